@@ -1,0 +1,1 @@
+"""The only numba code. Other layers import these modules on first use, as numba loads slowly."""

@@ -1,0 +1,188 @@
+"""The inner steps of every exact search: distances to a run of points, and the best k so far.
+
+Points are stored one coordinate to a row, so that distances to a run of them vectorise. Each
+distance is summed in coordinate order without fused rounding, so all searches get the same bits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlocal._loops.compiler import inline_step, loop, step
+from rlocal._support.arrays import Array, Floats, Ints
+
+RUN = 64
+NO_ROW = 2**62
+_LONGEST_LIST = 64
+
+
+class Points(NamedTuple):
+    """The points to search.
+
+    Without `caps` (an empty array), a distance is the sum of squared differences. With them it
+    is the sum of absolute differences, each cut off at its coordinate's cap.
+    """
+
+    columns: Floats
+    rows: Ints
+    caps: Floats
+
+
+@step
+def contribution(difference: float, caps: Floats, axis: int) -> float:
+    """What a difference in one coordinate adds to a distance."""
+    return min(abs(difference), caps[axis]) if caps.size else difference * difference
+
+
+@inline_step
+def run_distances(points: Points, start: int, size: int, query: Floats, out: Floats) -> None:
+    """The distances from `query` to `size` points from `start`."""
+    for i in range(size):
+        out[i] = 0.0
+    for axis in range(query.size):
+        values, target = points.columns[axis, start:], query[axis]
+        if points.caps.size:
+            cap = points.caps[axis]
+            for i in range(size):
+                out[i] += min(abs(values[i] - target), cap)
+        else:
+            for i in range(size):
+                out[i] += (values[i] - target) * (values[i] - target)
+
+
+@step
+def precedes(distance: float, row: int, other_distance: float, other_row: int) -> bool:
+    """The order of neighbours: nearer first, and the earlier row among equals."""
+    return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
+
+
+@step
+def _sift(distances: Floats, rows: Ints, size: int, distance: float, row: int) -> None:
+    """Replace the top of a binary heap of `size` neighbours."""
+    gap = 0
+    while 2 * gap + 1 < size:
+        left, right = 2 * gap + 1, min(2 * gap + 2, size - 1)
+        child = left + precedes(distances[left], rows[left], distances[right], rows[right])
+        if not precedes(distance, row, distances[child], rows[child]):
+            break
+        distances[gap], rows[gap] = distances[child], rows[child]
+        gap = child
+    distances[gap], rows[gap] = distance, row
+
+
+@inline_step
+def replace_worst(distances: Floats, rows: Ints, distance: float, row: int) -> None:
+    """Put a neighbour in place of the worst, which is always first.
+
+    A few neighbours are quickest as a list in falling order, and many as a heap.
+    """
+    if rows.size > _LONGEST_LIST:
+        _sift(distances, rows, rows.size, distance, row)
+        return
+    next_distances, next_rows, gap = distances[1:], rows[1:], 0
+    for i in range(next_rows.size):
+        if not precedes(distance, row, next_distances[i], next_rows[i]):
+            break
+        distances[i], rows[i], gap = next_distances[i], next_rows[i], i + 1
+    distances[gap], rows[gap] = distance, row
+
+
+@inline_step
+def scan(
+    points: Points, start: int, size: int, query: Floats, run: Floats, distances: Floats, rows: Ints
+) -> None:
+    """Offer a run of points to one query's neighbours."""
+    run_distances(points, start, size, query, run)
+    worst, within = distances[0], 0
+    for i in range(size):
+        within += run[i] <= worst
+    for i in range(size if within else 0):
+        if run[i] <= worst and precedes(run[i], points.rows[start + i], worst, rows[0]):
+            replace_worst(distances, rows, run[i], points.rows[start + i])
+            worst = distances[0]
+
+
+@step
+def sort_nearest_first(distances: Floats, rows: Ints) -> None:
+    """Put one query's neighbours in their final order."""
+    if rows.size > _LONGEST_LIST:
+        for last in range(rows.size - 1, 0, -1):
+            distance, row = distances[last], rows[last]
+            distances[last], rows[last] = distances[0], rows[0]
+            _sift(distances, rows, last, distance, row)
+        return
+    for first in range(rows.size // 2):
+        last = rows.size - 1 - first
+        distances[first], distances[last] = distances[last], distances[first]
+        rows[first], rows[last] = rows[last], rows[first]
+
+
+@step
+def clear(distances: Floats, rows: Ints, limit: float) -> None:
+    """Start one query's neighbours, admitting any row up to the distance `limit`."""
+    for i in range(rows.size):
+        distances[i], rows[i] = limit, NO_ROW
+
+
+@loop
+def scan_all(
+    points: Points, queries: Floats, tile: int, run: Floats, distances: Floats, rows: Ints
+) -> None:
+    """Brute force, one cache-sized tile of points at a time."""
+    n = points.rows.size
+    for q in range(len(queries)):
+        clear(distances[q], rows[q], np.inf)
+    for first in range(0, n, tile):
+        for q in range(len(queries)):
+            for start in range(first, min(first + tile, n), run.size):
+                size = min(run.size, first + tile - start, n - start)
+                scan(points, start, size, queries[q], run, distances[q], rows[q])
+    for q in range(len(queries)):
+        sort_nearest_first(distances[q], rows[q])
+
+
+@step
+def _any_at_most(scores: Array, limit: float) -> bool:
+    count = np.int32(0)
+    for i in range(scores.size):
+        count = np.int32(count + (scores[i] <= limit))
+    return bool(count)
+
+
+@loop
+def refine_screened(
+    scores: Array,
+    first: int,
+    offsets: Floats,
+    scale: float,
+    data: Floats,
+    queries: Floats,
+    distances: Floats,
+    rows: Ints,
+) -> None:
+    """Compute exactly those distances of a tile that a lower bound does not rule out.
+
+    The bound on `scale` times the distance from query q to row ``first + i`` is
+    ``scores[q, i] + offsets[q]``. Tiles must come in order.
+    """
+    for q in range(len(queries)):
+        query, best, best_rows = queries[q], distances[q], rows[q]
+        if first == 0:
+            clear(best, best_rows, np.inf)
+        limit = np.float32(best[0] * scale - offsets[q])
+        for start in range(0, scores.shape[1], RUN):
+            run = scores[q, start : start + RUN]
+            if not _any_at_most(run, limit):  # type: ignore[arg-type]
+                continue
+            for i in range(run.size):
+                if run[i] > limit:
+                    continue
+                row, distance = first + start + i, 0.0
+                point = data[row]
+                for axis in range(query.size):
+                    distance += (point[axis] - query[axis]) * (point[axis] - query[axis])
+                if precedes(distance, row, best[0], best_rows[0]):
+                    replace_worst(best, best_rows, distance, row)
+                    limit = np.float32(best[0] * scale - offsets[q])
+        if first + scores.shape[1] == len(data):
+            sort_nearest_first(best, best_rows)

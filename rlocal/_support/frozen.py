@@ -1,0 +1,35 @@
+"""Records that cannot change, down to their arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlocal._support.arrays import read_only
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Frozen:
+    """A frozen dataclass whose arrays are read-only, after pickling and copying too."""
+
+    def __post_init__(self) -> None:
+        self.__setstate__(dict(vars(self)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+
+
+class Portable(dict[str, Any]):
+    """Named values that pickle even when they are lambdas or a notebook's functions."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        return _unpack, (cloudpickle.dumps(dict(self)),)
+
+
+def _unpack(packed: bytes) -> Portable:
+    import cloudpickle
+
+    return Portable(cloudpickle.loads(packed))

@@ -1,0 +1,118 @@
+"""What all public functions share: checked keywords, a recorded call, and two forms."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, wraps
+from inspect import Parameter, Signature
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from rlocal._support.caller import user_name_for
+from rlocal._support.messages import UnsupportedError, did_you_mean, listed, shown
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_signature = cache(inspect.signature)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recorded:
+    """Something that prints the call that made it, as R's results do."""
+
+    call: str = field(default="", kw_only=True)
+
+
+def public(*, refuses: Collection[str] = ()) -> Callable[[Function], Function]:
+    """Mark a function that users call. `refuses` are R's arguments that it does not support."""
+
+    def decorate(function: Function) -> Function:
+        @wraps(function)
+        def entry(*args: Any, **kwargs: Any) -> Any:
+            return call_form(function.__name__, function, args, kwargs, refuses)
+
+        return cast(Function, entry)
+
+    return decorate
+
+
+def call_form(
+    name: str,
+    form: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: Mapping[str, Any],
+    refuses: Collection[str] = (),
+) -> Any:
+    """Run one form of the public function `name`, and record the call in its result."""
+    signature = _signature(form)
+    for keyword in kwargs:
+        if keyword in refuses:
+            raise UnsupportedError(f"R's argument {keyword}= is not supported by {name}().")
+    if not any(slot.kind is Parameter.VAR_KEYWORD for slot in signature.parameters.values()):
+        check_keywords(name, kwargs, signature.parameters)
+    try:
+        arguments = signature.bind(*args, **kwargs).arguments
+    except TypeError as error:
+        raise TypeError(f"{name}({', '.join(signature.parameters)}): {error}.") from None
+    result = form(*args, **kwargs)
+    if isinstance(result, Recorded):
+        return replace(result, call=f"{name}({_argument_text(arguments, signature)})")
+    return result
+
+
+def check_keywords(name: str, given: Collection[str], known: Collection[str]) -> None:
+    """Reject a keyword that the function `name` does not have."""
+    for keyword in given:
+        if keyword not in known:
+            raise TypeError(
+                f"{name}() has no argument {keyword!r}.{did_you_mean(keyword, known)} "
+                f"Its arguments are {listed(known, most=30)}."
+            )
+
+
+def has_formula(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bool:
+    """Whether a call asks for a function's formula form."""
+    return isinstance(args[0], str) if args else "formula" in kwargs
+
+
+def with_arguments_of(*forms: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Show the arguments of all `forms` in a function's help and tab completion."""
+    slots: dict[str, Parameter] = {}
+    for form in forms:
+        for slot in _signature(form).parameters.values():
+            if slot.kind is Parameter.VAR_KEYWORD:
+                continue
+            if form is not forms[0]:
+                default = None if slot.default is Parameter.empty else slot.default
+                slot = slot.replace(kind=Parameter.KEYWORD_ONLY, default=default)
+            slots.setdefault(slot.name, slot)
+
+    def decorate(function: Function) -> Function:
+        cast(Any, function).__signature__ = Signature(list(slots.values()))
+        return function
+
+    return decorate
+
+
+def describe(value: Any, otherwise: str = "...") -> str:
+    """How an argument appears in a printed call: its value if short, else its name."""
+    if value is None or np.isscalar(value):
+        return shown(value) if not isinstance(value, str) else repr(str(value))
+    if isinstance(value, list | tuple | range | dict) and len(value) <= 6:
+        return shown(value)
+    # Asking the class keeps a DataFrame's column called "name" out of this.
+    if hasattr(type(value), "name") and isinstance(value.name, str) and value.name:
+        return value.name
+    return user_name_for(value) or getattr(value, "__name__", otherwise)
+
+
+def _argument_text(arguments: Mapping[str, Any], signature: Signature) -> str:
+    given: dict[str, Any] = {}
+    for name, value in arguments.items():
+        slot = signature.parameters[name]
+        if slot.kind is Parameter.VAR_KEYWORD:
+            given |= value
+        elif not (type(value) is type(slot.default) and value == slot.default):
+            given[name] = value
+    return ", ".join(f"{name}={describe(value)}" for name, value in given.items())

@@ -1,0 +1,64 @@
+"""Warnings, and the phrases that error messages are made of."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from rlocal._support.caller import user_frame
+
+
+class DiffersFromRWarning(UserWarning):
+    """The result differs from R's on purpose, because R's is wrong for this input.
+
+    The message says what R would do and why rlocal does not. A call raises at most one.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", rl.DiffersFromRWarning)
+    ...     round(rl.bw_SJ([*rl.rnorm(400, seed=1), 9999]), 2)
+    0.28
+    """
+
+
+class UnsupportedError(NotImplementedError, ValueError):
+    """An argument or option that R has and rlocal does not."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Raise a warning that points at the user's line."""
+    warnings.warn(message, category, stacklevel=user_frame()[1])
+
+
+def warn_differs(departures: Sequence[str]) -> None:
+    """Raise one warning for all of a call's departures from R, if there are any."""
+    if departures:
+        warn(" ".join(dict.fromkeys(departures)), DiffersFromRWarning)
+
+
+def shown(value: object) -> str:
+    """A value as the user would type it, kept short."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= 60 and "\n" not in text else f"<{type(value).__name__}>"
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    """Values separated by commas, cut off after `most`."""
+    items = list(values)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(shown, items[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 row", "2 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def did_you_mean(typed: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest known name, or nothing if none is near."""
+    by_lowercase = {str(name).lower(): name for name in known}
+    nearest = get_close_matches(str(typed).lower(), by_lowercase, n=1)
+    return f" Did you mean {by_lowercase[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Choosing bandwidths: rules of thumb, plug-in methods and cross-validation."""

@@ -1,0 +1,98 @@
+"""Brent's (1973) minimiser and root finder.
+
+R's bandwidths stop at coarse tolerances, so their published digits depend on every step taken.
+SciPy's versions take slightly different steps.
+"""
+
+import math
+from collections.abc import Callable
+
+Function = Callable[[float], float]
+
+_GOLDEN_SECTION = (3 - math.sqrt(5)) / 2
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+def minimize(f: Function, low: float, high: float, tol: float, start: float | None = None) -> float:
+    """A local minimum between `low` and `high`, by golden sections and parabolas."""
+    best = second = third = low + _GOLDEN_SECTION * (high - low) if start is None else start
+    f_best = f_second = f_third = f(best)
+    step = earlier_step = 0.0
+    while True:
+        middle, least = (low + high) / 2, 2**-26 * abs(best) + tol / 3
+        if abs(best - middle) <= 2 * least - (high - low) / 2:
+            return best
+        p = q = allowed = 0.0
+        if abs(earlier_step) > least:
+            r, q = (best - second) * (f_best - f_third), (best - third) * (f_best - f_second)
+            p, q = (best - third) * q - (best - second) * r, 2 * (q - r)
+            p, q = (-p if q > 0 else p), abs(q)
+            allowed, earlier_step = earlier_step, step
+        if abs(p) < abs(q * allowed / 2) and q * (low - best) < p < q * (high - best):
+            step = p / q
+            if min(best + step - low, high - best - step) < 2 * least:
+                step = least if best < middle else -least
+        else:
+            earlier_step = (high if best < middle else low) - best
+            step = _GOLDEN_SECTION * earlier_step
+        trial = best + (step if abs(step) >= least else least if step > 0 else -least)
+        f_trial = f(trial)
+        if f_trial <= f_best:
+            low, high = (low, best) if trial < best else (best, high)
+            third, second, best = second, best, trial
+            f_third, f_second, f_best = f_second, f_best, f_trial
+            continue
+        low, high = (trial, high) if trial < best else (low, trial)
+        if f_trial <= f_second or second == best:
+            third, f_third, second, f_second = second, f_second, trial, f_trial
+        elif f_trial <= f_third or third in (best, second):
+            third, f_third = trial, f_trial
+
+
+def bracket(
+    f: Function, first: float, second: float, lowest: float, highest: float
+) -> tuple[float, float, float]:
+    """Walk downhill from two points, in growing steps, until `f` rises or a limit is reached.
+
+    Returns a lower end, the best point and an upper end.
+    """
+    behind, best = (first, second) if f(second) <= f(first) else (second, first)
+    while True:
+        ahead = min(max(best + _GOLDEN_RATIO * (best - behind), lowest), highest)
+        if ahead == best or f(ahead) >= f(best):
+            return min(behind, ahead), best, max(behind, ahead)
+        behind, best = best, ahead
+
+
+def root(f: Function, low: float, high: float, tol: float) -> float:
+    """A zero between two points at which `f` has opposite signs.
+
+    As in R, interpolation is judged against the last step, where Brent uses the one before.
+    """
+    previous, best, opposite = low, high, low
+    f_previous, f_best = f(low), f(high)
+    f_opposite = f_previous
+    while True:
+        last_step = best - previous
+        if abs(f_opposite) < abs(f_best):
+            previous, best, opposite = best, opposite, best
+            f_previous, f_best, f_opposite = f_best, f_opposite, f_best
+        least, step = 2**-51 * abs(best) + tol / 2, (opposite - best) / 2
+        if abs(step) <= least or f_best == 0:
+            return best
+        if abs(last_step) >= least and abs(f_previous) > abs(f_best):
+            s = f_best / f_previous
+            if previous == opposite:
+                p, q = 2 * step * s, 1 - s
+            else:
+                t, r = f_previous / f_opposite, f_best / f_opposite
+                p = s * (2 * step * t * (t - r) - (best - previous) * (r - 1))
+                q = (t - 1) * (r - 1) * (s - 1)
+            p, q = abs(p), (-q if p > 0 else q)
+            if 2 * p < 3 * step * q - abs(least * q) and p < abs(last_step * q / 2):
+                step = p / q
+        previous, f_previous = best, f_best
+        best += step if abs(step) >= least else math.copysign(least, step)
+        f_best = f(best)
+        if (f_best > 0) == (f_opposite > 0):
+            opposite, f_opposite = previous, f_previous

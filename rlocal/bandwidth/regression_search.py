@@ -1,0 +1,185 @@
+"""Deterministic searches for the bandwidths of a kernel regression."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rlocal._support.arrays import Floats
+from rlocal.bandwidth import brent
+from rlocal.bandwidth.regression_cv import Criterion
+from rlocal.bandwidth.regressors import Regressor
+
+FLAT = 1e6  # times its range: the bandwidth of a regressor that is smoothed out
+_NEARLY_FLAT = 1e3
+# np starts at this scale factor and this share of a factor's largest bandwidth. Its first step
+# in the scale factor decides which optimum it reaches.
+_FIRST_SCALE, _FIRST_SHARE, _FIRST_STEP = 0.5, 0.375, 1.25 * (3 - math.sqrt(5))
+_SCAN_RATIO = 1.4
+_CLEARLY_BETTER = 0.01
+
+
+class Optimum(NamedTuple):
+    """Bandwidths in formula order, the start that found them, and any departure from np."""
+
+    bws: Floats
+    start: int = 1
+    departures: tuple[str, ...] = ()
+
+
+def search(criterion: Criterion, n_starts: int) -> Optimum:
+    """The bandwidths that minimise `criterion`."""
+    if list(criterion.data.sites.kinds) == ["numeric"]:
+        return _search_line(criterion)
+    return _ManyBandwidths(criterion).search(n_starts)
+
+
+def _search_line(criterion: Criterion) -> Optimum:
+    """The optimum that np's start leads to, unless a scan finds one more than 1% better."""
+    x, unit = criterion.data.sites.columns[0], criterion.data.regressors[0].unit
+    gaps, span = np.diff(x), float(x[-1] - x[0])
+    finest, flat = max(float(gaps.min()) / 10, 1e-9 * unit), FLAT * span
+    value = cache(lambda h: criterion(np.array([0.5 / h**2])))
+
+    def refined(low: float, start: float, high: float, precision: float) -> float:
+        if start > _NEARLY_FLAT * span:
+            return flat
+        return brent.minimize(value, low, high, precision * start, start)
+
+    first = max(_FIRST_SCALE * unit, finest)
+    local = refined(*brent.bracket(value, first, first + _FIRST_STEP * unit, finest, flat), 1e-7)
+    # The scan stops at the typical spacing of the values, so that spikes on ties cannot win.
+    lowest = max(float(np.median(gaps)) / 2, finest)
+    grid = np.geomspace(lowest, 4 * span, math.ceil(math.log(4 * span / lowest, _SCAN_RATIO)) + 1)
+    excess = _excess_over(value(local), criterion)
+    rivals = [
+        refined(low, middle, high, 1e-3)
+        for low, middle, high in _dips([*grid.tolist(), flat], value)
+        if excess(value(middle)) < (0 if low < local < high else 5 * _CLEARLY_BETTER)
+    ]
+    best = min([local, flat, *rivals], key=value)
+    if excess(value(best)) >= -_CLEARLY_BETTER:
+        return Optimum(np.array([local]))
+    best = refined(best / 1.01, best, best * 1.01, 1e-7)
+    departure = (
+        f"np's search would stop at a local optimum near h = {local:.4g}, with objective "
+        f"{value(local):.4g}. rlocal found h = {best:.4g}, with objective {value(best):.4g}."
+    )
+    return Optimum(np.array([best]), 2, (departure,))
+
+
+def _excess_over(reference: float, criterion: Criterion) -> Callable[[float], float]:
+    """How much worse a value is, as a share of the error. AIC is already on a log scale."""
+    scale = max(reference, criterion.data.rounding_floor) if criterion.leaves_out else 1.0
+    return lambda value: (value - reference) / scale
+
+
+def _dips(grid: list[float], value: brent.Function) -> Iterator[tuple[float, float, float]]:
+    for low, middle, high in zip(grid, grid[1:], grid[2:], strict=False):
+        if value(low) > value(middle) <= value(high):
+            yield low, middle, min(high, middle * _NEARLY_FLAT)
+
+
+class _ManyBandwidths:
+    """Quasi-Newton descent from several starts, then jumps along each axis out of a local optimum.
+
+    Each coordinate is log(offset + r), r being a numeric regressor's squared inverse scale factor
+    or a factor's weight ratio. It is a log scale, yet reaches r = 0 with a slope to come back on.
+    """
+
+    _OFFSET = 0.01
+    _LEAST_RATIO = 1e-12
+    _JUMPS = (1e-3, 0.15, 0.6, 0.95)
+
+    def __init__(self, criterion: Criterion) -> None:
+        self.criterion, data = criterion, criterion.data
+        self.regressors: list[Regressor] = [data.regressors[j] for j in data.order]
+        self.is_numeric = np.array([regressor.kind == "numeric" for regressor in self.regressors])
+        self.units = np.array([regressor.unit or 1.0 for regressor in self.regressors])
+        self.spans = np.ptp(data.sites.columns, axis=1)
+        least = np.where(self.is_numeric, 0, self._LEAST_RATIO)
+        self.bounds = np.log(self._OFFSET + np.array([least, np.where(self.is_numeric, 1e4, 1)]))
+        # Dividing by the error of a typical fit frees the tolerances from the response's units.
+        typical = criterion(self._rates(self._start(0))[0])
+        self.scale = max(typical, data.rounding_floor) if criterion.leaves_out else 1.0
+
+    def search(self, n_starts: int) -> Optimum:
+        """The best optimum found."""
+        descents = [self._descend(self._start(number), 1e-7) for number in range(n_starts)]
+        least = min(value for value, _ in descents)
+        winner = next(i for i, (value, _) in enumerate(descents) if value <= least + 1e-6)
+        value, best = descents[winner]
+        for _ in best:
+            jump = min(self._jumps(best), key=self._value)
+            new_value, new = self._descend(jump, 1e-7)
+            if new_value > value - 1e-6:
+                break
+            value, best = new_value, new
+        bws = np.empty(best.size)
+        bws[self.criterion.data.order] = self._bandwidths(self._descend(best, 1e-14)[1])
+        return Optimum(bws, winner + 1)
+
+    def _coordinates(self, shares: Floats) -> Floats:
+        """From numbers in (0, 1): scale factors from 0.1 to 10, or shares of the largest value."""
+        plain = [
+            (0.1 * 100**share) ** -2 if r.kind == "numeric" else r.ratio(share * r.unit)
+            for r, share in zip(self.regressors, shares, strict=True)
+        ]
+        return np.clip(np.log(self._OFFSET + np.array(plain)), *self.bounds)
+
+    def _start(self, number: int) -> Floats:
+        """Np's own first start, then an evenly spread sequence."""
+        first = np.where(self.is_numeric, math.log(10 * _FIRST_SCALE, 100), _FIRST_SHARE)
+        steps = 0.3 + np.arange(first.size) * (math.sqrt(5) - 1) / 2
+        return self._coordinates((first + number * steps) % 1)
+
+    def _jumps(self, centre: Floats) -> Iterator[Floats]:
+        targets = [self._coordinates(np.full(centre.size, share)) for share in self._JUMPS]
+        for axis in range(centre.size):
+            for target in targets:
+                if abs(target[axis] - centre[axis]) > 1:
+                    yield np.where(np.arange(centre.size) == axis, target, centre)
+
+    def _plain(self, coordinates: Floats) -> Floats:
+        least = np.where(self.is_numeric, 0, self._LEAST_RATIO)
+        return np.where(coordinates > self.bounds[0], np.exp(coordinates) - self._OFFSET, 0) + least
+
+    def _rates(self, coordinates: Floats) -> tuple[Floats, Floats]:
+        """The rates, and their derivatives in the coordinates."""
+        plain, growth = np.maximum(self._plain(coordinates), 1e-300), np.exp(coordinates)
+        per_unit = 0.5 / self.units**2
+        rates = np.where(self.is_numeric, per_unit * plain, np.maximum(-np.log(plain), 0))
+        return rates, growth * np.where(self.is_numeric, per_unit, -1 / plain)
+
+    def _bandwidths(self, coordinates: Floats) -> list[float]:
+        return [
+            unit / max(max(plain, 0) ** 0.5, unit / (FLAT * (span or 1)))
+            if regressor.kind == "numeric"
+            else regressor.from_ratio(min(plain, 1))
+            for regressor, plain, unit, span in zip(
+                self.regressors, self._plain(coordinates), self.units, self.spans, strict=True
+            )
+        ]
+
+    def _value(self, coordinates: Floats) -> float:
+        return self.criterion(self._rates(coordinates)[0]) / self.scale
+
+    def _descend(self, start: Floats, tolerance: float) -> tuple[float, Floats]:
+        from scipy.optimize import minimize
+
+        def value_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
+            rates, derivatives = self._rates(coordinates)
+            value, gradient = self.criterion.with_gradient(rates)
+            return value / self.scale, gradient * derivatives / self.scale
+
+        found = minimize(
+            value_and_gradient,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=self.bounds.T,
+            options={"ftol": tolerance, "gtol": tolerance**0.5 / 30, "maxfun": 500},
+        )
+        return float(found.fun), found.x

@@ -1,0 +1,182 @@
+"""R's ``bw.*`` functions, and the same selectors by name."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal._support.interface import public
+from rlocal._support.messages import counted, warn_differs
+from rlocal.bandwidth.density_cv import cross_validate
+from rlocal.bandwidth.plug_in import sheather_jones
+from rlocal.bandwidth.rules import Choice, nrd, nrd0
+from rlocal.columns.vectors import LARGEST, as_numbers, check_complete
+
+_MOST_BINS = 10**7
+
+SELECTORS: dict[str, Callable[[Floats], Choice]] = {
+    "nrd0": nrd0,
+    "nrd": nrd,
+    "ucv": partial(cross_validate, "ucv"),
+    "bcv": partial(cross_validate, "bcv"),
+    "SJ": sheather_jones,
+    "SJ-ste": sheather_jones,
+    "SJ-dpi": partial(sheather_jones, direct=True),
+}
+
+
+def select(selector: Callable[[Floats], Choice], x: Floats) -> Choice:
+    """Run a selector on finite values."""
+    if x.size < 2:
+        raise ValueError(
+            f"There is {counted(x.size, 'value')} to select a bandwidth from, and at least 2 are "
+            "needed. Give more data, or a number as the bandwidth."
+        )
+    return selector(x)
+
+
+def _bandwidth(selector: Callable[..., Choice], x: Any, nb: Any = None, **limits: Any) -> float:
+    values = as_numbers("x", x)
+    if not np.abs(values).max(initial=0) <= LARGEST:
+        check_complete("x", values)
+    given = {name: checks.positive(name, v) for name, v in limits.items() if v is not None}
+    if nb is not None:
+        given["nb"] = checks.whole("nb", nb, 2, _MOST_BINS)
+    choice = select(partial(selector, **given), values)
+    warn_differs(choice.departures)
+    return choice.bw
+
+
+@public()
+def bw_nrd0(x: Any) -> float:
+    """Silverman's rule of thumb for a density's bandwidth, like R's ``bw.nrd0``.
+
+    Parameters
+    ----------
+    x : sequence of float
+        At least two values, none missing.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(rl.bw_nrd0(rl.data("faithful")["eruptions"]), 4)
+    0.3348
+    """
+    return _bandwidth(nrd0, x)
+
+
+@public()
+def bw_nrd(x: Any) -> float:
+    """Scott's rule of thumb for a density's bandwidth, like R's ``bw.nrd``.
+
+    Parameters
+    ----------
+    x : sequence of float
+        At least two values, none missing.
+
+    Returns
+    -------
+    float
+        Zero if the interquartile range is, as in R.
+
+    Examples
+    --------
+    >>> round(rl.bw_nrd(rl.data("faithful")["eruptions"]), 4)
+    0.3943
+    """
+    return _bandwidth(nrd, x)
+
+
+@public()
+def bw_ucv(
+    x: Any,
+    nb: int | None = None,
+    lower: float | None = None,
+    upper: float | None = None,
+    tol: float | None = None,
+) -> float:
+    """A density's bandwidth by unbiased cross-validation, like R's ``bw.ucv``.
+
+    Parameters
+    ----------
+    x : sequence of float
+        At least two values, none missing.
+    nb : int, optional
+        R's number of bins. If given, the answer is R's even where the bins are too coarse.
+    lower, upper, tol : float, optional
+        The range to search and the tolerance, with R's defaults.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(rl.bw_ucv(rl.data("faithful")["eruptions"]), 10)
+    0.1019193027
+    """
+    return _bandwidth(SELECTORS["ucv"], x, nb, lower=lower, upper=upper, tol=tol)
+
+
+@public()
+def bw_bcv(
+    x: Any,
+    nb: int | None = None,
+    lower: float | None = None,
+    upper: float | None = None,
+    tol: float | None = None,
+) -> float:
+    """A density's bandwidth by biased cross-validation, like R's ``bw.bcv``.
+
+    Parameters
+    ----------
+    x, nb, lower, upper, tol
+        As in `bw_ucv`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(rl.bw_bcv(rl.data("faithful")["eruptions"]), 10)
+    0.1576921422
+    """
+    return _bandwidth(SELECTORS["bcv"], x, nb, lower=lower, upper=upper, tol=tol)
+
+
+@public()
+def bw_SJ(
+    x: Any,
+    nb: int | None = None,
+    lower: float | None = None,
+    upper: float | None = None,
+    method: str = "ste",
+    tol: float | None = None,
+) -> float:
+    """Sheather and Jones's bandwidth for a density, like R's ``bw.SJ``.
+
+    Parameters
+    ----------
+    x, nb, lower, upper, tol
+        As in `bw_ucv`.
+    method : {"ste", "dpi"}
+        Solve the equation, or plug in directly.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(rl.bw_SJ(rl.data("faithful")["eruptions"]), 10)
+    0.1400435359
+    """
+    selector = SELECTORS["SJ-" + checks.option("method", method, ("ste", "dpi"))]
+    return _bandwidth(selector, x, nb, lower=lower, upper=upper, tol=tol)

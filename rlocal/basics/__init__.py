@@ -1,0 +1,1 @@
+"""The small functions of base R that scripts use around a model."""

@@ -1,0 +1,80 @@
+"""R's ``table``."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.interface import public
+from rlocal.columns.column import as_factor
+from rlocal.columns.tables import as_series, as_table, has_names
+
+_MOST_CELLS = 10**8
+
+
+@public(refuses=("exclude", "deparse_level"))
+def table(
+    *variables: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **named: Any
+) -> pd.Series | pd.DataFrame:
+    """Count the combinations of some variables, like R's ``table``.
+
+    Values are paired by position, whatever their index. Unused levels keep their zeros.
+
+    Parameters
+    ----------
+    *variables, **named : sequences of equal length, or one DataFrame
+        The variables to count.
+    useNA : {"no", "ifany", "always"}
+        Whether missing values get a row or column.
+    dnn : sequence of str, optional
+        A name for each variable.
+
+    Returns
+    -------
+    DataFrame for two variables, otherwise Series
+
+    Examples
+    --------
+    >>> rl.table(predicted=["a", "b", "b"], truth=["a", "a", "b"])
+    truth      a  b
+    predicted
+    a          1  0
+    b          1  1
+    """
+    use_missing = checks.option("useNA", useNA, ("no", "ifany", "always"))
+    if len(variables) == 1 and has_names(variables[0]):
+        variables = tuple(values for _, values in as_table("x", variables[0]).items())
+    vectors = [as_series("Each variable", values) for values in (*variables, *named.values())]
+    names = [*(vector.name for vector in vectors[: len(variables)]), *named]
+    lengths = [len(vector) for vector in vectors]
+    if len(set(lengths)) != 1:
+        raise ValueError(f"The variables have lengths {lengths}. Give some, all of one length.")
+    if dnn is not None:
+        names = [dnn] if isinstance(dnn, str) else list(dnn)
+    if len(names) != len(vectors):
+        raise ValueError(f"dnn={dnn!r} must have one name for each of {len(vectors)} variables.")
+
+    codes, margins = [], []
+    for name, vector in zip(names, vectors, strict=True):
+        factor = as_factor(str(name), vector)
+        code, levels = factor.codes, list(factor.levels)
+        if use_missing == "always" or (use_missing == "ifany" and (code < 0).any()):
+            code, levels = np.where(code < 0, len(levels), code), [*levels, np.nan]
+        codes.append(code)
+        margins.append(pd.Index(levels, name=name, tupleize_cols=False))
+    shape = tuple(map(len, margins))
+    if math.prod(shape) > _MOST_CELLS:
+        raise ValueError(
+            f"The table would have shape {shape}, and the limit is {_MOST_CELLS:,} cells. "
+            "Group continuous variables first, with pandas.cut."
+        )
+    present = np.min(codes, axis=0) >= 0
+    cells = np.ravel_multi_index(tuple(code[present] for code in codes), shape)
+    counts = np.bincount(cells, minlength=math.prod(shape))
+    if len(margins) == 2:
+        return pd.DataFrame(counts.reshape(shape), *margins)
+    index = margins[0] if len(margins) == 1 else pd.MultiIndex.from_product(margins)
+    return pd.Series(counts, index, name="count")

@@ -1,0 +1,244 @@
+"""``naive_bayes``."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
+from rlocal._support.messages import counted, listed, shown, warn_differs
+from rlocal.classification.bayes_fit import NaiveBayesFit
+from rlocal.classification.conditionals import Categorical, Conditional, Gaussian, Poisson
+from rlocal.classification.kernel_conditional import KernelDensities
+from rlocal.columns.column import Column
+from rlocal.columns.levels import label_text, match_labels
+from rlocal.columns.vectors import as_weights
+from rlocal.formula.frame import as_formula_and_data, model_frame
+from rlocal.smoothing.density_entry import density, estimate
+from rlocal.smoothing.density_options import Smoother, smoother
+
+_DENSITY_ARGUMENTS = tuple(signature(smoother).parameters)
+
+
+def _of_formula(
+    formula: str,
+    data: Any = None,
+    prior: Any = None,
+    laplace: float = 0,
+    usekernel: bool = False,
+    usepoisson: bool = False,
+    subset: Any = None,
+    na_action: str = "pass",
+    *,
+    kernel: bool | str | None = None,
+    **density_arguments: Any,
+) -> NaiveBayesFit:
+    check_keywords("naive_bayes", density_arguments, (*_OWN_ARGUMENTS, *_DENSITY_ARGUMENTS))
+    smoothing = _smoothing(usekernel, kernel, density_arguments)
+    laplace, usepoisson = (
+        checks.number("laplace", laplace, 0),
+        checks.flag("usepoisson", usepoisson),
+    )
+    frame = model_frame(
+        formula, data, subset=subset, na_action=na_action, interactions=False, can_skip_missing=True
+    )
+    classes = _Classes(frame.response)
+    probabilities, departures = _prior(prior, frame.response)
+    conditionals = [
+        _conditional(column, classes, laplace, usepoisson, smoothing, departures)
+        for column in frame.predictors
+    ]
+    warn_differs(departures)
+    given = None if prior is None else dict(zip(frame.response.levels, probabilities, strict=True))
+    options = {"prior": given, "laplace": laplace, "usepoisson": usepoisson}
+    options |= {"usekernel": smoothing is not None, **(smoothing or {})}
+    return NaiveBayesFit(
+        *(frame, laplace, probabilities, frame.response.counts > 0, conditionals),
+        departures=tuple(departures),
+        _recipe=partial(naive_bayes, **frame.arguments, **options),
+    )
+
+
+_OWN_ARGUMENTS = tuple(signature(_of_formula).parameters)[:-1]
+
+
+def _of_arrays(
+    x: Any,
+    y: Any,
+    prior: Any = None,
+    laplace: float = 0,
+    usekernel: bool = False,
+    usepoisson: bool = False,
+    **options: Any,
+) -> NaiveBayesFit:
+    formula, data = as_formula_and_data("x", x, "y", y)
+    return _of_formula(formula, data, prior, laplace, usekernel, usepoisson, **options)
+
+
+def _smoothing(usekernel: Any, kernel: Any, arguments: dict[str, Any]) -> dict[str, Any] | None:
+    """The arguments for `density`, or None if numbers are Gaussian."""
+    usekernel = checks.flag("usekernel", usekernel)
+    if isinstance(kernel, str):
+        arguments = {"kernel": kernel, **arguments}
+    elif kernel is not None:
+        usekernel = checks.flag("kernel", kernel) or usekernel
+    for name, value in () if usekernel else arguments.items():
+        raise ValueError(
+            f"{name}={shown(value)} is for kernel density estimates. "
+            "Pass usekernel=True as well, or leave it out."
+        )
+    return arguments if usekernel else None
+
+
+class _Classes:
+    """The classes that have rows, and which rows those are."""
+
+    def __init__(self, response: Column) -> None:
+        if not response.is_factor:
+            raise ValueError(
+                f"The response {response.name!r} is numeric, but classes are needed. "
+                f"Write factor({response.name}) in the formula, or convert it to a category."
+            )
+        counts = response.counts
+        self.labels = [response.levels[code] for code in np.flatnonzero(counts)]
+        by_class = np.argsort(response.codes.astype(np.min_scalar_type(counts.size)), kind="stable")
+        self._rows = np.split(by_class, np.cumsum(counts[counts > 0])[:-1])
+
+    def groups(self, column: Column, fewest: int) -> list[Floats]:
+        """The values of `column` that are not missing, for each class."""
+        groups = [column.values[rows] for rows in self._rows]
+        groups = [group[~np.isnan(group)] if np.isnan(group.min()) else group for group in groups]
+        for label, group in zip(self.labels, groups, strict=True):
+            if group.size < fewest:
+                raise ValueError(
+                    f"The class {label!r} has {counted(group.size, 'row')} with a value of "
+                    f"{column.name!r}, and needs {fewest} for its distribution. Drop that class, "
+                    "merge it with another, or leave the column out."
+                )
+        return groups
+
+
+def _conditional(
+    column: Column,
+    classes: _Classes,
+    laplace: float,
+    usepoisson: bool,
+    smoothing: dict[str, Any] | None,
+    departures: list[str],
+) -> Conditional:
+    if column.is_factor:
+        return Categorical(
+            column, classes.labels, classes.groups(column, int(not laplace)), laplace
+        )
+    if usepoisson and column.storage == "integer":
+        return Poisson(column, classes.labels, classes.groups(column, 1), laplace)
+    if smoothing is None:
+        return Gaussian(column, classes.labels, classes.groups(column, 2))
+    how = smoother(**smoothing)
+    how = replace(how, layout=how.layout._replace(keep_r=how.layout.n is not None))
+    groups = classes.groups(column, 2 if isinstance(how.bw, str) else 1)
+    fits = [
+        _class_density(column, label, group, how, smoothing)
+        for label, group in zip(classes.labels, groups, strict=True)
+    ]
+    for label, fit in zip(classes.labels, fits, strict=True):
+        departures += [f"For {column.name!r} in class {label!r}: {text}" for text in fit.departures]
+    return KernelDensities(column, classes.labels, fits)
+
+
+def _class_density(
+    column: Column, label: Any, values: Floats, how: Smoother, arguments: dict[str, Any]
+) -> Any:
+    recipe = partial(density, x=pd.Series(values, name=column.name, copy=False), **arguments)
+    try:
+        fit = estimate(replace(column, values=values), None, how, recipe)
+    except ValueError as error:
+        raise ValueError(f"For {column.name!r} in class {label!r}: {error}") from None
+    given = "".join(f", {name}={shown(value)}" for name, value in arguments.items())
+    return replace(fit, call=f"density(x={column.name}[{label_text(label)}]{given})")
+
+
+def _prior(prior: Any, response: Column) -> tuple[Floats, list[str]]:
+    """The prior probabilities in level order, and any departures from R."""
+    levels, counts, departures = response.levels, response.counts, []
+    if not counts.all():
+        empty = [level for level, count in zip(levels, counts, strict=True) if not count]
+        departures.append(
+            f"There are no rows of class {listed(empty)}, which makes every posterior NA in R. "
+            "rlocal gives it probability 0."
+        )
+    if prior is None:
+        return counts / counts.sum(), departures
+    if isinstance(prior, Mapping) or (isinstance(prior, pd.Series) and _has_labels(prior)):
+        prior, reordered = _by_name(dict(prior), levels, counts)
+        if reordered:
+            departures.append("R takes prior by position, ignoring its names. rlocal uses them.")
+    weights = as_weights("prior", prior, len(levels)) * (counts > 0)
+    if not weights.any():
+        raise ValueError("prior is zero for every class that has rows. Make one of them positive.")
+    return weights / weights.sum(), departures
+
+
+def _has_labels(prior: pd.Series) -> bool:
+    return not isinstance(prior.index, pd.RangeIndex)
+
+
+def _by_name(prior: dict[Any, Any], levels: Sequence[Any], counts: Any) -> tuple[list[Any], bool]:
+    positions = match_labels(prior, levels).tolist()
+    if -1 in positions or not set(np.flatnonzero(counts)) <= set(positions):
+        raise ValueError(f"prior names {listed(prior)}. Name each of the classes {listed(levels)}.")
+    by_position = dict(zip(positions, prior.values(), strict=True))
+    return [by_position.get(code, 0) for code in range(len(levels))], positions != sorted(positions)
+
+
+@with_arguments_of(_of_formula, _of_arrays, smoother)
+def naive_bayes(*args: Any, **kwargs: Any) -> NaiveBayesFit:
+    """Fit a naive Bayes classifier, like ``naive_bayes`` in R's naivebayes.
+
+    Call it as ``naive_bayes(formula, data, ...)`` or as ``naive_bayes(x, y, ...)``. Within each
+    class, a numeric predictor is Gaussian and a factor is categorical. All the arithmetic is on
+    the log scale, so that rows far from the data still go to the right class.
+
+    Parameters
+    ----------
+    formula, data, subset
+        As in `knn`. The response must be a factor, text or logical.
+    prior : dict or sequence of float, optional
+        By class name, or in level order. The default is each class's share of the rows.
+    laplace : float
+        A count to add to each cell of a factor's table.
+    usekernel : bool
+        Whether numeric predictors get a kernel density estimate in each class.
+    usepoisson : bool
+        Whether columns with an integer dtype are Poisson counts.
+    na_action : {"pass", "omit", "fail"}
+        As in R, the default keeps incomplete rows and skips their missing values.
+    kernel : bool or str, optional
+        True is another spelling of ``usekernel=True``. A name chooses the kernel.
+    x, y : DataFrame or array, and sequence
+        The predictors and the classes.
+    **density_arguments
+        For `density`, such as `bw` and `adjust`. With `n`, R's curves are kept however coarse.
+
+    Returns
+    -------
+    NaiveBayesFit
+        With fields `prior` and `tables`.
+
+    Examples
+    --------
+    >>> iris = rl.data("iris")
+    >>> fit = rl.naive_bayes("Species ~ .", iris, kernel=True)
+    >>> fit.predict(iris.iloc[[0, 70]], type="prob").round(3)
+        setosa  versicolor  virginica
+    0      1.0       0.000      0.000
+    70     0.0       0.187      0.813
+    """
+    form = _of_formula if has_formula(args, kwargs) else _of_arrays
+    return call_form("naive_bayes", form, args, kwargs, refuses=("weights",))

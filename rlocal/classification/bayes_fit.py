@@ -1,0 +1,202 @@
+"""A fitted naive Bayes classifier."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Bools, Floats, Ints, blocks
+from rlocal._support.messages import counted, warn_differs
+from rlocal.classification.conditionals import Conditional, Floor
+from rlocal.classification.plots import plot_conditionals
+from rlocal.columns.vectors import LARGEST
+from rlocal.formula.blueprint import Rows
+from rlocal.results import base, layout
+from rlocal.results.effects import chosen_predictors
+from rlocal.results.report import Report
+
+_RULE = "-" * layout.WIDTH + " "
+_PRINTED_TABLES, _SUMMARISED_TABLES = 5, 30
+_NOTICEABLE = 1e-4
+_BLOCK_CELLS = 2**16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NaiveBayesFit(base.Model):
+    """The result of `naive_bayes`.
+
+    Attributes
+    ----------
+    prior : Series
+        The probability of each class.
+    tables : dict
+        For each predictor, a DataFrame with one column per class, or for a kernel estimate a
+        dict with one `density` result per class.
+    """
+
+    laplace: float
+    _prior: Floats
+    _occupied: Bools  # which classes have rows
+    _conditionals: Sequence[Conditional]
+
+    @property
+    def levels(self) -> list[Any]:
+        """The classes."""
+        return list(self.frame.response.levels)
+
+    @property
+    def prior(self) -> pd.Series:
+        """The probability of each class."""
+        return pd.Series(self._prior.copy(), self.levels, name="prior")
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        """Each predictor's distribution within each class."""
+        return {each.column.name: each.table() for each in self._conditionals}
+
+    def predict(
+        self, newdata: Any = None, type: str = "class", threshold: float = 0.001, eps: float = 0
+    ) -> pd.Series | pd.DataFrame:
+        """Classify each row of `newdata`, or of the training data.
+
+        Parameters
+        ----------
+        newdata : DataFrame, optional
+            As in R, a missing value is skipped, and the row is classified by the rest.
+        type : {"class", "prob", "raw"}
+            The likeliest class, or the probability of each.
+        threshold, eps : float
+            As in R, `threshold` replaces a level's share of at most `eps`, and an sd of zero.
+            Unlike in R, it never replaces a density that is merely too small for a float.
+
+        Returns
+        -------
+        Series, or DataFrame for probabilities
+        """
+        wants_probabilities = base.wants_probabilities(type)
+        floor = Floor(checks.positive("threshold", threshold), checks.number("eps", eps, 0))
+        rows = self.frame
+        if newdata is not None:
+            rows = self.frame.blueprint.apply(newdata, allow_empty_levels=True)  # type: ignore[assignment]
+        posterior, departures = self._posterior(rows, floor)
+        warn_differs(departures)
+        if wants_probabilities:
+            return base.probability_table(self.frame.response, posterior.T, rows.index)
+        return base.class_series(self.frame.response, _likeliest(posterior), rows.index)
+
+    def _posterior(self, rows: Rows, floor: Floor) -> tuple[Floats, list[str]]:
+        """The probabilities, with one row per class; and any departure from R."""
+        posterior, n_moved = np.zeros((self._prior.size, len(rows))), 0
+        for block in blocks(len(rows), _BLOCK_CELLS // self._prior.size):
+            right, in_r = self._log_joint(
+                [column.values[block] for column in rows.predictors], floor
+            )
+            posterior[self._occupied, block] = probabilities = _normalised(right)
+            if in_r is not None:
+                moved = np.abs(_normalised(in_r) - probabilities) > _NOTICEABLE
+                n_moved += int(moved.any(axis=0).sum())
+        posterior[:, np.isnan(posterior).any(axis=0)] = np.nan
+        departure = (
+            f"At {counted(n_moved, 'row')}, far from a class's data, R would use a constant in "
+            "place of that class's density, which can reverse a prediction. rlocal uses the true "
+            "density, on the log scale."
+        )
+        return posterior, [departure] if n_moved else []
+
+    def _log_joint(self, columns: Sequence[Floats], floor: Floor) -> tuple[Floats, Floats | None]:
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            right = np.tile(np.log(self._prior[self._occupied])[:, None], columns[0].size)
+            in_r = None
+            for conditional, values in zip(self._conditionals, columns, strict=True):
+                usable = np.abs(values) <= LARGEST
+                at: Any = slice(None) if usable.all() else usable
+                terms = conditional.log_densities(values[at], floor)
+                if terms.in_r is not None and in_r is None:
+                    in_r = right.copy()
+                # A huge term that all classes share would otherwise round the others away.
+                right[:, at] += terms.right - terms.right.max(axis=0)
+                if in_r is not None:
+                    in_r[:, at] += terms.right if terms.in_r is None else terms.in_r
+                if at is usable:
+                    right[:, ~usable & ~np.isnan(values)] = np.nan
+        return right, in_r
+
+    def fitted(self) -> pd.Series:
+        """The predicted class of each training row."""
+        return self.predict()
+
+    def tidy(self) -> pd.DataFrame:
+        """One `estimate` for each `term`, `class` and `parameter`."""
+        records = [
+            (each.column.name, each.family, label, parameter, estimate)
+            for each in self._conditionals
+            for label, estimates in each.parameters().items()
+            for parameter, estimate in estimates.items()
+        ]
+        return pd.DataFrame(
+            records, None, ["term", "distribution", "class", "parameter", "estimate"]
+        )
+
+    def plot(
+        self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
+    ) -> Any:
+        """Draw each predictor's distribution within each class.
+
+        Parameters
+        ----------
+        ax : Axes or array of Axes, optional
+        which : str or list of str, optional
+            The predictors to show.
+        **style
+            For the curves.
+        """
+        chosen = [self._conditionals[j] for j in chosen_predictors(self.frame, which)]
+        return plot_conditionals(chosen, self.frame.response.name, ax, style)
+
+    def __repr__(self) -> str:
+        rest = len(self._conditionals) - _PRINTED_TABLES
+        more = f"\n\n# ... and {counted(rest, 'more table')}\n\n{_RULE}" if rest > 0 else ""
+        tables = "\n".join(each.printed(_RULE) for each in self._conditionals[:_PRINTED_TABLES])
+        sections = [
+            f"\n{' Naive Bayes '.center(layout.WIDTH, '=')}\n\nCall:\n{self.call}",
+            f"Laplace smoothing: {layout.number(self.laplace)}",
+            f"A priori probabilities: \n\n{layout.named_vector(self.levels, self._prior)}",
+            f"Tables: \n\n{tables}\n{_RULE}{more}",
+        ]
+        return f"\n\n{_RULE}\n\n".join(sections)
+
+    def _report(self) -> Report:
+        posterior, departures = self._posterior(self.frame, Floor())
+        response, predicted = self.frame.response, _likeliest(posterior)
+        families = sorted(Counter(each.family for each in self._conditionals).items())
+        facts = self._data_facts() | {
+            "Classes": len(self.levels),
+            "Conditional distributions": ", ".join(f"{name} {count}" for name, count in families),
+            "Laplace": self.laplace,
+            "Training error": layout.number(np.mean(predicted != response.codes), 4),
+        }
+        tables = {
+            "Prior probabilities": self.prior.to_frame().T,
+            "Training confusion": base.confusion_table(response, predicted),
+        }
+        for each in self._conditionals[:_SUMMARISED_TABLES]:
+            tables[f"{each.column.name} ({each.family})"] = each.parameters()
+        notes = [f"Differs from R: {departure}" for departure in departures]
+        if len(self._conditionals) > _SUMMARISED_TABLES:
+            notes.append("The other predictors' estimates are in tables and tidy().")
+        return Report("Naive Bayes", facts, tables, tuple(notes))
+
+
+def _normalised(log_joint: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        odds = np.exp(log_joint - log_joint.max(axis=0))
+    return odds / odds.sum(axis=0)
+
+
+def _likeliest(posterior: Floats) -> Ints:
+    """As in R, a tie goes to the first level."""
+    return np.where(np.isnan(posterior[0]), -1, posterior.argmax(axis=0))

@@ -1,0 +1,104 @@
+"""The distribution of one predictor within each class, as a kernel density estimate."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Bools, Floats
+from rlocal.classification.conditionals import Conditional, Floor, LogDensities
+from rlocal.columns.column import Column
+from rlocal.columns.levels import label_text
+from rlocal.kernel_sums.exact import exact_density, log_gaussian_density
+from rlocal.smoothing.density_fit import DensityFit
+
+_FAR_FROM_CLASS, _FAR_FROM_ALL = 38, 3  # bandwidths
+_NOISE, _CLIPPED_NOISE = 1e-10, 1e-15  # shares of the peak
+
+
+class KernelDensities(Conditional):
+    """R's reading of each class's curve, except where the curve says nothing about the tail.
+
+    R interpolates the curve and holds its end values outside. The true log density takes over
+    beyond 38 bandwidths from the class, where the curve is only rounding noise, and beyond
+    3 bandwidths from every class.
+    """
+
+    family = "KDE"
+
+    def __init__(self, column: Column, classes: Sequence[Any], fits: Sequence[DensityFit]) -> None:
+        super().__init__(column, classes)
+        self.fits = fits
+        self._near = [_Cover(fit, _FAR_FROM_ALL) for fit in fits]
+        self._reachable = [_Cover(fit, _FAR_FROM_CLASS) for fit in fits]
+
+    def log_densities(self, values: Floats, floor: Floor) -> LogDensities:
+        """The log density of finite values."""
+        from_all = np.logical_and.reduce([cover.misses(values) for cover in self._near])
+        curves = np.array([_read_curve(fit, values) for fit in self.fits])
+        peaks = np.array([[fit.y.max()] for fit in self.fits])
+        in_tail = (curves <= _NOISE * peaks) | from_all
+        in_tail |= [cover.misses(values) for cover in self._reachable]
+        # R's floor lands wherever its own rounding noise happens to be negative.
+        curves[curves <= np.maximum(floor.eps, _CLIPPED_NOISE * peaks)] = floor.threshold
+        in_r = np.log(curves)
+        if not in_tail.any():
+            return LogDensities(in_r)
+        right = in_r.copy()
+        for row in np.flatnonzero(in_tail.any(axis=1)).tolist():
+            right[row, in_tail[row]] = _true_log_density(self.fits[row], values[in_tail[row]])
+        if floor.eps:
+            right[right <= math.log(floor.eps)] = math.log(floor.threshold)
+        return LogDensities(right, in_r)
+
+    def parameters(self) -> pd.DataFrame:
+        """The row `bw`."""
+        return pd.DataFrame([[fit.bw for fit in self.fits]], ["bw"], self.classes)
+
+    def table(self) -> dict[Any, DensityFit]:
+        """Each class's density estimate."""
+        return dict(zip(self.classes, self.fits, strict=True))
+
+    def printed(self, rule: str) -> str:
+        """Each class's density estimate, as R prints it."""
+        return "\n".join(
+            f"{rule}\n:: {self.column.name}::{label_text(label)} (KDE)\n{rule}\n{fit!r}"
+            for label, fit in self.table().items()
+        ) + "\n"  # fmt: skip
+
+
+class _Cover:
+    """The stretches of the line within some bandwidths of a class's data."""
+
+    def __init__(self, fit: DensityFit, bandwidths: float) -> None:
+        x, reach = fit._sample.sites.columns[0], bandwidths * fit.bw
+        breaks = np.flatnonzero(np.diff(x) > 2 * reach)
+        gaps = np.column_stack([x[breaks] + reach, x[breaks + 1] - reach]).ravel()
+        self.edges = np.concatenate([[x[0] - reach], gaps, [x[-1] + reach]])
+
+    def misses(self, values: Floats) -> Bools:
+        """Which values are outside."""
+        if self.edges.size == 2:
+            return (values < self.edges[0]) | (values > self.edges[1])
+        return np.searchsorted(self.edges, values) & 1 == 0
+
+
+def _read_curve(fit: DensityFit, values: Floats) -> Floats:
+    if fit.departures or fit.x[0] == fit.x[-1]:  # the points may be uneven, and must be searched
+        return np.interp(values, fit.x, fit.y)
+    last = fit.x.size - 1
+    position = np.clip((values - fit.x[0]) * (last / (fit.x[-1] - fit.x[0])), 0, last)
+    node = position.astype(np.int64)
+    return fit.y[node] + (position - node) * np.diff(fit.y, append=0)[node]
+
+
+def _true_log_density(fit: DensityFit, values: Floats) -> Floats:
+    """A bounded kernel is zero out there, so a faint Gaussian tail ranks classes by distance."""
+    tail = log_gaussian_density(fit._sample.sites, fit.bw, values)
+    if fit._kernel.is_gaussian:
+        return tail
+    with np.errstate(divide="ignore"):
+        bounded = np.log(exact_density(fit._sample.sites, fit._kernel, fit.bw, values))
+    return np.logaddexp(bounded, tail + math.log(_CLIPPED_NOISE))

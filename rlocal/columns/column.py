@@ -1,0 +1,188 @@
+"""A typed column: numbers, or the codes of a factor."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from rlocal._support.arrays import Array, Floats, Ints
+from rlocal._support.frozen import Frozen
+from rlocal._support.messages import listed
+from rlocal.columns.levels import label_order, match_labels
+from rlocal.columns.tables import as_series
+
+Kind = Literal["numeric", "ordered", "nominal"]
+Storage = Literal["real", "integer", "date", "duration", "logical", "text", "category"]
+
+# By pandas' name for what a column holds. Anything else is text.
+_STORAGE: dict[str, Storage] = {
+    "floating": "real",
+    "mixed-integer-float": "real",
+    "integer-na": "real",
+    "decimal": "real",
+    "empty": "real",
+    "integer": "integer",
+    "datetime64": "date",
+    "datetime": "date",
+    "date": "date",
+    "period": "date",
+    "timedelta64": "duration",
+    "timedelta": "duration",
+    "boolean": "logical",
+    "categorical": "category",
+}
+_DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Frozen):
+    """One variable.
+
+    Attributes
+    ----------
+    values : ndarray of float
+        The numbers, or positions in `levels`; NaN where missing. Dates are days since 1970.
+    storage : str
+        What the user's column held.
+    """
+
+    name: str
+    kind: Kind
+    values: Floats
+    storage: Storage = "real"
+    levels: tuple[Any, ...] = ()
+
+    @property
+    def is_factor(self) -> bool:
+        """Whether the values are codes."""
+        return self.kind != "numeric"
+
+    @property
+    def codes(self) -> Ints:
+        """A factor's codes as integers, with -1 where missing."""
+        return np.where(np.isnan(self.values), -1, self.values).astype(np.int64)
+
+    @property
+    def counts(self) -> Ints:
+        """How many rows each level has."""
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def take(self, rows: Array) -> "Column":
+        """Some of the rows, by position or by mask."""
+        return replace(self, values=self.values[rows])
+
+    def labelled(self, codes: Ints) -> pd.Categorical:
+        """The labels that `codes` stand for."""
+        return pd.Categorical.from_codes(codes, self.levels, ordered=self.kind == "ordered")
+
+    def restored(self, values: Floats) -> Any:
+        """Numbers of this column as the user had them: dates as dates."""
+        return pd.to_datetime(values, unit="D") if self.storage == "date" else values
+
+    def to_pandas(self) -> Any:
+        """The column as a pandas or NumPy array."""
+        return self.labelled(self.codes) if self.is_factor else self.restored(self.values)
+
+
+def storage_of(name: str, series: pd.Series) -> Storage:
+    """What a Series holds, whichever dtype holds it."""
+    held = infer_dtype(series, skipna=True)
+    if held == "unknown-array":
+        held = infer_dtype(series.astype(object), skipna=True)
+    if held == "complex":
+        raise TypeError(f"{name!r} holds complex numbers. Use their real and imaginary parts.")
+    return _STORAGE.get(held, "text")
+
+
+def as_column(name: str, values: Any) -> Column:
+    """Type any vector. Text and logical values become a factor with sorted levels."""
+    series = as_series(name, values)
+    storage = storage_of(name, series)
+    if storage == "category":
+        factor = pd.Categorical(series)
+        kind: Kind = "ordered" if factor.ordered else "nominal"
+        return _factor(name, kind, factor.codes, storage, factor.categories.tolist())
+    if storage == "logical":
+        return Column(name, "nominal", _numbers(series), storage, (False, True))
+    if storage == "text":
+        return _sorted_factor(name, series, storage)
+    if storage == "date":
+        moments = series.dt.to_timestamp() if isinstance(series.dtype, pd.PeriodDtype) else series
+        utc = pd.DatetimeIndex(pd.to_datetime(moments.to_numpy(), utc=True)).tz_localize(None)
+        series = (utc - pd.Timestamp(0).as_unit("s")) / _DAY
+    elif storage == "duration":
+        series = pd.to_timedelta(series.to_numpy()) / _DAY
+    return Column(name, "numeric", _numbers(series), storage)
+
+
+def as_factor(name: str, values: Any) -> Column:
+    """Type any vector as a factor, like R's ``as.factor``."""
+    series = as_series(name, values)
+    if storage_of(name, series) in ("category", "logical"):
+        return as_column(name, series)
+    return _sorted_factor(name, series, "category")
+
+
+def _numbers(series: pd.Series | pd.Index) -> Floats:
+    if series.dtype == object:
+        series = series.where(series.notna(), np.nan)
+    return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _sorted_factor(name: str, series: pd.Series, storage: Storage) -> Column:
+    try:
+        codes, distinct = pd.factorize(series)
+    except (TypeError, NotImplementedError):
+        raise TypeError(
+            f"{name!r} holds lists or other containers. Give one number or label in each row."
+        ) from None
+    labels = [_plain(label) for label in distinct.tolist()]
+    order = label_order(labels)
+    ranks = np.append(np.argsort(order), -1)
+    return _factor(name, "nominal", ranks[codes], storage, [labels[i] for i in order])
+
+
+def _plain(label: Any) -> Any:
+    """A missing value turns a column of integers into floats. Its labels stay integers."""
+    whole = isinstance(label, float) and label.is_integer() and abs(label) < 2**53
+    return int(label) if whole else label
+
+
+def _factor(name: str, kind: Kind, codes: Array, storage: Storage, levels: list[Any]) -> Column:
+    return Column(name, kind, np.where(codes < 0, np.nan, codes), storage, tuple(levels))
+
+
+def conform(values: Any, trained: Column) -> Column:
+    """Type new values as the `trained` column was, matching levels by label."""
+    name = trained.name
+    new = as_factor(name, values) if trained.is_factor else as_column(name, values)
+    if np.isnan(new.values).all():
+        return replace(trained, values=new.values)
+    if not trained.is_factor:
+        if _meaning(new) != _meaning(trained):
+            raise ValueError(
+                f"{name!r} held {_meaning(trained)} in the training data, but holds "
+                f"{_meaning(new)} in the new data. Convert the column."
+            )
+        return replace(trained, values=new.values)
+    positions = match_labels(new.levels, trained.levels)
+    unseen = (positions < 0) & (new.counts > 0)
+    if unseen.any():
+        raise unseen_levels(name, [new.levels[i] for i in np.flatnonzero(unseen)], trained.levels)
+    return replace(trained, values=np.append(positions, np.nan)[new.codes])
+
+
+def unseen_levels(name: str, unseen: list[Any], known: Any) -> ValueError:
+    """The error for new rows with a level that the training rows lack."""
+    return ValueError(
+        f"{name!r} has the level {listed(unseen)}, which is not in the training data. "
+        f"Drop those rows, set them to missing, or use one of {listed(known)}."
+    )
+
+
+def _meaning(column: Column) -> str:
+    if column.is_factor:
+        return "labels or text"
+    return {"date": "dates", "duration": "durations"}.get(column.storage, "numbers")

@@ -1,0 +1,46 @@
+"""Columns that would run without complaint and give nonsense."""
+
+import re
+
+import numpy as np
+
+from rlocal._support.messages import listed, warn
+from rlocal.columns.column import Column
+
+_NUMBER = re.compile(r"\s*[-+<>$€£]?\s*(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?\s*%?\s*")
+_FRACTION = re.compile(r"[.,]\d")
+_ROW_LABEL = re.compile(r"(.*[ _.])?id|index|row[ _.]?(names?|number|id)?|unnamed: 0", re.I)
+_MOST_CODES = 12  # whole numbers with more distinct values than this are no longer codes
+_FEWEST_IDENTIFIERS = 10
+
+
+def check_not_numbers_as_text(column: Column) -> None:
+    """Reject text that is mostly numbers, which would otherwise get one level per value."""
+    if column.storage != "text":
+        return
+    labels = [str(level) for level in column.levels]
+    numbers = [label for label in labels if _NUMBER.fullmatch(label)]
+    measured = len(numbers) > _MOST_CODES or any(map(_FRACTION.search, numbers))
+    if measured and len(numbers) >= max(3, 0.6 * len(labels)):
+        odd = [label for label in labels if "," in label or not _NUMBER.fullmatch(label)]
+        raise ValueError(
+            f"{column.name!r} looks like numbers that were read as text, with values such as "
+            f"{listed((odd + numbers)[:3])}. Convert it with pandas.to_numeric (read_csv has "
+            f"decimal= and na_values=), or write factor({column.name}) if these are labels."
+        )
+
+
+def check_not_identifier(column: Column) -> None:
+    """Reject a column that "." has swept in although it only tells rows apart."""
+    present = column.values[~np.isnan(column.values)]
+    if present.size < _FEWEST_IDENTIFIERS:
+        return
+    remedy = f"Leave it out with `. - {column.name}`, or name it in the formula to keep it."
+    if column.kind == "nominal" and np.count_nonzero(column.counts) > 0.9 * present.size:
+        raise ValueError(
+            f"{column.name!r} has a different label in nearly every row, like an identifier, so "
+            f"it cannot predict anything. {remedy}"
+        )
+    named_like_one = column.storage == "integer" and _ROW_LABEL.fullmatch(column.name)
+    if named_like_one and np.unique(present).size == present.size:
+        warn(f"{column.name!r} looks like a row identifier, but is a predictor. {remedy}")

@@ -1,0 +1,115 @@
+"""Any table or vector that users hold, as a pandas one."""
+
+from collections.abc import Mapping, Sized
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.messages import did_you_mean, listed, shown
+from rlocal.columns.labels import Labels
+
+
+def _is_polars(value: Any) -> bool:
+    return type(value).__module__.startswith("polars.")
+
+
+def has_names(data: Any) -> bool:
+    """Whether `data` names its columns."""
+    if isinstance(data, pd.Series):
+        return data.name is not None
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    if isinstance(data, list | tuple):
+        return bool(data) and isinstance(data[0], Mapping)
+    return isinstance(data, pd.DataFrame | Mapping) or _is_polars(data)
+
+
+def as_series(name: str, values: Any) -> pd.Series:
+    """One variable as a Series, which may share memory with `values`."""
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, Labels):
+        return pd.Series(pd.Categorical(np.asarray(values), values.levels))
+    if _is_polars(values) and not hasattr(values, "columns"):
+        series = pd.Series(values.to_numpy(), name=values.name or None)
+        if type(values.dtype).__name__ == "Enum":
+            return series.astype(pd.CategoricalDtype(values.dtype.categories.to_list()))
+        return series
+    if has_names(values) or (not isinstance(values, range) and np.ndim(values) > 1):
+        table = as_table(name, values)
+        if table.shape[1] != 1:
+            raise ValueError(f"{name} has {table.shape[1]} columns. Give a single variable.")
+        return table.iloc[:, 0]
+    if isinstance(values, np.ndarray):
+        return pd.Series(np.atleast_1d(values), copy=False)
+    return pd.Series(values if pd.api.types.is_list_like(values) else [values])
+
+
+def as_table(name: str, data: Any) -> pd.DataFrame:
+    """A DataFrame, which may share memory with `data`. Unnamed columns are V1, V2 and so on."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if _is_polars(data) and hasattr(data, "get_columns"):
+        data = {column.name: column for column in data.get_columns()}
+    if isinstance(data, Mapping):
+        return _from_columns(name, data)
+    if isinstance(data, str) or not isinstance(data, Sized):
+        raise TypeError(
+            f"{name}={shown(data)} is not a table. Give a DataFrame, a dict of columns or an array."
+        )
+    if isinstance(data, pd.Series | pd.Categorical | Labels) or _is_polars(data):
+        series = as_series(name, data)
+        return series.to_frame("V1" if series.name is None else series.name)
+    if isinstance(data, np.ndarray) and data.ndim > 2:
+        raise ValueError(f"{name} has shape {data.shape}. Give one row per observation.")
+    table = pd.DataFrame(data, copy=False)
+    if not has_names(data):
+        table.columns = [f"V{position + 1}" for position in range(table.shape[1])]
+    return table
+
+
+def _from_columns(name: str, data: Mapping[Any, Any]) -> pd.DataFrame:
+    """Join columns by position, repeating single values as R's ``data.frame`` does."""
+    columns = {key: as_series(f"{name}[{key!r}]", values) for key, values in data.items()}
+    lengths = {key: len(columns[key]) for key in data if pd.api.types.is_list_like(data[key])}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"The columns of {name} differ in length: {lengths}. Make them equal.")
+    indexes = [values.index for values in data.values() if isinstance(values, pd.Series)]
+    index = indexes[0] if indexes else pd.RangeIndex(max(lengths.values(), default=1))
+    for key, series in columns.items():
+        repeated = series if key in lengths else series.repeat(len(index))
+        columns[key] = aligned(data[key], repeated, index).set_axis(index)
+    return pd.DataFrame(columns, index=index)
+
+
+def aligned(given: Any, series: pd.Series, index: pd.Index) -> pd.Series:
+    """`series` in the order of `index`, if it was `given` as a Series with the same row labels."""
+    labels = series.index
+    if not isinstance(given, pd.Series) or len(labels) != len(index) or labels.equals(index):
+        return series
+    reordered = labels.is_unique and index.is_unique and index.isin(labels).all()
+    return series.loc[index] if reordered else series
+
+
+class NamedColumns:
+    """A table's columns, found by the text of their names."""
+
+    def __init__(self, name: str, table: pd.DataFrame) -> None:
+        self.name, self.table = name, table
+        self.positions: dict[str, list[int]] = {}
+        for position, label in enumerate(table.columns):
+            self.positions.setdefault(str(label), []).append(position)
+
+    def __getitem__(self, column: str) -> pd.Series:
+        if column not in self.positions:
+            raise unknown_column(self.name, column, list(self.positions))
+        if len(self.positions[column]) > 1:
+            raise ValueError(f"{self.name} has several columns named {column!r}. Rename them.")
+        return self.table.iloc[:, self.positions[column][0]]
+
+
+def unknown_column(table: str, column: str, known: list[str]) -> ValueError:
+    """The error for a column that a table lacks."""
+    others = f"Its columns are {listed(known)}." if known else "It has no columns at all."
+    return ValueError(f"{table} has no column {column!r}.{did_you_mean(column, known)} {others}")

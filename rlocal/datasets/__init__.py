@@ -1,0 +1,1 @@
+"""Small published data sets. `files/SOURCES.md` credits them."""

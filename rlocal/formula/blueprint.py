@@ -1,0 +1,130 @@
+"""Turning new data into the very columns that a model was trained on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.messages import listed
+from rlocal.columns.column import Column, conform, unseen_levels
+from rlocal.columns.tables import NamedColumns, as_table, has_names
+from rlocal.columns.vectors import LARGEST
+from rlocal.formula.evaluation import Evaluator
+from rlocal.formula.interactions import interact
+from rlocal.formula.syntax import Term
+from rlocal.formula.variables import Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Typed predictors, with the user's row labels."""
+
+    predictors: tuple[Column, ...]
+    index: pd.Index
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def matrix(self) -> Floats:
+        """The values and codes, one column per predictor."""
+        return np.array([column.values for column in self.predictors]).T
+
+    def complete(self) -> Bools:
+        """Which rows have a usable value for every predictor."""
+        return np.logical_and.reduce([abs(column.values) <= LARGEST for column in self.predictors])
+
+    def take(self, positions: Ints) -> "Rows":
+        """Some of the rows."""
+        return Rows(
+            tuple(column.take(positions) for column in self.predictors), self.index[positions]
+        )
+
+    def varying(self, grids: Mapping[int, Floats]) -> "Rows":
+        """Rows in which some predictors, by position, follow `grids` and the rest are typical."""
+        size = len(next(iter(grids.values())))
+        columns = [
+            replace(column, values=grids[j] if j in grids else np.full(size, _typical(column)))
+            for j, column in enumerate(self.predictors)
+        ]
+        return Rows(tuple(columns), pd.RangeIndex(size))
+
+
+def _typical(column: Column) -> float:
+    if column.kind == "nominal":
+        return float(column.counts.argmax())
+    method: Any = "lower" if column.is_factor else "linear"
+    return float(np.nanquantile(column.values, 0.5, method=method))
+
+
+def term_columns(terms: Sequence[Term], values: Mapping[Variable, list[Column]]) -> list[Column]:
+    """The predictors of `terms`, from the columns of their variables."""
+    parts = ([values[variable] for variable in term] for term in terms)
+    return [column for part in parts for column in (part[0] if len(part) == 1 else interact(part))]
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """The terms of a formula, with each variable's transforms and training columns."""
+
+    terms: tuple[Term, ...]
+    evaluators: Mapping[Variable, Evaluator]
+    trained: Mapping[Variable, list[Column]]
+    data_columns: tuple[str, ...]
+
+    def apply(self, newdata: Any, allow_empty_levels: bool = False) -> Rows:
+        """Type `newdata`, by column name and level label, keeping every row.
+
+        A nominal level that was declared but had no training rows counts as unseen, unless
+        the model has a rule for it and passes `allow_empty_levels`.
+        """
+        data = NamedColumns("newdata", self._table(newdata))
+        values = {}
+        for variable, trained in self.trained.items():
+            computed = self.evaluators[variable](data)
+            if len(computed) != len(trained):
+                raise ValueError(
+                    f"{variable.label!r} gave {len(trained)} columns for the training data and "
+                    f"{len(computed)} for the new data. Compute it beforehand, for both together."
+                )
+            values[variable] = list(map(conform, computed.values(), trained))
+            for column in () if allow_empty_levels else values[variable]:
+                self._check_levels_had_rows(column)
+        return Rows(tuple(term_columns(self.terms, values)), data.table.index)
+
+    @cached_property
+    def needed(self) -> list[str]:
+        """The columns that new data must have."""
+        return list(dict.fromkeys(name for variable in self.trained for name in variable.columns))
+
+    @cached_property
+    def _occupied(self) -> dict[str, Bools]:
+        columns = (column for columns in self.trained.values() for column in columns)
+        return {column.name: column.counts > 0 for column in columns if column.kind == "nominal"}
+
+    def _check_levels_had_rows(self, column: Column) -> None:
+        occupied = self._occupied.get(column.name)
+        if occupied is not None and (unseen := (column.counts > 0) & ~occupied).any():
+            levels = pd.Index(column.levels)
+            raise unseen_levels(column.name, list(levels[unseen]), levels[occupied])
+
+    def _table(self, newdata: Any) -> pd.DataFrame:
+        """Name the columns of an array, where there can be no doubt about them."""
+        needed = self.needed
+        if isinstance(newdata, pd.Series) and set(needed) <= set(map(str, newdata.index)):
+            return pd.DataFrame([newdata.to_dict()], index=[newdata.name])  # df.iloc[i]
+        table = as_table("newdata", [newdata] if np.isscalar(newdata) else newdata)
+        if has_names(newdata):
+            return table
+        if tuple(table.columns) == self.data_columns:
+            return table
+        in_data_order = needed == [name for name in self.data_columns if name in needed]
+        if table.shape[1] != len(needed) or not in_data_order:
+            raise ValueError(
+                f"newdata has shape {table.shape} and no column names. "
+                f"Give a DataFrame or a dict with the columns {listed(needed)}."
+            )
+        return table.set_axis(needed, axis=1)

@@ -1,0 +1,204 @@
+"""The model frame, from which every estimator starts."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Bools, Ints, read_only
+from rlocal._support.messages import counted, shown
+from rlocal.columns.column import Column, as_column
+from rlocal.columns.suspects import check_not_identifier, check_not_numbers_as_text
+from rlocal.columns.tables import NamedColumns, aligned, as_series, as_table
+from rlocal.columns.vectors import check_finite
+from rlocal.formula.blueprint import Blueprint, Rows, term_columns
+from rlocal.formula.evaluation import Evaluator
+from rlocal.formula.subsets import subset_rows
+from rlocal.formula.syntax import Formula, ParsedFormula, parse, parse_condition
+from rlocal.formula.variables import Translator, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame(Rows):
+    """The training rows of a model.
+
+    Attributes
+    ----------
+    responses : tuple of Column
+        None for a one-sided formula, and several for ``cbind(a, b)``.
+    rows : ndarray of int
+        The positions in the data that were kept.
+    n_omitted : int
+        How many rows of the subset were dropped for a missing value.
+    arguments : mapping
+        Private copies of the arguments that make this frame again.
+    """
+
+    responses: tuple[Column, ...]
+    rows: Ints
+    n_omitted: int
+    blueprint: Blueprint
+    arguments: Mapping[str, Any]
+
+    @property
+    def formula(self) -> str:
+        """The formula as it was written."""
+        return str(self.arguments["formula"])
+
+    @property
+    def response(self) -> Column:
+        """The response, for models that take exactly one."""
+        if len(self.responses) != 1:
+            raise ValueError(f"{self.formula!r} has several responses. Fit one at a time.")
+        return self.responses[0]
+
+
+def model_frame(
+    formula: str,
+    data: Any,
+    *,
+    subset: Any = None,
+    na_action: str = "omit",
+    has_response: bool = True,
+    interactions: bool = True,
+    can_skip_missing: bool = False,
+) -> ModelFrame:
+    """Evaluate a formula on a private copy of `data`.
+
+    Without `interactions`, a term such as ``a:b`` only brings in its variables. A model that
+    `can_skip_missing` predictors also accepts ``na_action="pass"``.
+    """
+    na_action = _na_action(na_action, can_skip_missing)
+    table, formula, parsed, condition = _read(formula, data, subset)
+    _check_sides(formula, parsed, has_response)
+    rows = _chosen_rows(table, subset, condition, formula)
+    training = NamedColumns("data", table if subset is None else table.iloc[rows])
+
+    variables = list(dict.fromkeys(variable for term in parsed.terms for variable in term))
+    terms = parsed.terms if interactions else tuple((variable,) for variable in variables)
+    evaluators = {
+        v: Evaluator(v, formula.captured, training) for v in (*parsed.responses, *variables)
+    }
+    values = {v: _typed(evaluator, training, parsed) for v, evaluator in evaluators.items()}
+
+    required = parsed.responses if na_action == "pass" else values
+    keep = _complete([column for v in required for column in values[v]], rows.size, na_action)
+    if not keep.all():
+        values = {v: [column.take(keep) for column in columns] for v, columns in values.items()}
+    for column in (column for columns in values.values() for column in columns):
+        check_finite(repr(column.name), column.values)
+
+    trained = {variable: values[variable] for variable in variables}
+    return ModelFrame(
+        predictors=tuple(term_columns(terms, values)),
+        index=training.table.index if keep.all() else training.table.index[keep],
+        responses=tuple(column for v in parsed.responses for column in values[v]),
+        rows=read_only(rows[keep]),
+        n_omitted=int(np.count_nonzero(~keep)),
+        blueprint=Blueprint(terms, evaluators, trained, tuple(training.positions)),
+        arguments={
+            "formula": formula,
+            "data": table,
+            "subset": deepcopy(subset),
+            "na_action": na_action,
+        },
+    )
+
+
+def as_formula_and_data(x_name: str, x: Any, y_name: str, y: Any) -> tuple[str, pd.DataFrame]:
+    """Predictors and a response, paired by position, as the arguments of a formula form."""
+    table, response = as_table(x_name, x), as_series(y_name, y)
+    if len(table) != len(response):
+        raise ValueError(
+            f"{x_name} has {counted(len(table), 'row')}, but {y_name} has "
+            f"{counted(len(response), 'value')}. Give one value for each row."
+        )
+    name = response.name if isinstance(response.name, str) and response.name.isidentifier() else "y"
+    while name in map(str, table.columns):
+        name += "_"
+    return f"{name} ~ .", pd.concat([table, response.set_axis(table.index).rename(name)], axis=1)
+
+
+def _na_action(value: Any, can_skip_missing: bool) -> str:
+    name = value.removeprefix("na.").removeprefix("na_") if isinstance(value, str) else value
+    if can_skip_missing:
+        return checks.option("na_action", name, ("pass", "omit", "fail"), ("exclude",))
+    return checks.option("na_action", name, ("omit", "fail"), ("pass", "exclude"))
+
+
+def _read(
+    text: Any, data: Any, subset: Any
+) -> tuple[pd.DataFrame, Formula, ParsedFormula, Variable | None]:
+    """Copy the data, and read the formula and any condition against its columns."""
+    if not isinstance(text, str):
+        raise TypeError(f"formula={shown(text)} is not text. Give a string such as 'y ~ x'.")
+    table = pd.DataFrame() if data is None else as_table("data", data).copy()
+    if data is not None and not len(table):
+        raise ValueError("data is empty: it has no rows. Check the step that made it.")
+    translator = Translator(
+        dict.fromkeys(map(str, table.columns)),
+        None if data is None else len(table),
+        getattr(text, "captured", {}),
+    )
+    parsed = parse(text, translator)
+    condition = parse_condition(subset, translator) if isinstance(subset, str) else None
+    for name, vector in translator.vectors.items():
+        series = as_series(name, vector).copy()
+        index = table.index if table.shape[1] else series.index
+        table[name] = aligned(vector, series, index).set_axis(index)
+    formula = Formula(text)
+    formula.captured = translator.captured
+    return table, formula, parsed, condition
+
+
+def _check_sides(formula: str, parsed: ParsedFormula, has_response: bool) -> None:
+    if has_response and not parsed.responses:
+        raise ValueError(f"{str(formula)!r} has no response. Put one on the left, as in 'y ~ x'.")
+    if parsed.responses and not has_response:
+        raise ValueError(f"{str(formula)!r} has a response. Leave the left empty, as in '~ x'.")
+    if not parsed.terms:
+        raise ValueError(f"{str(formula)!r} has no predictors. Name at least one on the right.")
+
+
+def _chosen_rows(
+    table: pd.DataFrame, subset: Any, condition: Variable | None, formula: Formula
+) -> Ints:
+    if condition is not None:
+        columns = NamedColumns("data", table)
+        subset = next(iter(Evaluator(condition, formula.captured, columns)(columns).values())).array
+    rows = np.arange(len(table)) if subset is None else subset_rows(subset, table.index)
+    if not rows.size:
+        raise ValueError("No rows are left: the data or the subset is empty. Choose some rows.")
+    return rows
+
+
+def _typed(evaluator: Evaluator, training: NamedColumns, parsed: ParsedFormula) -> list[Column]:
+    columns = [as_column(name, values) for name, values in evaluator(training).items()]
+    if evaluator.variable.is_column:
+        check_not_numbers_as_text(columns[0])
+        if evaluator.variable not in parsed.named and evaluator.variable not in parsed.responses:
+            check_not_identifier(columns[0])
+    return columns
+
+
+def _complete(columns: Sequence[Column], n: int, na_action: str) -> Bools:
+    keep = np.ones(n, bool)
+    for column in columns:
+        missing = np.isnan(column.values)
+        if na_action == "fail" and missing.any():
+            raise ValueError(
+                f"{column.name!r} has {counted(missing.sum(), 'missing value')}, and "
+                "na_action='fail'. Fill them in, or pass na_action='omit' to drop those rows."
+            )
+        keep &= ~missing
+    if not keep.any():
+        worst = max(columns, key=lambda column: np.isnan(column.values).sum())
+        raise ValueError(
+            f"No complete rows are left: {worst.name!r} is missing in "
+            f"{np.isnan(worst.values).sum()} of {n}. Leave it out, or fill it in."
+        )
+    return keep

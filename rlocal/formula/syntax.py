@@ -1,0 +1,158 @@
+"""Reading a formula: its response, and the terms on its right."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from rlocal._support.messages import UnsupportedError
+from rlocal.formula.terms import expand
+from rlocal.formula.tokens import Token, malformed, split, tokenize
+from rlocal.formula.variables import Translator, Variable
+
+Term: TypeAlias = tuple[Variable, ...]  # several variables are an interaction
+
+_ALGEBRA = ("+", "-", "*", "/", ":", "**", "^", "(", ")")
+
+
+class Formula(str):
+    """A formula's text, with the caller's functions and constants that it uses."""
+
+    captured: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ParsedFormula:
+    """A formula's parts. `named` are the variables that it spells out, as opposed to "."."""
+
+    responses: tuple[Variable, ...]
+    terms: tuple[Term, ...]
+    named: frozenset[Variable]
+
+
+def parse(formula: str, translator: Translator) -> ParsedFormula:
+    """Read a formula. Without a tilde it is all right-hand side, or a bare column name."""
+    if formula in translator.columns:
+        variable = Variable.of_column(formula)
+        return ParsedFormula((), ((variable,),), frozenset([variable]))
+    *left, (_, right) = split(tokenize(formula), 0, "~")
+    if len(left) > 1:
+        raise malformed(formula, "it has more than one ~")
+    responses = _responses(formula, left[0][1], translator) if left and left[0][1] else ()
+    taken = {column for response in responses for column in response.columns}
+    side = _RightSide(formula, translator, [c for c in translator.columns if c not in taken])
+    terms = side.terms(right)
+    for response in responses:
+        if any(response in term for term in terms):
+            raise ValueError(
+                f"{response.label!r} is on both sides of {str(formula)!r}. Remove it on the right."
+            )
+    return ParsedFormula(responses, terms, frozenset(side.named))
+
+
+def parse_condition(condition: str, translator: Translator) -> Variable:
+    """Read an expression such as ``Year < 2005``."""
+    tokens = tokenize(condition)
+    if not tokens:
+        raise malformed(condition, "it is empty")
+    return translator.variable(condition, tokens)
+
+
+def _responses(formula: str, tokens: list[Token], translator: Translator) -> tuple[Variable, ...]:
+    summands = [piece for _, piece in split(tokens, 0, "+")]
+    if len(summands) > 1 and all(summands):
+        parts = [formula[piece[0].start : piece[-1].end] for piece in summands]
+        raise ValueError(
+            f"The left of {str(formula)!r} is a sum in R and several responses in patsy. "
+            f"Write I({' + '.join(parts)}) for the sum, or cbind({', '.join(parts)}) for several."
+        )
+    pieces = [tokens]
+    if tokens[0].text == "cbind" and len(tokens) > 2 and all(t.depth for t in tokens[2:-1]):
+        pieces = [piece for _, piece in split(tokens[2:-1], 1, ",")]
+    if not all(pieces):
+        raise malformed(formula, "cbind() lacks a column")
+    return tuple(translator.variable(formula, piece) for piece in pieces)
+
+
+class _RightSide:
+    """Expands the right of a formula one summand at a time: patsy overflows at 500 terms."""
+
+    def __init__(self, formula: str, translator: Translator, others: list[str]) -> None:
+        self.formula, self.translator = formula, translator
+        self.dot = [Variable.of_column(column) for column in others]
+        self.named: set[Variable] = set()
+
+    def terms(self, tokens: list[Token]) -> tuple[Term, ...]:
+        """All terms, with main effects before interactions as in R."""
+        terms: dict[frozenset[Variable], Term] = {}
+        summands = split(tokens, 0, "+", "-")
+        for position, (sign, summand) in enumerate(summands):
+            if not summand and position == len(summands) - 1:
+                raise malformed(self.formula, "a term is missing at its end")
+            if not summand and sign == "-":
+                raise malformed(self.formula, "a term is missing after its minus sign")
+            for term in self._expand(summand) if summand else ():
+                if sign == "-":
+                    terms.pop(frozenset(term), None)
+                else:
+                    terms.setdefault(frozenset(term), term)
+        return tuple(sorted(terms.values(), key=len))
+
+    def _expand(self, tokens: list[Token]) -> list[Term]:
+        parts = self._parts(tokens)
+        if len(parts) == 1 and isinstance(parts[0], list):
+            return [(variable,) for variable in parts[0]]
+        stand_ins: dict[Variable, str] = {}
+        words = []
+        for part in parts:
+            if isinstance(part, list):
+                part = _sum([stand_ins.setdefault(v, f"v{len(stand_ins)}") for v in part])
+            words.append(part)
+        variables = {stand_in: variable for variable, stand_in in stand_ins.items()}
+        expanded = expand(self.formula, " ".join(words))
+        if any(word not in variables for term in expanded for word in term):
+            raise malformed(self.formula, "an operator is missing between two terms")
+        return [tuple(variables[word] for word in term) for term in expanded]
+
+    def _parts(self, tokens: list[Token]) -> list[str | list[Variable]]:
+        """The operators and numbers as text, and the variables between them."""
+        parts: list[str | list[Variable]] = []
+        start = 0
+        while start < len(tokens):
+            token, stop = tokens[start], start + 1
+            if token.kind == "name" and token.text == ".":
+                parts.append(self.dot)
+            elif token.kind in ("name", "column"):
+                stop = _end_of_variable(tokens, start)
+                variable = self.translator.variable(self.formula, tokens[start:stop])
+                self.named.add(variable)
+                parts.append([variable])
+            elif token.kind == "number" or token.is_operator(*_ALGEBRA):
+                parts.append(token.text.replace("^", "**"))
+            elif token.is_operator("|"):
+                raise UnsupportedError(
+                    f"Groups, as in {str(self.formula)!r}, are not supported. "
+                    "Fit each group with subset=."
+                )
+            else:
+                raise malformed(self.formula, f"{token.text} belongs inside a call such as I()")
+            start = stop
+        return parts
+
+
+def _end_of_variable(tokens: list[Token], start: int) -> int:
+    """Where the calls, subscripts and attributes that follow a name stop."""
+    for position in range(start + 1, len(tokens)):
+        token, depth = tokens[position], tokens[start].depth
+        is_attribute = token.text.startswith(".") and token.start == tokens[position - 1].end
+        continues = token.is_operator("(", ")", "[", "]") or is_attribute
+        if token.depth < depth or (token.depth == depth and not continues):
+            return position
+    return len(tokens)
+
+
+def _sum(words: Sequence[str]) -> str:
+    """A sum bracketed in halves, so that patsy recurses only as deep as its logarithm."""
+    if len(words) <= 1:
+        return words[0] if words else "0"
+    half = len(words) // 2
+    return f"({_sum(words[:half])} + {_sum(words[half:])})"

@@ -1,0 +1,158 @@
+"""Formula functions that learn from the training data and do the same to new data.
+
+Each follows patsy's protocol for stateful transforms. The data come in a single chunk.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal.columns.column import as_factor
+from rlocal.columns.levels import match_labels
+from rlocal.columns.vectors import as_numbers
+
+
+class Transform:
+    """The part of the protocol that data in one chunk do not need."""
+
+    def memorize_finish(self) -> None:
+        """Nothing is left to do."""
+
+
+class Scale(Transform):
+    """R's ``scale``: missing values are skipped, and the divisor has n - 1."""
+
+    def memorize_chunk(self, x: Any, center: Any = True, scale: Any = True) -> None:
+        """Learn the centre and the divisor of each column."""
+        values = _as_floats(x)
+        present = np.count_nonzero(~np.isnan(values), axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mean = np.nansum(values, axis=0) / present
+            mean = mean + np.nansum(values - mean, axis=0) / present  # exact for a constant
+            self.center = _chosen("center", center, mean, 0.0)
+            squares = np.nansum((values - self.center) ** 2, axis=0)
+        self.scale = _chosen("scale", scale, np.sqrt(squares / np.maximum(present - 1, 1)), 1.0)
+
+    def transform(self, x: Any, *options: Any, **named_options: Any) -> Floats:
+        """Centre and divide."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (_as_floats(x) - self.center) / self.scale
+
+
+def _as_floats(x: Any) -> Floats:
+    return np.asarray(x, dtype=float) if np.ndim(x) == 2 else as_numbers("x", x)
+
+
+def _chosen(name: str, choice: Any, learnt: Floats, neutral: float) -> Floats:
+    if isinstance(choice, bool | np.bool_):
+        return learnt if choice else np.full_like(learnt, neutral)
+    given = as_numbers(name, choice)
+    if given.size != learnt.size:
+        raise ValueError(
+            f"{name} has {given.size} values for {learnt.size} columns. "
+            "Give one for each column, or True or False."
+        )
+    return given.reshape(learnt.shape)
+
+
+class Poly(Transform):
+    """R's ``poly``: orthonormal polynomials, by their three-term recurrence."""
+
+    def memorize_chunk(self, x: Any, degree: int = 1, raw: bool = False) -> None:
+        """Learn the recurrence."""
+        self.degree, self.raw = checks.whole("degree", degree), checks.flag("raw", raw)
+        values = as_numbers("x", x)
+        values = values[np.isfinite(values)]
+        if raw:
+            return
+        if np.unique(values).size <= self.degree:
+            raise ValueError(f"degree={degree} must be below the number of distinct values")
+        self.mean, self.constant = values.mean(), values.size**-0.5
+        values = values - self.mean
+        self.steps: list[tuple[float, float]] = []
+        previous, current, norm = 0 * values, 0 * values + self.constant, 0.0
+        for _ in range(self.degree):
+            centre = values @ current**2
+            following = (values - centre) * current - norm * previous
+            norm = float(np.linalg.norm(following))
+            self.steps.append((centre, norm))
+            previous, current = current, following / norm
+
+    def transform(self, x: Any, *options: Any, **named_options: Any) -> Floats:
+        """One column for each degree."""
+        values = as_numbers("x", x)
+        if self.raw:
+            return values[:, None] ** np.arange(1, self.degree + 1)
+        columns, last_norm = [0 * values, 0 * values + self.constant], 0.0
+        for centre, norm in self.steps:
+            following = (values - self.mean - centre) * columns[-1] - last_norm * columns[-2]
+            columns.append(following / norm)
+            last_norm = norm
+        return np.column_stack(columns[2:])
+
+
+class Factor(Transform):
+    """R's ``factor``."""
+
+    def memorize_chunk(
+        self, x: Any, levels: Any = None, labels: Any = None, ordered: bool | None = None
+    ) -> None:
+        """Learn the levels: those given, or else those that occur."""
+        column = as_factor("x", x)
+        occurring = [column.levels[i] for i in np.flatnonzero(column.counts)]
+        self.closed = levels is not None
+        self.levels = list(levels) if self.closed else occurring
+        self.labels = self.levels if labels is None else list(labels)
+        self.ordered = column.kind == "ordered" if ordered is None else ordered
+        if len(self.labels) != len(self.levels):
+            raise ValueError(f"there are {len(self.labels)} labels for {len(self.levels)} levels")
+
+    def transform(self, x: Any, *options: Any, **named_options: Any) -> pd.Series:
+        """Code `x` by the training levels. New ones come last, to be reported by name."""
+        column = as_factor("x", x)
+        positions = match_labels(column.levels, self.levels)
+        new = np.flatnonzero((positions < 0) & (column.counts > 0) & (not self.closed))
+        positions[new] = len(self.levels) + np.arange(new.size)
+        labels = self.labels + [column.levels[i] for i in new]
+        codes = np.append(positions, -1)[column.codes]
+        return pd.Series(pd.Categorical.from_codes(codes, labels, ordered=self.ordered))
+
+
+class AsFactor(Factor):
+    """R's ``as.factor``, which keeps a factor's unused levels."""
+
+    def memorize_chunk(self, x: Any) -> None:  # type: ignore[override]
+        """Learn the levels."""
+        super().memorize_chunk(x, as_factor("x", x).levels)
+        self.closed = False
+
+
+class Ordered(Factor):
+    """R's ``ordered``."""
+
+    def memorize_chunk(self, x: Any, levels: Any = None, labels: Any = None) -> None:  # type: ignore[override]
+        """Learn the levels."""
+        super().memorize_chunk(x, levels, labels, ordered=True)
+
+
+class Categorical(Factor):
+    """patsy's ``C``. Its contrast has no bearing on a distance or a kernel."""
+
+    def memorize_chunk(self, x: Any, contrast: Any = None, levels: Any = None) -> None:  # type: ignore[override]
+        """Learn the levels."""
+        super().memorize_chunk(x, levels)
+
+
+class Learnt(Transform):
+    """Hold a summary such as ``mean(x)`` at its training value, whatever the new rows are."""
+
+    def memorize_chunk(self, value: Any) -> None:
+        """Keep `value` if it is a single one."""
+        self.summary = value if pd.api.types.is_scalar(value) else None
+
+    def transform(self, value: Any) -> Any:
+        """The training summary, or else `value` as it is."""
+        return value if self.summary is None else self.summary

@@ -1,0 +1,78 @@
+"""The names that every formula knows."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Floats
+from rlocal.columns.column import as_column
+from rlocal.formula import logic, transforms
+
+
+def _as_numeric(x: Any) -> Floats:
+    """As in R, a factor gives its codes from 1, and text is read as numbers."""
+    column = as_column("x", x)
+    if column.storage == "text":
+        return pd.to_numeric(pd.Series(x), errors="coerce").to_numpy(float)
+    return column.values + (column.storage == "category")
+
+
+def _log(x: Any, base: float | None = None) -> Any:
+    return np.log(x) if base is None else np.log(x) / np.log(base)
+
+
+def _summary(name: str, x: Any, na_rm: bool = True) -> Any:
+    return getattr(pd.Series(x), name)()
+
+
+def _cbind(*columns: Any) -> Floats:
+    return np.column_stack([as_column("x", column).values for column in columns])
+
+
+_SAME_IN_NUMPY = (
+    *("abs", "sqrt", "exp", "expm1", "log2", "log10", "log1p"),
+    *("sin", "cos", "tan", "tanh", "floor", "trunc", "sign"),
+)
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in _SAME_IN_NUMPY},
+    **{name: partial(_summary, name) for name in ("mean", "median", "var", "min", "max", "sum")},
+    "sd": partial(_summary, "std"),
+    "I": lambda x: x,
+    "c": lambda *values: list(values),
+    "log": _log,
+    "ceiling": np.ceil,
+    "round": lambda x, digits=0: np.round(x, digits),
+    "pmin": np.minimum,
+    "pmax": np.maximum,
+    "ifelse": logic.ifelse,
+    "is.na": pd.isna,
+    "as.numeric": _as_numeric,
+    "as.integer": lambda x: np.trunc(_as_numeric(x)),
+    "cbind": _cbind,
+}
+
+TRANSFORMS: dict[str, type[transforms.Transform]] = {
+    "scale": transforms.Scale,
+    "poly": transforms.Poly,
+    "factor": transforms.Factor,
+    "as.factor": transforms.AsFactor,
+    "ordered": transforms.Ordered,
+    "as.ordered": transforms.Ordered,
+    "C": transforms.Categorical,
+}
+
+CONSTANTS: dict[str, Any] = {
+    "TRUE": True,
+    "FALSE": False,
+    "T": True,
+    "F": False,
+    "NA": np.nan,
+    "Inf": np.inf,
+    "pi": np.pi,
+    "np": np,
+    "pd": pd,
+}

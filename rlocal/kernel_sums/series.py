@@ -1,0 +1,92 @@
+"""Gaussian sums in one variable, in time linear in the sites and the queries."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from rlocal._support.arrays import Bools, Floats
+from rlocal.kernel_sums.sites import Moments, Request, Sites
+
+# The series errs by 1e-14 of the count nearby, so these shares of it keep a sum to 1e-9 and a
+# local variance to 1e-6 at the very worst.
+_LEAST_WEIGHT = 1e-5
+_LEAST_SPREAD = 1e-8
+
+
+def series_moments(sites: Sites, h: float, request: Request) -> tuple[Moments, Bools]:
+    """The requested sums, and the queries at which they cannot be trusted."""
+    x, targets = sites.columns[0], request.queries[:, 0]
+    features, pairs = request.features, request.pairs
+    # The variable itself is measured from each query. Other features share one origin.
+    is_x = np.array([False, *(np.array_equal(feature, x) for feature in features)])
+    centres = features[:, len(sites) // 2]
+    factors = np.vstack([np.ones(x.size), features - centres[:, None]])
+    factors[is_x] = 1
+    products, powers = factors[pairs[:, 0]] * factors[pairs[:, 1]], is_x[pairs].sum(axis=1)
+
+    order = np.argsort(targets, kind="stable")
+    sums, nearby = np.empty((targets.size, len(pairs))), np.empty(targets.size)
+    in_order, nearby[order] = _transform(sites, products * sites.counts, powers, targets[order], h)
+    sums[order] = in_order.T * h**powers
+    if request.own.max(initial=-1) >= 0:
+        sums -= (products * (powers == 0)[:, None])[:, request.own].T * (request.own >= 0)[:, None]
+
+    doubtful = ~(sums[:, 0] > _LEAST_WEIGHT * nearby)
+    for square in np.flatnonzero(powers == 2):
+        linear = np.flatnonzero((powers == 1) & (pairs[:, 0] == 0))[0]
+        spread = sums[:, square] * sums[:, 0] - sums[:, linear] ** 2
+        unit = min(h, x[3 * x.size // 4] - x[x.size // 4])
+        doubtful |= spread <= _LEAST_SPREAD * nearby * sums[:, 0] * unit**2
+    origins = np.where(is_x[1:], targets[:, None], centres)
+    return Moments(np.zeros(targets.size), origins, sums), doubtful
+
+
+def _transform(
+    sites: Sites, values: Floats, powers: Floats, targets: Floats, h: float
+) -> tuple[Floats, Floats]:
+    """Sums of value * u**power * exp(-u²/2), u being source minus target; and the count nearby."""
+    from rlocal._loops import gauss_series as loops
+    from rlocal._loops import threads
+
+    x = sites.columns[0]
+    box_numbers = np.floor((x - x[x.size // 2]) / (loops.BOX * h))
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(box_numbers)) + 1, [x.size]])
+    lows, highs = x[edges[:-1]], x[edges[1:] - 1]
+    centres = (lows + highs) / 2
+    power_sums = np.zeros((centres.size, len(values), loops.TERMS + int(powers.max())))
+
+    def expand(boxes: slice) -> None:
+        box_edges, work = edges[boxes.start : boxes.stop + 1], np.empty((3, loops.CHUNK))
+        loops.expand(x, box_edges, centres[boxes], values, h, work=work, sums=power_sums[boxes])
+
+    threads.for_blocks(expand, centres.size, 5 * values.size / centres.size)
+    polynomials = np.empty((centres.size, len(values), loops.TERMS))
+    for row, power in enumerate(powers):
+        to_polynomial = _polynomial_map(loops.TERMS, int(power))
+        polynomials[:, row] = power_sums[:, row, : len(to_polynomial)] @ to_polynomial
+
+    starts = np.searchsorted(targets, lows - loops.REACH * h)
+    stops = np.searchsorted(targets, highs + loops.REACH * h, side="right")
+    sums = np.zeros((len(values), targets.size))
+
+    def evaluate(block: slice) -> None:
+        first, last = np.clip([starts, stops], block.start, block.stop)
+        work = np.empty((3, loops.CHUNK))
+        loops.evaluate(centres, polynomials, targets, first, last, h, work=work, sums=sums)
+
+    threads.for_blocks(evaluate, targets.size, 30 * len(values))
+    counts = np.add.reduceat(sites.counts, edges[:-1])
+    entering, leaving = (np.bincount(end, counts, targets.size + 1) for end in (starts, stops))
+    return sums, np.abs(np.cumsum(entering - leaving)[:-1])
+
+
+@cache
+def _polynomial_map(terms: int, power: int) -> Floats:
+    """From sums of s**q to the coefficients, in u, of (s - u)**power * exp(us)."""
+    matrix = np.zeros((terms + power, terms))
+    for of_u in range(power + 1):
+        for term in range(terms - of_u):
+            share = math.comb(power, of_u) * (-1) ** of_u / math.factorial(term)
+            matrix[term + power - of_u, term + of_u] += share
+    return matrix

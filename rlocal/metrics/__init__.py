@@ -1,0 +1,1 @@
+"""Distances, as maps from typed predictors to coordinates that an index can search."""

@@ -1,0 +1,1 @@
+"""Nearest-neighbour classification and regression."""

@@ -1,0 +1,40 @@
+"""The training and query matrices of the functions that take no formula."""
+
+from typing import Any
+
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import counted
+from rlocal.columns.tables import NamedColumns, as_table, has_names
+from rlocal.columns.vectors import as_matrix
+
+
+def training_matrix(name: str, data: Any) -> Floats:
+    """A complete numeric matrix with at least one row and column."""
+    matrix = as_matrix(name, data)
+    if not matrix.size:
+        raise ValueError(f"{name} is empty: its shape is {matrix.shape}. Give rows of numbers.")
+    return matrix
+
+
+def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floats, list[str]]:
+    """The queries with their columns in the training order, and any departure from R."""
+    departures = []
+    if has_names(query) and has_names(training):
+        wanted = [str(column) for column in as_table("train", training).columns]
+        columns = NamedColumns(name, as_table(name, query))
+        given = [str(column) for column in columns.table.columns]
+        if given != wanted and not set(given).isdisjoint(wanted):
+            query = {column: columns[column].array for column in wanted}
+            departures.append(
+                f"The columns of {name} were matched to the training columns by name. "
+                "R takes them by position, and they do not line up."
+            )
+    matrix = as_matrix(name, query)
+    if matrix.shape == (width, 1) and width > 1:  # as in R, a vector is a single query
+        matrix = matrix.T
+    if matrix.shape[1] != width:
+        raise ValueError(
+            f"{name} has {counted(matrix.shape[1], 'column')}, but the training data has {width}. "
+            "Give both the same columns."
+        )
+    return matrix, departures

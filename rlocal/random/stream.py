@@ -1,0 +1,105 @@
+"""The stream of uniforms that every random function draws from."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlocal._support import checks
+from rlocal._support.arrays import Array, Floats
+from rlocal._support.interface import public
+
+_LARGEST_SEED = 2**31 - 1
+_WORDS = 624
+_DISCARDED = 51
+
+
+@dataclass
+class Stream:
+    """A Mersenne Twister's state, and which of R's two ways it uses to draw an index."""
+
+    state: Array
+    rounding: bool
+
+    @classmethod
+    def from_seed(cls, seed: Any, rounding: bool) -> "Stream":
+        """The stream as R has it after ``set.seed(seed)``."""
+        word = checks.whole("seed", seed, -_LARGEST_SEED, _LARGEST_SEED)
+        words = []
+        for _ in range(_DISCARDED + _WORDS):
+            word = (69069 * word + 1) % 2**32
+            words.append(word)
+        no_outputs_yet = [0] * _WORDS + [_WORDS]
+        return cls(np.array(words[_DISCARDED:] + no_outputs_yet, np.uint32), rounding)
+
+    def copy(self) -> "Stream":
+        """A stream that will repeat this one's next draws."""
+        return Stream(self.state.copy(), self.rounding)
+
+    def uniforms(self, size: int) -> Floats:
+        """The next `size` uniforms."""
+        from rlocal._loops.twister import fill_uniforms
+
+        draws = np.empty(size)
+        fill_uniforms(state=self.state, out=draws)
+        return draws
+
+    def indices(self, n: int, size: int, dtype: Any = np.int64) -> Array:
+        """`size` draws from ``range(n)``, with replacement."""
+        from rlocal._loops.twister import fill_indices
+
+        draws = np.empty(size, dtype)
+        fill_indices(n, self.rounding, state=self.state, out=draws)
+        return draws
+
+
+_GLOBAL = Stream.from_seed(secrets.randbelow(_LARGEST_SEED), rounding=False)
+_current = ContextVar("stream", default=_GLOBAL)
+
+
+def stream_for(seed: int | None) -> Stream:
+    """A new stream if there is a seed, otherwise the global one."""
+    current = _current.get()
+    return current if seed is None else Stream.from_seed(seed, current.rounding)
+
+
+@contextmanager
+def drawing_from(stream: Stream) -> Iterator[None]:
+    """Let `stream` stand in for the global one, so that a seed covers the user's draws too."""
+    token = _current.set(stream)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+@public(refuses=("kind", "normal_kind"))
+def set_seed(seed: int, sample_kind: str = "Rejection") -> None:
+    """Seed the global random stream, like R's ``set.seed``.
+
+    NumPy's and Python's own generators are not affected.
+
+    Parameters
+    ----------
+    seed : int
+        Any of R's integers.
+    sample_kind : {"Rejection", "Rounding"}
+        How `sample` and `boot` draw positions. "Rounding" is the method of R before 3.6.0,
+        which older textbooks use. Each call sets it anew.
+
+    Examples
+    --------
+    >>> rl.set_seed(1)
+    >>> rl.sample(10) + 1
+    array([ 9,  4,  7,  1,  2,  5,  3, 10,  6,  8])
+    >>> rl.set_seed(1, sample_kind="Rounding")
+    >>> rl.sample(10) + 1
+    array([ 3,  4,  5,  7,  2,  8,  9,  6, 10,  1])
+    """
+    kind = checks.option("sample_kind", sample_kind, ("Rejection", "Rounding"))
+    seeded, current = Stream.from_seed(seed, kind == "Rounding"), _current.get()
+    current.state, current.rounding = seeded.state, seeded.rounding

@@ -1,0 +1,156 @@
+"""A set of bootstrap confidence intervals, as a result."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Floats
+from rlocal.resampling import plots
+from rlocal.resampling.intervals import Limits
+from rlocal.results import layout
+from rlocal.results.base import Result
+from rlocal.results.report import Report
+
+# Each field's name in text, and its column heading in R.
+TYPES = {
+    "normal": ("Normal", "     Normal        "),
+    "basic": ("Basic", "     Basic        "),
+    "student": ("Studentized", "     Studentized  "),
+    "percent": ("Percentile", "    Percentile     "),
+    "bca": ("BCa", "      BCa          "),
+}
+_FEWEST_IN_TAIL = 10
+
+
+class Interval(NamedTuple):
+    """Two limits: floats for one confidence level, and arrays for several."""
+
+    lower: Any
+    upper: Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IntervalSet(Result):
+    """The result of `boot_ci`.
+
+    Attributes
+    ----------
+    normal, basic, student, percent, bca : Interval or None
+        Each with `lower` and `upper`; None if it was not computed.
+    t0 : float
+        The estimate.
+    R : int
+        The number of replicates that were used.
+    conf : ndarray
+        The confidence levels.
+    name : str
+        The statistic that the intervals are for.
+    """
+
+    t0: float
+    R: int
+    conf: Floats
+    name: str
+    _limits: Mapping[str, Limits]
+    _scale: str
+    _notes: tuple[str, ...]
+
+    def _interval(self, kind: str) -> Interval | None:
+        if kind not in self._limits:
+            return None
+        ends = self._limits[kind].ends
+        return Interval(*(ends[0].tolist() if len(ends) == 1 else ends.T.copy()))
+
+    @property
+    def normal(self) -> Interval | None:
+        """The normal approximation."""
+        return self._interval("normal")
+
+    @property
+    def basic(self) -> Interval | None:
+        """The basic interval."""
+        return self._interval("basic")
+
+    @property
+    def student(self) -> Interval | None:
+        """The studentized interval."""
+        return self._interval("student")
+
+    @property
+    def percent(self) -> Interval | None:
+        """The percentile interval."""
+        return self._interval("percent")
+
+    @property
+    def bca(self) -> Interval | None:
+        """The bias-corrected and accelerated interval."""
+        return self._interval("bca")
+
+    def tidy(self) -> pd.DataFrame:
+        """The `lower` and `upper` limit for each `type` and `conf`."""
+        records = [
+            (kind, level, *ends)
+            for kind, limits in self._limits.items()
+            for level, ends in zip(self.conf, limits.ends, strict=True)
+        ]
+        return pd.DataFrame(records, None, ["type", "conf", "lower", "upper"])
+
+    def plot(self, ax: Any = None, **style: Any) -> Any:
+        """Draw the intervals side by side, against the estimate."""
+        return plots.plot_intervals(self._table(), self.t0, self.name, ax, style)
+
+    def _table(self) -> pd.DataFrame:
+        table = self.tidy()
+        labels = [f"{TYPES[kind][0]} {100 * level:g}%" for kind, level, *_ in table.to_numpy()]
+        return table[["lower", "upper"]].set_axis(labels)
+
+    def _cautions(self) -> list[str]:
+        lines = []
+        for kind, (_, ranks) in self._limits.items():
+            name = TYPES[kind][0]
+            margin = math.inf if ranks is None else min(ranks.min(), self.R + 1 - ranks.max())
+            if margin <= 1:
+                lines.append(f"Warning : {name} Intervals used Extreme Quantiles")
+            if margin <= _FEWEST_IN_TAIL:
+                lines.append(
+                    f"Some {name if kind == 'bca' else name.lower()} intervals may be unstable"
+                )
+        return lines
+
+    def _printed_rows(self, kinds: list[str]) -> str:
+        ends = np.hstack([self._limits[kind].ends for kind in kinds])
+        largest = np.abs(ends[np.isfinite(ends)]).max(initial=0)
+        whole_digits = math.ceil(math.log10(largest)) if largest else 0
+        decimals = min(max(4 - whole_digits, 0), 4)
+        texts = layout.numbers(ends.ravel().round(decimals))
+        if whole_digits < -3:  # R would print these as 0
+            texts = layout.numbers(ends.ravel(), 4)
+        if whole_digits <= 1 and not (ends < 0).any():
+            texts = [f" {text}" for text in texts]
+        cells = np.reshape(texts, (len(ends), -1, 2))
+        lines = ["Level" + " ".join(["", *(TYPES[kind][1] for kind in kinds)])]
+        for level, pairs in zip(self.conf, cells, strict=True):
+            lines.append(f"{100 * level:g}%" + "".join(f"   ({a}, {b} )" for a, b in pairs))
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        kinds = list(self._limits)
+        split = len(kinds) if len(kinds) < 4 else len(kinds) - 2
+        rows = [self._printed_rows(part) for part in (kinds[:split], kinds[split:]) if part]
+        return "\n".join([
+            "BOOTSTRAP CONFIDENCE INTERVAL CALCULATIONS",
+            f"Based on {self.R} bootstrap replicates of {self.name}\n",
+            f"CALL : \n{self.call}\n\nIntervals : ",
+            "\n\n".join(rows),
+            self._scale,
+            *self._cautions(),
+        ])  # fmt: skip
+
+    def _report(self) -> Report:
+        facts = {"Statistic": self.name, "Estimate": self.t0, "Replicates": self.R}
+        notes = (*self._notes, *(f"{line}." for line in (self._scale, *self._cautions())))
+        return Report("Bootstrap confidence intervals", facts, {"Intervals": self._table()}, notes)

@@ -1,0 +1,54 @@
+"""Plots of replicates and of intervals."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Floats
+from rlocal.results import canvas
+
+
+def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -> Any:
+    """A histogram and a normal quantile plot of the finite replicates."""
+    finite = np.sort(t[np.isfinite(t)])
+    if finite.size < 2:
+        raise ValueError(f"{name!r} has fewer than two finite replicates, so none can be drawn.")
+    axes = canvas.panels(ax, 2 if ax is None else min(np.size(ax), 2))
+    bars = {"bins": min(max(finite.size // 25, 10), 40), "density": True, "color": canvas.colour(0)}
+    if np.ptp(finite) <= 1e-13 * abs(finite[0]):  # too narrow to cut into bins
+        bars["range"] = finite[0] + np.array([-0.5, 0.5]) * (abs(finite[0]) or 1)
+    axes[0].hist(finite, **(bars | {"edgecolor": "white", "linewidth": 0.5} | style))
+    if np.isfinite(t0):
+        axes[0].axvline(t0, color="black", linestyle="--")
+    left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""
+    canvas.label_axes(axes[0], f"{name}*", "Density", f"Histogram of {name}{left_out}")
+    for panel in axes[1:]:
+        ranks = np.unique(np.linspace(0, finite.size - 1, 5000).round().astype(int))
+        z = np.array([NormalDist().inv_cdf((rank + 1) / (finite.size + 1)) for rank in ranks])
+        panel.plot(z, finite[ranks], ".", color=style.get("color", canvas.colour(0)), markersize=4)
+        panel.plot(z, finite.mean() + finite.std(ddof=1) * z, color="black", linestyle="--")
+        canvas.label_axes(panel, "Quantiles of Standard Normal", f"{name}*")
+    return canvas.returned(axes)
+
+
+def plot_intervals(
+    table: pd.DataFrame, t0: float, name: str, ax: Any, style: dict[str, Any]
+) -> Any:
+    """One bar for each row of `lower` and `upper`. An infinite limit ends in an arrow."""
+    (ax,) = canvas.panels(ax, 1)
+    ends = table.to_numpy()
+    finite = np.append(ends[np.isfinite(ends)], t0)
+    margin = 0.15 * np.ptp(finite) or 1.0
+    look = canvas.styled(style, color=canvas.colour(0), linewidth=2.5, marker="|", markersize=10)
+    for row, pair in enumerate(ends):
+        drawn = np.clip(pair, finite.min() - margin, finite.max() + margin)
+        ax.plot(drawn, [row, row], markevery=np.isfinite(pair).tolist(), **look)
+        for end, limit in zip(drawn[np.isinf(pair)], pair[np.isinf(pair)], strict=True):
+            ax.plot(end, row, marker=">" if limit > 0 else "<", color=look["color"])
+    ax.axvline(t0, color=canvas.GREY, linestyle="--")
+    canvas.level_ticks(ax.yaxis, list(table.index))
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    canvas.label_axes(ax, name, "Interval", "Bootstrap intervals, and the estimate")
+    return ax

@@ -1,0 +1,1 @@
+"""What every result shares: printing as R does, summaries, and plots."""

@@ -1,0 +1,118 @@
+"""The methods that every result, and every model, offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
+from rlocal._support.frozen import Frozen
+from rlocal._support.interface import Recorded
+from rlocal._support.messages import counted
+from rlocal.columns.column import Column
+from rlocal.formula.blueprint import Rows
+from rlocal.formula.frame import ModelFrame
+from rlocal.results.report import Report
+
+if TYPE_CHECKING:
+    from statsmodels.iolib.summary import Summary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Recorded, Frozen, ABC):
+    """An immutable result.
+
+    Attributes
+    ----------
+    departures : tuple of str
+        How and why it differs from R's, if it does.
+    """
+
+    departures: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @abstractmethod
+    def __repr__(self) -> str:
+        """The text that R would print."""
+
+    @abstractmethod
+    def _report(self) -> Report: ...
+
+    @abstractmethod
+    def tidy(self) -> pd.DataFrame:
+        """The main numbers as a DataFrame, like broom's ``tidy``."""
+
+    @abstractmethod
+    def plot(self, ax: Any = None, **style: Any) -> Any:
+        """Draw the result, and return the Axes, or an array of them for panels."""
+
+    def summary(self) -> "Summary":
+        """A statsmodels Summary, like R's ``summary``, with `as_text`, `as_html` and `as_latex`."""
+        from rlocal.results.summary import ReportSummary
+
+        return ReportSummary(self._full_report())
+
+    def _full_report(self) -> Report:
+        report = self._report()
+        repeated = (f"Differs from R: {departure}" for departure in self.departures)
+        return replace(report, notes=(*report.notes, *repeated))
+
+    def _repr_html_(self) -> str:
+        return self._full_report().html()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refittable(Result):
+    """A result that keeps private copies of its arguments, so that it can be made again."""
+
+    _recipe: "partial[Any]" = field(kw_only=True)
+
+    def update(self, **changes: Any) -> Self:
+        """Fit again with some arguments changed, like R's ``update``."""
+        return self._recipe(**changes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Refittable):
+    """A result that was fitted to a model frame."""
+
+    frame: ModelFrame
+
+    @property
+    def rows(self) -> Ints:
+        """The positions in the data of the training rows that were kept."""
+        return self.frame.rows
+
+    def _rows_of(self, newdata: Any) -> Rows:
+        return self.frame if newdata is None else self.frame.blueprint.apply(newdata)
+
+    def _data_facts(self) -> dict[str, Any]:
+        omitted = self.frame.n_omitted
+        dropped = f" ({counted(omitted, 'row')} omitted for missing values)" if omitted else ""
+        return {"Formula": self.frame.formula, "Observations": f"{len(self.frame)}{dropped}"}
+
+
+def wants_probabilities(type: Any) -> bool:
+    """Read a classifier's `type=`."""
+    return checks.option("type", type, ("class", "prob", "raw")) != "class"
+
+
+def class_series(response: Column, codes: Ints, index: pd.Index) -> pd.Series:
+    """Predicted classes with all the training levels. The code -1 is missing."""
+    return pd.Series(response.labelled(codes), index, name=response.name)
+
+
+def probability_table(response: Column, probabilities: Floats, index: pd.Index) -> pd.DataFrame:
+    """One column of probabilities for each training level."""
+    return pd.DataFrame(probabilities, index, list(response.levels))
+
+
+def confusion_table(response: Column, predicted: Ints) -> pd.DataFrame:
+    """Counts of each true class (rows) by predicted class (columns)."""
+    size, known = len(response.levels), predicted >= 0
+    counts = np.bincount((response.codes * size + predicted)[known], minlength=size**2)
+    truth = pd.Index(response.levels, name="true \\ predicted")
+    return pd.DataFrame(counts.reshape(size, size), truth, list(response.levels))

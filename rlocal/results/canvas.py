@@ -1,0 +1,128 @@
+"""Axes, colours and labels for all plots. matplotlib is imported on first use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rlocal._support.arrays import Array, Floats
+from rlocal.columns.column import Column
+from rlocal.columns.levels import label_text
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+_MARKERS = "o^sDvPX"
+_DASHES = ("-", "--", "-.", ":")
+GREY = "#777777"
+MOST_PANELS = 24
+_MOST_POINTS = 5000
+
+
+def colour(position: int) -> str:
+    """The colour of a class or a curve."""
+    return _COLOURS[position % len(_COLOURS)]
+
+
+def marker(position: int) -> str:
+    """The marker of a class, so that colour is never the only cue."""
+    return _MARKERS[position % len(_MARKERS)]
+
+
+def dashes(position: int) -> str:
+    """The line style of a class."""
+    return _DASHES[position % len(_DASHES)]
+
+
+def literal(label: Any) -> str:
+    """The user's text, kept from being read as maths."""
+    return label_text(label).replace("$", r"\$")
+
+
+def panels(ax: Any, count: int) -> list[Any]:
+    """`count` Axes: the user's, or those of a new figure."""
+    if ax is not None:
+        given = list(np.ravel(ax))
+        if len(given) < count:
+            raise ValueError(
+                f"ax holds {len(given)} Axes, but this plot has {count} panels. "
+                f"Pass {count} Axes, or leave ax out."
+            )
+        return given[:count]
+    import matplotlib.pyplot as plt
+
+    across = 2 if count == 4 else min(count, 3)
+    down = -(-count // across)
+    size = None if count == 1 else (4 * across, 3.4 * down)
+    figure = plt.figure(figsize=size, layout="constrained")
+    return [figure.add_subplot(down, across, position + 1) for position in range(count)]
+
+
+def returned(axes: list[Any]) -> Any:
+    """A single Axes as itself, and panels as an array."""
+    return axes[0] if len(axes) == 1 else np.array(axes)
+
+
+def styled(style: dict[str, Any], **defaults: Any) -> dict[str, Any]:
+    """The user's style over the defaults. matplotlib rejects two spellings of one property."""
+    from matplotlib.cbook import normalize_kwargs
+    from matplotlib.lines import Line2D
+
+    return defaults | normalize_kwargs(style, Line2D)
+
+
+def label_axes(ax: Any, x: Any, y: Any, title: str | None = None) -> None:
+    """Name both axes and, if given, the plot."""
+    ax.set(xlabel=literal(x), ylabel=literal(y))
+    if title is not None:
+        ax.set_title(literal(title))
+
+
+def legend(ax: Any, handles: Sequence[Any], labels: Sequence[Any], title: str = "") -> None:
+    """A legend to the right of the Axes, where it hides no data."""
+    drawn = ax.legend(
+        handles, ["label"] * len(labels), title=literal(title), frameon=False,
+        loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0,
+    )  # fmt: skip
+    for text, label in zip(drawn.get_texts(), labels, strict=True):
+        text.set_text(literal(label))  # set afterwards, or one that starts with _ is dropped
+
+
+def level_ticks(axis: Any, levels: Sequence[Any]) -> None:
+    """Label the positions 0, 1, ... of an axis with a factor's levels."""
+    crowded = axis.axis_name == "x" and sum(len(label_text(level)) + 2 for level in levels) > 36
+    slant = {"rotation": 40, "ha": "right"} if crowded else {}
+    axis.set_ticks(range(len(levels)), [literal(level) for level in levels], **slant)
+
+
+def plain_log_scale(ax: Any) -> None:
+    """A logarithmic x axis, labelled with ordinary numbers."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
+
+
+def thinned(n: int) -> Array:
+    """The rows to draw. Beyond a few thousand, more points only hide each other."""
+    if n <= _MOST_POINTS:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(0).choice(n, _MOST_POINTS, replace=False))
+
+
+def positions(column: Column, rows: Array) -> Any:
+    """Where some rows of a column go on an axis. A factor's are spread out around each level."""
+    values = column.values[rows]
+    if column.is_factor:
+        return values + np.random.default_rng(list(column.name.encode())).uniform(
+            -0.2, 0.2, values.size
+        )
+    return column.restored(values)
+
+
+def span(column: Column, count: int, margin: float = 0.0) -> Floats:
+    """Evenly spaced values over a numeric column's range, widened by a share of it."""
+    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    extra = margin * (high - low) if high > low else 0.5
+    return np.linspace(low - extra, high + extra, count)

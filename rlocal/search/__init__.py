@@ -1,0 +1,1 @@
+"""Exact neighbour search. Every index returns the very same neighbours and distances."""

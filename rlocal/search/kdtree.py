@@ -1,0 +1,102 @@
+"""A k-d tree, for many points in few dimensions."""
+
+from functools import partial
+
+import numpy as np
+
+from rlocal._support.arrays import Floats
+from rlocal.search.index import Index, Neighbours
+
+_SMALLEST_SHARED = 50_000  # a smaller subtree is not worth splitting between threads
+
+
+class KdTree(Index):
+    """Splits near the median of the widest coordinate, down to leaves of at most 64 points."""
+
+    name = "k-d tree"
+
+    def __init__(self, data: Floats, caps: Floats | None) -> None:
+        from rlocal._loops import threads, tree_building
+        from rlocal._loops.nearest import Points
+
+        super().__init__(data, caps)
+        self.points = Points(np.array(data.T, order="C"), np.arange(self.n), self.caps)
+        self.nodes = np.zeros(2 * (self.n // tree_building.CUT_SPACING + 1), tree_building.NODE)
+        self.nodes["stop"][0] = self.n
+
+        subtrees, size = [0], self.n
+        while size > _SMALLEST_SHARED and len(subtrees) < 4 * threads.WORKERS:
+            threads.for_each(self._split_once, subtrees)
+            subtrees = [
+                int(left) + side for left in self.nodes["left"][subtrees] for side in (0, 1)
+            ]
+            size = min(map(self._size, subtrees))
+        largest_first = sorted(subtrees, key=self._size, reverse=True)
+        threads.for_each(partial(self._grow, largest_leaf=tree_building.LEAF), largest_first)
+
+        sizes = self.nodes["stop"] - self.nodes["start"]
+        used = np.flatnonzero(sizes)
+        self.boxes = np.zeros((self.nodes.size, self.dimension, 2))
+        tree_building.fit_boxes(
+            used[np.argsort(sizes[used])],
+            self.points.columns,
+            self.points.rows,
+            nodes=self.nodes,
+            boxes=self.boxes,
+        )
+
+    def _size(self, node: int) -> int:
+        return int(self.nodes["stop"][node] - self.nodes["start"][node])
+
+    def _split_once(self, node: int) -> None:
+        self._grow(node, self._size(node) - 1)
+
+    def _grow(self, node: int, largest_leaf: int) -> None:
+        from rlocal._loops import tree_building
+
+        tree_building.grow(
+            node,
+            largest_leaf,
+            self.caps,
+            columns=self.points.columns,
+            rows=self.points.rows,
+            nodes=self.nodes,
+            pending=np.empty(tree_building.DEEPEST, np.int64),
+            sample=np.empty(tree_building.SAMPLE),
+            misplaced=np.empty((2, tree_building.BLOCK + 1), np.uint64),
+        )
+
+    def _search(self, queries: Floats, found: Neighbours) -> None:
+        from rlocal._loops import threads, tree_search
+        from rlocal._loops.tree_building import DEEPEST, LEAF
+
+        # Queries in leaf order find the points that they need already in the cache.
+        leaves = np.empty(len(queries), np.int64)
+        threads.for_blocks(
+            lambda block: tree_search.find_leaves(self.nodes, queries[block], leaves=leaves[block]),
+            len(queries),
+            cost_each=50,
+        )
+        order, k = np.argsort(leaves), found.rows.shape[1]
+        # The volume that holds k rows varies by about 1/sqrt(k) from one query to the next.
+        stretch = (1 + 4 / k**0.5) ** ((1 if self.caps.size else 2) / min(self.dimension, 8))
+
+        def search(block: slice) -> None:
+            tree_search.search(
+                self.points,
+                self.nodes,
+                self.boxes,
+                queries,
+                order[block],
+                stretch,
+                best=np.empty(k),
+                best_rows=np.empty(k, np.int64),
+                pending=np.empty(DEEPEST, np.int64),
+                bounds=np.empty(DEEPEST),
+                run=np.empty(LEAF),
+                distances=found.distances,
+                rows=found.rows,
+            )
+
+        visited = min(self.n, LEAF * 2 ** min(self.dimension, 40))
+        threads.for_blocks(search, len(queries), 100 * k + visited * self.dimension / 4)

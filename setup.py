@@ -1,0 +1,5 @@
+"""Build script. The configuration is in setup.cfg."""
+
+from setuptools import setup
+
+setup()
