@@ -1,0 +1,17 @@
+import pandas as pd
+
+from rlocal.columns.levels import label_text
+from tests.reference.cases import r_cases
+
+
+@r_cases("basics", lambda case: case.name == "scale")
+def test_scale(case):
+    case.check(value=case.run())
+
+
+@r_cases("basics", lambda case: case.name == "table")
+def test_table(case):
+    counts = case.run()
+    case.check(value=counts)
+    labels = ["NA" if pd.isna(label) else label_text(label) for label in counts.index]
+    assert labels == case.expected["rows"]
