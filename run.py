@@ -1,0 +1,104 @@
+"""The project's commands. Each sets up what it needs under .envs/, using only the standard library.
+
+Usage: python run.py COMMAND [ARGUMENTS]
+"""
+
+import configparser
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVS = ROOT / ".envs"
+
+
+def _run(*command, cwd=ROOT):
+    status = subprocess.run([str(word) for word in command], cwd=cwd, check=False).returncode
+    if status:
+        sys.exit(status)
+
+
+def _python(folder, *requirements):
+    """The Python of a virtual environment, brought up to date with `requirements`."""
+    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+    stamp = folder / f"installed-{''.join(filter(str.isalpha, requirements[-1]))[-40:]}"
+    wanted = (ROOT / "setup.cfg").read_text() + str((ROOT, requirements))
+    if not (stamp.exists() and stamp.read_text() == wanted):
+        print(f"Installing into {folder} ...", flush=True)
+        venv.create(folder, with_pip=True)
+        _run(python, "-m", "pip", "install", "--quiet", *requirements)
+        stamp.write_text(wanted)
+    return python
+
+
+def _development(extras=""):
+    return _python(ENVS / "python", "--editable", f".[{extras}]" if extras else ".")
+
+
+def _rscript():
+    """R with the packages that the reference values come from."""
+    packages, folder = ROOT / "tests" / "reference" / "r-packages.txt", ENVS / "r"
+    stamp = folder / packages.name
+    if not (stamp.exists() and stamp.read_text() == packages.read_text()):
+        if not shutil.which("micromamba"):
+            sys.exit("R is installed with micromamba. Put micromamba on the PATH, and run again.")
+        _run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "-f", packages)
+        shutil.copy(packages, stamp)
+    return folder / "bin" / "Rscript"
+
+
+def tour():
+    """Run the five functions on bundled data, printing summaries and saving plots."""
+    _run(_development(), "vignettes/tour.py")
+
+
+def test(*arguments):
+    """Run the tests, which need no R. Arguments go to pytest."""
+    _run(_development("test"), "-m", "pytest", "-q", *arguments)
+
+
+def lint():
+    """Run ruff on all code, and mypy on the package."""
+    python = _development("lint")
+    _run(python, "-m", "ruff", "check")
+    _run(python, "-m", "ruff", "format", "--check")
+    _run(python, "-m", "mypy", "rlocal")
+
+
+def reference(*arguments):
+    """Regenerate the reference values with R. With --check, fail if they have drifted."""
+    _run(sys.executable, "tests/reference/regenerate.py", _rscript(), *arguments)
+
+
+def benchmark(*arguments):
+    """Time rlocal beside its peers in R and Python. Arguments pick rows by a word in the name."""
+    _run(_development("benchmark"), "-m", "benchmarks", _rscript(), *arguments)
+
+
+def oldest(*arguments):
+    """Run the tests on the lower bounds of the dependencies. This needs Python 3.11 or 3.12."""
+    config = configparser.ConfigParser()
+    config.read(ROOT / "setup.cfg")
+    bounds = config["options"]["install_requires"].replace(">=", "==").split()
+    python = _python(ENVS / "oldest", *bounds, "--editable", ".[test]")
+    _run(python, "-m", "pytest", "-q", *arguments)
+
+
+def wheel():
+    """Build a wheel, install it outside the checkout, and run the tour from there."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _run(_development("test"), "-m", "build", "--outdir", folder)
+        python = _python(folder / "env", str(next(folder.glob("rlocal-*.whl"))))
+        _run(python, shutil.copy(ROOT / "vignettes" / "tour.py", folder), cwd=folder)
+
+
+if __name__ == "__main__":
+    commands = {f.__name__: f for f in (tour, test, lint, reference, benchmark, oldest, wheel)}
+    if len(sys.argv) < 2 or sys.argv[1] not in commands:
+        sys.exit(__doc__ + "".join(f"\n  {name:10} {f.__doc__}" for name, f in commands.items()))
+    commands[sys.argv[1]](*sys.argv[2:])
