@@ -1,0 +1,72 @@
+"""Print a table of rlocal's times beside its peers'.
+
+Usage: python -m benchmarks RSCRIPT [WORD ...]
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import rlocal as rl
+from benchmarks import startup
+from benchmarks.workloads import WORKLOADS
+
+
+def best_time(function, data):
+    """The least of the warm times in two seconds or five runs, and the answer."""
+    time.sleep(0.5)  # lets the previous side's idle threads stop spinning
+    answer, times = function(data), []
+    while len(times) < 5 or (sum(times) < 2 and len(times) < 200):
+        start = time.perf_counter()
+        function(data)
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def best_time_in_r(rscript, call, data):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "data.csv"
+        data.to_csv(path, index=False)
+        script = Path(__file__).with_name("peers.R")
+        printed = json.loads(subprocess.check_output([rscript, "--vanilla", script, path, call]))
+    return printed["seconds"], printed["answer"]
+
+
+def compare(workload, rscript):
+    data = workload.make(np.random.default_rng(1))
+    ours, answer = best_time(workload.ours, data)
+    if isinstance(workload.peer, str):
+        theirs, expected = best_time_in_r(rscript, workload.peer, data)
+    else:
+        theirs, expected = best_time(workload.peer, data)
+    answer, expected = (np.ravel(values).astype(float) for values in (answer, expected))
+    tolerance = workload.rtol * np.abs(expected).max()
+    np.testing.assert_allclose(answer, expected, 0, tolerance, err_msg=workload.name)
+    verdict = "" if theirs / ours >= workload.target else ", missed"
+    print(
+        f"| {workload.name} | {1000 * ours:.4g} | {workload.peer_name} {1000 * theirs:.5g} "
+        f"| {theirs / ours:.1f} | {workload.target:g}{verdict} |",
+        flush=True,
+    )
+
+
+def main(rscript, *words):
+    def is_chosen(name):
+        return not words or any(word in name for word in words)
+
+    warnings.simplefilter("ignore", rl.DiffersFromRWarning)
+    print("| Work | rlocal, ms | Peer, ms | Times as fast | Target |\n|---|---|---|---|---|")
+    for workload in WORKLOADS:
+        if is_chosen(workload.name):
+            compare(workload, rscript)
+    if is_chosen("start-up"):
+        startup.report()
+
+
+main(*sys.argv[1:])

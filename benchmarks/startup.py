@@ -1,0 +1,36 @@
+"""The cost of importing rlocal and of each first call, in multiples of importing pandas."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+FIRST_CALLS = {
+    "knn": 'rl.knn("Species ~ .", iris).predict(iris)',
+    "knn, with a tree": 'rl.knn("Species ~ .", pd.concat([iris] * 40).assign(u=range(6000)))',
+    "density": 'rl.density("~ Sepal.Length", iris, method="SJ")',
+    "npreg": 'rl.npreg("Sepal.Length ~ Petal.Length", iris)',
+    "naive_bayes": 'rl.naive_bayes("Species ~ .", iris, kernel=True).predict(iris)',
+    "boot": 'rl.boot(iris["Sepal.Length"].to_numpy(), lambda x, i: x[i].mean(), 999).ci()',
+}
+_TIMER = "import time; {}; start = time.perf_counter(); {}; print(time.perf_counter() - start)"
+
+
+def _seconds(setup, statement, cache, repeats=3):
+    command = [sys.executable, "-c", _TIMER.format(setup, statement)]
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    return min(float(subprocess.check_output(command, env=environment)) for _ in range(repeats))
+
+
+def report():
+    pandas, ours = (_seconds("pass", f"import {name}", "", 5) for name in ("pandas", "rlocal"))
+    print(
+        f"\nimport rlocal: {ours / pandas:.2f} times import pandas ({pandas:.2f} s); target 1.5\n"
+    )
+    print("| First call | After installing (target 10) | In a later process (target 2) |")
+    print("|---|---|---|")
+    setup = 'import pandas as pd, rlocal as rl; iris = rl.data("iris")'
+    for name, statement in FIRST_CALLS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = _seconds(setup, statement, cache, 1), _seconds(setup, statement, cache)
+        print(f"| {name} | {cold / pandas:.1f} | {warm / pandas:.1f} |", flush=True)

@@ -1,0 +1,164 @@
+"""What is timed. Every side goes from the user's data to the answer, through a public function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import faiss
+import numpy as np
+import pandas as pd
+from KDEpy import FFTKDE
+from pykdtree.kdtree import KDTree
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import NearestNeighbors
+
+import rlocal as rl
+
+
+@dataclass
+class Workload:
+    """`peer` is a function of the data, or a call in R on the data frame `d`.
+
+    The answers must agree to `rtol` of the largest value, or nothing is reported.
+    """
+
+    name: str
+    make: Callable
+    ours: Callable
+    peer_name: str
+    peer: Callable | str
+    target: float
+    rtol: float = 1e-8
+
+
+def points(n, dimension, n_queries, rng):
+    return rng.normal(size=(n, dimension)), rng.normal(size=(n_queries, dimension))
+
+
+def point_frames(rng):
+    data, queries = (
+        pd.DataFrame(part, columns=list("abc")) for part in points(10**6, 3, 200_000, rng)
+    )
+    return data.assign(y=rng.normal(size=len(data))), queries
+
+
+def search(data):
+    return rl.get_knnx(*data, k=10).nn_dist
+
+
+def search_by_formula(data):
+    fit = rl.knn("y ~ .", data[0], k=10, scale=False)
+    return fit.predict(data[1])
+
+
+def pykdtree_search(data):
+    return KDTree(data[0]).query(data[1], k=10)[0]
+
+
+def pykdtree_regression(data):
+    training, queries = (np.ascontiguousarray(frame[list("abc")]) for frame in data)
+    return data[0]["y"].to_numpy()[KDTree(training).query(queries, k=10)[1]].mean(axis=1)
+
+
+def faiss_search(data):
+    index = faiss.IndexFlatL2(data[0].shape[1])
+    index.add(data[0].astype(np.float32))
+    return np.sqrt(index.search(data[1].astype(np.float32), 10)[0])
+
+
+def sklearn_search(data):
+    return NearestNeighbors(n_neighbors=10).fit(data[0]).kneighbors(data[1])[0]
+
+
+def classes(n, dimension, rng):
+    label = rng.integers(2, size=n)
+    table = pd.DataFrame(rng.normal(size=(n, dimension)) + 0.3 * label[:, None]).add_prefix("x")
+    return table.assign(y=pd.Categorical.from_codes(label, ["a", "b"]))
+
+
+def class_knn(d):
+    return rl.knn(d.iloc[:20000, :5], d.iloc[20000:, :5], d["y"][:20000], 5, seed=1) == "b"
+
+
+def normal(n, rng):
+    return pd.DataFrame({"x": rng.normal(10, 1, size=n)})
+
+
+def eruptions(rng):
+    return rl.data("faithful").rename(columns={"eruptions": "x"})
+
+
+def kdepy_density(d):
+    x = d["x"].to_numpy()
+    quartiles = np.quantile(x, [0.25, 0.75])
+    bw = 0.9 * min(x.std(ddof=1), np.ptp(quartiles) / 1.34) * x.size**-0.2
+    return FFTKDE(bw=bw).fit(x).evaluate(np.linspace(x.min() - 3 * bw, x.max() + 3 * bw, 512))
+
+
+def wave(n, rng):
+    x = rng.uniform(size=n)
+    return pd.DataFrame({"x": x, "y": np.sin(6 * x) + rng.normal(0, 0.3, n)})
+
+
+def mixed(rng):
+    a, b, level = rng.uniform(size=1000), rng.normal(size=1000), rng.integers(3, size=1000)
+    y = np.sin(6 * a) + b**2 / 2 + level / 2 + rng.normal(0, 0.3, 1000)
+    return pd.DataFrame(
+        {"a": a, "b": b, "f": pd.Categorical.from_codes(level, list("uvw")), "y": y}
+    )
+
+
+def bayes(d, **options):
+    return rl.naive_bayes("y ~ .", d, **options).predict(d, type="prob")["b"].mean()
+
+
+def sklearn_bayes(d):
+    x = d.drop(columns="y")
+    return GaussianNB().fit(x, d["y"]).predict_proba(x)[:, 1].mean()
+
+
+def boot_mean(d):
+    return rl.boot(d["x"].to_numpy(), lambda x, i: x[i].mean(), R=10_000, seed=1).se
+
+
+def sj(d):
+    return rl.density(d["x"], method="SJ").bw
+
+
+# fmt: off
+WORKLOADS = [
+    Workload("neighbours: 1e6 x 3, 2e5 queries", partial(points, 10**6, 3, 200_000), search,
+             "pykdtree", pykdtree_search, 3),
+    Workload("neighbours: the same by formula, fit and predict", point_frames, search_by_formula,
+             "pykdtree", pykdtree_regression, 2),
+    Workload("neighbours: 1e5 x 8, 2e4 queries", partial(points, 10**5, 8, 20_000), search,
+             "pykdtree", pykdtree_search, 2),
+    Workload("neighbours: 5e4 x 32, 5e3 queries", partial(points, 50_000, 32, 5000), search,
+             "faiss", faiss_search, 2, rtol=1e-5),
+    Workload("neighbours: 2e4 x 256, 2e3 queries", partial(points, 20_000, 256, 2000), search,
+             "scikit-learn", sklearn_search, 4),
+    Workload("neighbours: 2e4 x 256, 2e3 queries", partial(points, 20_000, 256, 2000), search,
+             "faiss", faiss_search, 1, rtol=1e-5),
+    Workload("knn(train, test, cl): 2e4 x 5, 5e3 queries", partial(classes, 25_000, 5), class_knn,
+             "R class", "knn(d[1:20000, 1:5], d[-(1:20000), 1:5], d$y[1:20000], 5) == 'b'", 2),
+    Workload("density: n = 1e6", partial(normal, 10**6), lambda d: rl.density(d["x"]).y,
+             "KDEpy", kdepy_density, 2, rtol=0.01),
+    Workload("density, SJ: n = 1e6", partial(normal, 10**6), sj,
+             "R", "density(d$x, bw = 'SJ')$bw", 10),
+    Workload("density, SJ: n = 272", eruptions, sj,
+             "R", "density(d$x, bw = 'SJ')$bw", 1),
+    Workload("npregbw: n = 3000", partial(wave, 3000), lambda d: rl.npregbw("y ~ x", d).bw,
+             "R np", "npregbw(y ~ x, data = d)$bw", 100, rtol=2e-4),
+    Workload("npregbw, local linear: n = 1000, 2 numbers and a factor", mixed,
+             lambda d: rl.npregbw("y ~ a + b + f", d, regtype="ll").fval,
+             "R np", "npregbw(y ~ a + b + f, data = d, regtype = 'll')$fval", 50, rtol=1e-6),
+    Workload("naive_bayes, kernel: 2e5 x 20, fit and predict", partial(classes, 200_000, 20),
+             partial(bayes, kernel=True), "R naivebayes",
+             "mean(predict(naive_bayes(y ~ ., d, usekernel = TRUE), d[1:20], type = 'prob')[, 2])",
+             10, rtol=1e-4),
+    Workload("naive_bayes, Gaussian: the same", partial(classes, 200_000, 20), bayes,
+             "scikit-learn", sklearn_bayes, 2, rtol=1e-5),
+    Workload("boot of a function: n = 1000, R = 1e4", partial(normal, 1000), boot_mean,
+             "R boot", "sd(boot(d$x, function(x, i) mean(x[i]), 10000)$t)", 3),
+]
+# fmt: on

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.integrate import quad
+from scipy.special import logsumexp
+
+from rlocal.kernel_sums.direct import direct_moments
+from rlocal.kernel_sums.exact import exact_density, kernel_moments, line_sites, log_gaussian_density
+from rlocal.kernel_sums.local_fit import regression_pairs, solve
+from rlocal.kernel_sums.series import series_moments
+from rlocal.kernel_sums.sites import Request, Sites
+from rlocal.kernels import KERNELS
+
+SAMPLES = {
+    "normal": lambda rng: rng.normal(size=3000),
+    "cauchy": lambda rng: rng.standard_cauchy(size=3000),
+    "offset": lambda rng: 1e9 + rng.normal(size=3000),
+    "outlier": lambda rng: np.append(rng.normal(size=3000), 1e7),
+}
+
+
+@pytest.mark.parametrize("kernel", KERNELS.values(), ids=KERNELS)
+def test_a_kernel_is_a_density_with_unit_variance(kernel):
+    def integral(f):
+        return 2 * quad(lambda u: f(u, kernel.density(np.array([u]), 1.0)[0]), 0, kernel.support)[0]
+
+    assert integral(lambda u, k: k) == pytest.approx(1)
+    assert integral(lambda u, k: u * u * k) == pytest.approx(1)
+    assert integral(lambda u, k: k * k) == pytest.approx(kernel.roughness)
+
+
+@pytest.mark.parametrize("kernel", KERNELS.values(), ids=KERNELS)
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_exact_density_is_the_plain_sum(kernel, sample, rng):
+    x, weights = SAMPLES[sample](rng), rng.exponential(size=3001)
+    points, weights = x[::10] + 0.37, weights[: x.size]
+    expected = kernel.density(points[:, None] - x, 0.3) @ weights
+    assert_allclose(exact_density(line_sites(x, weights), kernel, 0.3, points), expected, rtol=1e-9)
+
+
+def test_log_density_survives_far_out(rng):
+    x, points = rng.normal(size=500), np.array([-1e4, -60, 0, 12, 300])
+    expected = logsumexp(-0.5 * ((points[:, None] - x) / 0.2) ** 2, axis=1) - np.log(
+        100 * (2 * np.pi) ** 0.5
+    )
+    assert_allclose(log_gaussian_density(line_sites(x, None), 0.2, points), expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("h", [0.05, 0.5, 30, 1e6])
+@pytest.mark.parametrize("n_slopes", [0, 1])
+def test_the_series_gives_the_direct_leave_one_out_fit(sample, h, n_slopes, rng):
+    x = np.unique(SAMPLES[sample](rng))
+    sites, y = (
+        Sites(x[None], rng.integers(1, 3, x.size) * 1.0, ["numeric"]),
+        rng.normal(size=x.size),
+    )
+    features = np.vstack([sites.columns[:n_slopes], y])
+    request = Request(features, regression_pairs(n_slopes), x[:, None], np.arange(x.size))
+    rates, at = np.array([0.5 / h**2]), request.queries[:, :n_slopes]
+    assert series_moments(sites, h, request)[1].mean() < 0.2
+    fast, direct = (
+        solve(engine(sites, rates, request), at) for engine in (kernel_moments, direct_moments)
+    )
+    assert_allclose(fast.mean, direct.mean, rtol=1e-7, atol=1e-8)

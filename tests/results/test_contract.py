@@ -1,0 +1,119 @@
+"""What every result promises."""
+
+import copy
+import dataclasses
+import pickle
+import subprocess
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.axes import Axes
+from pandas.testing import assert_frame_equal
+from statsmodels.iolib.summary import Summary
+
+import rlocal as rl
+
+X, GROUP, LEVEL = "<b>$x_^{$", "_g & 100%", "_<i>$a_$"
+
+
+def named_mean(d, i):
+    return {X: d[i].mean()}
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    iris = rl.data("iris")
+    groups = iris["Species"].cat.rename_categories({"setosa": LEVEL})
+    return pd.DataFrame({X: iris["Sepal.Length"], "z": iris["Sepal.Width"], GROUP: groups})
+
+
+MAKERS = {
+    "knn regions": lambda d: rl.knn(f"`{GROUP}` ~ .", d),
+    "knn shares": lambda d: rl.knn(f"`{GROUP}` ~ `{X}`", d, 9),
+    "knn over a factor": lambda d: rl.knn("I(z > 3) ~ .", d, 9),
+    "knn numbers": lambda d: rl.knn("z ~ .", d),
+    "get_knnx": lambda d: rl.get_knnx(d[[X]], d[[X]], 3),
+    "density": lambda d: rl.density(d[X]),
+    "density by formula": lambda d: rl.density(f"~ log(`{X}`)", d),
+    "npregbw": lambda d: rl.npregbw("z ~ .", d),
+    "npreg": lambda d: rl.npreg("z ~ .", d),
+    "npreg at new rows": lambda d: rl.npreg(f"z ~ scale(`{X}`)", d, exdat=d[:5]),
+    "naive_bayes": lambda d: rl.naive_bayes(f"`{GROUP}` ~ `{X}` + I(z > 3)", d),
+    "kernel naive_bayes": lambda d: rl.naive_bayes(d[[X, "z"]], d[GROUP], kernel=True),
+    "boot": lambda d: rl.boot(d[X], lambda x, i: {X: x[i].mean()}, 300, seed=1),
+    "boot_ci": lambda d: rl.boot(d[X], named_mean, 300).ci([0.8, 0.9]),
+}
+
+
+@pytest.fixture(params=MAKERS, scope="module")
+def result(request, awkward):
+    return MAKERS[request.param](awkward)
+
+
+def test_it_prints_summarises_and_tidies(result):
+    summary = result.summary()
+    assert isinstance(summary, Summary)
+    assert str(summary) == repr(summary) == summary.as_text()
+    assert len(repr(result).splitlines()) > 3
+    assert not result.tidy().empty
+
+
+def test_the_users_text_stays_text(result):
+    summary = result.summary()
+    for html in (result._repr_html_(), summary.as_html(), summary._repr_html_()):
+        assert "<table" in html
+        assert not any(markup in html for markup in ("<b>", "<i>", "$"))
+    for latex in (summary.as_latex(), summary._repr_latex_()):
+        plain = latex.replace(r"\$", "").replace(r"\_", "").replace(r"\%", "")
+        assert r"\begin{tabular}" in latex
+        assert not set(plain) & set("$_%^<")
+
+
+def test_it_plots_without_touching_global_settings(result):
+    settings = dict(plt.rcParams)
+    axes = np.ravel(result.plot())
+    assert all(isinstance(ax, Axes) and ax.get_xlabel() and ax.get_ylabel() for ax in axes)
+    axes[0].figure.canvas.draw()  # a label that is read as maths fails here
+    assert dict(plt.rcParams) == settings
+
+    _, given = plt.subplots(1, axes.size)
+    assert list(np.ravel(result.plot(given, color="red", lw=3))) == list(np.ravel(given))
+    assert len(plt.get_fignums()) == 2
+
+
+def test_it_is_immutable_and_survives_copying(result):
+    for twin in (result, copy.deepcopy(result), pickle.loads(pickle.dumps(result))):
+        assert repr(twin) == repr(result)
+        assert_frame_equal(twin.tidy(), result.tidy())
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            twin.call = ""
+        arrays = [value for value in vars(twin).values() if isinstance(value, np.ndarray)]
+        assert not any(array.flags.writeable for array in arrays)
+
+
+def test_an_update_without_changes_gives_the_same(result):
+    if hasattr(result, "update"):
+        assert_frame_equal(pickle.loads(pickle.dumps(result)).update().tidy(), result.tidy())
+    else:
+        assert type(result).__name__ in ("NearestRows", "IntervalSet")
+
+
+def test_a_model_with_a_local_function_opens_in_a_fresh_process(iris, tmp_path):
+    def halved(x):
+        return x / 2
+
+    fit = rl.knn("Sepal.Width ~ halved(Sepal.Length) + poly(Petal.Length, 2)", iris, 3)
+    path = tmp_path / "fit.pickle"
+    path.write_bytes(pickle.dumps((fit, iris[:5])))
+    code = "import pickle, sys; f, d = pickle.load(sys.stdin.buffer); print(f.predict(d).tolist())"
+    printed = subprocess.check_output([sys.executable, "-c", code], input=path.read_bytes())
+    assert printed.decode().strip() == str(fit.predict(iris[:5]).tolist())
+
+
+def test_the_error_curve_and_named_predictors_can_be_drawn(iris):
+    fit = rl.knn("Species ~ .", iris)
+    assert fit.plot(which="cv").lines[0].get_ydata().tolist() == fit.cv["error"].tolist()
+    assert fit.plot(which=["Petal.Width", "Sepal.Width"]).get_xlabel() == "Petal.Width"

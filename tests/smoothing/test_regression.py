@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rlocal as rl
+
+
+@pytest.fixture
+def wave():
+    rl.set_seed(1)
+    x = rl.runif(100)
+    return pd.DataFrame({"x": x, "y": 10 + np.sin(6 * x) + rl.rnorm(100, sd=0.2)})
+
+
+@pytest.mark.parametrize("regtype", ["lc", "ll"])
+def test_far_from_the_data_the_fit_is_the_nearest_responses(wave, regtype):
+    fit = rl.npreg("y ~ x", wave, bws=0.05, regtype=regtype)
+    with pytest.warns(rl.DiffersFromRWarning, match="underflow"):
+        found = fit.predict({"x": [30, -1e6]}, se_fit=True)
+    assert_allclose(found["fit"], wave["y"][[wave["x"].idxmax(), wave["x"].idxmin()]])
+    assert np.isinf(found["se_fit"]).all()
+
+
+def test_an_isolated_row_does_not_tie_the_bandwidth_to_the_responses_offset(wave):
+    wave.loc[100] = [5, 10]
+    with pytest.warns(rl.DiffersFromRWarning, match="underflow"):
+        found = [rl.npregbw(formula, wave).bw[0] for formula in ("y ~ x", "I(y - 10) ~ x")]
+    assert found[0] == pytest.approx(found[1], rel=1e-6)
+    assert found[0] < 1.5 * rl.npregbw("y ~ x", wave[:100]).bw[0]
+
+
+def test_a_lone_point_is_fitted_by_its_own_response(wave):
+    wave.loc[100] = [50, 10]
+    with pytest.warns(rl.DiffersFromRWarning, match="local slope"):
+        assert rl.npreg("y ~ x", wave, bws=0.05, regtype="ll").mean[100] == 10
+
+
+def test_a_collinear_regressor_does_not_turn_the_fit_to_noise(wave):
+    with pytest.warns(rl.DiffersFromRWarning, match="local slope"):
+        twice = rl.npreg("y ~ x + I(3 * x)", wave, bws=[0.1, 0.3], regtype="ll")
+    assert_allclose(twice.mean, rl.npreg("y ~ x", wave, bws=0.1 / 2**0.5, regtype="ll").mean)
+
+
+def test_the_search_leaves_a_poor_local_optimum():
+    rl.set_seed(4)
+    x = rl.runif(100)
+    y = np.sin(80 * x) + 2 * x + rl.rnorm(100, sd=0.5)
+    with pytest.warns(rl.DiffersFromRWarning, match=r"near h = 0\.1648"):
+        found = rl.npregbw(xdat=x, ydat=y)
+    assert (found.bw[0], found.fval) == pytest.approx((0.0089, 0.441), rel=0.01)
+
+
+def test_standard_errors_survive_an_offset(wave):
+    with pytest.warns(rl.DiffersFromRWarning, match="lost to rounding"):
+        moved = rl.npreg("I(y + 1e9) ~ x", wave, bws=0.05)
+    assert_allclose(moved.merr, rl.npreg("y ~ x", wave, bws=0.05).merr, rtol=1e-5)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + z"])
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_search_ignores_units_offsets_and_row_order(wave, formula, unit, rng):
+    wave["z"] = rng.normal(size=100)
+    wave["y"] += wave["z"] ** 2 / 2
+    moved = (wave.sample(frac=1, random_state=0) + 1000) * unit
+    assert_allclose(rl.npregbw(formula, moved).bw / unit, rl.npregbw(formula, wave).bw, rtol=1e-4)
+
+
+def test_an_irrelevant_regressor_is_smoothed_out(wave):
+    balanced = pd.concat(
+        [wave.assign(f=level, z=z) for level, z in zip("abab", [0, 0, 1, 1], strict=True)]
+    )
+    text = rl.npregbw("y ~ f + z", balanced).summary().as_text()
+    assert "f is smoothed out" in text
+    assert "z is smoothed out" in text
+
+
+def test_close_ordered_levels_are_ranked(wave):
+    ranks = np.arange(100) % 3
+    wave["o"] = pd.Categorical(np.array([0.1, 0.2, 0.5])[ranks], ordered=True)
+    with pytest.warns(rl.DiffersFromRWarning, match="ranks"):
+        fit = rl.npreg("y ~ o", wave, bws=0.3)
+    assert_allclose(fit.mean, rl.npreg("y ~ ordered(r)", wave.assign(r=ranks), bws=0.3).mean)
+
+
+def test_two_levels_give_the_probability_of_the_second(wave):
+    wave["side"] = np.where(wave["y"] > 10, "up", "down")
+    with pytest.warns(rl.DiffersFromRWarning, match="second level, 'up'"):
+        fit = rl.npreg("side ~ x", wave, bws=0.1)
+    assert_allclose(fit.mean, rl.npreg("I(y > 10) ~ x", wave, bws=0.1).mean)
+
+
+def test_every_form_of_the_call_agrees(wave):
+    bws, new = rl.npregbw("y ~ x", wave, regtype="ll"), pd.DataFrame({"x": [0.2, 0.7]})
+    expected = rl.npreg(bws).predict(new)
+    for fit in (
+        rl.npreg(bws, newdata=new),
+        rl.npreg(bws=bws, exdat=new),
+        rl.npreg("y ~ x", wave, bws, exdat=new),
+        rl.npreg("y ~ x", wave, {"x": bws.bw[0]}, exdat=new, regtype="ll"),
+        rl.npreg(txdat=wave["x"].to_numpy(), tydat=wave["y"], exdat=[0.2, 0.7], regtype="ll"),
+        rl.npreg(rl.npregbw(wave[["x"]], wave["y"], regtype="ll"), newdata=new),
+        rl.npreg("y ~ x", wave, exdat=new).update(regtype="ll"),
+    ):
+        assert_array_equal(fit.mean, expected)
+        assert_allclose(fit.residuals(), wave["y"] - rl.npreg(bws).mean)
+
+
+def test_a_line_is_reproduced_and_a_constant_is_no_trouble(wave):
+    assert_allclose(rl.npreg("I(2 * x) ~ x", wave, regtype="ll").mean, 2 * wave["x"], atol=1e-12)
+    assert_array_equal(rl.npreg("y ~ x", wave.assign(y=3)).mean, 3)

@@ -1,0 +1,151 @@
+"""Bad input gets an error that names the cause and the remedy."""
+
+import re
+
+import numpy as np
+import pytest
+
+import rlocal as rl
+from tests.reference.twins import mean_of
+
+IRIS = rl.data("iris")
+X, Y, SEPALS = IRIS.iloc[:, :4], IRIS["Species"], IRIS["Sepal.Length"]
+ON_PETALS = "Sepal.Length ~ Petal.Length"
+
+
+def knn(formula="Species ~ .", data=IRIS, k=3, **options):
+    return rl.knn(formula, data, k, **options)
+
+
+def interval(**options):
+    return rl.boot_ci(rl.boot(SEPALS, mean_of, 200), **options)
+
+
+# Each message must contain these parts, in this order.
+MISTAKES = {
+    "data is empty...no rows": lambda: knn(data=IRIS[:0]),
+    "data=3 is not a table...DataFrame": lambda: knn(data=3),
+    "no column 'Sepal.Lenght'...Did you mean 'Sepal.Length'": lambda: knn("Species ~ Sepal.Lenght"),
+    "no column 'z'": lambda: knn("Species ~ . - z"),
+    "no column 'scale'": lambda: knn("Species ~ log(scale)"),
+    "calls lgo()...Did you mean 'log'": lambda: knn("Species ~ lgo(Petal.Width)"),
+    "several columns named 'a'...Rename": lambda: knn(
+        data=IRIS.set_axis([*"aabc", "Species"], axis=1)
+    ),
+    "I(Petal.Width + Petal.Length)...cbind(Petal.Width, Petal.Length)": lambda: knn(
+        "Petal.Width + Petal.Length ~ ."
+    ),
+    "has no response": lambda: knn("~ Petal.Width"),
+    "has no predictors": lambda: knn("Species ~ 1"),
+    "on both sides": lambda: knn("Species ~ Species"),
+    "closing ) is missing": lambda: knn("Species ~ log(Petal.Width"),
+    "'log(Species)' cannot be computed": lambda: knn("Petal.Width ~ log(Species)"),
+    "'log(Petal.Width - 0.1)' has 5 infinite...Drop": lambda: knn(
+        "Species ~ log(Petal.Width - 0.1)"
+    ),
+    "No complete rows...'z'": lambda: knn(data=IRIS.assign(z=np.nan)),
+    "'z' looks like numbers...'n/a'...to_numeric": lambda: knn(
+        data=IRIS.assign(z=["n/a", *SEPALS[1:].astype(str)])
+    ),
+    "'z' looks like numbers...'4,3'": lambda: knn(
+        data=IRIS.assign(z=SEPALS.astype(str).str.replace(".", ","))
+    ),
+    "'z' has a different label...`. - z`": lambda: knn(
+        data=IRIS.assign(z=[f"p{i}" for i in range(150)])
+    ),
+    "subset contains 150...0 to 149": lambda: knn(subset=[1, 150]),
+    "subset has 2 values": lambda: knn(subset=[True, False]),
+    "na_action='drop' is not an option...'omit'": lambda: knn(na_action="drop"),
+    "'Petal.Width' held numbers...text": lambda: knn().predict(IRIS.astype({"Petal.Width": str})),
+    "shape (150, 3) and no column names": lambda: knn().predict(X.to_numpy()[:, :3]),
+    "k=200, but the training data has 150 complete rows. Choose k between 1 and 150.": lambda: knn(
+        k=200
+    ),
+    "k=0...between 1 and 150": lambda: knn(k=range(5)),
+    "k=2.5...whole number": lambda: knn(k=2.5),
+    "k=151...150": lambda: rl.knn(X, X, Y, 151),
+    "metric='euclidian'...Did you mean 'euclidean'": lambda: knn(metric="euclidian"),
+    "factors: 'Species'...gower": lambda: knn("Petal.Width ~ .", metric="euclidean"),
+    "no argument 'scaled'...Did you mean 'scale'": lambda: knn(scaled=True),
+    "scale='FALSE'...True or False": lambda: knn(scale="FALSE"),
+    "type='probs'...'prob'": lambda: knn().predict(type="probs"),
+    "train is empty": lambda: rl.knn(X[:0], X, Y[:0]),
+    "150 rows, but cl has 9 labels": lambda: rl.knn(X, X, Y[:9]),
+    "'Species' holds labels or text": lambda: rl.knn(IRIS, IRIS, Y),
+    "test's column 'Petal.Width' has 150 missing": lambda: rl.knn(
+        X, X.assign(**{"Petal.Width": np.nan}), Y
+    ),
+    "is empty": lambda: rl.density([]),
+    "1 missing value...na_rm=True": lambda: rl.density([1, 2, np.nan]),
+    "1 value...at least 2": lambda: rl.density([1]),
+    "bw=0...positive": lambda: rl.density(SEPALS, bw=0),
+    "bw=-1...positive": lambda: rl.density("~ Petal.Width", IRIS, bw=-1),
+    "adjust=0...positive": lambda: rl.density(SEPALS, adjust=0),
+    "method='silverman'...'nrd0'": lambda: rl.density(SEPALS, method="silverman"),
+    "bw=1 and method='SJ'...only one": lambda: rl.density(SEPALS, 1, method="SJ"),
+    "kernel='normal'...'gaussian'": lambda: rl.density(SEPALS, kernel="normal"),
+    "weights contains -1": lambda: rl.density([1, 2], 1, weights=[2, -1]),
+    "n=10000000000...16,777,216": lambda: rl.density(SEPALS, n=10**10),
+    "(IQR) is 0...nrd0": lambda: rl.bw_SJ([0] * 80 + list(range(1, 21))),
+    "every value is 2...nrd0": lambda: rl.bw_ucv([2, 2, 2]),
+    "bandwidth 0...positive": lambda: rl.npreg(ON_PETALS, IRIS, bws=0),
+    "'Species' the bandwidth 0.9...0.6667": lambda: rl.npreg(
+        "Petal.Width ~ Species", IRIS, bws=0.9
+    ),
+    "has 2 values...'Petal.Length'": lambda: rl.npreg(ON_PETALS, IRIS, bws=[1, 2]),
+    "regtype='loess'...'lc', 'll'": lambda: rl.npreg(ON_PETALS, IRIS, regtype="loess"),
+    "'Species' has 3 levels...knn()": lambda: rl.npreg("Species ~ .", IRIS),
+    "'z' is constant...Leave it out": lambda: rl.npregbw("Petal.Width ~ z", IRIS.assign(z=1)),
+    "is numeric...factor(Petal.Width)": lambda: rl.naive_bayes("Petal.Width ~ .", IRIS),
+    "kernel='epanechnikov'...usekernel=True": lambda: rl.naive_bayes(X, Y, kernel="epanechnikov"),
+    "laplace=-1...at least 0": lambda: rl.naive_bayes(X, Y, laplace=-1),
+    "prior names 'a'...'setosa'": lambda: rl.naive_bayes(X, Y, {"a": 1}),
+    "no argument 'use_kernel'...'usekernel'": lambda: rl.naive_bayes(X, Y, use_kernel=True),
+    "data is empty...resample": lambda: rl.boot([], mean_of, 9),
+    "R=0...at least 1": lambda: rl.boot(SEPALS, mean_of, 0),
+    "does not take indices...lambda d, i": lambda: rl.boot(SEPALS, np.mean, 9),
+    "no argument 'stratum'...'strata'": lambda: rl.boot(SEPALS, mean_of, 9, stratum=Y),
+    "statistic returned None": lambda: rl.boot(SEPALS, lambda d, i: None, 9),
+    "but 150 for the data": lambda: rl.boot(SEPALS, lambda d, i: np.unique(i), 9),
+    "15,000,000,000 draws...simple=True": lambda: rl.boot(SEPALS, mean_of, 10**8),
+    "conf=95...between 0 and 1": lambda: interval(conf=95),
+    "type='bc a'...'bca'": lambda: interval(type="bc a"),
+    "index=1...0 to 0": lambda: interval(index=1),
+    "type='stud' needs variances": lambda: interval(type="stud"),
+    "size=6, but x has 5...replace=True": lambda: rl.sample(5, 6),
+    "prob has 1 value, but 5": lambda: rl.sample(5, prob=[1]),
+    "df.iloc": lambda: rl.sample(IRIS),
+    "sd=-1": lambda: rl.rnorm(1, sd=-1),
+    "prob=2...0 to 1": lambda: rl.rbinom(1, 5, 2),
+    "seed=0.5...whole number": lambda: rl.set_seed(0.5),
+    "lengths [1, 2]": lambda: rl.table([1], [1, 2]),
+    "no data 'irus'...Did you mean 'iris'": lambda: rl.data("irus"),
+    "no data 'Auto'...'ISLR'": lambda: rl.data("Auto"),
+}
+
+REFUSALS = {
+    "metric='haversine'": lambda: knn(metric="haversine"),
+    "radius=1": lambda: knn(radius=1),
+    "Groups": lambda: rl.density("~ Petal.Width | Species", IRIS),
+    "bounds=": lambda: rl.density(SEPALS, bounds=(0, 9)),
+    "ckertype='uniform'": lambda: rl.npreg(ON_PETALS, IRIS, ckertype="uniform"),
+    "gradients=True": lambda: rl.npreg(ON_PETALS, IRIS, gradients=True),
+    "ftol=": lambda: rl.npregbw(ON_PETALS, IRIS, ftol=0.1),
+    "sim='balanced'": lambda: rl.boot(SEPALS, mean_of, 9, sim="balanced"),
+    "weights=": lambda: rl.boot(SEPALS, mean_of, 9, weights=SEPALS),
+    "kind=": lambda: rl.set_seed(1, kind="Wichmann-Hill"),
+}
+
+
+@pytest.mark.parametrize("parts", MISTAKES)
+def test_a_mistake_is_explained(parts):
+    with pytest.raises(
+        (ValueError, TypeError), match=".*".join(map(re.escape, parts.split("...")))
+    ):
+        MISTAKES[parts]()
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_what_is_not_supported_is_refused_by_name(name):
+    with pytest.raises(NotImplementedError, match=f"{re.escape(name)}.* not supported"):
+        REFUSALS[name]()

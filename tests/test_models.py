@@ -1,0 +1,100 @@
+"""What every formula model promises about its data."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+import rlocal as rl
+
+MODELS = {
+    "knn classes": partial(rl.knn, "sex ~ bill_depth_mm + species", k=5),
+    "knn numbers": partial(rl.knn, "body_mass_g ~ bill_depth_mm + species", k=5),
+    "npreg": partial(rl.npreg, "body_mass_g ~ bill_depth_mm + species", bws=[1, 0.1]),
+    "naive_bayes": partial(rl.naive_bayes, "sex ~ bill_depth_mm + species"),
+    "kernel naive_bayes": partial(rl.naive_bayes, "sex ~ bill_depth_mm + species", kernel=True),
+}
+
+
+@pytest.fixture(params=MODELS)
+def model(request):
+    return MODELS[request.param]
+
+
+def test_every_new_row_stays_with_its_label(model, penguins):
+    new = penguins[:6].set_axis(list("aabbcc"))
+    found = model(penguins).predict(new)
+    assert found.index.equals(new.index)
+    assert found.isna().tolist() == [False] * 3 + [model.func is not rl.naive_bayes] + [False] * 2
+    assert model(penguins).predict(new[:0]).empty
+
+
+def test_new_data_is_matched_by_name_and_label(model, penguins):
+    fit, new = model(penguins), penguins[200:300:10]
+    shuffled = new.iloc[:, ::-1].assign(
+        species=pd.Categorical(list(new["species"]), ["Gentoo", "Chinstrap"])
+    )
+    assert_series_equal(fit.predict(shuffled), fit.predict(new))
+    assert fit.predict(new.iloc[0]).iloc[0] == fit.predict(new).iloc[0]
+
+
+def test_a_missing_column_is_named_although_a_variable_has_its_name(model, penguins):
+    bill_depth_mm = penguins.pop("bill_depth_mm")
+    fit = model(penguins.assign(bill_depth_mm=bill_depth_mm))
+    with pytest.raises(ValueError, match="newdata has no column 'bill_depth_mm'"):
+        fit.predict(penguins)
+
+
+def test_an_unseen_level_is_named(model, penguins):
+    with pytest.raises(ValueError, match="'species' has the level 'Emperor'"):
+        model(penguins).predict(penguins.assign(species="Emperor"))
+
+
+@pytest.mark.parametrize("name", ["knn numbers", "npreg"])
+def test_a_declared_level_without_rows_is_unseen_too(name, penguins):
+    with pytest.raises(ValueError, match="'species' has the level 'Gentoo'"):
+        MODELS[name](penguins, subset="species != 'Gentoo'").predict(penguins)
+
+
+def test_the_callers_data_is_neither_changed_nor_relied_on(model, penguins):
+    fit, before = model(penguins), rl.data("penguins")
+    expected = fit.predict()
+    assert_frame_equal(penguins, before)
+    penguins.loc[:, ["bill_depth_mm", "body_mass_g"]] = 0.0
+    assert_series_equal(fit.predict(), expected)
+    assert_series_equal(fit.update().predict(), expected)
+
+
+def test_row_order_and_dtypes_do_not_matter(model, penguins):
+    held = penguins.astype({"species": object, "sex": object}).convert_dtypes(
+        dtype_backend="pyarrow"
+    )
+    found = model(held.sample(frac=1, random_state=0)).predict(held)
+    assert_series_equal(found, model(penguins).predict(penguins), check_categorical=False)
+
+
+def test_omitted_rows_are_counted_or_refused(model, penguins):
+    fit = model(penguins, na_action="omit")
+    assert f"{344 - fit.rows.size} rows omitted" in fit.summary().as_text()
+    assert fit.fitted().index.tolist() == fit.rows.tolist()
+    with pytest.raises(ValueError, match="missing values, and na_action='fail'"):
+        model(penguins, na_action="fail")
+
+
+@pytest.mark.parametrize("name", ["knn classes", "naive_bayes"])
+def test_classifiers_keep_all_training_levels(name, penguins):
+    fit = MODELS[name](penguins)
+    assert list(fit.predict(penguins[:1]).cat.categories) == ["female", "male"]
+    probabilities = fit.predict(penguins[:3], type="prob")
+    assert list(probabilities) == ["female", "male"]
+    assert_allclose(probabilities.sum(axis=1), 1)
+
+
+def test_several_threads_get_the_same_answers(model, penguins):
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: np.asarray(model(penguins).predict()), range(4)))
+    assert all((answer == answers[0]).all() for answer in answers)
