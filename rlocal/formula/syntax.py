@@ -126,6 +126,8 @@ class _RightSide:
                 variable = self.translator.variable(self.formula, tokens[start:stop])
                 self.named.add(variable)
                 parts.append([variable])
+            elif token.is_operator(")"):
+                _close_bracket(parts)
             elif token.kind == "number" or token.is_operator(*_ALGEBRA):
                 parts.append(token.text.replace("^", "**"))
             elif token.is_operator("|"):
@@ -137,6 +139,17 @@ class _RightSide:
                 raise malformed(self.formula, f"{token.text} belongs inside a call such as I()")
             start = stop
         return parts
+
+
+def _close_bracket(parts: list[str | list[Variable]]) -> None:
+    """Turn a bracketed sum of variables, however long, into one list."""
+    opening = max((i for i, part in enumerate(parts) if part == "("), default=-1)
+    inside = parts[opening + 1 :]
+    summands = [part for part in inside[::2] if isinstance(part, list)]
+    if opening >= 0 and len(inside) == 2 * len(summands) - 1 == 2 * inside.count("+") + 1:
+        parts[opening:] = [[variable for summand in summands for variable in summand]]
+    else:
+        parts.append(")")
 
 
 def _end_of_variable(tokens: list[Token], start: int) -> int:

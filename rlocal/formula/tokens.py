@@ -8,7 +8,7 @@ _STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _TOKEN = re.compile(
     rf"""
       `(?P<backticked>[^`]*)`
-    | Q\(\s*(?P<quoted>{_STRING}|\d+)\s*\)
+    | Q\(\s*(?P<quoted>{_STRING}|-?\d+)\s*\)
     | (?P<string>{_STRING})
     | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?
     | (?P<name>(?:[^\W\d]|\.)[\w.\u0300-\u036f]*)

@@ -63,7 +63,9 @@ class Voters:
 
     def neighbours(self, queries: Floats, k: int) -> tuple[Ints, Ints, Floats]:
         """Each pair of a query and a row that votes on it, and their distance, in order."""
-        parts = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+        parts: list[tuple[Ints, Ints, Floats]] = [
+            (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        ]
         for found in self._around(queries, np.array([k])):
             inside = np.arange(found.sites.shape[1]) < found.sizes
             pair, rows = self._rows_at(found.sites[inside])

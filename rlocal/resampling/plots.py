@@ -19,7 +19,7 @@ def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, A
     bars = {"bins": min(max(finite.size // 25, 10), 40), "density": True, "color": canvas.colour(0)}
     if np.ptp(finite) <= 1e-13 * abs(finite[0]):  # too narrow to cut into bins
         bars["range"] = finite[0] + np.array([-0.5, 0.5]) * (abs(finite[0]) or 1)
-    axes[0].hist(finite, **(bars | {"edgecolor": "white", "linewidth": 0.5} | style))
+    axes[0].hist(finite, **canvas.styled(style, edgecolor="white", linewidth=0.5, **bars))
     if np.isfinite(t0):
         axes[0].axvline(t0, color="black", linestyle="--")
     left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""

@@ -84,7 +84,7 @@ def density_curve(sample: Sample, kernel: Kernel, bw: float, layout: Layout) -> 
     if error <= _TOLERATED:
         return Curve(points, binned(kernel))
     if layout.n is None:
-        points = np.union1d(points, _points_near(sample.sites, kernel, bw, low, high))
+        points = _refined(points, sample.sites, kernel, bw)
     departure = (
         f"R bins the data on a grid with steps of {step / bw:.3g} bandwidths, which puts its "
         f"curve off by {error:.0%} of the peak. rlocal gives exact values, at {points.size} points."
@@ -100,9 +100,10 @@ def _error(sites: Sites, kernel: Kernel, bw: float, points: Floats, binned: Floa
     return float(np.abs(binned - exact[: points.size]).max() / exact.max())
 
 
-def _points_near(sites: Sites, kernel: Kernel, bw: float, low: float, high: float) -> Floats:
-    """Closely spaced points wherever there is mass, out to where it has died away."""
-    step = bw / (4 if kernel.is_gaussian else 8)
+def _refined(points: Floats, sites: Sites, kernel: Kernel, bw: float) -> Floats:
+    """Closely spaced points wherever there is mass, and the original ones in between."""
+    low, high = points[0], points[-1]
+    step = min(bw / (4 if kernel.is_gaussian else 8), points[1] - low or bw)
     reach, x = min(kernel.support * bw + step, 8.5 * bw), sites.columns[0]
     breaks = np.flatnonzero(np.diff(x) > 2 * reach)
     starts = np.maximum(x[np.append(0, breaks + 1)] - reach, low)
@@ -113,4 +114,6 @@ def _points_near(sites: Sites, kernel: Kernel, bw: float, low: float, high: floa
             f"bw={bw:g} needs {counts.sum():,} points to draw these data, and the limit is "
             f"{MOST_POINTS:,}. Give a larger bandwidth, or fix the points with n=."
         )
-    return np.repeat(starts, counts) + step * ranges(0 * counts, counts)
+    close = np.repeat(starts, counts) + step * ranges(0 * counts, counts)
+    between = np.searchsorted(starts, points, side="right") == np.searchsorted(stops, points)
+    return np.unique(np.concatenate([close, points[between], [low, high]]))

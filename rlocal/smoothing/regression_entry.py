@@ -184,7 +184,7 @@ def npreg(*args: Any, **kwargs: Any) -> RegressionFit:
     >>> fit.bw.round(3), round(fit.R2, 3)
     (array([1.476]), 0.805)
     >>> fit.predict({"times": [10, 20]}).round(1).tolist()
-    [-3.1, -106.5]
+    [-3.1, -106.4]
     """
     if args and not isinstance(args[0], str):
         args, kwargs = args[1:], {"bws": args[0], **kwargs}

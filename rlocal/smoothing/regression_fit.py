@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, read_only
 from rlocal._support.messages import warn_differs
 from rlocal.columns.levels import label_text
 from rlocal.formula.blueprint import Rows
@@ -54,7 +54,9 @@ class RegressionFit(Model):
 
     @cached_property
     def _fitted(self) -> Floats:
-        return self.mean if self._evaluated is None else estimate_with(self.bws, self.frame).mean
+        if self._evaluated is None:
+            return self.mean
+        return read_only(estimate_with(self.bws, self.frame).mean)
 
     @property
     def R2(self) -> float:
