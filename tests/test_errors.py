@@ -54,6 +54,23 @@ MISTAKES = {
         data=IRIS.assign(z=[f"p{i}" for i in range(150)])
     ),
     "subset contains 150...0 to 149": lambda: knn(subset=[1, 150]),
+    "subset holds only 0 and 1": lambda: knn(subset=np.arange(150) % 2),
+    "subset holds row labels": lambda: knn(data=IRIS[::-1], subset=IRIS.index[:9]),
+    "subset='Petal.Width' is not True or False": lambda: knn(subset="Petal.Width"),
+    "written ==": lambda: knn(subset="Species = 'setosa'"),
+    "'z' looks like numbers...'n/a'...'0'": lambda: knn(data=IRIS.assign(z=[*"0123", "n/a"] * 30)),
+    "'Petal.Width.rank()' depends on which rows": lambda: knn(
+        "Species ~ Petal.Width.rank()"
+    ).predict(X),
+    "'Species' has the level 'x'": lambda: knn("Petal.Width ~ as.numeric(Species)").predict(
+        {"Species": "x"}
+    ),
+    "factor(Petal.Width)": lambda: knn("Petal.Width ~ .").predict(type="prob"),
+    "cl has the data's row labels in another order": lambda: rl.knn(X, X, Y[::-1]),
+    "y has the data's row labels": lambda: rl.naive_bayes(X, Y[::-1]),
+    "weights has the data's row labels": lambda: rl.density(SEPALS, weights=SEPALS[::-1]),
+    "strata has the data's row labels": lambda: rl.boot(SEPALS, mean_of, 9, strata=Y[::-1]),
+    "kernel=False contradicts": lambda: rl.naive_bayes(X, Y, usekernel=True, kernel=False),
     "subset has 2 values": lambda: knn(subset=[True, False]),
     "na_action='drop' is not an option...'omit'": lambda: knn(na_action="drop"),
     "'Petal.Width' held numbers...text": lambda: knn().predict(IRIS.astype({"Petal.Width": str})),
@@ -70,7 +87,7 @@ MISTAKES = {
     "scale='FALSE'...True or False": lambda: knn(scale="FALSE"),
     "type='probs'...'prob'": lambda: knn().predict(type="probs"),
     "train is empty": lambda: rl.knn(X[:0], X, Y[:0]),
-    "150 rows, but cl has 9 labels": lambda: rl.knn(X, X, Y[:9]),
+    "cl has 9 values...150 rows": lambda: rl.knn(X, X, Y[:9]),
     "'Species' holds labels or text": lambda: rl.knn(IRIS, IRIS, Y),
     "test's column 'Petal.Width' has 150 missing": lambda: rl.knn(
         X, X.assign(**{"Petal.Width": np.nan}), Y
@@ -110,7 +127,7 @@ MISTAKES = {
     "15,000,000,000 draws...simple=True": lambda: rl.boot(SEPALS, mean_of, 10**8),
     "conf=95...between 0 and 1": lambda: interval(conf=95),
     "type='bc a'...'bca'": lambda: interval(type="bc a"),
-    "index=1...0 to 0": lambda: interval(index=1),
+    "index=1...count from 0": lambda: interval(index=1),
     "type='stud' needs variances": lambda: interval(type="stud"),
     "size=6, but x has 5...replace=True": lambda: rl.sample(5, 6),
     "prob has 1 value, but 5": lambda: rl.sample(5, prob=[1]),
@@ -133,6 +150,7 @@ REFUSALS = {
     "ftol=": lambda: rl.npregbw(ON_PETALS, IRIS, ftol=0.1),
     "sim='balanced'": lambda: rl.boot(SEPALS, mean_of, 9, sim="balanced"),
     "weights=": lambda: rl.boot(SEPALS, mean_of, 9, weights=SEPALS),
+    "main=": lambda: rl.density(SEPALS).plot(main="Sepals"),
     "kind=": lambda: rl.set_seed(1, kind="Wichmann-Hill"),
 }
 

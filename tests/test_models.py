@@ -98,3 +98,30 @@ def test_several_threads_get_the_same_answers(model, penguins):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: np.asarray(model(penguins).predict()), range(4)))
     assert all((answer == answers[0]).all() for answer in answers)
+
+
+def test_update_reads_a_dot_as_r_does(iris):
+    fit = rl.knn("Species ~ Petal.Length + Petal.Width", iris, 5)
+    assert fit.update(". ~ . - Petal.Width").frame.blueprint.needed == ["Petal.Length"]
+    assert len(fit.update("~ .^2 + Sepal.Width").frame.predictors) == 4
+
+
+def test_a_vector_that_only_chose_the_rows_never_becomes_a_predictor(iris):
+    position = np.arange(150)  # noqa: F841
+    fit = rl.knn("Species ~ .", iris, 5, subset="position >= 10")
+    assert_frame_equal(fit.update().cv, fit.cv)
+
+
+def test_update_drops_the_arguments_that_a_change_outdates(iris):
+    fit = rl.naive_bayes("Species ~ Sepal.Width", iris, kernel=True, bw=0.3)
+    assert_frame_equal(
+        fit.update(kernel=False).tidy(), rl.naive_bayes(fit.frame.formula, iris).tidy()
+    )
+    assert fit.update(method="nrd").tables["Sepal.Width"]["setosa"].bw != 0.3
+    bws = rl.npregbw("Sepal.Width ~ Sepal.Length", iris)
+    assert bws.update(bws=0.5).update(bandwidth_compute=True).bw == bws.bw
+
+
+def test_a_time_is_predicted_in_its_zone():
+    times = pd.date_range("2020-09-22", periods=3, tz="Asia/Tokyo")
+    assert rl.knn("t ~ x", {"t": times, "x": [1, 2, 3]}, 1).predict().tolist() == times.tolist()

@@ -52,9 +52,15 @@ def positive(name: str, value: Any) -> float:
 def whole(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) -> int:
     """A whole number in a range. R users write 1e4 for 10000, so floats are welcome."""
     if not (is_number(value) and minimum <= value <= maximum and float(value).is_integer()):
-        bounds = f"at least {minimum}" if maximum == math.inf else f"{minimum} to {maximum:,.0f}"
+        bounds = f"at least {minimum}" if maximum == math.inf else f"{minimum:,} to {maximum:,.0f}"
         raise ValueError(f"{name}={shown(value)} cannot be used. Give a whole number, {bounds}.")
     return int(value)
+
+
+def count(name: str, value: Any, maximum: float = math.inf) -> int:
+    """A number of draws. As in R, a fraction such as ``0.7 * n`` is rounded down."""
+    is_fraction = is_number(value) and 0 <= value < math.inf
+    return whole(name, int(value) if is_fraction else value, 0, maximum)
 
 
 def flag(name: str, value: Any) -> bool:

@@ -11,6 +11,7 @@ Function = Callable[[float], float]
 
 _GOLDEN_SECTION = (3 - math.sqrt(5)) / 2
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+_LONGEST_LEAP = 100
 
 
 def minimize(f: Function, low: float, high: float, tol: float, start: float | None = None) -> float:
@@ -49,19 +50,29 @@ def minimize(f: Function, low: float, high: float, tol: float, start: float | No
             third, f_third = trial, f_trial
 
 
-def bracket(
-    f: Function, first: float, second: float, lowest: float, highest: float
-) -> tuple[float, float, float]:
-    """Walk downhill from two points, in growing steps, until `f` rises or a limit is reached.
+def bracket(f: Function, first: float, second: float) -> tuple[float, float, float]:
+    """Walk downhill from two points until `f` stops falling: a lower end, the best, an upper end.
 
-    Returns a lower end, the best point and an upper end.
+    Steps grow by the golden ratio, or go to the lowest point of a parabola through the last three.
     """
     behind, best = (first, second) if f(second) <= f(first) else (second, first)
-    while True:
-        ahead = min(max(best + _GOLDEN_RATIO * (best - behind), lowest), highest)
-        if ahead == best or f(ahead) >= f(best):
-            return min(behind, ahead), best, max(behind, ahead)
-        behind, best = best, ahead
+    ahead = best + _GOLDEN_RATIO * (best - behind)
+    while f(ahead) < f(best):
+        slope, next_slope = ((f(b) - f(a)) / (b - a) for a, b in ((behind, best), (best, ahead)))
+        curvature = (next_slope - slope) / (ahead - behind)
+        vertex = (behind + best - slope / curvature) / 2 if curvature > 0 else best
+        steps = min((vertex - best) / (ahead - best), _LONGEST_LEAP)
+        trial = best + steps * (ahead - best)
+        if 0 < steps < 1 and f(trial) < f(ahead):
+            behind, best = best, trial
+        elif 0 < steps < 1 and f(trial) > f(best):
+            ahead = trial
+        elif steps > 1 and f(trial) >= f(ahead):
+            behind, best, ahead = best, ahead, trial
+        else:
+            behind, best = (ahead, trial) if steps > 1 else (best, ahead)
+            ahead = best + _GOLDEN_RATIO * (best - behind)
+    return min(behind, ahead), best, max(behind, ahead)
 
 
 def root(f: Function, low: float, high: float, tol: float) -> float:

@@ -66,7 +66,9 @@ def _search_range(
     oversmoothed = 1.144 * spread * n**-0.2
     low, high = lower or 0.1 * oversmoothed, upper or oversmoothed
     if low >= high:
-        raise ValueError(f"lower={low:.4g} is not below upper={high:.4g}. Widen the range.")
+        raise ValueError(
+            f"The search range, {low:.4g} to {high:.4g}, is empty. Give both lower= and upper=."
+        )
     return low, high
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted
 from rlocal.bandwidth.regressors import RegressionData
-from rlocal.kernel_sums.direct import gap_moments
+from rlocal.kernel_sums.direct import NEGLIGIBLE, gap_moments
 from rlocal.kernel_sums.exact import kernel_moments
-from rlocal.kernel_sums.local_fit import UNDERFLOW, LocalFit, regression_pairs, solve
+from rlocal.kernel_sums.local_fit import LINEAR_CUTOFF, UNDERFLOW, LocalFit, regression_pairs, solve
 from rlocal.kernel_sums.sites import Moments, Request
 
 _UNUSABLE = 1e10
@@ -30,6 +30,7 @@ class Criterion:
     def __init__(self, data: RegressionData, is_linear: bool, method: str) -> None:
         self.data, self.leaves_out = data, method == "cv.ls"
         self._request = regression_request(data, is_linear, data.sites.columns.T.copy())
+        self._cutoff = LINEAR_CUTOFF if is_linear else NEGLIGIBLE
         if self.leaves_out:
             self._request = self._request._replace(own=np.arange(len(data.sites)))
 
@@ -44,7 +45,11 @@ class Criterion:
         # d mean = -sum(weight gap influence residual), and d leverage = sum(weight gap influence²)
         combined = by_leverage[:, None] * fit.influence - by_mean[:, None] * fit.residual
         forms = moments.origins, fit.influence, combined
-        return value, gap_moments(self.data.sites, rates, self._request, *forms)
+        return value, gap_moments(self.data.sites, rates, self._request, self._cutoff, forms)
+
+    def is_determined(self, rates: Floats) -> bool:
+        """Whether every local slope exists. Dropping one can make a dip in the criterion."""
+        return not self._fit(rates)[1].singular.any()
 
     def departures(self, rates: Floats) -> list[str]:
         """Why np's value of the criterion is wrong at these rates, if it is."""
@@ -56,15 +61,15 @@ class Criterion:
                 "others, which it then predicts as 0, and that distorts its bandwidths. rlocal "
                 "predicts from the nearest rows."
             )
-        if self.leaves_out and (fit.singular & ~is_far).any():
+        if self.leaves_out and (fit.delicate & ~is_far).any():
             found.append(
-                "Some rows have too few neighbours to determine a local slope when they are left "
-                "out, so np's objective holds bias or rounding noise. rlocal leaves that slope out."
+                "Some rows' neighbours hardly determine a local slope, so at these bandwidths np's "
+                "objective holds bias or rounding noise, and np may choose others."
             )
         return found
 
     def _fit(self, rates: Floats) -> tuple[Moments, LocalFit]:
-        moments = kernel_moments(self.data.sites, rates, self._request)
+        moments = kernel_moments(self.data.sites, rates, self._request, self._cutoff)
         return moments, solve(moments, self._request.queries[:, : len(self._request.features) - 1])
 
     def _score(self, fit: LocalFit) -> tuple[float, Floats, Floats]:

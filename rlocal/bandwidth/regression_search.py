@@ -32,54 +32,72 @@ class Optimum(NamedTuple):
 def search(criterion: Criterion, n_starts: int) -> Optimum:
     """The bandwidths that minimise `criterion`."""
     if list(criterion.data.sites.kinds) == ["numeric"]:
-        return _search_line(criterion)
+        return _OneBandwidth(criterion).search()
     return _ManyBandwidths(criterion).search(n_starts)
 
 
-def _search_line(criterion: Criterion) -> Optimum:
+class _OneBandwidth:
     """The optimum that np's start leads to, unless a scan finds one more than 1% better."""
-    x, unit = criterion.data.sites.columns[0], criterion.data.regressors[0].unit
-    gaps, span = np.diff(x), float(x[-1] - x[0])
-    finest, flat = max(float(gaps.min()) / 10, 1e-9 * unit), FLAT * span
-    value = cache(lambda h: criterion(np.array([0.5 / h**2])))
 
-    def refined(low: float, start: float, high: float, precision: float) -> float:
-        if start > _NEARLY_FLAT * span:
-            return flat
-        return brent.minimize(value, low, high, precision * start, start)
+    _ROUGH, _FINE = 3e-3, 1e-7
 
-    first = max(_FIRST_SCALE * unit, finest)
-    local = refined(*brent.bracket(value, first, first + _FIRST_STEP * unit, finest, flat), 1e-7)
-    # The scan stops at the typical spacing of the values, so that spikes on ties cannot win.
-    lowest = max(float(np.median(gaps)) / 2, finest)
-    grid = np.geomspace(lowest, 4 * span, math.ceil(math.log(4 * span / lowest, _SCAN_RATIO)) + 1)
-    excess = _excess_over(value(local), criterion)
-    rivals = [
-        refined(low, middle, high, 1e-3)
-        for low, middle, high in _dips([*grid.tolist(), flat], value)
-        if excess(value(middle)) < (0 if low < local < high else 5 * _CLEARLY_BETTER)
-    ]
-    best = min([local, flat, *rivals], key=value)
-    if excess(value(best)) >= -_CLEARLY_BETTER:
-        return Optimum(np.array([local]))
-    best = refined(best / 1.01, best, best * 1.01, 1e-7)
-    departure = (
-        f"np's search would stop at a local optimum near h = {local:.4g}, with objective "
-        f"{value(local):.4g}. rlocal found h = {best:.4g}, with objective {value(best):.4g}."
-    )
-    return Optimum(np.array([best]), 2, (departure,))
+    def __init__(self, criterion: Criterion) -> None:
+        self.criterion, x = criterion, criterion.data.sites.columns[0]
+        self.unit, self.gaps, self.span = criterion.data.regressors[0].unit, np.diff(x), x[-1] - x[0]
+        self.finest = max(float(self.gaps.min()) / 10, 1e-9 * self.unit)
+        self.flat = FLAT * float(self.span)
+        self._at = cache(lambda h: criterion(np.array([0.5 / h**2])))
 
+    def search(self) -> Optimum:
+        """The bandwidth."""
+        local = self._polished(self._follow_np())
+        best = min([local, self.flat, *self._rivals(local)], key=self._value)
+        if self._excess(best, local) >= -_CLEARLY_BETTER:
+            return Optimum(np.array([local]))
+        best = self._polished(best)
+        departure = (
+            f"np's start leads to a local optimum near h = {local:.4g}, with objective "
+            f"{self._value(local):.4g}. rlocal found h = {best:.4g}, with {self._value(best):.4g}."
+        )
+        return Optimum(np.array([best]), 2, (departure,))
 
-def _excess_over(reference: float, criterion: Criterion) -> Callable[[float], float]:
-    """How much worse a value is, as a share of the error. AIC is already on a log scale."""
-    scale = max(reference, criterion.data.rounding_floor) if criterion.leaves_out else 1.0
-    return lambda value: (value - reference) / scale
+    def _value(self, h: float) -> float:
+        return self._at(min(max(h, self.finest), self.flat)) if h > 0 else 1e100
 
+    def _excess(self, h: float, other: float) -> float:
+        """How much worse `h` is, as a share of the error. AIC is already on a log scale."""
+        reference, floor = self._value(other), self.criterion.data.rounding_floor
+        scale = max(reference, floor) if self.criterion.leaves_out else 1.0
+        return (self._value(h) - reference) / scale
 
-def _dips(grid: list[float], value: brent.Function) -> Iterator[tuple[float, float, float]]:
-    for low, middle, high in zip(grid, grid[1:], grid[2:], strict=False):
-        if value(low) > value(middle) <= value(high):
-            yield low, middle, min(high, middle * _NEARLY_FLAT)
+    def _refined(self, low: float, start: float, high: float, precision: float) -> float:
+        if start > _NEARLY_FLAT * self.span:
+            return self.flat
+        return max(brent.minimize(self._value, low, high, precision * start, start), self.finest)
+
+    def _polished(self, h: float) -> float:
+        return self._refined(h * (1 - 5 * self._ROUGH), h, h * (1 + 5 * self._ROUGH), self._FINE)
+
+    def _follow_np(self) -> float:
+        """Line searches with np's first step, each from the last one's answer, until one stays."""
+        h, previous = _FIRST_SCALE * self.unit, math.inf
+        while abs(h - previous) > 0.02 * h:
+            around = brent.bracket(self._value, h, h + _FIRST_STEP * self.unit)
+            previous, h = h, self._refined(*around, self._ROUGH)
+        return h
+
+    def _rivals(self, local: float) -> Iterator[float]:
+        """Other promising optima, down to the values' typical spacing: spikes on ties cannot win."""
+        lowest, highest = max(float(np.median(self.gaps)) / 2, self.finest), 4 * self.span
+        size = math.ceil(math.log(highest / lowest, _SCAN_RATIO)) + 1
+        grid = np.geomspace(lowest, highest, size).tolist()
+        for low, middle, high in zip(grid, grid[1:], grid[2:], strict=False):
+            is_dip = self._value(low) > self._value(middle) <= self._value(high)
+            margin = 0 if low < local < high else 5 * _CLEARLY_BETTER
+            if is_dip and self._excess(middle, local) < margin:
+                rival = self._refined(low, middle, high, self._ROUGH)
+                if self.criterion.is_determined(np.array([0.5 / rival**2])):
+                    yield rival
 
 
 class _ManyBandwidths:
@@ -99,8 +117,10 @@ class _ManyBandwidths:
         self.is_numeric = np.array([regressor.kind == "numeric" for regressor in self.regressors])
         self.units = np.array([regressor.unit or 1.0 for regressor in self.regressors])
         self.spans = np.ptp(data.sites.columns, axis=1)
-        least = np.where(self.is_numeric, 0, self._LEAST_RATIO)
-        self.bounds = np.log(self._OFFSET + np.array([least, np.where(self.is_numeric, 1e4, 1)]))
+        self.least = np.where(self.is_numeric, 0, self._LEAST_RATIO)
+        self.bounds = np.log(
+            self._OFFSET + np.array([self.least, np.where(self.is_numeric, 1e4, 1)])
+        )
         # Dividing by the error of a typical fit frees the tolerances from the response's units.
         typical = criterion(self._rates(self._start(0))[0])
         self.scale = max(typical, data.rounding_floor) if criterion.leaves_out else 1.0
@@ -143,8 +163,9 @@ class _ManyBandwidths:
                     yield np.where(np.arange(centre.size) == axis, target, centre)
 
     def _plain(self, coordinates: Floats) -> Floats:
-        least = np.where(self.is_numeric, 0, self._LEAST_RATIO)
-        return np.where(coordinates > self.bounds[0], np.exp(coordinates) - self._OFFSET, 0) + least
+        return np.where(
+            coordinates > self.bounds[0], np.exp(coordinates) - self._OFFSET, self.least
+        )
 
     def _rates(self, coordinates: Floats) -> tuple[Floats, Floats]:
         """The rates, and their derivatives in the coordinates."""

@@ -71,7 +71,7 @@ def as_regressors(columns: Sequence[Column]) -> tuple[list[Regressor], list[str]
     for column in columns:
         positions = np.arange(len(column.levels), dtype=float)
         if column.kind == "numeric":
-            unit = robust_spread(column.values) * shrink if column.values.size > 1 else 0.0
+            unit = 0.0 if column.is_constant else robust_spread(column.values) * shrink
         elif column.kind == "nominal":
             unit = 1 - 1 / positions.size
         else:

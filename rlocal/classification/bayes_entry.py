@@ -21,9 +21,7 @@ from rlocal.columns.levels import label_text, match_labels
 from rlocal.columns.vectors import as_weights
 from rlocal.formula.frame import as_formula_and_data, model_frame
 from rlocal.smoothing.density_entry import density, estimate
-from rlocal.smoothing.density_options import Smoother, smoother
-
-_DENSITY_ARGUMENTS = tuple(signature(smoother).parameters)
+from rlocal.smoothing.density_options import SMOOTHING_ARGUMENTS, Smoother, smoother
 
 
 def _of_formula(
@@ -39,7 +37,7 @@ def _of_formula(
     kernel: bool | str | None = None,
     **density_arguments: Any,
 ) -> NaiveBayesFit:
-    check_keywords("naive_bayes", density_arguments, (*_OWN_ARGUMENTS, *_DENSITY_ARGUMENTS))
+    check_keywords("naive_bayes", density_arguments, (*_OWN_ARGUMENTS, *SMOOTHING_ARGUMENTS))
     smoothing = _smoothing(usekernel, kernel, density_arguments)
     laplace, usepoisson = (
         checks.number("laplace", laplace, 0),
@@ -87,8 +85,11 @@ def _smoothing(usekernel: Any, kernel: Any, arguments: dict[str, Any]) -> dict[s
     if isinstance(kernel, str):
         arguments = {"kernel": kernel, **arguments}
     elif kernel is not None:
-        usekernel = checks.flag("kernel", kernel) or usekernel
-    for name, value in () if usekernel else arguments.items():
+        if usekernel and not checks.flag("kernel", kernel):
+            raise ValueError("kernel=False contradicts usekernel=True. Give only one.")
+        usekernel = checks.flag("kernel", kernel)
+    if arguments and not usekernel:
+        name, value = next(iter(arguments.items()))
         raise ValueError(
             f"{name}={shown(value)} is for kernel density estimates. "
             "Pass usekernel=True as well, or leave it out."

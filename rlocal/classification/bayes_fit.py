@@ -1,7 +1,7 @@
 """A fitted naive Bayes classifier."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from rlocal.formula.blueprint import Rows
 from rlocal.results import base, layout
 from rlocal.results.effects import chosen_predictors
 from rlocal.results.report import Report
+from rlocal.smoothing.density_options import SMOOTHING_ARGUMENTS, other_spellings
 
 _RULE = "-" * layout.WIDTH + " "
 _PRINTED_TABLES, _SUMMARISED_TABLES = 5, 30
@@ -124,6 +125,11 @@ class NaiveBayesFit(base.Model):
                 if at is usable:
                     right[:, ~usable & ~np.isnan(values)] = np.nan
         return right, in_r
+
+    def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
+        if False in (changes.get("kernel"), changes.get("usekernel")):
+            return ("usekernel", *SMOOTHING_ARGUMENTS)
+        return other_spellings(changes)
 
     def fitted(self) -> pd.Series:
         """The predicted class of each training row."""

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from rlocal._support.arrays import Array, Floats, Ints
+from rlocal._support.arrays import EPSILON, Array, Floats, Ints
 from rlocal._support.frozen import Frozen
 from rlocal._support.messages import listed
-from rlocal.columns.levels import label_order, match_labels
+from rlocal.columns.levels import label_order, label_text, match_labels
 from rlocal.columns.tables import as_series
 
 Kind = Literal["numeric", "ordered", "nominal"]
@@ -53,11 +53,18 @@ class Column(Frozen):
     values: Floats
     storage: Storage = "real"
     levels: tuple[Any, ...] = ()
+    time_zone: Any = None
 
     @property
     def is_factor(self) -> bool:
         """Whether the values are codes."""
         return self.kind != "numeric"
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether complete values differ by rounding error at most, as a sum of shares does."""
+        low, high = self.values.min(), self.values.max()
+        return bool(high - low <= 64 * EPSILON * max(abs(low), abs(high)))
 
     @property
     def codes(self) -> Ints:
@@ -79,7 +86,9 @@ class Column(Frozen):
 
     def restored(self, values: Floats) -> Any:
         """Numbers of this column as the user had them: dates as dates."""
-        return pd.to_datetime(values, unit="D") if self.storage == "date" else values
+        if self.storage != "date":
+            return values
+        return pd.to_datetime(values, unit="D", utc=True).round("us").tz_convert(self.time_zone)
 
     def to_pandas(self) -> Any:
         """The column as a pandas or NumPy array."""
@@ -111,8 +120,9 @@ def as_column(name: str, values: Any) -> Column:
     if storage == "date":
         moments = series.dt.to_timestamp() if isinstance(series.dtype, pd.PeriodDtype) else series
         utc = pd.DatetimeIndex(pd.to_datetime(moments.to_numpy(), utc=True)).tz_localize(None)
-        series = (utc - pd.Timestamp(0).as_unit("s")) / _DAY
-    elif storage == "duration":
+        days = _numbers((utc - pd.Timestamp(0).as_unit("s")) / _DAY)
+        return Column(name, "numeric", days, storage, time_zone=getattr(series.dtype, "tz", None))
+    if storage == "duration":
         series = pd.to_timedelta(series.to_numpy()) / _DAY
     return Column(name, "numeric", _numbers(series), storage)
 
@@ -138,16 +148,18 @@ def _sorted_factor(name: str, series: pd.Series, storage: Storage) -> Column:
         raise TypeError(
             f"{name!r} holds lists or other containers. Give one number or label in each row."
         ) from None
-    labels = [_plain(label) for label in distinct.tolist()]
-    order = label_order(labels)
-    ranks = np.append(np.argsort(order), -1)
-    return _factor(name, "nominal", ranks[codes], storage, [labels[i] for i in order])
+    # As in R, numbers that print alike share a level.
+    merged, labels = pd.factorize(pd.Series(map(_plain, distinct.tolist()), dtype=object))
+    order = label_order(labels.tolist())
+    ranks = np.append(np.argsort(order)[merged], -1)
+    return _factor(name, "nominal", ranks[codes], storage, labels[order].tolist())
 
 
 def _plain(label: Any) -> Any:
-    """A missing value turns a column of integers into floats. Its labels stay integers."""
-    whole = isinstance(label, float) and label.is_integer() and abs(label) < 2**53
-    return int(label) if whole else label
+    """A float to 15 digits. Integers stay so, even where a missing value made floats of them."""
+    if not isinstance(label, float):
+        return label
+    return int(label) if label.is_integer() and abs(label) < 2**53 else float(label_text(label))
 
 
 def _factor(name: str, kind: Kind, codes: Array, storage: Storage, levels: list[Any]) -> Column:

@@ -1,12 +1,12 @@
 """Any table or vector that users hold, as a pandas one."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Collection, Mapping, Sized
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rlocal._support.messages import did_you_mean, listed, shown
+from rlocal._support.messages import counted, did_you_mean, listed, shown
 from rlocal.columns.labels import Labels
 
 
@@ -22,7 +22,11 @@ def has_names(data: Any) -> bool:
         return data.dtype.names is not None
     if isinstance(data, list | tuple):
         return bool(data) and isinstance(data[0], Mapping)
-    return isinstance(data, pd.DataFrame | Mapping) or _is_polars(data)
+    return (
+        isinstance(data, pd.DataFrame | Mapping)
+        or _is_polars(data)
+        or hasattr(data, "column_names")
+    )
 
 
 def as_series(name: str, values: Any) -> pd.Series:
@@ -43,6 +47,8 @@ def as_series(name: str, values: Any) -> pd.Series:
         return table.iloc[:, 0]
     if isinstance(values, np.ndarray):
         return pd.Series(np.atleast_1d(values), copy=False)
+    if isinstance(values, set | frozenset):
+        values = sorted(values)
     return pd.Series(values if pd.api.types.is_list_like(values) else [values])
 
 
@@ -52,7 +58,10 @@ def as_table(name: str, data: Any) -> pd.DataFrame:
         return data
     if _is_polars(data) and hasattr(data, "get_columns"):
         data = {column.name: column for column in data.get_columns()}
+    elif hasattr(data, "column_names"):  # an Arrow table
+        return data.to_pandas()
     if isinstance(data, Mapping):
+        data = {key: pd.Series(v) if isinstance(v, Mapping) else v for key, v in data.items()}
         return _from_columns(name, data)
     if isinstance(data, str) or not isinstance(data, Sized):
         raise TypeError(
@@ -83,13 +92,39 @@ def _from_columns(name: str, data: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame(columns, index=index)
 
 
+def _is_reordered(given: Any, index: pd.Index) -> bool:
+    """Whether `given` is a Series with the labels of `index`, but in another order."""
+    if not isinstance(given, pd.Series) or len(given) != len(index) or given.index.equals(index):
+        return False
+    return bool(given.index.is_unique and index.is_unique and index.isin(given.index).all())
+
+
 def aligned(given: Any, series: pd.Series, index: pd.Index) -> pd.Series:
-    """`series` in the order of `index`, if it was `given` as a Series with the same row labels."""
-    labels = series.index
-    if not isinstance(given, pd.Series) or len(labels) != len(index) or labels.equals(index):
-        return series
-    reordered = labels.is_unique and index.is_unique and index.isin(labels).all()
-    return series.loc[index] if reordered else series
+    """`series` in the order of `index`, where pandas would match its row labels too."""
+    return series.loc[index] if _is_reordered(given, index) else series
+
+
+def paired(name: str, values: Any, table: Any) -> pd.Series:
+    """A vector with one value for each row of `table`, by position as in R."""
+    series = as_series(name, values)
+    if len(series) != len(table):
+        raise ValueError(
+            f"{name} has {counted(len(series), 'value')}, but the data has "
+            f"{counted(len(table), 'row')}. Give one for each row."
+        )
+    if isinstance(table, pd.DataFrame | pd.Series) and _is_reordered(values, table.index):
+        raise ValueError(
+            f"{name} has the data's row labels in another order, so it is unclear how they pair "
+            f"up. Pass {name}.to_numpy() to pair by position, or {name}.loc[data.index] by label."
+        )
+    return series
+
+
+def as_row(values: Any, columns: Collection[str]) -> Any:
+    """A Series that holds one row, such as ``df.iloc[0]``, as a table. Anything else as it is."""
+    if isinstance(values, pd.Series) and set(columns) <= set(map(str, values.index)):
+        return pd.DataFrame([values.to_dict()], index=[values.name])
+    return values
 
 
 class NamedColumns:
@@ -111,5 +146,5 @@ class NamedColumns:
 
 def unknown_column(table: str, column: str, known: list[str]) -> ValueError:
     """The error for a column that a table lacks."""
-    others = f"Its columns are {listed(known)}." if known else "It has no columns at all."
+    others = f"Its columns are {listed(known)}." if known else "Pass a table that has it."
     return ValueError(f"{table} has no column {column!r}.{did_you_mean(column, known)} {others}")

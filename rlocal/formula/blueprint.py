@@ -11,7 +11,7 @@ import pandas as pd
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import listed
 from rlocal.columns.column import Column, conform, unseen_levels
-from rlocal.columns.tables import NamedColumns, as_table, has_names
+from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names
 from rlocal.columns.vectors import LARGEST
 from rlocal.formula.evaluation import Evaluator
 from rlocal.formula.interactions import interact
@@ -85,11 +85,6 @@ class Blueprint:
         values = {}
         for variable, trained in self.trained.items():
             computed = self.evaluators[variable](data)
-            if len(computed) != len(trained):
-                raise ValueError(
-                    f"{variable.label!r} gave {len(trained)} columns for the training data and "
-                    f"{len(computed)} for the new data. Compute it beforehand, for both together."
-                )
             values[variable] = list(map(conform, computed.values(), trained))
             for column in () if allow_empty_levels else values[variable]:
                 self._check_levels_had_rows(column)
@@ -114,8 +109,7 @@ class Blueprint:
     def _table(self, newdata: Any) -> pd.DataFrame:
         """Name the columns of an array, where there can be no doubt about them."""
         needed = self.needed
-        if isinstance(newdata, pd.Series) and set(needed) <= set(map(str, newdata.index)):
-            return pd.DataFrame([newdata.to_dict()], index=[newdata.name])  # df.iloc[i]
+        newdata = as_row(newdata, needed)
         table = as_table("newdata", [newdata] if np.isscalar(newdata) else newdata)
         if has_names(newdata):
             return table

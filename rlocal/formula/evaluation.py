@@ -1,6 +1,7 @@
 """Computing a variable's columns, first from the training data and then from new data."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,42 +13,77 @@ from rlocal.formula.terms import Expression
 from rlocal.formula.transforms import AsFactor
 from rlocal.formula.variables import Variable
 
+_PROBED_ROWS = 25
+
 
 class Evaluator:
-    """One variable, with whatever its transforms learnt from the training data."""
+    """One variable, with whatever its transforms learnt from the training data.
+
+    Its values come by column name, as a term such as ``poly(x, 2)`` has several columns.
+    """
 
     def __init__(self, variable: Variable, captured: Mapping[str, Any], training: NamedColumns):
         self.variable, self._captured, self._training = variable, captured, training
-        self._expression: Expression | None = None
-        self._factors: dict[str, AsFactor] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # patsy's objects cannot be pickled, so a copy learns again from the same rows.
         return Evaluator, (self.variable, self._captured, self._training)
 
+    @cached_property
+    def trained(self) -> dict[str, pd.Series]:
+        """The values at the training rows."""
+        return self._evaluate(self._training)
+
     def __call__(self, data: NamedColumns) -> dict[str, pd.Series]:
-        """The variable's values by column name. A term such as ``poly(x, 2)`` has several."""
-        label = self.variable.label
+        """The values at new rows."""
+        if not (self.variable.is_column or self._is_row_by_row):
+            raise ValueError(
+                f"{self.variable.label!r} depends on which rows are computed together, so new rows "
+                "would not be treated as the training rows were. Use a transform that remembers, "
+                "such as scale(), or compute the column beforehand for both tables."
+            )
+        return self._evaluate(data)
+
+    @cached_property
+    def _is_row_by_row(self) -> bool:
+        """Whether a few training rows get the same values alone as among the others."""
+        n, trained = len(self._training.table), self.trained
+        few = np.arange(0, n, max(n // _PROBED_ROWS, 2))
+        try:
+            alone = self._evaluate(NamedColumns("data", self._training.table.iloc[few]))
+        except ValueError:
+            return False
+        return alone.keys() == trained.keys() and all(
+            _are_same(alone[name], trained[name].iloc[few]) for name in trained
+        )
+
+    @cached_property
+    def _expression(self) -> Expression:
+        variable = self.variable
+        return Expression(variable.label, variable.code, variable.names, self._captured)
+
+    @cached_property
+    def _factors(self) -> dict[str, AsFactor]:
+        """The training levels of the categorical columns, on which codes and comparisons rest."""
+        factors = {}
+        for name in self.variable.columns:
+            if storage_of(name, self._training[name]) == "category":
+                factors[name] = AsFactor()
+                factors[name].memorize_chunk(self._training[name])
+        return factors
+
+    def _evaluate(self, data: NamedColumns) -> dict[str, pd.Series]:
+        label, n = self.variable.label, len(data.table)
         if self.variable.is_column:
             return {label: data[label]}
-        if self._expression is None:
-            expression = Expression(label, self.variable.code, self.variable.names, self._captured)
-            trained = self._evaluate(expression, self._training)
-            self._expression, self._labels = expression, list(trained)
-            if data is self._training:
-                return trained
-        return self._evaluate(self._expression, data)
-
-    def _evaluate(self, expression: Expression, data: NamedColumns) -> dict[str, pd.Series]:
-        label, n = self.variable.label, len(data.table)
-        inputs = [self._plain(name, data[name]) for name in self.variable.columns]
+        inputs = [self._plain(name, data[name]).rename(name) for name in self.variable.columns]
         rows = np.arange(n)
-        if expression.needs_complete_rows:
+        if self._expression.needs_complete_rows:
             rows = np.flatnonzero(np.logical_and.reduce([column.notna() for column in inputs]))
             inputs = [column.iloc[rows].reset_index(drop=True) for column in inputs]
-        if self._expression is not None and not rows.size:
-            return dict.fromkeys(self._labels, pd.Series(np.full(n, np.nan)))
-        values = expression(inputs)
+        if not rows.size and data is not self._training:
+            return dict.fromkeys(self.trained, pd.Series(np.full(n, np.nan)))
+        values = self._expression(inputs)
         if np.ndim(values) not in (1, 2) or len(values) != rows.size:
             raise ValueError(f"{label!r} does not give one value for each row. Change the term.")
         if np.ndim(values) == 1:
@@ -60,9 +96,6 @@ class Evaluator:
 
     def _plain(self, name: str, series: pd.Series) -> pd.Series:
         """A copy in the dtype that arithmetic expects: integers overflow, and pd.NA raises."""
-        if self._expression is None and storage_of(name, series) == "category":
-            self._factors[name] = AsFactor()
-            self._factors[name].memorize_chunk(series)
         if name in self._factors:
             return self._factors[name].transform(series)
         storage = storage_of(name, series)
@@ -76,3 +109,11 @@ class Evaluator:
         if storage == "logical":
             return pd.Series(values).astype("boolean" if np.isnan(values).any() else bool)
         return pd.Series(values.copy())
+
+
+def _are_same(first: pd.Series, second: pd.Series) -> bool:
+    a, b = as_column("", first), as_column("", second)
+    if a.is_factor or b.is_factor:
+        return list(map(str, a.to_pandas())) == list(map(str, b.to_pandas()))
+    size = np.abs(b.values[np.isfinite(b.values)]).max(initial=0)
+    return bool(np.allclose(a.values, b.values, 0, 1e-10 * size, equal_nan=True))

@@ -13,7 +13,7 @@ from rlocal._support.arrays import Bools, Ints, read_only
 from rlocal._support.messages import counted, shown
 from rlocal.columns.column import Column, as_column
 from rlocal.columns.suspects import check_not_identifier, check_not_numbers_as_text
-from rlocal.columns.tables import NamedColumns, aligned, as_series, as_table
+from rlocal.columns.tables import NamedColumns, as_series, as_table, paired
 from rlocal.columns.vectors import check_finite
 from rlocal.formula.blueprint import Blueprint, Rows, term_columns
 from rlocal.formula.evaluation import Evaluator
@@ -34,6 +34,8 @@ class ModelFrame(Rows):
         The positions in the data that were kept.
     n_omitted : int
         How many rows of the subset were dropped for a missing value.
+    table : DataFrame
+        All the rows of the data, with any of the caller's vectors that serve as columns.
     arguments : mapping
         Private copies of the arguments that make this frame again.
     """
@@ -41,6 +43,7 @@ class ModelFrame(Rows):
     responses: tuple[Column, ...]
     rows: Ints
     n_omitted: int
+    table: pd.DataFrame
     blueprint: Blueprint
     arguments: Mapping[str, Any]
 
@@ -83,7 +86,7 @@ def model_frame(
     evaluators = {
         v: Evaluator(v, formula.captured, training) for v in (*parsed.responses, *variables)
     }
-    values = {v: _typed(evaluator, training, parsed) for v, evaluator in evaluators.items()}
+    values = {v: _typed(evaluator, parsed) for v, evaluator in evaluators.items()}
 
     required = parsed.responses if na_action == "pass" else values
     keep = _complete([column for v in required for column in values[v]], rows.size, na_action)
@@ -99,10 +102,11 @@ def model_frame(
         responses=tuple(column for v in parsed.responses for column in values[v]),
         rows=read_only(rows[keep]),
         n_omitted=int(np.count_nonzero(~keep)),
+        table=table,
         blueprint=Blueprint(terms, evaluators, trained, tuple(training.positions)),
         arguments={
             "formula": formula,
-            "data": table,
+            "data": None if data is None else _without(table, formula.vectors),
             "subset": deepcopy(subset),
             "na_action": na_action,
         },
@@ -111,16 +115,17 @@ def model_frame(
 
 def as_formula_and_data(x_name: str, x: Any, y_name: str, y: Any) -> tuple[str, pd.DataFrame]:
     """Predictors and a response, paired by position, as the arguments of a formula form."""
-    table, response = as_table(x_name, x), as_series(y_name, y)
-    if len(table) != len(response):
-        raise ValueError(
-            f"{x_name} has {counted(len(table), 'row')}, but {y_name} has "
-            f"{counted(len(response), 'value')}. Give one value for each row."
-        )
+    table = as_table(x_name, x)
+    response = paired(y_name, y, table if hasattr(x, "iloc") else range(len(table)))
     name = response.name if isinstance(response.name, str) and response.name.isidentifier() else "y"
     while name in map(str, table.columns):
         name += "_"
     return f"{name} ~ .", pd.concat([table, response.set_axis(table.index).rename(name)], axis=1)
+
+
+def _without(table: pd.DataFrame, vectors: Mapping[str, Any]) -> pd.DataFrame:
+    """The caller's vectors stay out of the stored data, or a later "." would take them in."""
+    return table.drop(columns=list(vectors)) if vectors else table
 
 
 def _na_action(value: Any, can_skip_missing: bool) -> str:
@@ -143,15 +148,17 @@ def _read(
         dict.fromkeys(map(str, table.columns)),
         None if data is None else len(table),
         getattr(text, "captured", {}),
+        getattr(text, "vectors", {}),
     )
     parsed = parse(text, translator)
     condition = parse_condition(subset, translator) if isinstance(subset, str) else None
-    for name, vector in translator.vectors.items():
-        series = as_series(name, vector).copy()
-        index = table.index if table.shape[1] else series.index
-        table[name] = aligned(vector, series, index).set_axis(index)
     formula = Formula(text)
+    for name, vector in translator.vectors.items():
+        if not table.shape[1]:
+            table = pd.DataFrame(index=as_series(name, vector).index)
+        table[name] = paired(name, vector, table).set_axis(table.index).copy()
     formula.captured = translator.captured
+    formula.vectors = {name: table[name] for name in translator.vectors}
     return table, formula, parsed, condition
 
 
@@ -169,15 +176,20 @@ def _chosen_rows(
 ) -> Ints:
     if condition is not None:
         columns = NamedColumns("data", table)
-        subset = next(iter(Evaluator(condition, formula.captured, columns)(columns).values())).array
+        subset = next(iter(Evaluator(condition, formula.captured, columns).trained.values())).array
+        if as_column("subset", subset).storage != "logical":
+            raise ValueError(
+                f"subset={condition.label!r} is not True or False in each row. "
+                f"Give a condition, such as '{condition.label} == 1'."
+            )
     rows = np.arange(len(table)) if subset is None else subset_rows(subset, table.index)
     if not rows.size:
         raise ValueError("No rows are left: the data or the subset is empty. Choose some rows.")
     return rows
 
 
-def _typed(evaluator: Evaluator, training: NamedColumns, parsed: ParsedFormula) -> list[Column]:
-    columns = [as_column(name, values) for name, values in evaluator(training).items()]
+def _typed(evaluator: Evaluator, parsed: ParsedFormula) -> list[Column]:
+    columns = [as_column(name, values) for name, values in evaluator.trained.items()]
     if evaluator.variable.is_column:
         check_not_numbers_as_text(columns[0])
         if evaluator.variable not in parsed.named and evaluator.variable not in parsed.responses:

@@ -1,4 +1,4 @@
-"""R's logic inside formulas: row by row, with a missing value wherever the truth is unknown."""
+"""R's operators inside formulas: logic row by row with missing values, and truth as 0 or 1."""
 
 import ast
 import operator
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+_TIGHT = (ast.Mod, ast.FloorDiv, ast.MatMult)
 _COMPARISONS: dict[type, str] = {
     ast.Eq: "eq",
     ast.NotEq: "ne",
@@ -32,20 +33,54 @@ class RowByRow(ast.NodeTransformer):
         return call("_all" if isinstance(node.op, ast.And) else "_any", *node.values)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
-        """``not``."""
+        """``not``, ``~`` and signs."""
         self.generic_visit(node)
-        return call("_not", node.operand) if isinstance(node.op, ast.Not) else node
+        if isinstance(node.op, ast.Not | ast.Invert):
+            return call("_not", node.operand)
+        return ast.UnaryOp(node.op, call("_number", node.operand))
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        """Arithmetic, and ``%in%``, which arrives as ``@``."""
+        regrouped = _as_r_groups(node)
+        left, right = self.visit(regrouped.left), self.visit(regrouped.right)
+        if isinstance(regrouped.op, ast.MatMult):
+            return call("_isin", left, right)
+        return ast.BinOp(call("_number", left), regrouped.op, call("_number", right))
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         """Comparisons, chained or not, and ``in``."""
         self.generic_visit(node)
-        if isinstance(node.ops[0], ast.In) and len(node.ops) == 1:
-            return call("_isin", node.left, *node.comparators)
+        if isinstance(node.ops[0], ast.In | ast.NotIn) and len(node.ops) == 1:
+            found = call("_isin", node.left, *node.comparators)
+            return found if isinstance(node.ops[0], ast.In) else call("_not", found)
         if not all(type(op) in _COMPARISONS for op in node.ops):
             return node
         links = zip(node.ops, [node.left, *node.comparators], node.comparators, strict=False)
         parts = (call("_compare", ast.Constant(_COMPARISONS[type(op)]), a, b) for op, a, b in links)
         return call("_all", *parts)
+
+
+def _as_r_groups(node: ast.BinOp) -> ast.BinOp:
+    """In R, ``a * b %% c`` is ``a * (b %% c)``."""
+    if not (isinstance(node.op, _TIGHT) and isinstance(node.left, ast.BinOp)):
+        return node
+    is_bracketed = node.left.col_offset != node.col_offset
+    left = node.left if is_bracketed else _as_r_groups(node.left)
+    if is_bracketed or not isinstance(left.op, ast.Mult | ast.Div):
+        return node
+    tail = ast.BinOp(left.right, node.op, node.right, col_offset=-1)
+    return ast.BinOp(left.left, left.op, tail, col_offset=node.col_offset)
+
+
+def number(values: Any) -> Any:
+    """Truth values as 0 and 1. NumPy would add them by "or", and take their exp in 16 bits."""
+    is_logical = getattr(getattr(values, "dtype", None), "kind", None) == "b"
+    return values.astype(float) if is_logical else values
+
+
+def of_numbers(function: Any) -> Any:
+    """`function`, with truth values among its arguments as numbers."""
+    return lambda *arguments: function(*map(number, arguments))
 
 
 def _truth(values: Any) -> Any:
@@ -75,7 +110,11 @@ def ifelse(test: Any, yes: Any, no: Any) -> Any:
     truth = _truth(test)
     if not np.ndim(truth):
         return yes if truth else no
-    return pd.Series(np.where(truth.to_numpy(bool, na_value=False), yes, no)).mask(truth.isna())
+    branches = [np.asarray(branch) for branch in (yes, no)]
+    if any(branch.dtype.kind in "OU" for branch in branches):  # text and NA share no other dtype
+        branches = [branch.astype(object) for branch in branches]
+    chosen = np.where(truth.to_numpy(bool, na_value=False), *branches)
+    return pd.Series(chosen).mask(truth.isna())
 
 
 HELPERS = {
@@ -84,4 +123,6 @@ HELPERS = {
     "_not": lambda condition: _plain(_truth(condition) ^ True),
     "_isin": lambda x, values: pd.Series(x).isin(np.atleast_1d(values)),
     "_compare": _compare,
+    "_number": number,
+    "_sequence": lambda a, b: list(range(a, b + 1) if a <= b else range(a, b - 1, -1)),
 }

@@ -27,6 +27,16 @@ def subset_rows(subset: Any, index: pd.Index) -> Ints:
         mask = as_column("subset", aligned(subset, series, index)).values
         return np.flatnonzero(mask == 1)
     positions = column.values
+    if 2 < n == positions.size and np.isin(positions, (0, 1)).all():
+        raise ValueError("subset holds only 0 and 1. For a mask, convert it with .astype(bool).")
+    if (
+        isinstance(subset, pd.Index)
+        and subset.isin(index).all()
+        and not index.equals(pd.RangeIndex(n))
+    ):
+        raise ValueError(
+            "subset holds row labels, but positions are needed. Pass data.index.isin(subset)."
+        )
     usable = (positions >= 0) & (positions < n) & (positions == np.floor(positions))
     if column.is_factor or not usable.all():
         raise ValueError(

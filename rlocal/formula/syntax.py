@@ -1,5 +1,6 @@
 """Reading a formula: its response, and the terms on its right."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -15,9 +16,35 @@ _ALGEBRA = ("+", "-", "*", "/", ":", "**", "^", "(", ")")
 
 
 class Formula(str):
-    """A formula's text, with the caller's functions and constants that it uses."""
+    """A formula's text, with the caller's functions, constants and vectors that it uses."""
 
     captured: Mapping[str, Any]
+    vectors: Mapping[str, Any]
+
+    def updated(self, change: str) -> "Formula":
+        """As in R's ``update``, a dot stands for what that side of the formula was."""
+        *old_left, old_right = _sides(self)
+        *left, right = _sides(change)
+        response = old_left[0] if old_left else ""
+        if left and left[0]:
+            response = _without_dots(left[0], response)
+        # Brackets matter except where terms are only added or removed afterwards.
+        terms = old_right if re.fullmatch(r"\.\s*([-+].*)?", right) else f"({old_right})"
+        updated = Formula(f"{response} ~ {_without_dots(right, terms)}".strip())
+        vars(updated).update(vars(self))
+        return updated
+
+
+def _sides(formula: str) -> list[str]:
+    sides = (tokens for _, tokens in split(tokenize(formula), 0, "~"))
+    return [formula[tokens[0].start : tokens[-1].end] if tokens else "" for tokens in sides]
+
+
+def _without_dots(text: str, meaning: str) -> str:
+    for token in reversed(tokenize(text)):
+        if (token.kind, token.text) == ("name", "."):
+            text = text[: token.start] + meaning + text[token.end :]
+    return text
 
 
 @dataclass(frozen=True)

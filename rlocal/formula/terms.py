@@ -1,6 +1,7 @@
 """What patsy does for rlocal: the algebra of terms, and evaluating them. Its only import."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -18,7 +19,7 @@ from rlocal.formula.vocabulary import FUNCTIONS, TRANSFORMS
 
 @cache
 def library_names() -> dict[str, Any]:
-    """Patsy's formula functions, and R's transforms in the form that patsy runs."""
+    """The formula functions of patsy, and R's transforms in the form that patsy runs."""
     patsys = {name: getattr(patsy.builtins, name) for name in patsy.builtins.__all__}
     return patsys | {name: patsy.stateful_transform(kind) for name, kind in TRANSFORMS.items()}
 
@@ -43,6 +44,12 @@ class _Rewriter(logic.RowByRow):
 _HELPERS = {**logic.HELPERS, "_learnt": patsy.stateful_transform(Learnt)}
 
 
+def _as_in_r(found: Any) -> Any:
+    if isinstance(found, np.ufunc):
+        return logic.of_numbers(found)
+    return logic.ifelse if found is np.where else found
+
+
 class Expression:
     """The code of one variable. Its transforms learn from the first data that it is given."""
 
@@ -52,9 +59,8 @@ class Expression:
         except SyntaxError:
             raise malformed(label, "it is not a valid expression") from None
         known = {**library_names(), **FUNCTIONS, **captured}
-        objects = {f"_n{position}": known[name] for position, name in enumerate(names)}
-        objects |= {alias: logic.ifelse for alias, found in objects.items() if found is np.where}
-        # One missing value would spoil all that patsy's own transforms, such as bs(), learn.
+        objects = {f"_n{position}": _as_in_r(known[name]) for position, name in enumerate(names)}
+        # One missing value would spoil all that patsy's own transforms, such as cr(), learn.
         kinds = (
             getattr(found, "__patsy_stateful_transform__", Learnt) for found in objects.values()
         )
@@ -62,7 +68,7 @@ class Expression:
         # The outermost call gives a value for every row, so it need not be checked for a summary.
         _Rewriter().generic_visit(tree.body if isinstance(tree.body, ast.Call) else tree)
         self._label = label
-        self._factor = patsy.EvalFactor(ast.unparse(tree))
+        self._factor = patsy.EvalFactor(f"({ast.unparse(tree)})")
         self._environment = patsy.EvalEnvironment([objects, _HELPERS])
         self._state: dict[str, Any] = {}
 
@@ -76,7 +82,8 @@ class Expression:
                 return self._factor.eval(self._state, data)
         except patsy.PatsyError as error:
             cause = error.__cause__ or error
-            raise ValueError(f"{self._label!r} cannot be computed: {cause}") from cause
+            reason = re.sub(r"\w+\.memorize_chunk\(\)", "it", str(cause))
+            raise ValueError(f"{self._label!r} cannot be computed: {reason}") from cause
 
     def _learn(self, data: Mapping[str, pd.Series]) -> None:
         for stage in range(self._factor.memorize_passes_needed(self._state, self._environment)):

@@ -10,6 +10,7 @@ _TOKEN = re.compile(
       `(?P<backticked>[^`]*)`
     | Q\(\s*(?P<quoted>{_STRING}|-?\d+)\s*\)
     | (?P<string>{_STRING})
+    | (?P<range>\d+\s*:\s*\d+)
     | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?
     | (?P<name>(?:[^\W\d]|\.)[\w.\u0300-\u036f]*)
     | (?P<operator>%in%|%%|%/%|\*\*|[=!<>]=|&&|\|\||\S)
@@ -20,7 +21,7 @@ _CLOSING = {"(": ")", "[": "]", "{": "}"}
 
 
 class Token(NamedTuple):
-    """A word of a formula: a "column" (a quoted name), "name", "string", "number" or "operator".
+    """A word of a formula: a quoted "column", a "name", "string", "number", "range" or "operator".
 
     `depth` counts the brackets around it. A bracket is outside itself.
     """

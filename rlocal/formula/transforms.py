@@ -10,7 +10,7 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal.columns.column import as_factor
+from rlocal.columns.column import as_factor, unseen_levels
 from rlocal.columns.levels import match_labels
 from rlocal.columns.vectors import as_numbers
 
@@ -94,6 +94,42 @@ class Poly(Transform):
         return np.column_stack(columns[2:])
 
 
+class Spline(Transform):
+    """``bs`` from R's splines or patsy. As in R, the end pieces continue beyond the data."""
+
+    def memorize_chunk(
+        self,
+        x: Any,
+        df: int | None = None,
+        knots: Any = None,
+        degree: int = 3,
+        intercept: bool = False,
+        Boundary_knots: Any = None,
+        include_intercept: bool = False,
+        lower_bound: float | None = None,
+        upper_bound: float | None = None,
+    ) -> None:
+        """Learn the knots."""
+        from scipy.interpolate import BSpline
+
+        values, degree = as_numbers("x", x), checks.whole("degree", degree, minimum=0)
+        values = values[np.isfinite(values)]
+        low, high = (lower_bound, upper_bound) if Boundary_knots is None else Boundary_knots
+        low, high = values.min() if low is None else low, values.max() if high is None else high
+        self.first = int(not (intercept or include_intercept))
+        if knots is None:
+            fewest = degree + 1 - self.first
+            n_pieces = 1 if df is None else checks.whole("df", df, fewest) - fewest + 1
+            inside = values[(values >= low) & (values <= high)]
+            knots = np.quantile(inside, np.arange(1, n_pieces) / n_pieces)
+        every = np.sort(np.concatenate([[low, high] * (degree + 1), np.ravel(knots)]))
+        self.basis = BSpline(every, np.eye(every.size - degree - 1), degree)
+
+    def transform(self, x: Any, *options: Any, **named_options: Any) -> Floats:
+        """One column for each basis function."""
+        return self.basis(as_numbers("x", x))[:, self.first :]
+
+
 class Factor(Transform):
     """R's ``factor``."""
 
@@ -111,14 +147,14 @@ class Factor(Transform):
             raise ValueError(f"there are {len(self.labels)} labels for {len(self.levels)} levels")
 
     def transform(self, x: Any, *options: Any, **named_options: Any) -> pd.Series:
-        """Code `x` by the training levels. New ones come last, to be reported by name."""
+        """Code `x` by the training levels. As in R, a value outside given levels is missing."""
         column = as_factor("x", x)
         positions = match_labels(column.levels, self.levels)
-        new = np.flatnonzero((positions < 0) & (column.counts > 0) & (not self.closed))
-        positions[new] = len(self.levels) + np.arange(new.size)
-        labels = self.labels + [column.levels[i] for i in new]
+        unseen = [column.levels[i] for i in np.flatnonzero((positions < 0) & (column.counts > 0))]
+        if unseen and not self.closed:
+            raise unseen_levels(str(getattr(x, "name", None) or "It"), unseen, self.levels)
         codes = np.append(positions, -1)[column.codes]
-        return pd.Series(pd.Categorical.from_codes(codes, labels, ordered=self.ordered))
+        return pd.Series(pd.Categorical.from_codes(codes, self.labels, ordered=self.ordered))
 
 
 class AsFactor(Factor):

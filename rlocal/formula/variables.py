@@ -17,7 +17,7 @@ from rlocal._support.frozen import Portable
 from rlocal._support.messages import did_you_mean
 from rlocal.columns.tables import unknown_column
 from rlocal.formula.terms import library_names
-from rlocal.formula.tokens import Token
+from rlocal.formula.tokens import Token, malformed
 from rlocal.formula.vocabulary import CONSTANTS, FUNCTIONS
 
 # Python's "and", "or" and "not" bind as loosely as R's operators do. Its & and | do not.
@@ -25,7 +25,7 @@ _OPERATORS = {
     "^": "**",
     "%%": "%",
     "%/%": "//",
-    "%in%": "in",
+    "%in%": "@",  # of the same precedence as %, and rewritten later
     "&": "and",
     "&&": "and",
     "|": "or",
@@ -69,14 +69,20 @@ class Translator:
         The caller's vectors that were used as columns.
     """
 
-    def __init__(self, columns: Collection[str], n_rows: int | None, captured: Mapping[str, Any]):
-        self.columns, self.n_rows = columns, n_rows
+    def __init__(
+        self,
+        columns: Collection[str],
+        n_rows: int | None,
+        captured: Mapping[str, Any],
+        earlier_vectors: Mapping[str, Any],
+    ) -> None:
+        self.columns, self.n_rows, self._earlier_vectors = columns, n_rows, earlier_vectors
         self.captured = Portable(captured)
         self.vectors: dict[str, Any] = {}
 
     @cached_property
     def _visible(self) -> Mapping[str, Any]:
-        return user_variables()
+        return {**user_variables(), **self._earlier_vectors}
 
     def variable(self, formula: str, tokens: list[Token]) -> Variable:
         """Translate the words of one variable."""
@@ -89,6 +95,10 @@ class Translator:
             is_attribute = attached and (before.kind == "column" or before.is_operator(")", "]"))
             if token.kind == "operator":
                 words.append(_OPERATORS.get(token.text, token.text))
+            elif token.kind == "range":
+                words.append(f"_sequence({token.text.replace(':', ',')})")
+            elif after.is_operator("=") and not token.depth:
+                raise malformed(formula, "a comparison is written ==, not =")
             elif token.kind in ("string", "number") or is_attribute:
                 words.append(token.text)
             elif after.is_operator("=") and token.kind == "name":
@@ -98,7 +108,9 @@ class Translator:
             elif keyword.iskeyword(token.text) and len(tokens) > 1:
                 words.append(token.text)
             else:
-                self._capture(token.text, after.is_operator("("), is_alone=len(tokens) == 1)
+                if len(tokens) == 1:
+                    raise self._unknown(token.text)
+                self._capture(token.text, is_called=after.is_operator("("))
                 words.append(names.setdefault(token.text, f"_n{len(names)}"))
         spelling = " ".join(formula[tokens[0].start : tokens[-1].end].split())
         if not columns:
@@ -118,36 +130,43 @@ class Translator:
             start = ".".join(parts[:count])
             if start in self.columns and hasattr(pd.Series, parts[count]):
                 return start, name[len(start) :]
-        vector = self._visible.get(name)
-        is_vector = isinstance(vector, list | np.ndarray | pd.Series | pd.Categorical)
-        if is_vector and self.n_rows in (None, len(vector)) and name not in self.captured:  # type: ignore[arg-type]
-            self.vectors[name], self.n_rows = vector, len(vector)  # type: ignore[arg-type]
-            return name, ""
+        if self._vector_length(name) and name not in self.captured:
+            self.n_rows = self.n_rows or self._vector_length(name)
+            if self._vector_length(name) == self.n_rows:
+                self.vectors[name] = self._visible[name]
+                return name, ""
         return None
 
-    def _capture(self, name: str, is_called: bool, is_alone: bool) -> None:
-        """Keep the caller's object called `name`, unless the name is in the vocabulary."""
-        unknown = unknown_column("data", name, list(self.columns))
-        if is_alone:
-            raise unknown
-        root, *attributes = name.split(".")
+    def _vector_length(self, name: str) -> int:
+        found = self._visible.get(name)
+        if isinstance(found, list | pd.Series | pd.Categorical):
+            return len(found)
+        return len(found) if isinstance(found, np.ndarray) and found.ndim else 0
+
+    def _unknown(self, name: str) -> ValueError:
+        error, length = unknown_column("data", name, list(self.columns)), self._vector_length(name)
+        unfit = f" The variable {name} has {length} values, and {self.n_rows} are needed."
+        return ValueError(f"{error}{unfit}") if length else error
+
+    def _capture(self, name: str, is_called: bool) -> None:
+        """Keep the caller's object called `name`, unless the vocabulary supplies it."""
         known = {**vars(builtins), **CONSTANTS, **self._visible}
-        in_vocabulary = name in FUNCTIONS or name in library_names()
-        if name in self.captured or (in_vocabulary and not _is_users_own(known.get(name))):
-            if is_called or name in self.captured:
-                return
-            if name not in self._visible and name[0].islower():
-                raise unknown  # more likely a missing column than the function of that name
-            if name not in self._visible:
-                return
+        functions = {**FUNCTIONS, **library_names()}
+        if is_called:
+            is_supplied = name in functions and not _is_users_own(known.get(name))
+        else:  # uncalled, patsy's Treatment is a contrast, but log is a column that is missing
+            is_supplied = name in functions and name[0].isupper() and name not in known
+        if is_supplied or name in self.captured:
+            return
+        root, *attributes = name.split(".")
         try:
             value = reduce(getattr, attributes, known[root])
         except (KeyError, AttributeError):
             if not is_called:
-                raise unknown from None
-            hint = did_you_mean(name, [*FUNCTIONS, *library_names()])
+                raise self._unknown(name) from None
             raise ValueError(
-                f"The formula calls {name}(), which is not defined.{hint} Define or import it."
+                f"The formula calls {name}(), which is not defined."
+                f"{did_you_mean(name, functions)} Define or import it."
             ) from None
         shared = callable(value) or isinstance(value, ModuleType)
         self.captured[name] = value if shared else deepcopy(value)

@@ -1,7 +1,7 @@
 """The names that every formula knows."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,16 @@ def _as_numeric(x: Any) -> Floats:
 
 
 def _log(x: Any, base: float | None = None) -> Any:
-    return np.log(x) if base is None else np.log(x) / np.log(base)
+    return np.log(logic.number(x)) / (1 if base is None else np.log(base))
 
 
-def _summary(name: str, x: Any, na_rm: bool = True) -> Any:
-    return getattr(pd.Series(x), name)()
+def _summary(name: str, *values: Any, na_rm: bool = True) -> Any:
+    if len(values) > 1 and name not in ("min", "max", "sum"):
+        raise ValueError("a summary in a formula takes a single column")
+    pooled = (
+        pd.concat([pd.Series(each) for each in values]) if len(values) > 1 else pd.Series(*values)
+    )
+    return getattr(pooled, name)(skipna=na_rm)
 
 
 def _cbind(*columns: Any) -> Floats:
@@ -42,12 +47,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_summary, name) for name in ("mean", "median", "var", "min", "max", "sum")},
     "sd": partial(_summary, "std"),
     "I": lambda x: x,
-    "c": lambda *values: list(values),
+    "c": lambda *parts: [v for part in parts for v in (part if np.ndim(part) else [part])],
     "log": _log,
     "ceiling": np.ceil,
     "round": lambda x, digits=0: np.round(x, digits),
-    "pmin": np.minimum,
-    "pmax": np.maximum,
+    "pmin": lambda *values: reduce(np.minimum, values),
+    "pmax": lambda *values: reduce(np.maximum, values),
     "ifelse": logic.ifelse,
     "is.na": pd.isna,
     "as.numeric": _as_numeric,
@@ -58,6 +63,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 TRANSFORMS: dict[str, type[transforms.Transform]] = {
     "scale": transforms.Scale,
     "poly": transforms.Poly,
+    "bs": transforms.Spline,
     "factor": transforms.Factor,
     "as.factor": transforms.AsFactor,
     "ordered": transforms.Ordered,

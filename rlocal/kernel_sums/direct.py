@@ -43,16 +43,22 @@ def direct_moments(
 
 
 def gap_moments(
-    sites: Sites, rates: Floats, request: Request, origins: Floats, first: Floats, second: Floats
+    sites: Sites,
+    rates: Floats,
+    request: Request,
+    cutoff: float,
+    forms: tuple[Floats, Floats, Floats],
 ) -> Floats:
     """For each variable, the sum over queries and sites of weight * gap * two linear forms.
 
     A weight's derivative in a rate is minus its gap times itself, so derivatives of local fits
-    have this shape. A form has an intercept, then a slope for each feature.
+    have this shape. `forms` are the features' origins and the two forms: each an intercept, then
+    a slope for each feature.
     """
     from rlocal._loops import kernel_moments, threads
 
-    by, sums = _weighting(sites, rates, NEGLIGIBLE), np.empty(request.queries.shape)
+    by, sums = _weighting(sites, rates, cutoff), np.empty(request.queries.shape)
+    origins, first, second = forms
 
     def add_up(block: slice) -> None:
         kernel_moments.gap_moments(
@@ -62,7 +68,7 @@ def gap_moments(
             sums=sums[block],
         )
 
-    threads.for_blocks(add_up, len(sums), _cost(sites, rates, NEGLIGIBLE))
+    threads.for_blocks(add_up, len(sums), _cost(sites, rates, cutoff))
     return sums.sum(axis=0)
 
 
@@ -75,5 +81,5 @@ def sites_within(sites: Sites, reach: float) -> float:
 
 def _cost(sites: Sites, rates: Floats, cutoff: float) -> float:
     is_windowed = sites.n_numeric and rates[0] > 0
-    window = 2 * sites_within(sites, (cutoff / rates[0]) ** 0.5) if is_windowed else len(sites)
+    window = 2 * sites_within(sites, cutoff**0.5 / rates[0] ** 0.5) if is_windowed else len(sites)
     return 200 + window * (1 + len(rates))

@@ -8,10 +8,12 @@ import numpy as np
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal.kernel_sums.sites import Moments
 
-# Rounding error would decide a slope where its regressor's local variance is below the first
-# share of the mean squared distance from the query, or where other regressors leave less than
-# the second share of that variance unexplained. There the slope is shrunk to zero.
-_NO_SPREAD, _COLLINEAR = 1e-15, 1e-13
+# A slope is shrunk to zero where its regressor's local variance is below the first share of the
+# squared distance to the query, or where other regressors leave less than the second share of
+# that variance unexplained. Moments about the nearest row are accurate down to there.
+_NO_SPREAD, _COLLINEAR = 1e-100, 1e-13
+LINEAR_CUTOFF = 260.0  # the weights down to _NO_SPREAD can decide a slope
+_LOST_IN_NP = 1e-13  # np takes moments about the query, and loses a variance below this share
 # exp(-708) is where weights underflow, about 38 bandwidths from the nearest data.
 UNDERFLOW = -708.0
 
@@ -29,8 +31,8 @@ class LocalFit(NamedTuple):
         The form of a row's residual from the local line.
     leverage : ndarray
         `influence` at the query.
-    singular : ndarray of bool
-        Where a slope had to be shrunk.
+    singular, delicate : ndarray of bool
+        Where a slope had to be shrunk; and where it was, or np would lose it to rounding.
     """
 
     mean: Floats
@@ -38,6 +40,7 @@ class LocalFit(NamedTuple):
     residual: Floats
     leverage: Floats
     singular: Bools
+    delicate: Bools
 
 
 @cache
@@ -46,7 +49,7 @@ def regression_pairs(n_slopes: int) -> Ints:
     return np.array([(a, b) for a in range(n_slopes + 1) for b in range(a, n_slopes + 2)])
 
 
-def solve(moments: Moments, at: Floats) -> LocalFit:
+def solve(moments: Moments, at: Floats, no_slopes: Bools | bool = False) -> LocalFit:
     """Fit the last feature on the others, and evaluate where those equal the rows of `at`."""
     n, p = at.shape
     total = moments.sums[:, 0]
@@ -57,7 +60,8 @@ def solve(moments: Moments, at: Floats) -> LocalFit:
     for column, (a, b) in enumerate(regression_pairs(p)[p + 2 :] - 1, start=p + 2):
         system[a, b] = moments.sums[:, column] / total - means[:, a] * means[:, b]
     system[:, p + 1] = offsets.T
-    (slopes, tilts), singular = _eliminate(system, is_far=moments.log_scales < UNDERFLOW)
+    is_lost = np.diagonal(system[:, :p]) < _LOST_IN_NP * offsets**2
+    (slopes, tilts), singular = _eliminate(system, no_slopes)
 
     influence, residual = np.zeros((n, p + 2)), np.ones((n, p + 2))
     influence[:, 0], influence[:, 1:-1] = 1 - _rowwise(tilts, means[:, :p]), tilts
@@ -68,6 +72,7 @@ def solve(moments: Moments, at: Floats) -> LocalFit:
         residual=residual,
         leverage=(1 + _rowwise(tilts, offsets)) / total,
         singular=singular,
+        delicate=singular | is_lost.any(axis=1),
     )
 
 
@@ -75,11 +80,11 @@ def _rowwise(a: Floats, b: Floats) -> Floats:
     return np.einsum("ij,ij->i", a, b)
 
 
-def _eliminate(system: Floats, is_far: Bools) -> tuple[Floats, Bools]:
+def _eliminate(system: Floats, no_slopes: Bools | bool) -> tuple[Floats, Bools]:
     """Solve all queries' symmetric systems at once, for both right-hand sides.
 
     A pivot v with floor t is inverted as v / (v² + t²), which is 1/v to 1e-8 above 10,000 t and
-    fades to zero below t. Far from the data no slope is trusted at all.
+    fades to zero below t.
     """
     p, _, n = system.shape
     floors = [
@@ -87,7 +92,7 @@ def _eliminate(system: Floats, is_far: Bools) -> tuple[Floats, Bools]:
     ]
     inverses, singular = np.zeros((p, n)), np.zeros(n, bool)
     for a in range(p):
-        floor = np.where((floors[a] > 1e-300) & ~is_far, floors[a], np.inf)
+        floor = np.where((floors[a] > 1e-300) & np.logical_not(no_slopes), floors[a], np.inf)
         multiple = np.maximum(system[a, a], 0) / floor
         inverses[a] = multiple / (multiple**2 + 1) / floor
         singular |= multiple < 100

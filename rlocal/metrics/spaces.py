@@ -47,22 +47,24 @@ def fit_space(metric: Any, training: Rows, scale: bool) -> Space:
             f"metric={metric!r} needs numbers, but there are factors: {listed(factors)}. "
             "Use metric='gower', or leave them out."
         )
-    divisors = np.array([_sd(column.values) if scale else 1.0 for column in columns])
+    divisors = np.array([_sd(column) if scale else 1.0 for column in columns])
     label, caps = "Euclidean", None
     if name == "manhattan":
         label, caps = "Manhattan", np.full(len(columns), np.inf)
     return Space(f"{label}, {'scaled' if scale else 'unscaled'}", divisors, caps)
 
 
-def _sd(values: Floats) -> float:
+def _sd(column: Column) -> float:
     """Infinite for a constant, which then adds nothing to any distance."""
-    return float(values.std(ddof=1)) if np.ptp(values) else np.inf
+    return np.inf if column.is_constant else float(column.values.std(ddof=1))
 
 
 def _gower(columns: tuple[Column, ...]) -> Space:
     """The mean over predictors of a mismatch, or of a difference as a share of the range."""
     share = 1 / len(columns)
     is_nominal = np.array([column.kind == "nominal" for column in columns])
-    ranges = np.array([np.ptp(column.values) or np.inf for column in columns])
+    ranges = np.array(
+        [np.inf if column.is_constant else np.ptp(column.values) for column in columns]
+    )
     divisors = np.where(is_nominal, 1, ranges) / share
     return Space("Gower", divisors, np.where(is_nominal, share, np.inf))

@@ -6,9 +6,10 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.arrays import blocks
-from rlocal._support.messages import counted, warn_differs
+from rlocal._support.messages import warn_differs
 from rlocal.columns.column import as_factor
 from rlocal.columns.labels import Labels
+from rlocal.columns.tables import paired
 from rlocal.columns.vectors import check_complete
 from rlocal.neighbors.matrices import query_matrix, training_matrix
 from rlocal.neighbors.tuning import checked_k
@@ -37,12 +38,10 @@ def classify(
 
     data = training_matrix("train", train)
     queries, departures = query_matrix("test", test, train, data.shape[1])
-    classes, n = as_factor("cl", cl), len(data)
-    if classes.values.size != n:
-        raise ValueError(
-            f"train has {counted(n, 'row')}, but cl has {counted(classes.values.size, 'label')}. "
-            "Give one label for each row."
-        )
+    classes, n = (
+        as_factor("cl", paired("cl", cl, train if hasattr(train, "iloc") else data)),
+        len(data),
+    )
     check_complete("cl", classes.values)
     k, minimum = checked_k(k, n), checks.whole("l", l, minimum=0)
     prob, use_all = checks.flag("prob", prob), checks.flag("use_all", use_all)

@@ -4,7 +4,7 @@ from typing import Any
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted
-from rlocal.columns.tables import NamedColumns, as_table, has_names
+from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names
 from rlocal.columns.vectors import as_matrix
 
 
@@ -19,8 +19,9 @@ def training_matrix(name: str, data: Any) -> Floats:
 def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floats, list[str]]:
     """The queries with their columns in the training order, and any departure from R."""
     departures = []
-    if has_names(query) and has_names(training):
-        wanted = [str(column) for column in as_table("train", training).columns]
+    wanted = list(map(str, as_table("train", training).columns)) if has_names(training) else []
+    query = as_row(query, wanted) if wanted else query
+    if wanted and has_names(query):
         columns = NamedColumns(name, as_table(name, query))
         given = [str(column) for column in columns.table.columns]
         if given != wanted and not set(given).isdisjoint(wanted):

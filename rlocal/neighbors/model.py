@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal.formula.blueprint import Rows
 from rlocal.losses import Loss
@@ -68,7 +67,11 @@ class KnnFit(base.Model):
         """
         rows, responses = self._rows_of(newdata), self.frame.responses
         if not self._classifies:
-            checks.option("type", "response" if type is None else type, ("response",))
+            if type not in (None, "response"):
+                raise ValueError(
+                    f"type={type!r} is for classes, but {responses[0].name!r} is numeric. "
+                    f"Leave type out, or fit factor({responses[0].name})."
+                )
             means = zip(responses, self._predictions(rows).T, strict=True)
             table = pd.DataFrame({c.name: c.restored(mean) for c, mean in means}, rows.index)
             return table if len(responses) > 1 else table.iloc[:, 0]
@@ -122,7 +125,7 @@ class KnnFit(base.Model):
     def plot(
         self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
     ) -> Any:
-        """Draw the decision regions, or the fit against each predictor.
+        """Draw the decision regions, or the fit of the first response against each predictor.
 
         Parameters
         ----------
@@ -142,7 +145,7 @@ class KnnFit(base.Model):
             )  # fmt: skip
         return plot_effects(
             self.frame,
-            self.frame.response,
+            self.frame.responses[0],
             lambda rows: (self._predictions(rows)[:, 0], None),
             ax,
             which,

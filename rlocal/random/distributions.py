@@ -185,7 +185,7 @@ def _count(n: Any) -> int:
     """R takes a vector's length for the number of draws."""
     if isinstance(n, Sized) and not isinstance(n, str):
         return len(n) if len(n) != 1 else _count(as_numbers("n", n)[0])
-    return checks.whole("n", n, minimum=0)
+    return checks.count("n", n)
 
 
 def _recycled(

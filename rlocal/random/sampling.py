@@ -54,7 +54,7 @@ def sample(
     ['heads', 'heads', 'heads']
     """
     n = _population_size(x)
-    size = n if size is None else checks.whole("size", size, minimum=0)
+    size = n if size is None else checks.count("size", size)
     replace = checks.flag("replace", replace)
     if size > n and not (replace and n):
         raise ValueError(

@@ -32,10 +32,12 @@ class Bootstrap(Replicates):
         """Confidence intervals, by `boot_ci`."""
         return boot_ci(self, *args, **kwargs)
 
-    def update(self, **changes: Any) -> "Bootstrap":
+    def update(self, formula: None = None, **changes: Any) -> "Bootstrap":  # type: ignore[override]
         """Run again with some arguments changed, like R's ``update``."""
         parts = self._statistic.parts
-        return super().update(**{"statistic": parts["function"], **parts["extra"], **changes})
+        return super().update(
+            formula, **{"statistic": parts["function"], **parts["extra"], **changes}
+        )
 
 
 @public(refuses=("parallel", "ncpus", "cl", "n_jobs"))
@@ -105,7 +107,7 @@ def boot(
     labels = (
         NamedColumns("data", as_table("data", copy))[strata] if isinstance(strata, str) else strata
     )
-    groups = Strata.of(labels, len(copy))
+    groups = Strata.of(labels, data if labels is strata and hasattr(data, "iloc") else copy)
     bound = Statistic(statistic, copy, stype, groups, extra)
 
     stream = stream_for(seed)

@@ -93,6 +93,7 @@ def boot_ci(
             f"boot_out={shown(boot_out)} is not a bootstrap. Give the result of boot()."
         )
     levels, (kinds, is_all) = _levels(conf), _kinds(type)
+    t0, var_t0 = _single("t0", t0), _single("var_t0", var_t0)
     problem = _problem(boot_out, index, t0, t)
     if "student" in kinds and not _find_variances(problem, index, var_t0, var_t, is_all):
         kinds.remove("student")
@@ -120,6 +121,14 @@ def boot_ci(
             f"conf={levels.max():g}. Run boot() with a larger R."
         )
     return result
+
+
+def _single(name: str, value: Any) -> float | None:
+    """A number, which may come as an array of one, such as a bootstrap's `t0`."""
+    if value is None:
+        return None
+    numbers = as_numbers(name, value)
+    return checks.number(name, numbers[0] if numbers.size == 1 else value)
 
 
 def _levels(conf: Any) -> Floats:
@@ -163,8 +172,7 @@ def _problem(source: Replicates, index: Any, t0: Any, t: Any) -> _Problem:
     if (t0 is None) != (t is None):
         raise ValueError("t0 and t belong together. Give both, or neither.")
     if t is not None:
-        estimate = checks.number("t0", as_numbers("t0", t0)[0])
-        return _Problem(source, "t", None, estimate, _replicate_vector("t", t, source))
+        return _Problem(source, "t", None, t0, _replicate_vector("t", t, source))
     at = 0 if index is None else source._position(_indices(index)[0])
     if not np.isfinite(source.t0[at]):
         raise ValueError(
@@ -189,7 +197,7 @@ def _find_variances(problem: _Problem, index: Any, var_t0: Any, var_t: Any, is_a
             "type='stud' needs variances. Return one from the statistic and pass index=(0, 1), "
             "or give both var_t0 and var_t."
         )
-    v0, v = float(as_numbers("var_t0", var_t0)[0]), _replicate_vector("var_t", var_t, source)
+    v0, v = float(var_t0), _replicate_vector("var_t", var_t, source)
     if v0 >= 0 and not (v < 0).any() and not np.isnan(v).all():
         problem.v0, problem.v = v0, v
         if is_guess:

@@ -71,7 +71,13 @@ class Replicates(Refittable):
 
     def _position(self, index: Any) -> int:
         if not isinstance(index, str):
-            return checks.whole("index", index, 0, self.t0.size - 1)
+            position = checks.whole("index", index, minimum=0)
+            if position >= self.t0.size:
+                raise ValueError(
+                    f"index={index}, but positions count from 0, so the last is "
+                    f"{self.t0.size - 1}. Subtract 1 from R's index."
+                )
+            return position
         if index not in self._names:
             raise ValueError(
                 f"index={index!r} names no statistic.{did_you_mean(index, self._names)} "

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import Array, Ints, blocks
-from rlocal._support.messages import counted
 from rlocal.columns.column import as_factor
-from rlocal.columns.tables import as_series
+from rlocal.columns.tables import paired
 from rlocal.columns.vectors import check_complete
 from rlocal.random.stream import Stream
 
@@ -26,16 +25,12 @@ class Strata:
     n: int
 
     @classmethod
-    def of(cls, strata: Any, n: int) -> "Strata":
-        """From one label per row, or from None for a single group."""
+    def of(cls, strata: Any, data: Any) -> "Strata":
+        """From one label for each row of `data`, or from None for a single group."""
+        n = len(data)
         if strata is None:
             return cls((np.arange(n),), n)
-        factor = as_factor("strata", as_series("strata", strata))
-        if factor.values.size != n:
-            raise ValueError(
-                f"strata has {counted(factor.values.size, 'value')}, but the data has "
-                f"{counted(n, 'row')}. Give one for each row."
-            )
+        factor = as_factor("strata", paired("strata", strata, data))
         check_complete("strata", factor.values)
         groups = np.split(np.argsort(factor.codes, kind="stable"), np.cumsum(factor.counts)[:-1])
         return cls(tuple(group for group in groups if group.size), n)

@@ -1,6 +1,7 @@
 """The methods that every result, and every model, offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -70,9 +71,20 @@ class Refittable(Result):
 
     _recipe: "partial[Any]" = field(kw_only=True)
 
-    def update(self, **changes: Any) -> Self:
-        """Fit again with some arguments changed, like R's ``update``."""
-        return self._recipe(**changes)
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with some arguments changed, like R's ``update``.
+
+        In a new formula, a dot stands for what that side was: ``". ~ . + z"`` adds a term.
+        """
+        outdated = self._outdated_by(changes)
+        kept = {name: v for name, v in self._recipe.keywords.items() if name not in outdated}
+        if formula is not None:
+            changes["formula"] = kept["formula"].updated(formula) if "formula" in kept else formula
+        return self._recipe.func(**(kept | changes))
+
+    def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
+        """The stored arguments that would contradict `changes`."""
+        return ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import Array, Floats
+from rlocal._support.messages import UnsupportedError
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
 
@@ -66,7 +67,14 @@ def styled(style: dict[str, Any], **defaults: Any) -> dict[str, Any]:
     """The user's style over the defaults. matplotlib rejects two spellings of one property."""
     from matplotlib.cbook import normalize_kwargs
     from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
 
+    for name in style.keys() - defaults.keys():
+        if not (hasattr(Line2D, f"set_{name}") or hasattr(Patch, f"set_{name}")):
+            raise UnsupportedError(
+                f"{name}= is not supported by plot(). Give matplotlib's properties, such as color "
+                "and linewidth, and set titles and limits on the Axes that it returns."
+            )
     return defaults | normalize_kwargs(style, Line2D)
 
 

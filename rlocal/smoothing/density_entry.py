@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,13 @@ from rlocal._support.interface import (
 )
 from rlocal._support.messages import UnsupportedError, counted, shown, warn, warn_differs
 from rlocal.columns.column import Column, as_column
-from rlocal.columns.tables import NamedColumns, aligned, as_series, as_table, has_names
-from rlocal.columns.vectors import LARGEST, as_weights, check_finite, numeric
+from rlocal.columns.tables import NamedColumns, as_series, as_table, has_names, paired
+from rlocal.columns.vectors import LARGEST, as_numbers, as_weights, check_finite, numeric
 from rlocal.formula.frame import ModelFrame, model_frame
 from rlocal.smoothing.density_curve import Sample, density_curve
 from rlocal.smoothing.density_fit import DensityFit
-from rlocal.smoothing.density_options import Smoother, smoother
+from rlocal.smoothing.density_options import SMOOTHING_ARGUMENTS, Smoother, smoother
 
-_SMOOTHING = tuple(signature(smoother).parameters)
 _ABOUT_WEIGHTS = ("subdensity", "warnWbw")
 
 
@@ -52,7 +50,7 @@ def _of_values(
     *,
     method: str | None = None,
 ) -> DensityFit | float:
-    options = {name: value for name, value in locals().items() if name in _SMOOTHING}
+    options = {name: value for name, value in locals().items() if name in SMOOTHING_ARGUMENTS}
     how = smoother(**options)
     if checks.flag("give_Rkern", give_Rkern):
         return how.kernel.roughness
@@ -67,9 +65,8 @@ def _of_values(
             f"{variable.name!r} has {counted(missing.sum(), 'missing value')}. "
             "Pass na_rm=True to drop them."
         )
-    weights = _given_weights(weights, series.index)
-    kept = None if weights is None else _remaining(weights, ~missing)
-    _warn_about_weights(weights, how, subdensity, warnWbw)
+    weights = _private(weights, x if hasattr(x, "iloc") else missing)
+    kept = _kept_weights(weights, ~missing, how, subdensity, warnWbw)
     options |= {"weights": weights, "subdensity": subdensity, "warnWbw": warnWbw, "na_rm": na_rm}
     recipe = partial(density, x=series.rename(variable.name), **options)
     return _announced(estimate(variable, kept, how, recipe))
@@ -88,23 +85,20 @@ def _of_formula(
     **options: Any,
 ) -> DensityFit:
     known = ("formula", "data", "weights", "subset", "na_action", "na_rm", *_ABOUT_WEIGHTS)
-    check_keywords("density", options, (*known, *_SMOOTHING))
+    check_keywords("density", options, (*known, *SMOOTHING_ARGUMENTS))
     options |= {"bw": bw, "adjust": adjust, "kernel": kernel}
-    how = smoother(**{name: options[name] for name in options if name in _SMOOTHING})
+    how = smoother(**{name: options[name] for name in options if name in SMOOTHING_ARGUMENTS})
     frame = model_frame(formula, data, subset=subset, na_action=na_action, has_response=False)
     if len(frame.predictors) > 1:
         raise UnsupportedError(
             f"{shown(formula)} has several variables. Estimate the density of one at a time."
         )
-    table = frame.arguments["data"]
-    if not isinstance(weights, str):
-        weights = _given_weights(weights, table.index)
-    kept = total = None
-    if weights is not None:
-        column = NamedColumns("data", table)[weights] if isinstance(weights, str) else weights
-        total = as_weights("weights", column, len(table))
-        kept = _remaining(total, frame.rows)
-    _warn_about_weights(total, how, options.get("subdensity", False), options.get("warnWbw", True))
+    if isinstance(weights, str):
+        column = NamedColumns("data", frame.table)[weights]
+    else:
+        column = weights = _private(weights, frame.table)
+    quiet = options.get("subdensity", False), options.get("warnWbw", True)
+    kept = _kept_weights(column, frame.rows, how, *quiet)
     recipe = partial(density, **frame.arguments, weights=weights, **options)
     return _announced(estimate(numeric(frame.predictors[0]), kept, how, recipe, frame))
 
@@ -155,40 +149,34 @@ def _sample(variable: Column, weights: Floats | None) -> tuple[Sample, tuple[str
     return Sample(values[finite], weights, values.size), tuple(departures)
 
 
-def _given_weights(weights: Any, index: pd.Index) -> Floats | None:
+def _private(weights: Any, table: Any) -> Any:
     if weights is None:
         return None
-    series = aligned(weights, as_series("weights", weights), index)
-    return as_weights("weights", series, len(index)).copy()
+    series = paired("weights", weights, table).copy()
+    return series if isinstance(weights, pd.Series) else series.array
 
 
-def _sums_to_one(weights: Floats) -> bool:
-    return bool(abs(weights.sum() - 1) < 1.5e-8)
-
-
-def _remaining(weights: Floats, rows: Any) -> Floats:
+def _kept_weights(
+    weights: Any, rows: Any, how: Smoother, subdensity: Any, warnWbw: Any
+) -> Floats | None:
     """The weights of the rows kept. As in R, if all of them summed to 1 then these do too."""
-    kept = weights[rows]
-    if kept.size and not kept.any():
-        raise ValueError("weights is zero for every row that is kept. Give some a positive weight.")
-    return kept / kept.sum() if kept.size < weights.size and _sums_to_one(weights) else kept
-
-
-def _warn_about_weights(
-    weights: Floats | None, how: Smoother, subdensity: Any, warnWbw: Any
-) -> None:
     if weights is None:
-        return
-    if not (_sums_to_one(weights) or checks.flag("subdensity", subdensity)):
+        return None
+    every = as_numbers("weights", weights)
+    kept, total = as_weights("weights", every[rows], every[rows].size), np.nansum(every)
+    if abs(total - 1) < 1.5e-8:
+        kept = kept / kept.sum() if kept.size < every.size else kept
+    elif not checks.flag("subdensity", subdensity):
         warn(
-            f"weights sum to {weights.sum():g}, and so will the area under the curve, as in R. "
+            f"weights sum to {kept.sum():g}, and so will the area under the curve, as in R. "
             "Divide them by their sum for a true density, or pass subdensity=True."
         )
-    if isinstance(how.bw, str) and np.ptp(weights) and checks.flag("warnWbw", warnWbw):
+    if isinstance(how.bw, str) and np.ptp(kept) and checks.flag("warnWbw", warnWbw):
         warn(
             f"bw={how.bw!r} ignores the weights, as in R. Give a number as the bandwidth, "
             "or pass warnWbw=False."
         )
+    return kept
 
 
 def _asks_for_roughness_alone(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bool:

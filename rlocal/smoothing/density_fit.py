@@ -1,7 +1,8 @@
 """A fitted kernel density estimate."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from rlocal.results import canvas, layout
 from rlocal.results.base import Refittable
 from rlocal.results.report import Report
 from rlocal.smoothing.density_curve import Sample
+from rlocal.smoothing.density_options import other_spellings
 
 _SIX_NUMBERS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 
@@ -66,8 +68,8 @@ class DensityFit(Refittable):
         Parameters
         ----------
         newdata : sequence of float or DataFrame, optional
-            Points on the curve's axis, or data with the variable's column, to which the
-            formula is applied. The default is the observations.
+            Points on the curve's axis. The formula is first applied to a table, and to a Series
+            that has the name of the formula's column. The default is the observations.
         """
         points, index = self._points(newdata)
         finite, density = np.abs(points) <= LARGEST, np.where(np.isnan(points), np.nan, 0.0)
@@ -92,12 +94,8 @@ class DensityFit(Refittable):
         """The density at each observation."""
         return self.predict()
 
-    def update(self, **changes: Any) -> Self:
-        """Fit again with some arguments changed, like R's ``update``."""
-        spellings = {"bw": "nrd0", "method": None, "width": None}
-        return super().update(
-            **(changes if spellings.keys().isdisjoint(changes) else spellings | changes)
-        )
+    def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
+        return other_spellings(changes)
 
     def tidy(self) -> pd.DataFrame:
         """The curve, with columns `x` and `y`."""

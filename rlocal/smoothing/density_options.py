@@ -1,6 +1,8 @@
 """The arguments of `density` that say how to smooth, checked once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 from rlocal._support import checks
@@ -66,6 +68,15 @@ def smoother(
     )
     bandwidth = _bandwidth(bw, width, method, chosen)
     return Smoother(chosen, bandwidth, checks.positive("adjust", adjust), layout)
+
+
+def other_spellings(arguments: Collection[str]) -> set[str]:
+    """The arguments that set the same things as some of `arguments` do."""
+    groups = ({"bw", "width", "method"}, {"kernel", "window"})
+    return {name for group in groups if not group.isdisjoint(arguments) for name in group}
+
+
+SMOOTHING_ARGUMENTS = tuple(signature(smoother).parameters)
 
 
 def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> float | str:

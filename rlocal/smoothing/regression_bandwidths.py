@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,14 @@ class RegressionBandwidths(Model):
     def xnames(self) -> list[str]:
         """The regressors' names."""
         return [regressor.name for regressor in self._data.regressors]
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Choose again with some arguments changed, or with `bws` take those as they are."""
+        if changes.get("bandwidth_compute"):
+            changes = {"bws": None} | changes
+        elif "bws" in changes:
+            changes = {"bandwidth_compute": changes["bws"] is None} | changes
+        return super().update(formula, **changes)
 
     def tidy(self) -> pd.DataFrame:
         """Each `term` with its `bandwidth`, and np's `scale_factor` or `lambda_max`."""

@@ -46,8 +46,9 @@ def estimate(data: RegressionData, bws: Floats, is_linear: bool, rows: Rows) -> 
         )
     if n_singular := int(np.nansum(is_singular)):
         departures.append(
-            f"At {counted(n_singular, 'row')}, the nearby data are too few to determine a local "
-            "slope, and np returns a biased value or rounding noise. rlocal leaves that slope out."
+            f"At {counted(n_singular, 'row')}, the nearby data hardly determine a local slope, and "
+            "np returns a biased value or rounding noise. rlocal finds the slope if there is one, "
+            "and otherwise leaves it out."
         )
     return Estimates(mean, error, tuple(departures))
 
@@ -62,9 +63,9 @@ def _at(data: RegressionData, bws: Floats, is_linear: bool, points: Floats) -> F
     # Whether a line is determined can hang on the very smallest weights.
     moments = kernel_moments(data.sites, data.rates(bws), request, cutoff=-UNDERFLOW)
     log_scales, origins, sums = moments
-    fit = solve(Moments(log_scales, origins, sums[:, :n_fitting]), points[:, : y - 1])
-
     total, is_far = sums[:, 0], log_scales < UNDERFLOW
+    fit = solve(Moments(log_scales, origins, sums[:, :n_fitting]), points[:, : y - 1], is_far)
+
     between = sums[:, -2] / total - (sums[:, y] / total) ** 2
     variance = np.maximum(between + sums[:, -1] / total + origins[:, y], 0)
     log_peak = sum(
@@ -73,4 +74,4 @@ def _at(data: RegressionData, bws: Floats, is_linear: bool, points: Floats) -> F
     error = np.sqrt(variance * GAUSSIAN.roughness**data.sites.n_numeric / total)
     error *= np.exp(-(np.maximum(log_scales, UNDERFLOW) + log_peak) / 2)
     error[is_far] = np.inf
-    return np.array([fit.mean + data.level, error, is_far, fit.singular & ~is_far])
+    return np.array([fit.mean + data.level, error, is_far, fit.delicate & ~is_far])

@@ -10,7 +10,8 @@ import rlocal as rl
 def table(rng):
     n = 120
     return pd.DataFrame({
-        "f": rng.choice(list("uvw"), n), "a": rng.integers(8, size=n), "b": rng.integers(3, size=n) / 2,
+        "f": rng.choice(list("uvw"), n), "a": rng.integers(8, size=n),
+        "b": rng.integers(3, size=n) / 2,
         "o": pd.Categorical(rng.choice([1, 2, 5], n), ordered=True), "y": rng.normal(size=n),
     })  # fmt: skip
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import patsy
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -152,6 +153,8 @@ def test_later_changes_to_the_callers_variables_change_nothing(table):
         lambda d: d.set_axis([3] * 6),
         lambda d: d.to_dict("list"),
         lambda d: d.to_dict("records"),
+        lambda d: d.to_dict(),
+        pa.Table.from_pandas,
         pl.from_pandas,
     ],
 )
@@ -166,7 +169,8 @@ def test_data_as_users_hold_it(table, convert):
     other = model_frame(frame.formula, convert(table), na_action="pass", can_skip_missing=True)
     for found, expected in zip(other.predictors, frame.predictors, strict=True):
         assert found.kind == expected.kind
-        assert list(map(str, found.to_pandas())) == list(map(str, expected.to_pandas()))
+        assert_array_equal(found.values, expected.values)
+        assert found.levels == expected.levels
 
 
 def test_a_thousand_columns(rng):
@@ -180,6 +184,7 @@ def test_a_thousand_columns(rng):
     "subset",
     [
         "x > 2 & x != 8",
+        "~(x < 3) and x not in [8]",
         [2, 3, 5],
         [False, False, True, True, None, True],
         pd.Series([1, 0, 1, 1, 0, 0], range(5, -1, -1), bool),

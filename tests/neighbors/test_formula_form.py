@@ -130,8 +130,9 @@ def test_several_responses_are_predicted_together(iris):
     assert_series_equal(both.residuals()["log(Petal.Width)"], alone.residuals())
 
 
-def test_a_constant_column_adds_nothing(iris):
-    fit = rl.knn("Species ~ .", iris.assign(c=0.1), 5)
+@pytest.mark.parametrize("constant", [0.1, [0.3, 0.1 + 0.2] * 75])
+def test_a_constant_column_adds_nothing(iris, constant):
+    fit = rl.knn("Species ~ .", iris.assign(c=constant), 5)
     assert_frame_equal(fit.neighbors(iris.assign(c=9)), rl.knn("Species ~ .", iris, 5).neighbors())
 
 

@@ -109,3 +109,9 @@ def test_every_form_of_the_call_agrees(wave):
 def test_a_line_is_reproduced_and_a_constant_is_no_trouble(wave):
     assert_allclose(rl.npreg("I(2 * x) ~ x", wave, regtype="ll").mean, 2 * wave["x"], atol=1e-12)
     assert_array_equal(rl.npreg("y ~ x", wave.assign(y=3)).mean, 3)
+
+
+def test_a_line_is_extended_exactly_where_np_has_only_noise():
+    fit = rl.npreg("I(10 * x) ~ x", {"x": np.linspace(0, 1, 11)}, bws=0.1, regtype="ll")
+    with pytest.warns(rl.DiffersFromRWarning, match="local slope"):
+        assert_allclose(fit.predict([3, 3.5, 4]), [30, 35, 40])

@@ -1,3 +1,5 @@
+library(splines)
+
 # The columns of a model frame, learnt from some cars and applied to others.
 columns <- function(formula, train, test) {
   terms <- delete.response(terms(model.frame(formula, train)))
@@ -12,5 +14,8 @@ for (formula in c(
   mpg ~ poly(hp, 3), mpg ~ poly(wt, 2, raw = TRUE), mpg ~ poly(log(hp), degree = 2) + scale(wt),
   mpg ~ scale(hp, center = FALSE) + scale(wt, scale = FALSE), mpg ~ I(-wt^2) + I(2^-cyl) + I(hp %% 7) + I(hp %/% 7),
   mpg ~ as.numeric(wt > 2 & !cyl == 8 | hp < 70) + ifelse(wt > 3, hp, 0) + as.numeric(cyl %in% c(4, 6)),
+  mpg ~ bs(hp, df = 5) + bs(wt, knots = 3, degree = 2, intercept = TRUE),
+  mpg ~ I((wt > 2) + (hp > 100)) + I(-(cyl == 4)) + exp(hp > 100) + pmax(wt, 2, qsec / 6),
+  mpg ~ I(2 * hp %% 7) + I((2 * hp) %% 7) + I(wt / 2 * hp %/% 9 %% 4) + I(3 * cyl %in% 4:6),
   mpg ~ log(hp, 2) + round(wt, 1) + pmin(hp, 150) + as.numeric(is.na(wt))
 )) case(columns(.(formula), train, test))

@@ -47,6 +47,11 @@ for (type in c("lc", "ll")) {
   searched(bquote(npregbw(mpg ~ wt + hp + factor(am), data = mtcars, regtype = .(type))))
 }
 searched(quote(npregbw(lwage ~ educ + exper + tenure + female + married, data = wage1, regtype = "ll", bwmethod = "cv.aic")))
+# At small bandwidths the slope at an isolated row is undetermined, which must not attract the search.
+set.seed(10)
+skewed <- data.frame(x = c(rlnorm(59), 16))
+skewed$y <- sin(2 * skewed$x) + rnorm(60, sd = 0.4)
+searched(quote(npregbw(y ~ x, data = skewed, regtype = "ll", bwmethod = "cv.ls")))
 searched(quote(npregbw(mpg ~ carb + gear + cyl, data = droplevels(graded))))
 searched(quote(npregbw(Sepal.Length ~ Species, data = iris)))
 

@@ -25,6 +25,7 @@ for (kind in c("Rejection", "Rounding")) {
   }
   for (n in c(1, 10, 1000, 1e5)) case(sample(.(n)), positions, seed = 2, kind = kind)
   for (n in c(1e7, 10000001, 5e9)) case(sample(.(n), 20000), positions, seed = 3, kind = kind)
+  case(sample(151, 151 * 0.7), positions, seed = 3, kind = kind)
   case(sample(c(2.5, 7, -1, 40), 3), draws, seed = 4, kind = kind)
   case(sample(40, 500, TRUE, tied), positions, seed = 5, kind = kind)
   case(sample(40, 30, prob = tied), positions, seed = 5, kind = kind)
