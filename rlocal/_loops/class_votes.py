@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rlocal._loops import lanes
 from rlocal._loops.compiler import serial_loop, step
 from rlocal._loops.nearest import Points, run_distances
 from rlocal._loops.twister import uniform
@@ -20,10 +21,12 @@ def _shortlist(
     with the k-th. Which near ties survive therefore depends on the order of all the rows.
     """
     room, size, limit = 2 * k - 1, 0, np.inf
-    for start in range(0, points.rows.size, run.size):
-        count = min(run.size, points.rows.size - start)
-        run_distances(points, start, count, query, run)
-        for i in range(count):
+    for start in range(0, points.rows.size, lanes.WIDTH):
+        found = run_distances(points, start, query)
+        if not lanes.at_most(found, lanes.spread(limit)):
+            continue
+        lanes.store(run, 0, found)
+        for i in range(min(lanes.WIDTH, points.rows.size - start)):
             if run[i] > limit:
                 continue
             gap = size

@@ -4,14 +4,16 @@ Points are stored one coordinate to a row, so that distances to a run of them ve
 distance is summed in coordinate order without fused rounding, so all searches get the same bits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlocal._loops import lanes
 from rlocal._loops.compiler import inline_step, loop, step
 from rlocal._support.arrays import Array, Floats, Ints
 
-RUN = 64
+RUN = lanes.WIDTH
+_SCREEN_RUN = 64
 NO_ROW = 2**62
 _LONGEST_LIST = 64
 
@@ -27,6 +29,13 @@ class Points(NamedTuple):
     rows: Ints
     caps: Floats
 
+    @classmethod
+    def of(cls, data: Floats, caps: Floats) -> "Points":
+        """A copy of the rows of `data`, padded so that a run can be read from any of them."""
+        columns = np.zeros((data.shape[1], len(data) + lanes.WIDTH))
+        columns[:, : len(data)] = data.T
+        return cls(columns, np.arange(len(data)), caps)
+
 
 @step
 def contribution(difference: float, caps: Floats, axis: int) -> float:
@@ -35,19 +44,18 @@ def contribution(difference: float, caps: Floats, axis: int) -> float:
 
 
 @inline_step
-def run_distances(points: Points, start: int, size: int, query: Floats, out: Floats) -> None:
-    """The distances from `query` to `size` points from `start`."""
-    for i in range(size):
-        out[i] = 0.0
+def run_distances(points: Points, start: int, query: Floats) -> Any:
+    """The distances from `query` to a run of points, one in each lane."""
+    total = lanes.spread(0.0)
     for axis in range(query.size):
-        values, target = points.columns[axis, start:], query[axis]
+        values, target = lanes.load(points.columns[axis], start), lanes.spread(query[axis])
+        gap = lanes.subtract(values, target)
         if points.caps.size:
-            cap = points.caps[axis]
-            for i in range(size):
-                out[i] += min(abs(values[i] - target), cap)
+            gap = lanes.larger(gap, lanes.subtract(target, values))
+            total = lanes.add(total, lanes.smaller(gap, lanes.spread(points.caps[axis])))
         else:
-            for i in range(size):
-                out[i] += (values[i] - target) * (values[i] - target)
+            total = lanes.add(total, lanes.multiply(gap, gap))
+    return total
 
 
 @step
@@ -89,17 +97,21 @@ def replace_worst(distances: Floats, rows: Ints, distance: float, row: int) -> N
 
 @inline_step
 def scan(
-    points: Points, start: int, size: int, query: Floats, run: Floats, distances: Floats, rows: Ints
+    points: Points, first: int, stop: int, query: Floats, run: Floats, distances: Floats, rows: Ints
 ) -> None:
-    """Offer a run of points to one query's neighbours."""
-    run_distances(points, start, size, query, run)
-    worst, within = distances[0], 0
-    for i in range(size):
-        within += run[i] <= worst
-    for i in range(size if within else 0):
-        if run[i] <= worst and precedes(run[i], points.rows[start + i], worst, rows[0]):
-            replace_worst(distances, rows, run[i], points.rows[start + i])
-            worst = distances[0]
+    """Offer the points from `first` to `stop` to one query's neighbours."""
+    for start in range(first, stop, RUN):
+        found = run_distances(points, start, query)
+        near = lanes.at_most(found, lanes.spread(distances[0])) & (
+            (1 << min(stop - start, RUN)) - 1
+        )
+        if near:
+            lanes.store(run, 0, found)
+        while near:
+            lane = lanes.lowest_bit(near)
+            near &= near - 1
+            if precedes(run[lane], points.rows[start + lane], distances[0], rows[0]):
+                replace_worst(distances, rows, run[lane], points.rows[start + lane])
 
 
 @step
@@ -134,9 +146,7 @@ def scan_all(
         clear(distances[q], rows[q], np.inf)
     for first in range(0, n, tile):
         for q in range(len(queries)):
-            for start in range(first, min(first + tile, n), run.size):
-                size = min(run.size, first + tile - start, n - start)
-                scan(points, start, size, queries[q], run, distances[q], rows[q])
+            scan(points, first, min(first + tile, n), queries[q], run, distances[q], rows[q])
     for q in range(len(queries)):
         sort_nearest_first(distances[q], rows[q])
 
@@ -170,8 +180,8 @@ def refine_screened(
         if first == 0:
             clear(best, best_rows, np.inf)
         limit = np.float32(best[0] * scale - offsets[q])
-        for start in range(0, scores.shape[1], RUN):
-            run = scores[q, start : start + RUN]
+        for start in range(0, scores.shape[1], _SCREEN_RUN):
+            run = scores[q, start : start + _SCREEN_RUN]
             if not _any_at_most(run, limit):  # type: ignore[arg-type]
                 continue
             for i in range(run.size):

@@ -4,8 +4,11 @@ These are Python threads around loops that release the interpreter's lock. Unlik
 `parallel=True`, they survive a fork and several callers at once.
 """
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import numba
@@ -17,18 +20,36 @@ Item = TypeVar("Item")
 WORKERS: int = numba.config.NUMBA_NUM_THREADS
 
 # In operations of about a nanosecond.
-_WORTH_A_THREAD = 1_000_000
+_WORTH_A_THREAD = 300_000
 _LONGEST_TASK = 100_000_000  # Ctrl-C is only seen between tasks
 
 
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Starting a thread takes as long as many a loop. A forked process needs its own."""
+    return ThreadPoolExecutor(max(WORKERS - 1, 1), "rlocal")
+
+
 def for_each(task: Callable[[Item], object], items: Iterable[Item]) -> None:
-    """Run `task` on every item, in threads if there are several."""
-    pending = list(items)
-    if len(pending) == 1:
-        task(pending[0])
-        return
-    with ThreadPoolExecutor(WORKERS) as pool:
-        list(pool.map(task, pending))
+    """Run `task` on every item. The calling thread works too, so it never waits for a free one."""
+    pending = deque(items)
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    item = pending.popleft()
+                except IndexError:
+                    return
+                task(item)
+        finally:
+            pending.clear()  # an error or Ctrl-C stops the other threads as well
+
+    helpers = [_helpers(os.getpid()).submit(work) for _ in range(min(WORKERS, len(pending)) - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
 
 
 def for_blocks(task: Callable[[slice], object], length: int, cost_each: float) -> None:

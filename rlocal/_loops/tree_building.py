@@ -3,10 +3,9 @@
 import numpy as np
 
 from rlocal._loops.compiler import loop, step
-from rlocal._loops.nearest import RUN
 from rlocal._support.arrays import Array, Floats, Ints
 
-LEAF = RUN
+LEAF = 128
 # A cut leaves at least a quarter on each side, so cuts are this far apart. A node's children
 # are numbered from its cut, which lets threads grow subtrees without sharing a counter.
 CUT_SPACING = LEAF // 4
@@ -24,13 +23,13 @@ NODE = np.dtype([
 
 @step
 def _widest_axis(columns: Floats, start: int, stop: int, caps: Floats) -> int:
-    """The coordinate that varies most in a sample of the points."""
-    stride, best, widest = max((stop - start) // 24, 1), 0, -1.0
+    """The coordinate that has the widest range in a sample of the points."""
+    stride, best, widest = max((stop - start) // 32, 1), 0, -1.0
     for axis in range(len(columns)):
-        values, spread = columns[axis], 0.0
-        for i in range(start + stride, stop, stride):
-            gap = abs(values[i] - values[start + (i - start) // 2])
-            spread += min(gap, caps[axis]) if caps.size else gap
+        values, low, high = columns[axis], np.inf, -np.inf
+        for i in range(start, stop, stride):
+            low, high = min(low, values[i]), max(high, values[i])
+        spread = min(high - low, caps[axis]) if caps.size else high - low
         if spread > widest:
             best, widest = axis, spread
     return best

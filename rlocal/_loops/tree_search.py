@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlocal._loops.compiler import loop, step
+from rlocal._loops.compiler import inline_step, loop
 from rlocal._loops.nearest import (
     NO_ROW,
     Points,
@@ -25,7 +25,7 @@ def find_leaves(nodes: Array, queries: Floats, leaves: Ints) -> None:
         leaves[q] = node["start"]
 
 
-@step
+@inline_step
 def _box_distance(box: Floats, query: Floats, caps: Floats) -> float:
     """Summed as a point's distance is, so that rounding cannot lift it above any of theirs."""
     distance = 0.0
@@ -76,7 +76,7 @@ def search(
                 bounds[count] = contribution(beyond, points.caps, node["axis"])
                 count += 1
                 node = nodes[node["left"] + (beyond > 0)]
-            scan(points, node["start"], node["stop"] - node["start"], query, run, best, best_rows)
+            scan(points, node["start"], node["stop"], query, run, best, best_rows)
         if best_rows[0] == NO_ROW and guess < np.inf:
             guess = np.inf
             continue

@@ -55,7 +55,7 @@ class PairsAsInR:
         counts = np.rint(_lagged_products(occupancy * 1.0, occupancy.size))
         counts[0] = (counts[0] - self.n) / 2
         self.table = PairTable(step, counts)
-        self.in_wide_bin = int(occupancy[-int(low / step)]) if low < 0 < high else 0
+        self.fullest = int(occupancy.max())
 
     def at(self, h: float) -> PairTable:
         """The same table, whatever the bandwidth."""

@@ -48,8 +48,12 @@ def sheather_jones(
 
 
 def _bins_are_fine(pairs: PairsAsInR, h: float) -> bool:
-    """Whether R's answer needs no check. The wide bin acts as a spike of half its count."""
-    return pairs.table.step < 0.1 * h and (pairs.in_wide_bin / 2) ** 2 < 0.1 * pairs.n
+    """Whether R's answer needs no check.
+
+    A bin that catches too much, as the wide one does or any may on rounded data, is a spike. It
+    matters once its square is comparable to n, the size of the sampling noise.
+    """
+    return pairs.table.step < 0.1 * h and pairs.fullest**2 < 0.5 * pairs.n
 
 
 class _Equation:

@@ -7,7 +7,7 @@ from rlocal._support.messages import counted
 from rlocal.bandwidth.regressors import RegressionData
 from rlocal.kernel_sums.direct import NEGLIGIBLE, gap_moments
 from rlocal.kernel_sums.exact import kernel_moments
-from rlocal.kernel_sums.local_fit import LINEAR_CUTOFF, UNDERFLOW, LocalFit, regression_pairs, solve
+from rlocal.kernel_sums.local_fit import LINEAR_CUTOFF, UNDERFLOW, LocalFit, regression_pairs
 from rlocal.kernel_sums.sites import Moments, Request
 
 _UNUSABLE = 1e10
@@ -42,9 +42,10 @@ class Criterion:
         """The criterion, and its derivative in each rate."""
         moments, fit = self._fit(rates)
         value, by_mean, by_leverage = self._score(fit)
+        influence, residual = fit.forms()
         # d mean = -sum(weight gap influence residual), and d leverage = sum(weight gap influence²)
-        combined = by_leverage[:, None] * fit.influence - by_mean[:, None] * fit.residual
-        forms = moments.origins, fit.influence, combined
+        combined = by_leverage[:, None] * influence - by_mean[:, None] * residual
+        forms = moments.origins, influence, combined
         return value, gap_moments(self.data.sites, rates, self._request, self._cutoff, forms)
 
     def is_determined(self, rates: Floats) -> bool:
@@ -70,7 +71,9 @@ class Criterion:
 
     def _fit(self, rates: Floats) -> tuple[Moments, LocalFit]:
         moments = kernel_moments(self.data.sites, rates, self._request, self._cutoff)
-        return moments, solve(moments, self._request.queries[:, : len(self._request.features) - 1])
+        return moments, LocalFit(
+            moments, self._request.queries[:, : len(self._request.features) - 1]
+        )
 
     def _score(self, fit: LocalFit) -> tuple[float, Floats, Floats]:
         """The criterion, and its derivatives in each site's fit and leverage."""

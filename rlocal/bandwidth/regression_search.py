@@ -1,9 +1,9 @@
 """Deterministic searches for the bandwidths of a kernel regression."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,11 @@ class _OneBandwidth:
 
     def __init__(self, criterion: Criterion) -> None:
         self.criterion, x = criterion, criterion.data.sites.columns[0]
-        self.unit, self.gaps, self.span = criterion.data.regressors[0].unit, np.diff(x), x[-1] - x[0]
+        self.unit, self.gaps, self.span = (
+            criterion.data.regressors[0].unit,
+            np.diff(x),
+            x[-1] - x[0],
+        )
         self.finest = max(float(self.gaps.min()) / 10, 1e-9 * self.unit)
         self.flat = FLAT * float(self.span)
         self._at = cache(lambda h: criterion(np.array([0.5 / h**2])))
@@ -109,6 +113,7 @@ class _ManyBandwidths:
 
     _OFFSET = 0.01
     _LEAST_RATIO = 1e-12
+    _SAME_BASIN = 0.5  # about a quarter, in a bandwidth
     _JUMPS = (1e-3, 0.15, 0.6, 0.95)
 
     def __init__(self, criterion: Criterion) -> None:
@@ -127,13 +132,15 @@ class _ManyBandwidths:
 
     def search(self, n_starts: int) -> Optimum:
         """The best optimum found."""
-        descents = [self._descend(self._start(number), 1e-7) for number in range(n_starts)]
+        descents: list[tuple[float, Floats]] = []
+        for number in range(n_starts):
+            descents.append(self._descend(self._start(number), 1e-7, descents))
         least = min(value for value, _ in descents)
         winner = next(i for i, (value, _) in enumerate(descents) if value <= least + 1e-6)
         value, best = descents[winner]
         for _ in best:
             jump = min(self._jumps(best), key=self._value)
-            new_value, new = self._descend(jump, 1e-7)
+            new_value, new = self._descend(jump, 1e-7, [(value, best)])
             if new_value > value - 1e-6:
                 break
             value, best = new_value, new
@@ -187,8 +194,17 @@ class _ManyBandwidths:
     def _value(self, coordinates: Floats) -> float:
         return self.criterion(self._rates(coordinates)[0]) / self.scale
 
-    def _descend(self, start: Floats, tolerance: float) -> tuple[float, Floats]:
+    def _descend(
+        self, start: Floats, tolerance: float, known: Sequence[tuple[float, Floats]] = ()
+    ) -> tuple[float, Floats]:
+        """Go downhill, but no further once it is clear that a `known` optimum lies ahead."""
         from scipy.optimize import minimize
+
+        def stop_near_known(intermediate_result: Any) -> None:
+            for value, optimum in known:
+                is_near = np.abs(intermediate_result.x - optimum).max() < self._SAME_BASIN
+                if is_near and intermediate_result.fun > value:
+                    raise StopIteration
 
         def value_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
             rates, derivatives = self._rates(coordinates)
@@ -199,6 +215,7 @@ class _ManyBandwidths:
             value_and_gradient,
             start,
             jac=True,
+            callback=stop_near_known,
             method="L-BFGS-B",
             bounds=self.bounds.T,
             options={"ftol": tolerance, "gtol": tolerance**0.5 / 30, "maxfun": 500},

@@ -138,6 +138,8 @@ def as_factor(name: str, values: Any) -> Column:
 def _numbers(series: pd.Series | pd.Index) -> Floats:
     if series.dtype == object:
         series = series.where(series.notna(), np.nan)
+    if isinstance(series.dtype, np.dtype):  # asking for NaN would scan and copy the values
+        return np.asarray(series.array, dtype=float)
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 

@@ -1,7 +1,6 @@
 """Local constant and local linear fits, solved from kernel-weighted moments."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,66 +17,52 @@ _LOST_IN_NP = 1e-13  # np takes moments about the query, and loses a variance be
 UNDERFLOW = -708.0
 
 
-class LocalFit(NamedTuple):
-    """A weighted least-squares fit at each query.
-
-    The forms have an intercept and a slope for each feature, measured from the moments' origins.
-
-    Attributes
-    ----------
-    influence : ndarray
-        The form that, times a row's weight, is that row's share in the fit.
-    residual : ndarray
-        The form of a row's residual from the local line.
-    leverage : ndarray
-        `influence` at the query.
-    singular, delicate : ndarray of bool
-        Where a slope had to be shrunk; and where it was, or np would lose it to rounding.
-    """
-
-    mean: Floats
-    influence: Floats
-    residual: Floats
-    leverage: Floats
-    singular: Bools
-    delicate: Bools
-
-
 @cache
 def regression_pairs(n_slopes: int) -> Ints:
     """The moments that a fit needs, if the features are its regressors and then the response."""
     return np.array([(a, b) for a in range(n_slopes + 1) for b in range(a, n_slopes + 2)])
 
 
-def solve(moments: Moments, at: Floats, no_slopes: Bools | bool = False) -> LocalFit:
-    """Fit the last feature on the others, and evaluate where those equal the rows of `at`."""
-    n, p = at.shape
-    total = moments.sums[:, 0]
-    means = moments.sums[:, 1 : p + 2] / total[:, None]
-    offsets = at - moments.origins[:, :p] - means[:, :p]
-    # The covariances of the regressors with themselves and the response, then the offsets.
-    system = np.zeros((p, p + 2, n))
-    for column, (a, b) in enumerate(regression_pairs(p)[p + 2 :] - 1, start=p + 2):
-        system[a, b] = moments.sums[:, column] / total - means[:, a] * means[:, b]
-    system[:, p + 1] = offsets.T
-    is_lost = np.diagonal(system[:, :p]) < _LOST_IN_NP * offsets**2
-    (slopes, tilts), singular = _eliminate(system, no_slopes)
+class LocalFit:
+    """At each query, a weighted least-squares fit of the last feature on the others.
 
-    influence, residual = np.zeros((n, p + 2)), np.ones((n, p + 2))
-    influence[:, 0], influence[:, 1:-1] = 1 - _rowwise(tilts, means[:, :p]), tilts
-    residual[:, 0], residual[:, 1:-1] = _rowwise(slopes, means[:, :p]) - means[:, p], -slopes
-    return LocalFit(
-        mean=moments.origins[:, p] + (means[:, p] + _rowwise(slopes, offsets)),
-        influence=influence / total[:, None],
-        residual=residual,
-        leverage=(1 + _rowwise(tilts, offsets)) / total,
-        singular=singular,
-        delicate=singular | is_lost.any(axis=1),
-    )
+    It is evaluated where those others equal the rows of `at`.
 
+    Attributes
+    ----------
+    mean : ndarray
+        The fit.
+    leverage : ndarray
+        The share in the fit of a row of weight 1 that lies at the query.
+    singular, delicate : ndarray of bool
+        Where a slope had to be shrunk; and where it was, or np would lose it to rounding.
+    """
 
-def _rowwise(a: Floats, b: Floats) -> Floats:
-    return np.einsum("ij,ij->i", a, b)
+    def __init__(self, moments: Moments, at: Floats, no_slopes: Bools | bool = False) -> None:
+        (n, p), sums, origins = at.shape, moments.sums.T, moments.origins.T
+        self._total = total = sums[0]
+        self._means = means = np.array([moment / total for moment in sums[1 : p + 2]])
+        offsets = at.T - origins[:p] - means[:p]
+        # The covariances of the regressors with themselves and the response, then the offsets.
+        system = np.zeros((p, p + 2, n))
+        for column, (a, b) in enumerate(regression_pairs(p)[p + 2 :] - 1, start=p + 2):
+            system[a, b] = sums[column] / total - means[a] * means[b]
+        system[:, p + 1] = offsets
+        is_lost = _LOST_IN_NP * offsets**2 > np.diagonal(system[:, :p]).T
+        (self._slopes, self._tilts), self.singular = _eliminate(system, no_slopes)
+        self.mean = origins[p] + (means[p] + (self._slopes * offsets).sum(axis=0))
+        self.leverage = (1 + (self._tilts * offsets).sum(axis=0)) / total
+        self.delicate = self.singular | is_lost.any(axis=0)
+
+    def forms(self) -> tuple[Floats, Floats]:
+        """A row's share in the fit per unit of weight, and its residual from the local line.
+
+        Each is an intercept and a slope for every feature, measured from the moments' origins.
+        """
+        regressors, response, ones = self._means[:-1], self._means[-1], np.ones_like(self._total)
+        influence = [1 - (self._tilts * regressors).sum(axis=0), *self._tilts, 0 * ones]
+        residual = [(self._slopes * regressors).sum(axis=0) - response, *-self._slopes, ones]
+        return np.column_stack(influence) / self._total[:, None], np.column_stack(residual)
 
 
 def _eliminate(system: Floats, no_slopes: Bools | bool) -> tuple[Floats, Bools]:
@@ -102,4 +87,4 @@ def _eliminate(system: Floats, no_slopes: Bools | bool) -> tuple[Floats, Bools]:
     for a in reversed(range(p)):
         known = np.einsum("bn,bsn->sn", system[a, a + 1 : p], solutions[a + 1 :])
         solutions[a] = (system[a, p:] - known) * inverses[a]
-    return solutions.transpose(1, 2, 0), singular
+    return solutions.swapaxes(0, 1), singular

@@ -26,11 +26,14 @@ def series_moments(sites: Sites, h: float, request: Request) -> tuple[Moments, B
     products, powers = factors[pairs[:, 0]] * factors[pairs[:, 1]], is_x[pairs].sum(axis=1)
 
     order = np.argsort(targets, kind="stable")
-    sums, nearby = np.empty((targets.size, len(pairs))), np.empty(targets.size)
-    in_order, nearby[order] = _transform(sites, products * sites.counts, powers, targets[order], h)
-    sums[order] = in_order.T * h**powers
-    if request.own.max(initial=-1) >= 0:
-        sums -= (products * (powers == 0)[:, None])[:, request.own].T * (request.own >= 0)[:, None]
+    in_order, counts = _transform(sites, products * sites.counts, powers, targets[order], h)
+    sums, nearby = np.empty_like(in_order), np.empty_like(counts)
+    nearby[order] = counts
+    for row, power in enumerate(powers):
+        sums[row, order] = in_order[row] * h**power
+        if power == 0:  # a left-out row lies at the query, with weight 1
+            sums[row] -= products[row][request.own] * (request.own >= 0)
+    sums = sums.T
 
     doubtful = ~(sums[:, 0] > _LEAST_WEIGHT * nearby)
     for square in np.flatnonzero(powers == 2):

@@ -34,7 +34,7 @@ def classify(
 ) -> Labels:
     """The form ``knn(train, test, cl, ...)``."""
     from rlocal._loops import class_votes
-    from rlocal._loops.nearest import Points
+    from rlocal._loops.nearest import RUN, Points
 
     data = training_matrix("train", train)
     queries, departures = query_matrix("test", test, train, data.shape[1])
@@ -47,7 +47,7 @@ def classify(
     prob, use_all = checks.flag("prob", prob), checks.flag("use_all", use_all)
 
     index, state = build_index(data, n_queries=len(queries)), stream_for(seed).state
-    in_row_order = Points(np.ascontiguousarray(data.T), np.arange(n), np.empty(0))
+    in_row_order = Points.of(data, np.empty(0))
     winners, shares, room = np.empty(len(queries), np.int64), np.empty(len(queries)), 0
     for block in blocks(len(queries), _BLOCK_CELLS // k):
         distances, rows = index.nearest(queries[block], min(k + 1, n), squared=True)
@@ -58,7 +58,7 @@ def classify(
                 *(in_row_order, queries[block][part], rows[part, :k], has_ties[part]),
                 *(classes.codes, minimum, use_all),
                 state=state,
-                run=np.empty(256),
+                run=np.empty(RUN),
                 distances=np.empty(n + 1),
                 rows=np.empty(n + 1, np.int64),
                 votes=np.empty(len(classes.levels), np.int64),

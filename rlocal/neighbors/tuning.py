@@ -63,7 +63,7 @@ def _default_curve(voters: Voters, loss: Loss) -> Curve:
     n = voters.site_of.size
     affordable = max(_MOST_DEFAULT_NEIGHBOURS // n, _FIRST_RANGE)
     limit = max(min(n - 1, _LARGEST_DEFAULT, affordable), 1)
-    largest = min(_FIRST_RANGE, limit)
+    largest = limit if affordable < 3 * _FIRST_RANGE else min(_FIRST_RANGE, limit)
     while True:
         curve = error_curve(np.arange(1, largest + 1), voters, loss)
         if largest == limit or curve.best <= 2 * largest / 3:

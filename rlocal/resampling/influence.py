@@ -46,7 +46,7 @@ def by_derivative(statistic: Statistic, names: list[str], t0: Floats) -> Floats:
 
 def by_regression(resamples: Iterable[Ints], t: Floats, strata: Strata) -> Floats | None:
     """Regress the replicates on the rows' frequencies. None if those cannot be told apart."""
-    from scipy.sparse.linalg import cg
+    from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
     finite = np.isfinite(t)
     # Frequencies above 255 do not occur: a row is drawn about once, whatever the sample size.
@@ -60,12 +60,12 @@ def by_regression(resamples: Iterable[Ints], t: Floats, strata: Strata) -> Float
     for group in strata.members:
         products[np.ix_(group, group)] += len(counts) / group.size
     target = _transposed_product(counts, t[finite] - t[finite].mean())
-    slopes, failed = cg(products, target, rtol=1e-14, maxiter=100)
-    if failed:  # about as many replicates as rows, so that the products are ill-conditioned
-        slopes, _, rank, _ = np.linalg.lstsq(products, target, rcond=1e-13)
-        if rank < strata.n:
-            return None
-    return slopes * strata.sizes
+    try:
+        factor = cho_factor(products.T, overwrite_a=True, check_finite=False)
+    except LinAlgError:
+        return None
+    pivots = np.diagonal(factor[0])
+    return cho_solve(factor, target) * strata.sizes if pivots.min() > 1e-6 * pivots.max() else None
 
 
 def _cross_products(counts: Array) -> Floats:

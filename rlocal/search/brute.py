@@ -9,7 +9,6 @@ from rlocal._support.arrays import Floats, blocks
 from rlocal.search.index import Index, Neighbours
 
 _TILE_BYTES = 2**17
-_RUN = 256
 _SCREENED_QUERIES, _SCREENED_POINTS = 256, 1024
 
 
@@ -22,12 +21,12 @@ class BruteForce(Index):
         from rlocal._loops.nearest import Points
 
         super().__init__(data, caps)
-        self.points = Points(np.array(data.T, order="C"), np.arange(self.n), self.caps)
+        self.points = Points.of(data, self.caps)
 
     def _search(self, queries: Floats, found: Neighbours) -> None:
         from rlocal._loops import nearest, threads
 
-        tile = _RUN * max(_TILE_BYTES // (8 * self.dimension * _RUN), 1)
+        tile = nearest.RUN * max(_TILE_BYTES // (8 * self.dimension * nearest.RUN), 1)
 
         def search(block: slice) -> None:
             distances, rows = found.distances[block], found.rows[block]
@@ -35,7 +34,7 @@ class BruteForce(Index):
                 self.points,
                 queries[block],
                 tile,
-                run=np.empty(_RUN),
+                run=np.empty(nearest.RUN),
                 distances=distances,
                 rows=rows,
             )

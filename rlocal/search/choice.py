@@ -11,7 +11,8 @@ from rlocal.search.kdtree import KdTree
 # Measured crossovers. All indexes agree, so these affect only the time.
 _FEWEST_FOR_TREE = 600
 _FEWEST_QUERIES_FOR_TREE = 32
-_FEWEST_DIMENSIONS_FOR_SCREEN = 6
+_FEWEST_DIMENSIONS_FOR_SCREEN = 10
+_LEAST_WORK_FOR_SCREEN = 30_000_000
 
 
 def build_index(
@@ -22,8 +23,13 @@ def build_index(
     n, dimension = data.shape
     is_large = n >= _FEWEST_FOR_TREE and n_queries >= _FEWEST_QUERIES_FOR_TREE
     # A tree prunes well only while it is deep enough to split most coordinates.
-    if kind == "kdtree" or (kind == "auto" and is_large and dimension <= 0.7 * math.log2(n) - 1):
+    if kind == "kdtree" or (kind == "auto" and is_large and dimension <= 0.7 * math.log2(n) - 0.8):
         return KdTree(data, caps)
-    if caps is None and is_large and dimension >= _FEWEST_DIMENSIONS_FOR_SCREEN:
+    work = data.size * min(n_queries, n)
+    if (
+        caps is None
+        and work >= _LEAST_WORK_FOR_SCREEN
+        and dimension >= _FEWEST_DIMENSIONS_FOR_SCREEN
+    ):
         return ScreenedBruteForce(data, caps)
     return BruteForce(data, caps)

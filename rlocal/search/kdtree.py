@@ -11,7 +11,7 @@ _SMALLEST_SHARED = 50_000  # a smaller subtree is not worth splitting between th
 
 
 class KdTree(Index):
-    """Splits near the median of the widest coordinate, down to leaves of at most 64 points."""
+    """Splits near the median of the widest coordinate, down to leaves of at most 128 points."""
 
     name = "k-d tree"
 
@@ -20,7 +20,7 @@ class KdTree(Index):
         from rlocal._loops.nearest import Points
 
         super().__init__(data, caps)
-        self.points = Points(np.array(data.T, order="C"), np.arange(self.n), self.caps)
+        self.points = Points.of(data, self.caps)
         self.nodes = np.zeros(2 * (self.n // tree_building.CUT_SPACING + 1), tree_building.NODE)
         self.nodes["stop"][0] = self.n
 
@@ -68,6 +68,7 @@ class KdTree(Index):
 
     def _search(self, queries: Floats, found: Neighbours) -> None:
         from rlocal._loops import threads, tree_search
+        from rlocal._loops.nearest import RUN
         from rlocal._loops.tree_building import DEEPEST, LEAF
 
         # Queries in leaf order find the points that they need already in the cache.
@@ -93,7 +94,7 @@ class KdTree(Index):
                 best_rows=np.empty(k, np.int64),
                 pending=np.empty(DEEPEST, np.int64),
                 bounds=np.empty(DEEPEST),
-                run=np.empty(LEAF),
+                run=np.empty(RUN),
                 distances=found.distances,
                 rows=found.rows,
             )

@@ -54,11 +54,12 @@ def _of_values(
     how = smoother(**options)
     if checks.flag("give_Rkern", give_Rkern):
         return how.kernel.roughness
-    if has_names(x) and as_table("x", x).shape[1] > 1:
+    if np.ndim(x) != 1 and has_names(x) and as_table("x", x).shape[1] > 1:
         raise UnsupportedError("x has several columns. Estimate the density of one at a time.")
     series = as_series("x", x).copy()
-    name = describe(x, "x") if series.name is None and np.ndim(x) and len(series) > 6 else None
-    variable = numeric(as_column(name or str("x" if series.name is None else series.name), series))
+    if series.name is None:
+        series.name = describe(x, "x") if len(series) > 6 else "x"
+    variable = numeric(as_column(str(series.name), series))
     missing = np.isnan(variable.values)
     if missing.any() and not checks.flag("na_rm", na_rm):
         raise ValueError(
@@ -68,7 +69,7 @@ def _of_values(
     weights = _private(weights, x if hasattr(x, "iloc") else missing)
     kept = _kept_weights(weights, ~missing, how, subdensity, warnWbw)
     options |= {"weights": weights, "subdensity": subdensity, "warnWbw": warnWbw, "na_rm": na_rm}
-    recipe = partial(density, x=series.rename(variable.name), **options)
+    recipe = partial(density, x=series, **options)
     return _announced(estimate(variable, kept, how, recipe))
 
 

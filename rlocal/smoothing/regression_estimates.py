@@ -11,7 +11,7 @@ from rlocal.bandwidth.regressors import RegressionData
 from rlocal.columns.duplicates import distinct_rows
 from rlocal.formula.blueprint import Rows
 from rlocal.kernel_sums.exact import kernel_moments
-from rlocal.kernel_sums.local_fit import UNDERFLOW, solve
+from rlocal.kernel_sums.local_fit import UNDERFLOW, LocalFit
 from rlocal.kernel_sums.sites import Moments
 from rlocal.kernels import GAUSSIAN
 
@@ -64,7 +64,7 @@ def _at(data: RegressionData, bws: Floats, is_linear: bool, points: Floats) -> F
     moments = kernel_moments(data.sites, data.rates(bws), request, cutoff=-UNDERFLOW)
     log_scales, origins, sums = moments
     total, is_far = sums[:, 0], log_scales < UNDERFLOW
-    fit = solve(Moments(log_scales, origins, sums[:, :n_fitting]), points[:, : y - 1], is_far)
+    fit = LocalFit(Moments(log_scales, origins, sums[:, :n_fitting]), points[:, : y - 1], is_far)
 
     between = sums[:, -2] / total - (sums[:, y] / total) ** 2
     variance = np.maximum(between + sums[:, -1] / total + origins[:, y], 0)

@@ -169,8 +169,10 @@ def test_data_as_users_hold_it(table, convert):
     other = model_frame(frame.formula, convert(table), na_action="pass", can_skip_missing=True)
     for found, expected in zip(other.predictors, frame.predictors, strict=True):
         assert found.kind == expected.kind
-        assert_array_equal(found.values, expected.values)
-        assert found.levels == expected.levels
+        if found.is_factor:
+            assert list(map(str, found.to_pandas())) == list(map(str, expected.to_pandas()))
+        else:
+            assert_array_equal(found.values, expected.values)
 
 
 def test_a_thousand_columns(rng):

@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 
 from rlocal.kernel_sums.direct import direct_moments
 from rlocal.kernel_sums.exact import exact_density, kernel_moments, line_sites, log_gaussian_density
-from rlocal.kernel_sums.local_fit import regression_pairs, solve
+from rlocal.kernel_sums.local_fit import LocalFit, regression_pairs
 from rlocal.kernel_sums.series import series_moments
 from rlocal.kernel_sums.sites import Request, Sites
 from rlocal.kernels import KERNELS
@@ -60,6 +60,6 @@ def test_the_series_gives_the_direct_leave_one_out_fit(sample, h, n_slopes, rng)
     rates, at = np.array([0.5 / h**2]), request.queries[:, :n_slopes]
     assert series_moments(sites, h, request)[1].mean() < 0.2
     fast, direct = (
-        solve(engine(sites, rates, request), at) for engine in (kernel_moments, direct_moments)
+        LocalFit(engine(sites, rates, request), at) for engine in (kernel_moments, direct_moments)
     )
     assert_allclose(fast.mean, direct.mean, rtol=1e-7, atol=1e-8)

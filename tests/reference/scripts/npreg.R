@@ -51,7 +51,10 @@ searched(quote(npregbw(lwage ~ educ + exper + tenure + female + married, data = 
 set.seed(10)
 skewed <- data.frame(x = c(rlnorm(59), 16))
 skewed$y <- sin(2 * skewed$x) + rnorm(60, sd = 0.4)
-searched(quote(npregbw(y ~ x, data = skewed, regtype = "ll", bwmethod = "cv.ls")))
+case(
+  npregbw(y ~ x, data = skewed, regtype = "ll"), function(bws) list(bw = I(bws$bw)), isolated = TRUE,
+  rtol = 2e-4, why = "np's own tolerance on a bandwidth is 1.5e-4"
+)
 searched(quote(npregbw(mpg ~ carb + gear + cyl, data = droplevels(graded))))
 searched(quote(npregbw(Sepal.Length ~ Species, data = iris)))
 

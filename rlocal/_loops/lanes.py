@@ -1,0 +1,96 @@
+"""Sixteen floats that are computed as one, for loops too short for numba to vectorise well.
+
+LLVM maps them onto whatever vector registers the processor has. Each lane is rounded exactly as
+a single float would be.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+class Lanes(types.Type):
+    """numba's type for the vector."""
+
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, _VECTOR)
+
+
+_LANES = Lanes()
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(first, [arguments[1]]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, values: Any, start: Any) -> Any:
+    """``values[start : start + WIDTH]``, which must all exist."""
+    return _LANES(values, types.intp), lambda c, b, s, a: b.load(_address(c, b, s, a), align=8)
+
+
+@intrinsic
+def store(typing: Any, values: Any, start: Any, lanes: Any) -> Any:
+    """Write ``values[start : start + WIDTH]``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+
+    return types.void(values, types.intp, lanes), generate
+
+
+@intrinsic
+def spread(typing: Any, value: Any) -> Any:
+    """One value in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+    return _LANES(types.float64), generate
+
+
+@intrinsic
+def at_most(typing: Any, left: Any, right: Any) -> Any:
+    """An integer whose bit i says whether lane i of `left` is at most that of `right`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(left, right), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda context, builder, _, a: builder.cttz(a[0], cgutils.true_bit)
+
+
+def _by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
+    @intrinsic
+    def by_lane(typing: Any, left: Any, right: Any) -> Any:
+        return _LANES(left, right), lambda context, builder, _, pair: instruction(builder, *pair)
+
+    return by_lane
+
+
+add = _by_lane(ir.IRBuilder.fadd)
+subtract = _by_lane(ir.IRBuilder.fsub)
+multiply = _by_lane(ir.IRBuilder.fmul)
+smaller = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+larger = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
