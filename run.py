@@ -16,13 +16,13 @@ ROOT = Path(__file__).resolve().parent
 ENVS = ROOT / ".envs"
 
 
-def _run(*command, cwd=ROOT):
+def _run(*command: str | Path, cwd: Path = ROOT) -> None:
     status = subprocess.run([str(word) for word in command], cwd=cwd, check=False).returncode
     if status:
         sys.exit(status)
 
 
-def _python(folder, *requirements):
+def _python(folder: Path, *requirements: str) -> Path:
     """The Python of a virtual environment, brought up to date with `requirements`."""
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
     stamp = folder / f"installed-{''.join(filter(str.isalpha, requirements[-1]))[-40:]}"
@@ -35,11 +35,11 @@ def _python(folder, *requirements):
     return python
 
 
-def _development(extras=""):
+def _development(extras: str = "") -> Path:
     return _python(ENVS / "python", "--editable", f".[{extras}]" if extras else ".")
 
 
-def _rscript():
+def _rscript() -> Path:
     """R with the packages that the reference values come from."""
     packages, folder = ROOT / "tests" / "reference" / "r-packages.txt", ENVS / "r"
     stamp = folder / packages.name
@@ -51,17 +51,17 @@ def _rscript():
     return folder / "bin" / "Rscript"
 
 
-def tour():
+def tour() -> None:
     """Run the five functions on bundled data, printing summaries and saving plots."""
     _run(_development(), "vignettes/tour.py")
 
 
-def test(*arguments):
+def test(*arguments: str) -> None:
     """Run the tests, which need no R. Arguments go to pytest."""
     _run(_development("test"), "-m", "pytest", "-q", *arguments)
 
 
-def lint():
+def lint() -> None:
     """Run ruff on all code, and mypy on the package."""
     python = _development("lint")
     _run(python, "-m", "ruff", "check")
@@ -69,26 +69,27 @@ def lint():
     _run(python, "-m", "mypy", "rlocal")
 
 
-def reference(*arguments):
+def reference(*arguments: str) -> None:
     """Regenerate the reference values with R. With --check, fail if they have drifted."""
     _run(sys.executable, "tests/reference/regenerate.py", _rscript(), *arguments)
 
 
-def benchmark(*arguments):
+def benchmark(*arguments: str) -> None:
     """Time rlocal beside its peers in R and Python. Arguments pick rows by a word in the name."""
     _run(_development("benchmark"), "-m", "benchmarks", _rscript(), *arguments)
 
 
-def oldest(*arguments):
+def oldest(*arguments: str) -> None:
     """Run the tests on the lower bounds of the dependencies. This needs Python 3.11 or 3.12."""
     config = configparser.ConfigParser()
     config.read(ROOT / "setup.cfg")
     bounds = config["options"]["install_requires"].replace(">=", "==").split()
+    bounds.append("pyarrow==16.1.0")  # the tests use it, and later ones refuse NumPy 1
     python = _python(ENVS / "oldest", *bounds, "--editable", ".[test]")
     _run(python, "-m", "pytest", "-q", *arguments)
 
 
-def wheel():
+def wheel() -> None:
     """Build a wheel, install it outside the checkout, and run the tour from there."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -9,16 +9,19 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import rlocal as rl
 from benchmarks import startup
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import WORKLOADS, Workload
 
 
-def best_time(function, data):
+def best_time(function: Callable[[Any], Any], data: Any) -> tuple[float, Any]:
     """The least of the warm times in two seconds or five runs, and the answer."""
     time.sleep(0.5)  # lets the previous side's idle threads stop spinning
     answer, times = function(data), []
@@ -29,7 +32,7 @@ def best_time(function, data):
     return min(times), answer
 
 
-def best_time_in_r(rscript, call, data):
+def best_time_in_r(rscript: str, call: str, data: pd.DataFrame) -> tuple[float, Any]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
         data.to_csv(path, index=False)
@@ -38,7 +41,7 @@ def best_time_in_r(rscript, call, data):
     return printed["seconds"], printed["answer"]
 
 
-def compare(workload, rscript):
+def compare(workload: Workload, rscript: str) -> None:
     data = workload.make(np.random.default_rng(1))
     ours, answer = best_time(workload.ours, data)
     if isinstance(workload.peer, str):
@@ -56,8 +59,8 @@ def compare(workload, rscript):
     )
 
 
-def main(rscript, *words):
-    def is_chosen(name):
+def main(rscript: str, *words: str) -> None:
+    def is_chosen(name: str) -> bool:
         return not words or any(word in name for word in words)
 
     warnings.simplefilter("ignore", rl.DiffersFromRWarning)

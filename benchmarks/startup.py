@@ -16,13 +16,13 @@ FIRST_CALLS = {
 _TIMER = "import time; {}; start = time.perf_counter(); {}; print(time.perf_counter() - start)"
 
 
-def _seconds(setup, statement, cache, repeats=3):
+def _seconds(setup: str, statement: str, cache: str, repeats: int = 3) -> float:
     command = [sys.executable, "-c", _TIMER.format(setup, statement)]
     environment = os.environ | {"NUMBA_CACHE_DIR": cache}
     return min(float(subprocess.check_output(command, env=environment)) for _ in range(repeats))
 
 
-def report():
+def report() -> None:
     pandas, ours = (_seconds("pass", f"import {name}", "", 5) for name in ("pandas", "rlocal"))
     print(
         f"\nimport rlocal: {ours / pandas:.2f} times import pandas ({pandas:.2f} s); target 1.5\n"

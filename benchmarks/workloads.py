@@ -8,11 +8,15 @@ import faiss
 import numpy as np
 import pandas as pd
 from KDEpy import FFTKDE
+from numpy.random import Generator
 from pykdtree.kdtree import KDTree
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestNeighbors
 
 import rlocal as rl
+
+Matrices = tuple[np.ndarray, np.ndarray]
+Frames = tuple[pd.DataFrame, pd.DataFrame]
 
 
 @dataclass
@@ -31,76 +35,76 @@ class Workload:
     rtol: float = 1e-8
 
 
-def points(n, dimension, n_queries, rng):
+def points(n: int, dimension: int, n_queries: int, rng: Generator) -> Matrices:
     return rng.normal(size=(n, dimension)), rng.normal(size=(n_queries, dimension))
 
 
-def point_frames(rng):
+def point_frames(rng: Generator) -> Frames:
     data, queries = (
         pd.DataFrame(part, columns=list("abc")) for part in points(10**6, 3, 200_000, rng)
     )
     return data.assign(y=rng.normal(size=len(data))), queries
 
 
-def search(data):
+def search(data: Matrices) -> np.ndarray:
     return rl.get_knnx(*data, k=10).nn_dist
 
 
-def search_by_formula(data):
+def search_by_formula(data: Frames) -> pd.Series:
     fit = rl.knn("y ~ .", data[0], k=10, scale=False)
     return fit.predict(data[1])
 
 
-def pykdtree_search(data):
+def pykdtree_search(data: Matrices) -> np.ndarray:
     return KDTree(data[0]).query(data[1], k=10)[0]
 
 
-def pykdtree_regression(data):
+def pykdtree_regression(data: Frames) -> np.ndarray:
     training, queries = (np.ascontiguousarray(frame[list("abc")]) for frame in data)
     return data[0]["y"].to_numpy()[KDTree(training).query(queries, k=10)[1]].mean(axis=1)
 
 
-def faiss_search(data):
+def faiss_search(data: Matrices) -> np.ndarray:
     index = faiss.IndexFlatL2(data[0].shape[1])
     index.add(data[0].astype(np.float32))
     return np.sqrt(index.search(data[1].astype(np.float32), 10)[0])
 
 
-def sklearn_search(data):
+def sklearn_search(data: Matrices) -> np.ndarray:
     return NearestNeighbors(n_neighbors=10).fit(data[0]).kneighbors(data[1])[0]
 
 
-def classes(n, dimension, rng):
+def classes(n: int, dimension: int, rng: Generator) -> pd.DataFrame:
     label = rng.integers(2, size=n)
     table = pd.DataFrame(rng.normal(size=(n, dimension)) + 0.3 * label[:, None]).add_prefix("x")
     return table.assign(y=pd.Categorical.from_codes(label, ["a", "b"]))
 
 
-def class_knn(d):
+def class_knn(d: pd.DataFrame) -> np.ndarray:
     return rl.knn(d.iloc[:20000, :5], d.iloc[20000:, :5], d["y"][:20000], 5, seed=1) == "b"
 
 
-def normal(n, rng):
+def normal(n: int, rng: Generator) -> pd.DataFrame:
     return pd.DataFrame({"x": rng.normal(10, 1, size=n)})
 
 
-def eruptions(rng):
+def eruptions(rng: Generator) -> pd.DataFrame:
     return rl.data("faithful").rename(columns={"eruptions": "x"})
 
 
-def kdepy_density(d):
+def kdepy_density(d: pd.DataFrame) -> np.ndarray:
     x = d["x"].to_numpy()
     quartiles = np.quantile(x, [0.25, 0.75])
     bw = 0.9 * min(x.std(ddof=1), np.ptp(quartiles) / 1.34) * x.size**-0.2
     return FFTKDE(bw=bw).fit(x).evaluate(np.linspace(x.min() - 3 * bw, x.max() + 3 * bw, 512))
 
 
-def wave(n, rng):
+def wave(n: int, rng: Generator) -> pd.DataFrame:
     x = rng.uniform(size=n)
     return pd.DataFrame({"x": x, "y": np.sin(6 * x) + rng.normal(0, 0.3, n)})
 
 
-def mixed(rng):
+def mixed(rng: Generator) -> pd.DataFrame:
     a, b, level = rng.uniform(size=1000), rng.normal(size=1000), rng.integers(3, size=1000)
     y = np.sin(6 * a) + b**2 / 2 + level / 2 + rng.normal(0, 0.3, 1000)
     return pd.DataFrame(
@@ -108,20 +112,20 @@ def mixed(rng):
     )
 
 
-def bayes(d, **options):
+def bayes(d: pd.DataFrame, **options: bool) -> float:
     return rl.naive_bayes("y ~ .", d, **options).predict(d, type="prob")["b"].mean()
 
 
-def sklearn_bayes(d):
+def sklearn_bayes(d: pd.DataFrame) -> float:
     x = d.drop(columns="y")
     return GaussianNB().fit(x, d["y"]).predict_proba(x)[:, 1].mean()
 
 
-def boot_mean(d):
+def boot_mean(d: pd.DataFrame) -> np.ndarray:
     return rl.boot(d["x"].to_numpy(), lambda x, i: x[i].mean(), R=10_000, seed=1).se
 
 
-def sj(d):
+def sj(d: pd.DataFrame) -> float:
     return rl.density(d["x"], method="SJ").bw
 
 

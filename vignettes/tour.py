@@ -93,7 +93,7 @@ plt.savefig(plots / "naive_bayes.png")
 
 
 # %%
-def mean_and_variance(hours, i):
+def mean_and_variance(hours: np.ndarray, i: np.ndarray) -> dict[str, float]:
     """The mean of a resample, and the variance of that mean."""
     return {"mean": np.mean(hours[i]), "variance": np.var(hours[i], ddof=1) / len(i)}
 

@@ -91,7 +91,7 @@ class _OneBandwidth:
         return h
 
     def _rivals(self, local: float) -> Iterator[float]:
-        """Other promising optima, down to the values' typical spacing: spikes on ties cannot win."""
+        """Other promising optima, down to the values' typical spacing, so that no spike wins."""
         lowest, highest = max(float(np.median(self.gaps)) / 2, self.finest), 4 * self.span
         size = math.ceil(math.log(highest / lowest, _SCAN_RATIO)) + 1
         grid = np.geomspace(lowest, highest, size).tolist()

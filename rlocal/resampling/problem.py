@@ -1,0 +1,112 @@
+"""Picking out of a bootstrap the estimate, replicates and variances that intervals need."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import counted, shown
+from rlocal.columns.vectors import as_numbers
+from rlocal.resampling.replicates import Replicates
+
+
+@dataclass
+class Problem:
+    """One estimate with its replicates, and what turns up while its intervals are computed."""
+
+    source: Replicates
+    name: str
+    position: int | None  # None if the user supplied the replicates
+    t0: float
+    t: Floats
+    v0: float | None = None
+    v: Floats | None = None
+    departures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def _indices(index: Any) -> list[Any]:
+    given = list(index) if isinstance(index, list | tuple | range | np.ndarray) else [index]
+    if len(given) not in (1, 2):
+        raise ValueError(
+            f"index={shown(index)} cannot be used. Give a statistic, or it and its variance."
+        )
+    return given
+
+
+def _replicate_vector(name: str, values: Any, source: Replicates) -> Floats:
+    vector = as_numbers(name, values)
+    if vector.size != source.R:
+        raise ValueError(
+            f"{name} has {counted(vector.size, 'value')}. Give all {source.R} replicates."
+        )
+    return vector
+
+
+def pose(source: Replicates, index: Any, t0: Any, t: Any) -> Problem:
+    """The component at `index`, or else the given estimate and replicates."""
+    if (t0 is None) != (t is None):
+        raise ValueError("t0 and t belong together. Give both, or neither.")
+    if t is not None:
+        return Problem(source, "t", None, t0, _replicate_vector("t", t, source))
+    at = 0 if index is None else source._position(_indices(index)[0])
+    if not np.isfinite(source.t0[at]):
+        raise ValueError(
+            f"The estimate {source.names[at]!r} is {source.t0[at]}, so it has no interval. "
+            "Check the statistic, and the data for missing values."
+        )
+    return Problem(source, source.names[at], at, float(source.t0[at]), source.t[:, at])
+
+
+def find_variances(problem: Problem, index: Any, var_t0: Any, var_t: Any, is_all: bool) -> bool:
+    """Fill in the variances for a studentized interval, and say whether there are any."""
+    source, is_guess = problem.source, index is None and var_t is None
+    given = _indices(index) if index is not None else list(range(min(source.t0.size, 2)))
+    if len(given) == 2 and problem.position is not None and var_t is None:
+        at = source._position(given[1])
+        var_t0, var_t = source.t0[at] if var_t0 is None else var_t0, source.t[:, at]
+    if var_t0 is None or var_t is None:
+        if is_all:
+            problem.notes.append("There is no studentized interval, as there are no variances.")
+            return False
+        raise ValueError(
+            "type='stud' needs variances. Return one from the statistic and pass index=(0, 1), "
+            "or give both var_t0 and var_t."
+        )
+    v0, v = float(var_t0), _replicate_vector("var_t", var_t, source)
+    if v0 >= 0 and not (v < 0).any() and not np.isnan(v).all():
+        problem.v0, problem.v = v0, v
+        if is_guess:
+            problem.notes.append(
+                f"As in R, {source.names[1]} is taken as the variance of {problem.name}."
+            )
+        return True
+    if not (is_all and is_guess):
+        raise ValueError("Some variances are negative or missing. Check index=, var_t0 and var_t.")
+    problem.departures.append(
+        f"R would take {source.names[1]!r} as the variance of {problem.name!r}, though it is "
+        "negative or missing at times. rlocal leaves out the studentized interval."
+    )
+    return False
+
+
+def usable_replicates(problem: Problem) -> Any:
+    """Which replicates have a value. Infinite ones do."""
+    t, missing = problem.t, np.isnan(problem.t)
+    if np.count_nonzero(~missing) < 2:
+        raise ValueError(
+            f"{problem.name!r} has {counted(int(np.sum(~missing)), 'replicate')} with a "
+            "value, and an interval needs many. Check the statistic, or run boot() with a larger R."
+        )
+    if missing.any():
+        problem.departures.append(
+            f"{missing.sum()} of the {t.size} replicates are missing. They are dropped, as R does "
+            "without saying so; the intervals hold only for resamples that have a value."
+        )
+    if np.isinf(t).any():
+        problem.departures.append(
+            f"{np.isinf(t).sum()} of the {t.size} replicates are infinite. R drops them, which "
+            "makes its intervals too short. rlocal keeps them."
+        )
+    return ~missing
