@@ -48,7 +48,7 @@ def call_form(
     signature = _signature(form)
     for keyword in kwargs:
         if keyword in refuses:
-            raise UnsupportedError(f"R's argument {keyword}= is not supported by {name}().")
+            raise UnsupportedError(f"{keyword}= is not supported by {name}(). Leave it out.")
     if not any(slot.kind is Parameter.VAR_KEYWORD for slot in signature.parameters.values()):
         check_keywords(name, kwargs, signature.parameters)
     try:

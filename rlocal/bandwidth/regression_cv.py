@@ -62,7 +62,7 @@ class Criterion:
                 "others, which it then predicts as 0, and that distorts its bandwidths. rlocal "
                 "predicts from the nearest rows."
             )
-        if self.leaves_out and (fit.delicate & ~is_far).any():
+        if (fit.delicate & ~is_far).any():
             found.append(
                 "Some rows' neighbours hardly determine a local slope, so at these bandwidths np's "
                 "objective holds bias or rounding noise, and np may choose others."

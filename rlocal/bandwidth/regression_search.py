@@ -19,6 +19,7 @@ _NEARLY_FLAT = 1e3
 _FIRST_SCALE, _FIRST_SHARE, _FIRST_STEP = 0.5, 0.375, 1.25 * (3 - math.sqrt(5))
 _SCAN_RATIO = 1.4
 _CLEARLY_BETTER = 0.01
+_MOST_STARTS, _PAIRS_FOR_STARTS = 12, 2_000_000
 
 
 class Optimum(NamedTuple):
@@ -29,11 +30,14 @@ class Optimum(NamedTuple):
     departures: tuple[str, ...] = ()
 
 
-def search(criterion: Criterion, n_starts: int) -> Optimum:
+def search(criterion: Criterion, n_starts: int | None) -> Optimum:
     """The bandwidths that minimise `criterion`."""
-    if list(criterion.data.sites.kinds) == ["numeric"]:
+    sites = criterion.data.sites
+    if list(sites.kinds) == ["numeric"]:
         return _OneBandwidth(criterion).search()
-    return _ManyBandwidths(criterion).search(n_starts)
+    # Small samples have the most local optima, and can afford more starts than np makes.
+    affordable = min(_MOST_STARTS, _PAIRS_FOR_STARTS // len(sites) ** 2)
+    return _ManyBandwidths(criterion).search(n_starts or max(min(len(sites.kinds), 5), affordable))
 
 
 class _OneBandwidth:

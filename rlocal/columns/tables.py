@@ -48,7 +48,7 @@ def as_series(name: str, values: Any) -> pd.Series:
     if isinstance(values, np.ndarray):
         return pd.Series(np.atleast_1d(values), copy=False)
     if isinstance(values, set | frozenset):
-        values = sorted(values)
+        values = sorted(values, key=str)
     return pd.Series(values if pd.api.types.is_list_like(values) else [values])
 
 

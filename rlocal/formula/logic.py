@@ -8,6 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlocal._support.arrays import Floats
+from rlocal.columns.column import as_column, as_factor, storage_of
+from rlocal.columns.levels import label_order, label_text, match_labels
+from rlocal.columns.tables import as_series
+
 _TIGHT = (ast.Mod, ast.FloorDiv, ast.MatMult)
 _COMPARISONS: dict[type, str] = {
     ast.Eq: "eq",
@@ -98,30 +103,57 @@ def _plain(truth: Any) -> Any:
     return truth.astype(bool) if np.ndim(truth) and not truth.hasnans else truth
 
 
+def _comparable(left: Any, right: Any, by_order: bool) -> list[Floats]:
+    """Two sides as numbers. As in R, labels meet by their text, so that "4" equals 4."""
+    sides = [as_series("x", side) for side in (left, right)]
+    storages = {storage_of("x", side) for side in sides}
+    if "date" in storages:
+        zone = next(filter(None, (getattr(side.dtype, "tz", None) for side in sides)), None)
+        times = (pd.DatetimeIndex(side) for side in sides)
+        return [as_column("x", t if t.tz else t.tz_localize(zone)).values for t in times]
+    if storages.isdisjoint({"text", "category"}):
+        return [as_column("x", side).values for side in sides]
+    factors = [as_factor("x", side) for side in sides]
+    ordered = next((list(map(label_text, f.levels)) for f in factors if f.kind == "ordered"), [])
+    others = list({label_text(label) for f in factors for label in f.levels} - set(ordered))
+    if by_order and (others if ordered else storages != {"text"}):
+        raise ValueError("only numbers, text, and the levels of an ordered factor have an order")
+    scale = ordered + [others[position] for position in label_order(others)]
+    return [np.append(match_labels(f.levels, scale), np.nan)[f.codes] for f in factors]
+
+
 def _compare(name: str, left: Any, right: Any) -> Any:
-    truth = getattr(operator, name)(left, right)
-    if not np.ndim(truth):
-        return truth
-    return _truth(truth).mask(np.broadcast_to(pd.isna(left) | pd.isna(right), len(truth)))
+    a, b = _comparable(left, right, by_order=name not in ("eq", "ne"))
+    truth = _truth(getattr(operator, name)(a, b)).mask(np.isnan(a) | np.isnan(b))
+    return truth if np.ndim(left) or np.ndim(right) else truth[0]
+
+
+def _is_among(x: Any, values: Any) -> Any:
+    a, b = _comparable(x, values, by_order=False)
+    return pd.Series(a).isin(b)
 
 
 def ifelse(test: Any, yes: Any, no: Any) -> Any:
-    """R's ``ifelse``, which is missing where `test` is."""
+    """R's ``ifelse``, which is missing where `test` is, and logical only if both branches are."""
     truth = _truth(test)
     if not np.ndim(truth):
         return yes if truth else no
-    branches = [np.asarray(branch) for branch in (yes, no)]
-    if any(branch.dtype.kind in "OU" for branch in branches):  # text and NA share no other dtype
-        branches = [branch.astype(object) for branch in branches]
-    chosen = np.where(truth.to_numpy(bool, na_value=False), *branches)
-    return pd.Series(chosen).mask(truth.isna())
+    known = [branch for branch in (yes, no) if np.ndim(branch) or not pd.isna(branch)]
+    storages = {storage_of("x", as_series("x", branch)) for branch in known}
+    are_numbers = storages <= {"logical", "integer", "real"}
+    branches = (
+        as_column("x", branch).values if are_numbers else as_series("x", branch).to_numpy(object)
+        for branch in (yes, no)
+    )
+    chosen = pd.Series(np.where(truth.to_numpy(bool, na_value=False), *branches)).mask(truth.isna())
+    return _plain(chosen.astype("boolean")) if storages == {"logical"} else chosen
 
 
 HELPERS = {
     "_all": lambda *conditions: _plain(reduce(operator.and_, map(_truth, conditions))),
     "_any": lambda *conditions: _plain(reduce(operator.or_, map(_truth, conditions))),
     "_not": lambda condition: _plain(_truth(condition) ^ True),
-    "_isin": lambda x, values: pd.Series(x).isin(np.atleast_1d(values)),
+    "_isin": _is_among,
     "_compare": _compare,
     "_number": number,
     "_sequence": lambda a, b: list(range(a, b + 1) if a <= b else range(a, b - 1, -1)),

@@ -33,6 +33,15 @@ def _summary(name: str, *values: Any, na_rm: bool = True) -> Any:
     return getattr(pooled, name)(skipna=na_rm)
 
 
+def _round(x: Any, digits: int = 0) -> Any:
+    """As in R, the nearer of the two candidates as they are stored, or else the even one."""
+    power = 10.0**digits
+    steps = np.floor(x * power)
+    lower, upper = steps / power, np.ceil(x * power) / power
+    goes_up = (upper - x < x - lower) | ((upper - x == x - lower) & (steps % 2 == 1))
+    return np.where(goes_up, upper, lower)[()]
+
+
 def _cbind(*columns: Any) -> Floats:
     return np.column_stack([as_column("x", column).values for column in columns])
 
@@ -50,9 +59,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "c": lambda *parts: [v for part in parts for v in (part if np.ndim(part) else [part])],
     "log": _log,
     "ceiling": np.ceil,
-    "round": lambda x, digits=0: np.round(x, digits),
-    "pmin": lambda *values: reduce(np.minimum, values),
-    "pmax": lambda *values: reduce(np.maximum, values),
+    "round": _round,
+    "quantile": lambda x, probs: pd.Series(x).quantile(probs),
+    "as.Date": pd.to_datetime,
+    "pmin": lambda *values, na_rm=False: reduce(np.fmin if na_rm else np.minimum, values),
+    "pmax": lambda *values, na_rm=False: reduce(np.fmax if na_rm else np.maximum, values),
     "ifelse": logic.ifelse,
     "is.na": pd.isna,
     "as.numeric": _as_numeric,

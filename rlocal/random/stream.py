@@ -12,6 +12,7 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats
 from rlocal._support.interface import public
+from rlocal._support.messages import UnsupportedError
 
 _LARGEST_SEED = 2**31 - 1
 _WORDS = 624
@@ -77,8 +78,14 @@ def drawing_from(stream: Stream) -> Iterator[None]:
         _current.reset(token)
 
 
-@public(refuses=("kind", "normal_kind"))
-def set_seed(seed: int, sample_kind: str = "Rejection") -> None:
+@public()
+def set_seed(
+    seed: int,
+    sample_kind: str = "Rejection",
+    *,
+    kind: str = "Mersenne-Twister",
+    normal_kind: str = "Inversion",
+) -> None:
     """Seed the global random stream, like R's ``set.seed``.
 
     NumPy's and Python's own generators are not affected.
@@ -90,6 +97,8 @@ def set_seed(seed: int, sample_kind: str = "Rejection") -> None:
     sample_kind : {"Rejection", "Rounding"}
         How `sample` and `boot` draw positions. "Rounding" is the method of R before 3.6.0,
         which older textbooks use. Each call sets it anew.
+    kind, normal_kind : str
+        Only R's defaults.
 
     Examples
     --------
@@ -100,6 +109,10 @@ def set_seed(seed: int, sample_kind: str = "Rejection") -> None:
     >>> rl.sample(10) + 1
     array([ 3,  4,  5,  7,  2,  8,  9,  6, 10,  1])
     """
-    kind = checks.option("sample_kind", sample_kind, ("Rejection", "Rounding"))
-    seeded, current = Stream.from_seed(seed, kind == "Rounding"), _current.get()
+    if kind not in ("Mersenne-Twister", "default") or normal_kind not in ("Inversion", "default"):
+        raise UnsupportedError(
+            f"kind={kind!r} with normal_kind={normal_kind!r} is not supported. Leave both out."
+        )
+    rounding = checks.option("sample_kind", sample_kind, ("Rejection", "Rounding")) == "Rounding"
+    seeded, current = Stream.from_seed(seed, rounding), _current.get()
     current.state, current.rounding = seeded.state, seeded.rounding

@@ -40,7 +40,7 @@ class Bootstrap(Replicates):
         )
 
 
-@public(refuses=("parallel", "ncpus", "cl", "n_jobs"))
+@public(refuses=("cl",))
 def boot(
     data: Any,
     statistic: Callable[..., Any],
@@ -55,6 +55,9 @@ def boot(
     mle: None = None,
     simple: bool = False,
     *,
+    parallel: str = "no",
+    ncpus: int = 1,
+    n_jobs: int = 1,
     seed: int | None = None,
     **extra: Any,
 ) -> Bootstrap:
@@ -80,6 +83,8 @@ def boot(
     simple : bool
         Draw one resample at a time, which needs no memory for the others. As in R, this gives
         different resamples.
+    parallel, ncpus, n_jobs
+        Only their defaults: the replicates are computed in turn.
     seed : int, optional
         Draw as after ``set_seed(seed)``, and leave the global stream alone.
     **extra
@@ -100,6 +105,9 @@ def boot(
     (array([1.5203]), array([0.2158]))
     """
     checks.option("sim", sim, ["ordinary"], _OTHER_SCHEMES)
+    checks.option("parallel", parallel, ["no"], ("multicore", "snow"))
+    if (ncpus, n_jobs) != (1, 1):
+        raise UnsupportedError(f"ncpus={ncpus} with n_jobs={n_jobs} is not supported. Use 1.")
     checks.refuse(L=L, m=m or None, weights=weights, ran_gen=ran_gen, mle=mle)
     count, simple = checks.whole("R", R), checks.flag("simple", simple)
     stype, copy = checks.option("stype", stype, ("i", "f", "w")), private_data(data)

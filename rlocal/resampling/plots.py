@@ -23,7 +23,7 @@ def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, A
     if np.isfinite(t0):
         axes[0].axvline(t0, color="black", linestyle="--")
     left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""
-    canvas.label_axes(axes[0], f"{name}*", "Density", f"Histogram of {name}{left_out}")
+    canvas.label_axes(axes[0], f"{name}*", "Density", f"Histogram of the replicates{left_out}")
     for panel in axes[1:]:
         ranks = np.unique(np.linspace(0, finite.size - 1, 5000).round().astype(int))
         z = np.array([NormalDist().inv_cdf((rank + 1) / (finite.size + 1)) for rank in ranks])

@@ -17,6 +17,8 @@ _DASHES = ("-", "--", "-.", ":")
 GREY = "#777777"
 MOST_PANELS = 24
 _MOST_POINTS = 5000
+_MOST_TICKS, _LEGEND_ROWS, _LONGEST_LEVEL = 30, 12, 20
+_OUR_FIGURE = "rlocal"
 
 
 def colour(position: int) -> str:
@@ -34,9 +36,11 @@ def dashes(position: int) -> str:
     return _DASHES[position % len(_DASHES)]
 
 
-def literal(label: Any) -> str:
-    """The user's text, kept from being read as maths."""
-    return label_text(label).replace("$", r"\$")
+def literal(label: Any, longest: int = 50) -> str:
+    """The user's text, kept from being read as maths, and cut in the middle if it would not fit."""
+    text, half = label_text(label), longest // 2
+    text = text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
+    return text.replace("$", r"\$")
 
 
 def panels(ax: Any, count: int) -> list[Any]:
@@ -55,6 +59,7 @@ def panels(ax: Any, count: int) -> list[Any]:
     down = -(-count // across)
     size = None if count == 1 else (4 * across, 3.4 * down)
     figure = plt.figure(figsize=size, layout="constrained")
+    figure.set_gid(_OUR_FIGURE)
     return [figure.add_subplot(down, across, position + 1) for position in range(count)]
 
 
@@ -79,27 +84,50 @@ def styled(style: dict[str, Any], **defaults: Any) -> dict[str, Any]:
 
 
 def label_axes(ax: Any, x: Any, y: Any, title: str | None = None) -> None:
-    """Name both axes and, if given, the plot."""
-    ax.set(xlabel=literal(x), ylabel=literal(y))
+    """Name both axes and, if given, the plot. Dates get short ticks."""
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    ax.set(xlabel=literal(x, 44), ylabel=literal(y, 36))
     if title is not None:
-        ax.set_title(literal(title))
+        ax.set_title(literal(title, 80))
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(axis.get_major_locator(), AutoDateLocator):
+            axis.set_major_locator(AutoDateLocator(minticks=2, maxticks=7))
+            axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator()))
+
+
+def _make_room(figure: Any, width: float = 0, height: float = 0) -> None:
+    """Enlarge a figure by some inches, unless it is the user's."""
+    if figure.get_gid() == _OUR_FIGURE:
+        figure.set_size_inches(figure.get_size_inches() + np.array([width, height]))
 
 
 def legend(ax: Any, handles: Sequence[Any], labels: Sequence[Any], title: str = "") -> None:
     """A legend to the right of the Axes, where it hides no data."""
+    shown = min(len(labels), 4 * _LEGEND_ROWS)
+    texts, columns = (
+        [literal(label, _LONGEST_LEVEL) for label in labels[:shown]],
+        -(-shown // _LEGEND_ROWS),
+    )
+    title = literal(title, _LONGEST_LEVEL) + (f" (first {shown})" if shown < len(labels) else "")
     drawn = ax.legend(
-        handles, ["label"] * len(labels), title=literal(title), frameon=False,
-        loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0,
+        handles[:shown], ["label"] * shown, title=title, ncols=columns, frameon=False,
+        fontsize="small", loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0,
     )  # fmt: skip
-    for text, label in zip(drawn.get_texts(), labels, strict=True):
-        text.set_text(literal(label))  # set afterwards, or one that starts with _ is dropped
+    for entry, text in zip(drawn.get_texts(), texts, strict=True):
+        entry.set_text(text)  # set afterwards, or one that starts with _ is dropped
+    _make_room(ax.figure, width=columns * (0.5 + 0.07 * max(map(len, texts))))
 
 
 def level_ticks(axis: Any, levels: Sequence[Any]) -> None:
-    """Label the positions 0, 1, ... of an axis with a factor's levels."""
-    crowded = axis.axis_name == "x" and sum(len(label_text(level)) + 2 for level in levels) > 36
-    slant = {"rotation": 40, "ha": "right"} if crowded else {}
-    axis.set_ticks(range(len(levels)), [literal(level) for level in levels], **slant)
+    """Label the positions 0, 1, ... of an axis with a factor's levels, or some if they are many."""
+    shown = range(0, len(levels), -(-len(levels) // _MOST_TICKS))
+    texts = [literal(levels[position], _LONGEST_LEVEL) for position in shown]
+    look: dict[str, Any] = {"fontsize": "x-small"} if len(texts) > 12 else {}
+    if axis.axis_name == "x" and sum(len(text) + 2 for text in texts) > 36:
+        look |= {"rotation": 90} if len(texts) > 6 else {"rotation": 35, "ha": "right"}
+        _make_room(axis.figure, height=0.04 * max(map(len, texts)))
+    axis.set_ticks(shown, texts, **look)
 
 
 def plain_log_scale(ax: Any) -> None:

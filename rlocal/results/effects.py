@@ -51,13 +51,17 @@ def plot_effects(
             heights = residuals + predict(rows.varying({position: column.values[shown]}))[0]
         panel.scatter(
             canvas.positions(column, shown),
-            heights,
+            response.restored(heights),
             s=12,
             color=canvas.GREY,
             alpha=0.4,
             linewidths=0,
         )
-        band = None if error is None else (fit - 2 * error, fit + 2 * error)
+        band = None
+        if error is not None:
+            margin = np.where(np.isfinite(error), 2 * error, np.nan).clip(max=np.ptp(heights))
+            band = response.restored(fit - margin), response.restored(fit + margin)
+        fit = response.restored(fit)
         if column.is_factor:
             panel.plot(grid, fit, **({"marker": "o", "linestyle": "none"} | line))
             if band is not None:

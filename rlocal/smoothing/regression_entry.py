@@ -130,8 +130,8 @@ def npregbw(*args: Any, **kwargs: Any) -> RegressionBandwidths:
         Only np's defaults: second-order Gaussian, Aitchison-Aitken and Li-Racine kernels, with
         fixed bandwidths.
     nmulti : int, optional
-        The number of starts when there are several regressors. The default is np's: their
-        number, up to 5.
+        The number of starts when there are several regressors. The default is their number, up
+        to 5 as in np, and up to 12 on small samples.
     bws : sequence of float, optional
         With ``bandwidth_compute=False``, the bandwidths to take as they are.
     bwscaling : bool

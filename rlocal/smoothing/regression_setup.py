@@ -62,8 +62,8 @@ def find_bandwidths(
     departures += _about_response(frame.response)
     merged = RegressionData(regressors, frame.predictors, frame.response.values)
     if bws is None:
-        n_starts = min(len(regressors), 5) if nmulti is None else checks.whole("nmulti", nmulti, 0)
-        bw, start, about_search = _search(frame, merged, regtype, bwmethod, max(n_starts, 1))
+        n_starts = None if nmulti is None else max(checks.whole("nmulti", nmulti, 0), 1)
+        bw, start, about_search = _search(frame, merged, regtype, bwmethod, n_starts)
     else:
         bw, start, about_search = _checked(bws, regressors), None, ()
     settings: dict[str, Any] = {"regtype": regtype, "bwmethod": bwmethod, "nmulti": nmulti}
@@ -90,12 +90,12 @@ def _about_response(response: Column) -> list[str]:
 
 
 def _search(
-    frame: ModelFrame, data: RegressionData, regtype: str, bwmethod: str, n_starts: int
+    frame: ModelFrame, data: RegressionData, regtype: str, bwmethod: str, n_starts: int | None
 ) -> Optimum:
     fewest = 2 if bwmethod == "cv.ls" else 5 + data.sites.n_numeric * (regtype == "ll")
     if data.n < fewest:
         raise ValueError(
-            f"bwmethod={bwmethod!r} needs at least {fewest} complete rows, and there is "
+            f"bwmethod={bwmethod!r} needs at least {fewest} complete rows, and the data has "
             f"{counted(data.n, 'row')}. Give more data, or set the bandwidths with bws=."
         )
     for regressor in data.regressors:

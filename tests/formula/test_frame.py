@@ -198,6 +198,27 @@ def test_subsets_choose_the_rows_that_transforms_learn_from(table, subset):
     assert_allclose(frame.matrix(), rl.scale(table[["x"]].iloc[[2, 3, 5]]))
 
 
+@pytest.mark.parametrize(
+    "subset",
+    [
+        "day %in% c('2020-01-02', '2020-01-03')",
+        "day > as.Date('2020-01-01') & day <= '2020-01-03'",
+        "x in {2, 3}",
+        "text == 2 | text %in% 3",
+        "category != '1' & x < 5",
+    ],
+)
+def test_conditions_compare_dates_and_labels_as_r_does(table, subset):
+    table["day"] = pd.date_range("2020-01-01", periods=6)
+    table["text"], table["category"] = table["x"].astype(str), table["x"].astype("category")
+    assert model_frame("y ~ x", table, subset=subset).rows.tolist() == [1, 2]
+
+
+def test_ifelse_is_logical_only_if_its_branches_are(table):
+    frame = model_frame("y ~ ifelse(x > 1, y > 3, NA) + ifelse(x > 1, y > 3, 0)", table)
+    assert [column.kind for column in frame.predictors] == ["nominal", "numeric"]
+
+
 def test_new_levels_are_matched_by_label_even_across_types():
     frame = model_frame("y ~ f", {"y": [1, 2], "f": pd.Categorical(["6", "4"], ["6", "4"])})
     assert frame.blueprint.apply({"f": [4.0, 6.0]}).matrix().tolist() == [[1], [0]]

@@ -28,7 +28,7 @@ def test_search_with_one_regressor(case):
 
 @r_cases("npreg", lambda case: "fval" in case.expected and len(case.expected["bw"]) > 1)
 def test_search_with_several_reaches_nps_objective(case):
-    found = case.run()
+    found = case.run(nmulti=None)
     assert found.fval <= case.expected["fval"] + 1e-9 * abs(case.expected["fval"])
 
 

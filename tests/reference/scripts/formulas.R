@@ -17,5 +17,8 @@ for (formula in c(
   mpg ~ bs(hp, df = 5) + bs(wt, knots = 3, degree = 2, intercept = TRUE),
   mpg ~ I((wt > 2) + (hp > 100)) + I(-(cyl == 4)) + exp(hp > 100) + pmax(wt, 2, qsec / 6),
   mpg ~ I(2 * hp %% 7) + I((2 * hp) %% 7) + I(wt / 2 * hp %/% 9 %% 4) + I(3 * cyl %in% 4:6),
+  mpg ~ as.numeric(factor(cyl) != "4") + as.numeric(cyl == "8") + as.numeric(factor(cyl) %in% c("4", "6")),
+  mpg ~ as.numeric(wt %in% c(2.14, NA)) + as.numeric(ordered(cyl) > 4) + ifelse(hp > 100, wt > 3, 0),
+  mpg ~ as.numeric(ifelse(cyl > 4, "b", "A") < "B") + round(hp / 20, 1) + pmax(wt, 2, na.rm = TRUE),
   mpg ~ log(hp, 2) + round(wt, 1) + pmin(hp, 150) + as.numeric(is.na(wt))
 )) case(columns(.(formula), train, test))

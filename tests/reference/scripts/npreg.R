@@ -55,6 +55,7 @@ case(
   npregbw(y ~ x, data = skewed, regtype = "ll"), function(bws) list(bw = I(bws$bw)), isolated = TRUE,
   rtol = 2e-4, why = "np's own tolerance on a bandwidth is 1.5e-4"
 )
+searched(quote(npregbw(mpg ~ wt + factor(cyl), data = mtcars, regtype = "ll", nmulti = 10)))
 searched(quote(npregbw(mpg ~ carb + gear + cyl, data = droplevels(graded))))
 searched(quote(npregbw(Sepal.Length ~ Species, data = iris)))
 
