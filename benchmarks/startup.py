@@ -1,9 +1,13 @@
 """The cost of importing rlocal and of each first call, in multiples of importing pandas."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
+
+import rlocal
 
 FIRST_CALLS = {
     "knn": 'rl.knn("Species ~ .", iris).predict(iris)',
@@ -23,6 +27,7 @@ def _seconds(setup: str, statement: str, cache: str, repeats: int = 3) -> float:
 
 
 def report() -> None:
+    compileall.compile_dir(Path(rlocal.__file__).parent, quiet=1)  # as installing does
     pandas, ours = (_seconds("pass", f"import {name}", "", 5) for name in ("pandas", "rlocal"))
     print(
         f"\nimport rlocal: {ours / pandas:.2f} times import pandas ({pandas:.2f} s); target 1.5\n"

@@ -1,7 +1,7 @@
-"""Sixteen floats that are computed as one, for loops too short for numba to vectorise well.
+"""Sixteen floats that are computed as one, for loops that numba does not vectorise well.
 
 LLVM maps them onto whatever vector registers the processor has. Each lane is rounded exactly as
-a single float would be.
+a single float would be, except in `multiply_add`.
 """
 
 from collections.abc import Callable
@@ -13,34 +13,37 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 
 class Lanes(types.Type):
-    """numba's type for the vector."""
+    """numba's type for a vector of single or double precision."""
 
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(name=f"Lanes({element})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _VECTOR)
-
-
-_LANES = Lanes()
+        element = manager.lookup(lanes.element).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(first, [arguments[1]]), _VECTOR.as_pointer())
+    vector = context.get_value_type(Lanes(signature.args[0].dtype))
+    return builder.bitcast(builder.gep(first, [arguments[1]]), vector.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, values: Any, start: Any) -> Any:
     """``values[start : start + WIDTH]``, which must all exist."""
-    return _LANES(values, types.intp), lambda c, b, s, a: b.load(_address(c, b, s, a), align=8)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return Lanes(values.dtype)(values, types.intp), generate
 
 
 @intrinsic
@@ -48,7 +51,7 @@ def store(typing: Any, values: Any, start: Any, lanes: Any) -> Any:
     """Write ``values[start : start + WIDTH]``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.void(values, types.intp, lanes), generate
 
@@ -58,10 +61,11 @@ def spread(typing: Any, value: Any) -> Any:
     """One value in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
+        zeros = context.get_value_type(signature.return_type)(None)
+        first = builder.insert_element(zeros, arguments[0], ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
-    return _LANES(types.float64), generate
+    return Lanes(value)(value), generate
 
 
 @intrinsic
@@ -81,10 +85,21 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     return bits(bits), lambda context, builder, _, a: builder.cttz(a[0], cgutils.true_bit)
 
 
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
+    """``left * right + total``, as one instruction where the processor has it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(*arguments[:2], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
+
+    return total(left, right, total), generate
+
+
 def _by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def by_lane(typing: Any, left: Any, right: Any) -> Any:
-        return _LANES(left, right), lambda context, builder, _, pair: instruction(builder, *pair)
+        return left(left, right), lambda context, builder, _, pair: instruction(builder, *pair)
 
     return by_lane
 

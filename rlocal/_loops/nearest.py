@@ -10,10 +10,9 @@ import numpy as np
 
 from rlocal._loops import lanes
 from rlocal._loops.compiler import inline_step, loop, step
-from rlocal._support.arrays import Array, Floats, Ints
+from rlocal._support.arrays import Floats, Ints
 
 RUN = lanes.WIDTH
-_SCREEN_RUN = 64
 NO_ROW = 2**62
 _LONGEST_LIST = 64
 
@@ -149,50 +148,3 @@ def scan_all(
             scan(points, first, min(first + tile, n), queries[q], run, distances[q], rows[q])
     for q in range(len(queries)):
         sort_nearest_first(distances[q], rows[q])
-
-
-@step
-def _any_at_most(scores: Array, limit: float) -> bool:
-    count = np.int32(0)
-    for i in range(scores.size):
-        count = np.int32(count + (scores[i] <= limit))
-    return bool(count)
-
-
-@loop
-def refine_screened(
-    scores: Array,
-    first: int,
-    offsets: Floats,
-    scale: float,
-    data: Floats,
-    queries: Floats,
-    distances: Floats,
-    rows: Ints,
-) -> None:
-    """Compute exactly those distances of a tile that a lower bound does not rule out.
-
-    The bound on `scale` times the distance from query q to row ``first + i`` is
-    ``scores[q, i] + offsets[q]``. Tiles must come in order.
-    """
-    for q in range(len(queries)):
-        query, best, best_rows = queries[q], distances[q], rows[q]
-        if first == 0:
-            clear(best, best_rows, np.inf)
-        limit = np.float32(best[0] * scale - offsets[q])
-        for start in range(0, scores.shape[1], _SCREEN_RUN):
-            run = scores[q, start : start + _SCREEN_RUN]
-            if not _any_at_most(run, limit):  # type: ignore[arg-type]
-                continue
-            for i in range(run.size):
-                if run[i] > limit:
-                    continue
-                row, distance = first + start + i, 0.0
-                point = data[row]
-                for axis in range(query.size):
-                    distance += (point[axis] - query[axis]) * (point[axis] - query[axis])
-                if precedes(distance, row, best[0], best_rows[0]):
-                    replace_worst(best, best_rows, distance, row)
-                    limit = np.float32(best[0] * scale - offsets[q])
-        if first + scores.shape[1] == len(data):
-            sort_nearest_first(best, best_rows)

@@ -50,13 +50,13 @@ def search(
     run: Floats,
     distances: Floats,
     rows: Ints,
-) -> None:
-    """Fill in the neighbours of the queries listed in `order`.
+) -> int:
+    """Fill in the neighbours of the queries listed in `order`, and count the points looked at.
 
     Successive queries are close together, so each first looks only `stretch` times as far as the
     last one had to. That spares most insertions. If too few rows are that near, it starts again.
     """
-    done, guess = 0, np.inf
+    done, scanned, guess = 0, 0, np.inf
     while done < order.size:
         q = order[done]
         query = queries[q]
@@ -77,6 +77,7 @@ def search(
                 count += 1
                 node = nodes[node["left"] + (beyond > 0)]
             scan(points, node["start"], node["stop"], query, run, best, best_rows)
+            scanned += node["stop"] - node["start"]
         if best_rows[0] == NO_ROW and guess < np.inf:
             guess = np.inf
             continue
@@ -84,3 +85,4 @@ def search(
         sort_nearest_first(best, best_rows)
         for i in range(best.size):
             distances[q, i], rows[q, i] = best[i], best_rows[i]
+    return scanned

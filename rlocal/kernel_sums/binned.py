@@ -33,7 +33,7 @@ def linear_bins(x: Floats, weights: Floats | None, grid: Grid) -> Floats:
     totals, upper_shares = np.zeros(size), np.zeros(size)
     for block in blocks(x.size, max(_BLOCK, size)):
         position = (x[block] - grid.low) / grid.step
-        np.clip(position, -1, grid.size, out=position)
+        position.clip(-1, grid.size, out=position)
         lower = np.floor(position)
         position -= lower
         node = lower.astype(np.int64)

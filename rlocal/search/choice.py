@@ -4,15 +4,15 @@ import math
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal.search.brute import BruteForce, ScreenedBruteForce
+from rlocal.search.brute import BruteForce
 from rlocal.search.index import Index
 from rlocal.search.kdtree import KdTree
+from rlocal.search.screened import ScreenedBruteForce
 
-# Measured crossovers. All indexes agree, so these affect only the time.
-_FEWEST_FOR_TREE = 600
-_FEWEST_QUERIES_FOR_TREE = 32
-_FEWEST_DIMENSIONS_FOR_SCREEN = 10
-_LEAST_WORK_FOR_SCREEN = 30_000_000
+# Crossovers, as measured. All indexes agree, so these affect only the time.
+_FEWEST_POINTS, _QUERIES_PER_DIMENSION = 600, 30
+_SURELY_TREE, _NEVER_TREE = 4, 64  # dimensions
+_LEAST_WORK_TO_SCREEN = 2_000_000
 
 
 def build_index(
@@ -20,16 +20,15 @@ def build_index(
 ) -> Index:
     """An index of `kind` "auto", "kdtree" or "brute" over the rows of `data`."""
     kind = checks.option("index", kind, ("auto", "kdtree", "brute"), ("projection",))
-    n, dimension = data.shape
-    is_large = n >= _FEWEST_FOR_TREE and n_queries >= _FEWEST_QUERIES_FOR_TREE
-    # A tree prunes well only while it is deep enough to split most coordinates.
-    if kind == "kdtree" or (kind == "auto" and is_large and dimension <= 0.7 * math.log2(n) - 0.8):
+    if kind == "kdtree":
         return KdTree(data, caps)
-    work = data.size * min(n_queries, n)
-    if (
-        caps is None
-        and work >= _LEAST_WORK_FOR_SCREEN
-        and dimension >= _FEWEST_DIMENSIONS_FOR_SCREEN
-    ):
-        return ScreenedBruteForce(data, caps)
-    return BruteForce(data, caps)
+    n, dimension = data.shape
+    is_heavy = n >= _FEWEST_POINTS and data.size * min(n_queries, n) >= _LEAST_WORK_TO_SCREEN
+    screens = caps is None and dimension > _SURELY_TREE and is_heavy
+    repays_growing = n >= _FEWEST_POINTS and n_queries >= _QUERIES_PER_DIMENSION * dimension
+    if kind == "auto" and repays_growing and dimension <= _NEVER_TREE:
+        # How well a tree prunes depends on the data's intrinsic dimension, so it is tried out.
+        tree, affordable_share = KdTree(data, caps), 0.05 + 1400 / n if screens else 0.5
+        if dimension <= _SURELY_TREE or tree.scanned_share() < affordable_share:
+            return tree
+    return ScreenedBruteForce(data, caps) if screens else BruteForce(data, caps)

@@ -8,6 +8,7 @@ from rlocal._support.arrays import Floats
 from rlocal.search.index import Index, Neighbours
 
 _SMALLEST_SHARED = 50_000  # a smaller subtree is not worth splitting between threads
+_PROBES, _PROBED_NEIGHBOURS = 24, 10
 
 
 class KdTree(Index):
@@ -66,7 +67,17 @@ class KdTree(Index):
             misplaced=np.empty((2, tree_building.BLOCK + 1), np.uint64),
         )
 
+    def scanned_share(self) -> float:
+        """The share of all points that a search from a typical one has to look at."""
+        probes = self.points.columns[:, : self.n : max(self.n // _PROBES, 1)].T.copy()
+        shape = len(probes), min(_PROBED_NEIGHBOURS, self.n)
+        scanned = self._walk(probes, Neighbours(np.empty(shape), np.empty(shape, np.int64)))
+        return scanned / (len(probes) * self.n)
+
     def _search(self, queries: Floats, found: Neighbours) -> None:
+        self._walk(queries, found)
+
+    def _walk(self, queries: Floats, found: Neighbours) -> int:
         from rlocal._loops import threads, tree_search
         from rlocal._loops.nearest import RUN
         from rlocal._loops.tree_building import DEEPEST, LEAF
@@ -82,8 +93,10 @@ class KdTree(Index):
         # The volume that holds k rows varies by about 1/sqrt(k) from one query to the next.
         stretch = (1 + 4 / k**0.5) ** ((1 if self.caps.size else 2) / min(self.dimension, 8))
 
+        counts = []
+
         def search(block: slice) -> None:
-            tree_search.search(
+            scanned = tree_search.search(
                 self.points,
                 self.nodes,
                 self.boxes,
@@ -98,6 +111,8 @@ class KdTree(Index):
                 distances=found.distances,
                 rows=found.rows,
             )
+            counts.append(scanned)
 
         visited = min(self.n, LEAF * 2 ** min(self.dimension, 40))
         threads.for_blocks(search, len(queries), 100 * k + visited * self.dimension / 4)
+        return sum(counts)

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from rlocal.search.brute import BruteForce, ScreenedBruteForce
+from rlocal.search.brute import BruteForce
 from rlocal.search.choice import build_index
 from rlocal.search.kdtree import KdTree
+from rlocal.search.screened import ScreenedBruteForce
 
 SHAPES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -68,11 +69,13 @@ def test_ties_are_followed_however_many_there_are(rng):
     assert tied == {0: 3, 1: 800}
 
 
-def test_the_index_suits_the_data():
+def test_the_index_suits_the_data(rng):
     assert type(build_index(np.zeros((150, 4)))) is BruteForce
     assert type(build_index(np.zeros((20_000, 3)))) is KdTree
     assert type(build_index(np.zeros((20_000, 3)), n_queries=1)) is BruteForce
-    assert type(build_index(np.zeros((20_000, 30)))) is ScreenedBruteForce
+    assert type(build_index(rng.normal(size=(20_000, 30)))) is ScreenedBruteForce
+    on_a_plane = rng.normal(size=(20_000, 2)) @ rng.normal(size=(2, 30))
+    assert type(build_index(on_a_plane)) is KdTree
 
 
 def test_a_result_too_large_to_hold_is_refused():
