@@ -11,7 +11,8 @@ from rlocal._support.arrays import Array, Ints
 def distinct_rows(columns: Sequence[Array]) -> tuple[Ints, Ints]:
     """Each row's group, numbered by first appearance, and each group's first row."""
     n = len(columns[0])
-    if np.diff(np.sort(columns[0])).all():  # much quicker than hashing, and the usual case
+    ordered = np.sort(columns[0])
+    if (ordered[1:] != ordered[:-1]).all():  # much quicker than hashing, and the usual case
         return np.arange(n), np.arange(n)
     groups = np.zeros(n, np.int64)
     for column in columns:

@@ -75,7 +75,7 @@ def check_complete(subject: str, values: Floats) -> None:
 
 def check_finite(subject: str, values: Floats) -> None:
     """Reject values that are infinite, or too large to square."""
-    extreme = values[np.abs(values) > LARGEST]
+    extreme = values[(values > LARGEST) | (values < -LARGEST)]
     if extreme.size:
         raise ValueError(
             f"{subject} has {counted(extreme.size, 'infinite or huge value')}, such as "

@@ -100,7 +100,7 @@ def model_frame(
         predictors=tuple(term_columns(terms, values)),
         index=training.table.index if keep.all() else training.table.index[keep],
         responses=tuple(column for v in parsed.responses for column in values[v]),
-        rows=read_only(rows[keep]),
+        rows=read_only(rows if keep.all() else rows[keep]),
         n_omitted=int(np.count_nonzero(~keep)),
         table=table,
         blueprint=Blueprint(terms, evaluators, trained, tuple(training.positions)),

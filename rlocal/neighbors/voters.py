@@ -1,6 +1,7 @@
 """The training rows of a k-NN model, and what their neighbourhoods predict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,15 @@ class Neighbourhoods(NamedTuple):
     slack: Floats
     sizes: Ints
 
+    def in_threads(self, task: Callable[["Neighbourhoods", slice], None]) -> None:
+        """Run `task` on blocks of the queries, with each block's place among them."""
+        from rlocal._loops.threads import for_blocks
+
+        def run(block: slice) -> None:
+            task(self._make(field[block] for field in self), block)
+
+        for_blocks(run, self.queries.size, 10 * self.sites.shape[1])
+
 
 class Voters:
     """Training rows, merged into sites so that heavy ties cost nothing.
@@ -38,12 +48,12 @@ class Voters:
         self.truth = np.column_stack([column.values for column in responses])
         self.site_of, first = distinct_rows([*points.T, *(self.truth.T if self.levels else ())])
         self.counts = np.bincount(self.site_of)
-        self.points, self.values, self.members = points, self.truth, first
+        self.points, self.values = points, self.truth
         if first.size < len(points):
             sums = [np.bincount(self.site_of, column) for column in self.truth.T]
             self.points, self.values = points[first], np.column_stack(sums) / self.counts[:, None]
             self.members = np.argsort(self.site_of, kind="stable")
-        self.starts = np.cumsum(self.counts) - self.counts
+            self.starts = np.cumsum(self.counts) - self.counts
         self.label_ranks = np.argsort(label_order(self.levels))
         self.index = build_index(self.points, space.caps, kind)
 
@@ -72,15 +82,17 @@ class Voters:
             query = np.repeat(found.queries, found.sizes[:, 0])
             parts.append((query[pair], rows, found.distances[inside][pair]))
         query, rows, distances = map(np.concatenate, zip(*parts, strict=True))
-        merged = self.counts.size < self.site_of.size
-        order = np.lexsort((rows, distances, query)) if merged else np.argsort(query, kind="stable")
+        if self.counts.size == self.site_of.size and (query[1:] >= query[:-1]).all():
+            return query, rows, distances
+        order = np.lexsort((rows, distances, query))
         return query[order], rows[order], distances[order]
 
     def left_out(self, ks: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Blocks of rows, with their leave-one-out predictions: by row, k and response."""
         for found in self._around(self.points, ks, leave_out=True):
             by_site, totals = self._decide(found)
-            site, rows = self._rows_at(found.queries)
+            at, rows = self._rows_at(found.queries)
+            site = np.arange(found.queries.size)[at]
             for block in blocks(rows.size, _BLOCK_CELLS // ks.size):
                 predictions = by_site[site[block]]
                 if not self.levels:  # a site's mean stood in for its other rows
@@ -99,10 +111,10 @@ class Voters:
             squares += np.einsum("ij,ij->j", losses, losses)
         return sums / n, np.sqrt(np.maximum(squares - sums**2 / n, 0) / (n * (n - 1)))
 
-    def _rows_at(self, sites: Ints) -> tuple[Ints, Ints]:
+    def _rows_at(self, sites: Ints) -> tuple[Ints | slice, Ints]:
         """The rows at `sites`, each with the position of its site in that list."""
         if self.counts.size == self.site_of.size:
-            return np.arange(sites.size), sites
+            return slice(None), sites
         counts = self.counts[sites]
         rows = self.members[ranges(self.starts[sites], counts)]
         return np.repeat(np.arange(sites.size), counts), rows
@@ -110,7 +122,7 @@ class Voters:
     def _around(
         self, queries: Floats, ks: Ints, leave_out: bool = False
     ) -> Iterator[Neighbourhoods]:
-        from rlocal._loops.neighbourhoods import TIE, measure
+        from rlocal._loops.neighbourhoods import TIE
 
         slack = self.space.rounding_error(queries)
         searches = self.index.with_ties(
@@ -121,28 +133,39 @@ class Voters:
                 at = positions[block]
                 own = at if leave_out else np.full(at.size, -1)
                 sizes = np.empty((at.size, ks.size), np.int64)
-                measure(
-                    distances[block], sites[block], self.counts, own, slack[at], ks, sizes=sizes
-                )
-                yield Neighbourhoods(at, distances[block], sites[block], own, slack[at], sizes)
+                found = Neighbourhoods(at, distances[block], sites[block], own, slack[at], sizes)
+                found.in_threads(partial(self._measure, ks))
+                yield found
+
+    def _measure(self, ks: Ints, found: Neighbourhoods, block: slice) -> None:
+        from rlocal._loops.neighbourhoods import measure
+
+        _, distances, sites, own, slack, sizes = found
+        measure(distances, sites, self.counts, own, slack, ks, sizes=sizes)
 
     def _decide(self, found: Neighbourhoods) -> tuple[Floats, Floats]:
         """Predictions by query, k and response; and votes by class, or else rows by k."""
         from rlocal._loops.neighbourhoods import average, vote
 
-        _, distances, sites, own, slack, sizes = found
-        decided = np.empty((*sizes.shape, self.truth.shape[1]))
-        if not self.levels:
-            totals = np.empty(sizes.shape)
-            average(sites, self.counts, own, sizes, self.values, means=decided, totals=totals)
-            return decided, totals
-        tallies = np.zeros((len(sites), len(self.levels)))
-        vote(
-            *(distances, sites, self.counts, own, slack, sizes),
-            self.values.ravel(),
-            self.label_ranks,
-            nearest=np.empty(len(self.levels)),
-            winners=decided.reshape(sizes.shape),
-            tallies=tallies,
-        )
-        return decided, tallies
+        n, n_ks = found.sizes.shape
+        decided = np.empty((n, n_ks, self.truth.shape[1]))
+        totals = np.zeros((n, len(self.levels) or n_ks))
+
+        def by_vote(part: Neighbourhoods, block: slice) -> None:
+            vote(
+                *(part.distances, part.sites, self.counts, part.own, part.slack, part.sizes),
+                *(self.values.ravel(), self.label_ranks),
+                nearest=np.empty(len(self.levels)),
+                winners=decided[block].reshape(part.sizes.shape),
+                tallies=totals[block],
+            )
+
+        def by_mean(part: Neighbourhoods, block: slice) -> None:
+            average(
+                *(part.sites, self.counts, part.own, part.sizes, self.values),
+                means=decided[block],
+                totals=totals[block],
+            )
+
+        found.in_threads(by_vote if self.levels else by_mean)
+        return decided, totals
