@@ -32,7 +32,7 @@ class Neighbourhoods(NamedTuple):
         from rlocal._loops.threads import for_blocks
 
         def run(block: slice) -> None:
-            task(self._make(field[block] for field in self), block)
+            task(Neighbourhoods._make(field[block] for field in self), block)
 
         for_blocks(run, self.queries.size, 10 * self.sites.shape[1])
 
