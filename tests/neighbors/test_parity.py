@@ -6,6 +6,9 @@ from tests.reference.cases import load, r_cases
 
 @r_cases("knn", lambda case: case.name == "knn")
 def test_labels_and_draws_are_those_of_class_knn(case):
+    if "after_k" in case.record:
+        rl.set_seed(1)
+        case.run(k=case.record["after_k"])
     found = case.run()
     assert ["NA" if pd.isna(label) else label for label in found] == case.expected["labels"]
     if case.expected["prob"] is not None:

@@ -6,11 +6,12 @@ labels <- function(found) list(labels = I(as.character(found)), prob = attr(foun
 past <- Smarket[Smarket$Year < 2005, ]
 recent <- Smarket[Smarket$Year == 2005, ]
 lags <- c("Lag1", "Lag2")
-for (k in c(1, 3)) {
-  case(knn(past[lags], recent[lags], past$Direction, k = .(k)), seed = 1, function(found) {
-    c(labels(found), list(table = as.vector(t(table(found, recent$Direction)))))
-  })
-}
+confusion <- function(found) c(labels(found), list(table = as.vector(t(table(found, recent$Direction)))))
+for (k in c(1, 3)) case(knn(past[lags], recent[lags], past$Direction, k = .(k)), confusion, seed = 1)
+# The lab of James et al. goes on to k = 3 without seeding again, and one vote is tied.
+set.seed(1)
+invisible(knn(past[lags], recent[lags], past$Direction, k = 1))
+case(knn(past[lags], recent[lags], past$Direction, k = 3), confusion, after_k = 1)
 
 odd <- iris[c(TRUE, FALSE), ]
 even <- iris[c(FALSE, TRUE), ]
