@@ -48,6 +48,10 @@ class Criterion:
         forms = moments.origins, influence, combined
         return value, gap_moments(self.data.sites, rates, self._request, self._cutoff, forms)
 
+    def scale_at(self, value: float) -> float:
+        """What makes a change from `value` a share of the error. AIC is already on a log scale."""
+        return max(value, self.data.rounding_floor) if self.leaves_out else 1.0
+
     def is_determined(self, rates: Floats) -> bool:
         """Whether every local slope exists. Dropping one can make a dip in the criterion."""
         return not self._fit(rates)[1].singular.any()

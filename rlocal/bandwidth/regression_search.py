@@ -47,11 +47,8 @@ class _OneBandwidth:
 
     def __init__(self, criterion: Criterion) -> None:
         self.criterion, x = criterion, criterion.data.sites.columns[0]
-        self.unit, self.gaps, self.span = (
-            criterion.data.regressors[0].unit,
-            np.diff(x),
-            x[-1] - x[0],
-        )
+        self.unit = criterion.data.regressors[0].unit
+        self.gaps, self.span = np.diff(x), x[-1] - x[0]
         self.finest = max(float(self.gaps.min()) / 10, 1e-9 * self.unit)
         self.flat = FLAT * float(self.span)
         self._at = cache(lambda h: criterion(np.array([0.5 / h**2])))
@@ -73,10 +70,9 @@ class _OneBandwidth:
         return self._at(min(max(h, self.finest), self.flat)) if h > 0 else 1e100
 
     def _excess(self, h: float, other: float) -> float:
-        """How much worse `h` is, as a share of the error. AIC is already on a log scale."""
-        reference, floor = self._value(other), self.criterion.data.rounding_floor
-        scale = max(reference, floor) if self.criterion.leaves_out else 1.0
-        return (self._value(h) - reference) / scale
+        """How much worse `h` is, as a share of the error."""
+        reference = self._value(other)
+        return (self._value(h) - reference) / self.criterion.scale_at(reference)
 
     def _refined(self, low: float, start: float, high: float, precision: float) -> float:
         if start > _NEARLY_FLAT * self.span:
@@ -131,8 +127,7 @@ class _ManyBandwidths:
             self._OFFSET + np.array([self.least, np.where(self.is_numeric, 1e4, 1)])
         )
         # Dividing by the error of a typical fit frees the tolerances from the response's units.
-        typical = criterion(self._rates(self._start(0))[0])
-        self.scale = max(typical, data.rounding_floor) if criterion.leaves_out else 1.0
+        self.scale = criterion.scale_at(criterion(self._rates(self._start(0))[0]))
 
     def search(self, n_starts: int) -> Optimum:
         """The best optimum found."""

@@ -73,10 +73,7 @@ class _Cover:
     """The stretches of the line within some bandwidths of a class's data."""
 
     def __init__(self, fit: DensityFit, bandwidths: float) -> None:
-        x, reach = fit._sample.sites.columns[0], bandwidths * fit.bw
-        breaks = np.flatnonzero(np.diff(x) > 2 * reach)
-        gaps = np.column_stack([x[breaks] + reach, x[breaks + 1] - reach]).ravel()
-        self.edges = np.concatenate([[x[0] - reach], gaps, [x[-1] + reach]])
+        self.edges = np.column_stack(fit._sample.sites.stretches(bandwidths * fit.bw)).ravel()
 
     def misses(self, values: Floats) -> Bools:
         """Which values are outside."""

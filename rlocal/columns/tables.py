@@ -104,13 +104,13 @@ def aligned(given: Any, series: pd.Series, index: pd.Index) -> pd.Series:
     return series.loc[index] if _is_reordered(given, index) else series
 
 
-def paired(name: str, values: Any, table: Any) -> pd.Series:
-    """A vector with one value for each row of `table`, by position as in R."""
+def paired(name: str, values: Any, table: Any, n: int) -> pd.Series:
+    """A vector with one value for each of the `n` rows of the user's `table`, by position."""
     series = as_series(name, values)
-    if len(series) != len(table):
+    if len(series) != n:
         raise ValueError(
             f"{name} has {counted(len(series), 'value')}, but the data has "
-            f"{counted(len(table), 'row')}. Give one for each row."
+            f"{counted(n, 'row')}. Give one for each row."
         )
     if isinstance(table, pd.DataFrame | pd.Series) and _is_reordered(values, table.index):
         raise ValueError(

@@ -86,8 +86,9 @@ class Blueprint:
         for variable, trained in self.trained.items():
             computed = self.evaluators[variable](data)
             values[variable] = list(map(conform, computed.values(), trained))
-            for column in () if allow_empty_levels else values[variable]:
-                self._check_levels_had_rows(column)
+            if not allow_empty_levels:
+                for column in values[variable]:
+                    self._check_levels_had_rows(column)
         return Rows(tuple(term_columns(self.terms, values)), data.table.index)
 
     @cached_property

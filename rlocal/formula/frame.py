@@ -116,7 +116,7 @@ def model_frame(
 def as_formula_and_data(x_name: str, x: Any, y_name: str, y: Any) -> tuple[str, pd.DataFrame]:
     """Predictors and a response, paired by position, as the arguments of a formula form."""
     table = as_table(x_name, x)
-    response = paired(y_name, y, table if hasattr(x, "iloc") else range(len(table)))
+    response = paired(y_name, y, x, len(table))
     name = response.name if isinstance(response.name, str) and response.name.isidentifier() else "y"
     while name in map(str, table.columns):
         name += "_"
@@ -156,7 +156,7 @@ def _read(
     for name, vector in translator.vectors.items():
         if not table.shape[1]:
             table = pd.DataFrame(index=as_series(name, vector).index)
-        table[name] = paired(name, vector, table).set_axis(table.index).copy()
+        table[name] = paired(name, vector, table, len(table)).set_axis(table.index).copy()
     formula.captured = translator.captured
     formula.vectors = {name: table[name] for name in translator.vectors}
     return table, formula, parsed, condition

@@ -31,6 +31,12 @@ class Sites:
         """How many variables are numeric."""
         return self.kinds.count("numeric")
 
+    def stretches(self, reach: float) -> tuple[Floats, Floats]:
+        """The starts and stops of the first variable's stretches within `reach` of a site."""
+        x = self.columns[0]
+        breaks = np.flatnonzero(np.diff(x) > 2 * reach)
+        return x[np.append(0, breaks + 1)] - reach, x[np.append(breaks, -1)] + reach
+
 
 class Request(NamedTuple):
     """Which sums of weight * feature * feature are wanted, and where.

@@ -38,10 +38,8 @@ def classify(
 
     data = training_matrix("train", train)
     queries, departures = query_matrix("test", test, train, data.shape[1])
-    classes, n = (
-        as_factor("cl", paired("cl", cl, train if hasattr(train, "iloc") else data)),
-        len(data),
-    )
+    n = len(data)
+    classes = as_factor("cl", paired("cl", cl, train, n))
     check_complete("cl", classes.values)
     k, minimum = checked_k(k, n), checks.whole("l", l, minimum=0)
     prob, use_all = checks.flag("prob", prob), checks.flag("use_all", use_all)

@@ -112,10 +112,10 @@ def boot(
     count, simple = checks.whole("R", R), checks.flag("simple", simple)
     stype, copy = checks.option("stype", stype, ("i", "f", "w")), private_data(data)
     _check_statistic(statistic, extra)
-    labels = (
-        NamedColumns("data", as_table("data", copy))[strata] if isinstance(strata, str) else strata
-    )
-    groups = Strata.of(labels, data if labels is strata and hasattr(data, "iloc") else copy)
+    labels = strata
+    if isinstance(strata, str):
+        labels = NamedColumns("data", as_table("data", copy))[strata].array
+    groups = Strata.of(labels, data, len(copy))
     bound = Statistic(statistic, copy, stype, groups, extra)
 
     stream = stream_for(seed)

@@ -25,12 +25,11 @@ class Strata:
     n: int
 
     @classmethod
-    def of(cls, strata: Any, data: Any) -> "Strata":
-        """From one label for each row of `data`, or from None for a single group."""
-        n = len(data)
+    def of(cls, strata: Any, data: Any, n: int) -> "Strata":
+        """From one label for each of the `n` rows of `data`, or from None for a single group."""
         if strata is None:
             return cls((np.arange(n),), n)
-        factor = as_factor("strata", paired("strata", strata, data))
+        factor = as_factor("strata", paired("strata", strata, data, n))
         check_complete("strata", factor.values)
         groups = np.split(np.argsort(factor.codes, kind="stable"), np.cumsum(factor.counts)[:-1])
         return cls(tuple(group for group in groups if group.size), n)

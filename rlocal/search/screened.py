@@ -28,19 +28,19 @@ class ScreenedBruteForce(Index):
         from rlocal._loops.lanes import WIDTH
 
         super().__init__(data, caps)
-        self.data, width = np.ascontiguousarray(data), WIDTH
+        self.data = np.ascontiguousarray(data)
         # A robust centre keeps the bound tight for most rows even if a few are far away.
         self.centre = np.median(self.data[:: max(self.n // 64, 1)], axis=0)
         extent = max(self.data.max() - self.centre.min(), self.centre.max() - self.data.min())
         self.unit = float(2.0 ** -np.clip(np.frexp(extent)[1], -500, 500))
         self.slack = 2 * (self.dimension + 4) * 2.0**-24
-        self.panels = np.zeros((-(-self.n // width), self.dimension + 1, width), np.float32)
+        self.panels = np.zeros((-(-self.n // WIDTH), self.dimension + 1, WIDTH), np.float32)
 
         def pack(block: slice) -> None:
-            rows, shrink = self.data[block.start * width : block.stop * width], 1 - 2 * self.slack
+            rows, shrink = self.data[block.start * WIDTH : block.stop * WIDTH], 1 - 2 * self.slack
             screening.pack(rows, self.centre, self.unit, shrink, panels=self.panels[block])
 
-        threads.for_blocks(pack, len(self.panels), width * self.dimension)
+        threads.for_blocks(pack, len(self.panels), WIDTH * self.dimension)
 
     @cached_property
     def _unscreened(self) -> BruteForce:

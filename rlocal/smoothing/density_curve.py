@@ -104,10 +104,8 @@ def _refined(points: Floats, sites: Sites, kernel: Kernel, bw: float) -> Floats:
     """Closely spaced points wherever there is mass, and the original ones in between."""
     low, high = points[0], points[-1]
     step = min(bw / (4 if kernel.is_gaussian else 8), points[1] - low or bw)
-    reach, x = min(kernel.support * bw + step, 8.5 * bw), sites.columns[0]
-    breaks = np.flatnonzero(np.diff(x) > 2 * reach)
-    starts = np.maximum(x[np.append(0, breaks + 1)] - reach, low)
-    stops = np.minimum(x[np.append(breaks, -1)] + reach, high)
+    starts, stops = sites.stretches(min(kernel.support * bw + step, 8.5 * bw))
+    starts, stops = np.maximum(starts, low), np.minimum(stops, high)
     counts = np.maximum(np.floor((stops - starts) / step) + 1, 0).astype(np.int64)
     if counts.sum() > MOST_POINTS:
         raise ValueError(

@@ -66,7 +66,7 @@ def _of_values(
             f"{variable.name!r} has {counted(missing.sum(), 'missing value')}. "
             "Pass na_rm=True to drop them."
         )
-    weights = _private(weights, x if hasattr(x, "iloc") else missing)
+    weights = _private(weights, x, len(series))
     kept = _kept_weights(weights, ~missing, how, subdensity, warnWbw)
     options |= {"weights": weights, "subdensity": subdensity, "warnWbw": warnWbw, "na_rm": na_rm}
     recipe = partial(density, x=series, **options)
@@ -97,7 +97,7 @@ def _of_formula(
     if isinstance(weights, str):
         column = NamedColumns("data", frame.table)[weights]
     else:
-        column = weights = _private(weights, frame.table)
+        column = weights = _private(weights, frame.table, len(frame.table))
     quiet = options.get("subdensity", False), options.get("warnWbw", True)
     kept = _kept_weights(column, frame.rows, how, *quiet)
     recipe = partial(density, **frame.arguments, weights=weights, **options)
@@ -150,10 +150,10 @@ def _sample(variable: Column, weights: Floats | None) -> tuple[Sample, tuple[str
     return Sample(values[finite], weights, values.size), tuple(departures)
 
 
-def _private(weights: Any, table: Any) -> Any:
+def _private(weights: Any, table: Any, n: int) -> Any:
     if weights is None:
         return None
-    series = paired("weights", weights, table).copy()
+    series = paired("weights", weights, table, n).copy()
     return series if isinstance(weights, pd.Series) else series.array
 
 

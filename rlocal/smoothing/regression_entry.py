@@ -28,11 +28,17 @@ _SETTINGS = tuple(signature(find_bandwidths).parameters)
 _LARGEST_OFFSET_IN_NP = 1e6  # standard deviations
 
 
+def _found(*args: Any, **kwargs: Any) -> RegressionBandwidths:
+    """Bandwidths whose `update` goes through `npregbw`, and so warns as it does."""
+    bws = find_bandwidths(*args, **kwargs)
+    return replace(bws, _recipe=partial(npregbw, **bws._recipe.keywords))
+
+
 def _select(formula: str, data: Any = None, regtype: str = "lc", *more: Any, **options: Any) -> Any:
     check_keywords("npregbw", options, (*_SETTINGS, "xdat", "ydat"))
-    bws = find_bandwidths(formula, data, regtype, *more, **options)
+    bws = _found(formula, data, regtype, *more, **options)
     warn_differs(bws.departures)
-    return replace(bws, _recipe=partial(npregbw, **bws._recipe.keywords))
+    return bws
 
 
 def _fit(
@@ -90,8 +96,7 @@ def _bandwidths_for(
         options = inherited | options
         data = bws.frame.arguments["data"] if data is None else data
     options = {"bandwidth_compute": bws is None} | options
-    chosen = find_bandwidths(formula, data, bws=bws, **options)
-    chosen = replace(chosen, _recipe=partial(npregbw, **chosen._recipe.keywords))
+    chosen = _found(formula, data, bws=bws, **options)
     return chosen, chosen.departures
 
 
