@@ -39,9 +39,10 @@ def _development(extras: str = "") -> Path:
     return _python(ENVS / "python", "--editable", f".[{extras}]" if extras else ".")
 
 
-def _rscript() -> Path:
-    """R with the packages that the reference values come from."""
-    packages, folder = ROOT / "tests" / "reference" / "r-packages.txt", ENVS / "r"
+def _rscript(variant: str = "") -> Path:
+    """R with the packages that the reference values come from. kknn needs an older R."""
+    packages = ROOT / "tests" / "reference" / f"r-packages{variant}.txt"
+    folder = ENVS / f"r{variant}"
     stamp = folder / packages.name
     if not (stamp.exists() and stamp.read_text() == packages.read_text()):
         if not shutil.which("micromamba"):
@@ -71,12 +72,12 @@ def lint() -> None:
 
 def reference(*arguments: str) -> None:
     """Regenerate the reference values with R. With --check, fail if they have drifted."""
-    _run(sys.executable, "tests/reference/regenerate.py", _rscript(), *arguments)
+    _run(sys.executable, "tests/reference/regenerate.py", _rscript(), _rscript("-kknn"), *arguments)
 
 
 def benchmark(*arguments: str) -> None:
     """Time rlocal beside its peers in R and Python. Arguments pick rows by a word in the name."""
-    _run(_development("benchmark"), "-m", "benchmarks", _rscript(), *arguments)
+    _run(_development("benchmark"), "-m", "benchmarks", _rscript(), _rscript("-kknn"), *arguments)
 
 
 def oldest(*arguments: str) -> None:

@@ -1,6 +1,6 @@
 """Print a table of rlocal's times beside its peers'.
 
-Usage: python -m benchmarks RSCRIPT [WORD ...]
+Usage: python -m benchmarks RSCRIPT RSCRIPT_FOR_KKNN [WORD ...]
 """
 
 import json
@@ -17,15 +17,18 @@ import numpy as np
 import pandas as pd
 
 import rlocal as rl
-from benchmarks import startup
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks import neighbours, startup, workloads
+from benchmarks.workloads import Workload
 
 
 def best_time(function: Callable[[Any], Any], data: Any) -> tuple[float, Any]:
-    """The least of the warm times in two seconds or five runs, and the answer."""
+    """The least of the warm times in two seconds or five runs, and the answer.
+
+    Slow calls get fewer runs: as many as start within ten seconds.
+    """
     time.sleep(0.5)  # lets the previous side's idle threads stop spinning
     answer, times = function(data), []
-    while len(times) < 5 or (sum(times) < 2 and len(times) < 200):
+    while sum(times) < (10 if len(times) < 5 else 2) and len(times) < 200:
         start = time.perf_counter()
         function(data)
         times.append(time.perf_counter() - start)
@@ -41,16 +44,21 @@ def best_time_in_r(rscript: str, call: str, data: pd.DataFrame) -> tuple[float, 
     return printed["seconds"], printed["answer"]
 
 
-def compare(workload: Workload, rscript: str) -> None:
+def compare(workload: Workload, rscripts: tuple[str, str]) -> None:
     data = workload.make(np.random.default_rng(1))
     ours, answer = best_time(workload.ours, data)
     if isinstance(workload.peer, str):
+        rscript = rscripts["kknn" in workload.peer]
         theirs, expected = best_time_in_r(rscript, workload.peer, data)
     else:
         theirs, expected = best_time(workload.peer, data)
-    answer, expected = (np.ravel(values).astype(float) for values in (answer, expected))
-    tolerance = workload.rtol * np.abs(expected).max()
-    np.testing.assert_allclose(answer, expected, 0, tolerance, err_msg=workload.name)
+    if workload.check:
+        for found in (answer, expected):
+            workload.check(data, found)
+    else:
+        answer, expected = (np.ravel(values).astype(float) for values in (answer, expected))
+        tolerance = workload.rtol * np.abs(expected).max()
+        np.testing.assert_allclose(answer, expected, 0, tolerance, err_msg=workload.name)
     verdict = "" if theirs / ours >= workload.target else ", missed"
     print(
         f"| {workload.name} | {1000 * ours:.4g} | {workload.peer_name} {1000 * theirs:.5g} "
@@ -59,15 +67,15 @@ def compare(workload: Workload, rscript: str) -> None:
     )
 
 
-def main(rscript: str, *words: str) -> None:
+def main(rscript: str, rscript_for_kknn: str, *words: str) -> None:
     def is_chosen(name: str) -> bool:
         return not words or any(word in name for word in words)
 
     warnings.simplefilter("ignore", rl.DiffersFromRWarning)
     print("| Work | rlocal, ms | Peer, ms | Times as fast | Target |\n|---|---|---|---|---|")
-    for workload in WORKLOADS:
+    for workload in neighbours.WORKLOADS + workloads.WORKLOADS:
         if is_chosen(workload.name):
-            compare(workload, rscript)
+            compare(workload, (rscript, rscript_for_kknn))
     if is_chosen("start-up"):
         startup.report()
 

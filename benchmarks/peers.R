@@ -1,12 +1,9 @@
 # Times one of R's calls on the data that rlocal was given, and prints the time and the answer.
 # Usage: Rscript peers.R DATA.csv CALL
 
-suppressPackageStartupMessages({
-  library(boot)
-  library(class)
-  library(naivebayes)
-  library(np)
-})
+for (package in intersect(c("boot", "class", "kknn", "naivebayes", "np"), .packages(all.available = TRUE))) {
+  suppressPackageStartupMessages(library(package, character.only = TRUE))
+}
 options(np.messages = FALSE)
 arguments <- commandArgs(trailingOnly = TRUE)
 d <- read.csv(arguments[1], stringsAsFactors = TRUE)

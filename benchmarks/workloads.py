@@ -4,26 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import faiss
 import numpy as np
 import pandas as pd
 from KDEpy import FFTKDE
 from numpy.random import Generator
-from pykdtree.kdtree import KDTree
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import NearestNeighbors
 
 import rlocal as rl
-
-Matrices = tuple[np.ndarray, np.ndarray]
-Frames = tuple[pd.DataFrame, pd.DataFrame]
 
 
 @dataclass
 class Workload:
     """`peer` is a function of the data, or a call in R on the data frame `d`.
 
-    The answers must agree to `rtol` of the largest value, or nothing is reported.
+    The answers must agree to `rtol` of the largest value, or nothing is reported. Approximate
+    answers must instead each pass `check`.
     """
 
     name: str
@@ -33,55 +28,13 @@ class Workload:
     peer: Callable | str
     target: float
     rtol: float = 1e-8
-
-
-def points(n: int, dimension: int, n_queries: int, rng: Generator) -> Matrices:
-    return rng.normal(size=(n, dimension)), rng.normal(size=(n_queries, dimension))
-
-
-def point_frames(rng: Generator) -> Frames:
-    data, queries = (
-        pd.DataFrame(part, columns=list("abc")) for part in points(10**6, 3, 200_000, rng)
-    )
-    return data.assign(y=rng.normal(size=len(data))), queries
-
-
-def search(data: Matrices) -> np.ndarray:
-    return rl.get_knnx(*data, k=10).nn_dist
-
-
-def search_by_formula(data: Frames) -> pd.Series:
-    fit = rl.knn("y ~ .", data[0], k=10, scale=False)
-    return fit.predict(data[1])
-
-
-def pykdtree_search(data: Matrices) -> np.ndarray:
-    return KDTree(data[0]).query(data[1], k=10)[0]
-
-
-def pykdtree_regression(data: Frames) -> np.ndarray:
-    training, queries = (np.ascontiguousarray(frame[list("abc")]) for frame in data)
-    return data[0]["y"].to_numpy()[KDTree(training).query(queries, k=10)[1]].mean(axis=1)
-
-
-def faiss_search(data: Matrices) -> np.ndarray:
-    index = faiss.IndexFlatL2(data[0].shape[1])
-    index.add(data[0].astype(np.float32))
-    return np.sqrt(index.search(data[1].astype(np.float32), 10)[0])
-
-
-def sklearn_search(data: Matrices) -> np.ndarray:
-    return NearestNeighbors(n_neighbors=10).fit(data[0]).kneighbors(data[1])[0]
+    check: Callable | None = None
 
 
 def classes(n: int, dimension: int, rng: Generator) -> pd.DataFrame:
     label = rng.integers(2, size=n)
     table = pd.DataFrame(rng.normal(size=(n, dimension)) + 0.3 * label[:, None]).add_prefix("x")
     return table.assign(y=pd.Categorical.from_codes(label, ["a", "b"]))
-
-
-def class_knn(d: pd.DataFrame) -> np.ndarray:
-    return rl.knn(d.iloc[:20000, :5], d.iloc[20000:, :5], d["y"][:20000], 5, seed=1) == "b"
 
 
 def normal(n: int, rng: Generator) -> pd.DataFrame:
@@ -131,20 +84,6 @@ def sj(d: pd.DataFrame) -> float:
 
 # fmt: off
 WORKLOADS = [
-    Workload("neighbours: 1e6 x 3, 2e5 queries", partial(points, 10**6, 3, 200_000), search,
-             "pykdtree", pykdtree_search, 3),
-    Workload("neighbours: the same by formula, fit and predict", point_frames, search_by_formula,
-             "pykdtree", pykdtree_regression, 2),
-    Workload("neighbours: 1e5 x 8, 2e4 queries", partial(points, 10**5, 8, 20_000), search,
-             "pykdtree", pykdtree_search, 2),
-    Workload("neighbours: 5e4 x 32, 5e3 queries", partial(points, 50_000, 32, 5000), search,
-             "faiss", faiss_search, 2, rtol=1e-5),
-    Workload("neighbours: 2e4 x 256, 2e3 queries", partial(points, 20_000, 256, 2000), search,
-             "scikit-learn", sklearn_search, 4),
-    Workload("neighbours: 2e4 x 256, 2e3 queries", partial(points, 20_000, 256, 2000), search,
-             "faiss", faiss_search, 1, rtol=1e-5),
-    Workload("knn(train, test, cl): 2e4 x 5, 5e3 queries", partial(classes, 25_000, 5), class_knn,
-             "R class", "knn(d[1:20000, 1:5], d[-(1:20000), 1:5], d$y[1:20000], 5) == 'b'", 2),
     Workload("density: n = 1e6", partial(normal, 10**6), lambda d: rl.density(d["x"]).y,
              "KDEpy", kdepy_density, 2, rtol=0.01),
     Workload("density, SJ: n = 1e6", partial(normal, 10**6), sj,

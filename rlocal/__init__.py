@@ -6,8 +6,19 @@ from rlocal.basics.scaling import scale
 from rlocal.basics.tabulation import table
 from rlocal.classification.bayes_entry import naive_bayes
 from rlocal.datasets.loading import data
+from rlocal.losses.numeric import pinball
+from rlocal.metrics.dissimilarity import daisy
+from rlocal.metrics.powers import minkowski
+from rlocal.metrics.tangents import tangent
+from rlocal.neighbors.bayesian import bayes_knn
 from rlocal.neighbors.entry import knn
-from rlocal.neighbors.fnn_package import get_knnx
+from rlocal.neighbors.r_packages.caret_package import knn3, knnreg
+from rlocal.neighbors.r_packages.class_package import knn1, knn_cv
+from rlocal.neighbors.r_packages.class_thinning import condense, multiedit, reduce_nn
+from rlocal.neighbors.r_packages.fnn_package import get_knn, get_knnx
+from rlocal.neighbors.r_packages.fnn_regression import knn_reg
+from rlocal.neighbors.r_packages.kknn_package import kknn
+from rlocal.neighbors.r_packages.kknn_training import train_kknn
 from rlocal.random.distributions import rbinom, rexp, rnorm, rpois, runif
 from rlocal.random.sampling import sample
 from rlocal.random.stream import set_seed
@@ -20,6 +31,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "DiffersFromRWarning",
+    "bayes_knn",
     "boot",
     "boot_ci",
     "bw_SJ",
@@ -27,14 +39,27 @@ __all__ = [
     "bw_nrd",
     "bw_nrd0",
     "bw_ucv",
+    "condense",
+    "daisy",
     "data",
     "density",
+    "get_knn",
     "get_knnx",
+    "kknn",
     "knn",
+    "knn1",
+    "knn3",
+    "knn_cv",
+    "knn_reg",
+    "knnreg",
+    "minkowski",
+    "multiedit",
     "naive_bayes",
     "npreg",
     "npregbw",
+    "pinball",
     "rbinom",
+    "reduce_nn",
     "rexp",
     "rnorm",
     "rpois",
@@ -43,4 +68,6 @@ __all__ = [
     "scale",
     "set_seed",
     "table",
+    "tangent",
+    "train_kknn",
 ]

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rlocal as rl
@@ -86,6 +87,38 @@ MISTAKES = {
     "no argument 'scaled'...Did you mean 'scale'": lambda: knn(scaled=True),
     "scale='FALSE'...True or False": lambda: knn(scale="FALSE"),
     "type='probs'...'prob'": lambda: knn().predict(type="probs"),
+    "k=3 and radius=1...only one": lambda: knn(radius=1),
+    "radius=-1": lambda: knn(k=None, radius=-1),
+    "'haversine' needs a latitude...4 predictors": lambda: knn(metric="haversine"),
+    "'hp' is the latitude...110": lambda: knn(
+        "am ~ hp + wt", rl.data("mtcars"), metric="haversine"
+    ),
+    "'mahalanobis' needs more rows": lambda: knn(data=IRIS[::50], metric="mahalanobis"),
+    "needs 64 pixels...4 predictors": lambda: knn(metric=rl.tangent((8, 8))),
+    "shape=64...(height, width)": lambda: rl.tangent(64),
+    "metric='minkowski'...rl.minkowski(p)": lambda: knn(metric=rl.minkowski),
+    "p=0...math.inf": lambda: rl.minkowski(0),
+    "weights has 2 values...4": lambda: knn(metric=rl.minkowski(2, [1, 2])),
+    "no column 'Petal'": lambda: knn(metric=rl.minkowski(2, {"Petal": 2})),
+    "gave -1...zero or more": lambda: knn(metric=lambda u, v: -1).predict(),
+    "gave array...one number": lambda: knn(metric=lambda u, v: u - v).predict(),
+    "index='kdtree' cannot search": lambda: knn(metric=max, index="kdtree"),
+    "index='projection' cannot search...Gower": lambda: knn(metric="gower", index="projection"),
+    "recall=95...share": lambda: knn(index="projection", recall=95),
+    "only Gower...na_action='omit'": lambda: knn(data=IRIS.mask(IRIS == 5), na_action="pass"),
+    "loss='absolute' needs numbers...'Species'": lambda: knn(loss="absolute"),
+    "row labels 0, 1, 2...'setosa'": lambda: knn(loss=pd.DataFrame(np.eye(3))),
+    "DataFrame of costs": lambda: knn(loss=np.eye(3)),
+    "gave nan for the truth 'setosa'": lambda: knn(loss=lambda y, z: np.nan),
+    "tau=90": lambda: rl.pinball(90),
+    "kernel='triangle'...'triangular'": lambda: knn(kernel="triangle"),
+    "condense() is for classes": lambda: knn("Petal.Width ~ .").condense(),
+    "would leave none": lambda: knn("y ~ x", {"x": [1, 2], "y": ["a", "b"]}, 1).edit(),
+    "at least two classes": lambda: rl.bayes_knn("Species ~ .", IRIS[:50]),
+    "k=150...between 1 and 149": lambda: rl.knn_cv(X, Y, 150),
+    "ind contains 150...0 to 149": lambda: rl.reduce_nn(X, [1, 150], Y),
+    "needs the responses": lambda: rl.knn_reg(X, X),
+    "'Petal.Width' as binary...0 and 1": lambda: rl.daisy(X, type={"asymm": "Petal.Width"}),
     "train is empty": lambda: rl.knn(X[:0], X, Y[:0]),
     "cl has 9 values...150 rows": lambda: rl.knn(X, X, Y[:9]),
     "'Species' holds labels or text": lambda: rl.knn(IRIS, IRIS, Y),
@@ -141,8 +174,10 @@ MISTAKES = {
 }
 
 REFUSALS = {
-    "metric='haversine'": lambda: knn(metric="haversine"),
-    "radius=1": lambda: knn(radius=1),
+    "ykernel=": lambda: rl.kknn("Species ~ .", IRIS, IRIS, ykernel=1),
+    "contrasts=": lambda: rl.train_kknn("Species ~ .", IRIS, contrasts={"ordered": "contr.poly"}),
+    "algorithm='CR'": lambda: rl.get_knn(X, algorithm="CR"),
+    "l=": lambda: rl.knn3(X, Y, l=3),
     "Groups": lambda: rl.density("~ Petal.Width | Species", IRIS),
     "bounds=": lambda: rl.density(SEPALS, bounds=(0, 9)),
     "ckertype='uniform'": lambda: rl.npreg(ON_PETALS, IRIS, ckertype="uniform"),

@@ -14,6 +14,8 @@ import rlocal as rl
 MODELS = {
     "knn classes": partial(rl.knn, "sex ~ bill_depth_mm + species", k=5),
     "knn numbers": partial(rl.knn, "body_mass_g ~ bill_depth_mm + species", k=5),
+    "bayes_knn": partial(rl.bayes_knn, "sex ~ bill_depth_mm + species"),
+    "knnreg": partial(rl.knnreg, "body_mass_g ~ I(round(10 * bill_depth_mm)) + species"),
     "npreg": partial(rl.npreg, "body_mass_g ~ bill_depth_mm + species", bws=[1, 0.1]),
     "naive_bayes": partial(rl.naive_bayes, "sex ~ bill_depth_mm + species"),
     "kernel naive_bayes": partial(rl.naive_bayes, "sex ~ bill_depth_mm + species", kernel=True),
@@ -29,7 +31,8 @@ def test_every_new_row_stays_with_its_label(model, penguins):
     new = penguins[:6].set_axis(list("aabbcc"))
     found = model(penguins).predict(new)
     assert found.index.equals(new.index)
-    assert found.isna().tolist() == [False] * 3 + [model.func is not rl.naive_bayes] + [False] * 2
+    skips_missing = model.func in (rl.naive_bayes, rl.knn, rl.bayes_knn)  # by Gower distance
+    assert found.isna().tolist() == [False] * 3 + [not skips_missing] + [False] * 2
     assert model(penguins).predict(new[:0]).empty
 
 

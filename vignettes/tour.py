@@ -34,7 +34,7 @@ print(neighbours.summary(), end="\n\n")
 print(rl.table(predicted=neighbours.predict(test), truth=test["Species"]), end="\n\n")
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
-neighbours.plot(left, which="cv")
+neighbours.plot(left, kind="cv")
 neighbours.plot(right, which=["Petal.Length", "Petal.Width"])
 figure.savefig(plots / "knn.png")
 

@@ -1,19 +1,36 @@
-"""The neighbours and votes of R's ``class::knn``, with its use of the random stream."""
+"""The neighbours and votes of R's class package, with its use of the random stream.
+
+Where a query has no tie, an index has found its `nearest` rows. Otherwise R's answer depends on the
+order of all the rows, and its pass over them is replayed.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from rlocal._loops import lanes
-from rlocal._loops.compiler import serial_loop, step
-from rlocal._loops.nearest import Points, run_distances
-from rlocal._loops.twister import uniform
+from rlocal._loops.compiler import loop, serial_loop, step
+from rlocal._loops.nearest import Points
+from rlocal._loops.norms import to_run
+from rlocal._loops.twister import index_below, uniform
 from rlocal._support.arrays import Array, Floats, Ints
 
 TOLERANCE = 1e-4  # on squared distances
 
 
+class Batch(NamedTuple):
+    """Queries, with the row that each leaves out (or -1) and what the index found."""
+
+    points: Points
+    queries: Floats
+    own: Ints
+    nearest: Ints
+    has_ties: Array
+
+
 @step
 def _shortlist(
-    points: Points, query: Floats, k: int, run: Floats, distances: Floats, rows: Ints
+    points: Points, query: Floats, own: int, k: int, run: Floats, distances: Floats, rows: Ints
 ) -> tuple[int, int]:
     """The rows within the tolerance of the k-th, and the room that R would need to find them.
 
@@ -22,12 +39,12 @@ def _shortlist(
     """
     room, size, limit = 2 * k - 1, 0, np.inf
     for start in range(0, points.rows.size, lanes.WIDTH):
-        found = run_distances(points, start, query)
+        found = to_run(points.norm, points.columns, start, query, limit)
         if not lanes.at_most(found, lanes.spread(limit)):
             continue
         lanes.store(run, 0, found)
         for i in range(min(lanes.WIDTH, points.rows.size - start)):
-            if run[i] > limit:
+            if run[i] > limit or start + i == own:
                 continue
             gap = size
             while gap and distances[gap - 1] > run[i]:
@@ -59,10 +76,32 @@ def _thin_to_k(state: Array, k: int, size: int, distances: Floats, rows: Ints) -
 
 
 @step
-def _winner(state: Array, votes: Ints, minimum: int, extra: int) -> tuple[int, int]:
-    """The winning class, or -1 for doubt, and the votes that it took."""
+def _voters(
+    batch: Batch, q: int, use_all: bool, state: Array, run: Floats, distances: Floats, rows: Ints
+) -> tuple[int, int]:
+    """Put one query's voters in `rows`. Returns their number, and the room that R would need."""
+    k = batch.nearest.shape[1]
+    if not batch.has_ties[q]:
+        for j in range(k):
+            rows[j] = batch.nearest[q, j]
+        return k, 2 * k - 1
+    size, room = _shortlist(batch.points, batch.queries[q], batch.own[q], k, run, distances, rows)
+    if use_all:
+        return size, room
+    _thin_to_k(state, k, size, distances, rows)
+    return k, room
+
+
+@step
+def _winner(state: Array, votes: Ints, minimum: int, extra: int, first: int) -> tuple[int, int]:
+    """The winning class, or -1 for doubt, and the votes that it took.
+
+    The classes before `first` are not looked at: class 0 then starts as the leader.
+    """
     leader, bar, level = -1, minimum - 1 + extra if minimum else 0, 1
-    for label in range(votes.size):
+    if first:
+        leader, bar = 0, votes[0]
+    for label in range(first, votes.size):
         if votes[label] > bar:
             leader, bar, level = label, votes[label], 1
         elif votes[label] == bar and bar >= minimum:
@@ -74,10 +113,7 @@ def _winner(state: Array, votes: Ints, minimum: int, extra: int) -> tuple[int, i
 
 @serial_loop
 def classify(
-    points: Points,
-    queries: Floats,
-    nearest: Ints,
-    has_ties: Array,
+    batch: Batch,
     classes: Ints,
     minimum: int,
     use_all: bool,
@@ -85,23 +121,82 @@ def classify(
     run: Floats,
     distances: Floats,
     rows: Ints,
-    votes: Ints,
+    tallies: Ints,
     winners: Ints,
     shares: Floats,
 ) -> int:
     """Classify each query in turn, and return the most room that R would have needed."""
-    k, most_room = nearest.shape[1], 0
-    for q in range(len(queries)):
-        size, room = k, 2 * k - 1
-        if has_ties[q]:
-            size, room = _shortlist(points, queries[q], k, run, distances, rows)
-            if not use_all:
-                _thin_to_k(state, k, size, distances, rows)
-                size = k
-        for label in range(votes.size):
-            votes[label] = 0
+    most_room = 0
+    for q in range(len(batch.queries)):
+        size, room = _voters(batch, q, use_all, state, run, distances, rows)
         for j in range(size):
-            votes[classes[rows[j] if has_ties[q] else nearest[q, j]]] += 1
-        winners[q], bar = _winner(state, votes, minimum, size - k)
+            tallies[q, classes[rows[j]]] += 1
+        winners[q], bar = _winner(state, tallies[q], minimum, size - batch.nearest.shape[1], 0)
         shares[q], most_room = bar / size, max(most_room, room)
     return most_room
+
+
+@serial_loop
+def average(
+    batch: Batch,
+    values: Floats,
+    use_all: bool,
+    state: Array,
+    run: Floats,
+    distances: Floats,
+    rows: Ints,
+    means: Floats,
+) -> int:
+    """Like `classify`, for the mean of the voters' values."""
+    most_room = 0
+    for q in range(len(batch.queries)):
+        size, room = _voters(batch, q, use_all, state, run, distances, rows)
+        total = 0.0
+        for j in range(size):
+            total += values[rows[j]]
+        means[q], most_room = total / size, max(most_room, room)
+    return most_room
+
+
+@serial_loop
+def draw_among_leaders(is_leader: Array, rounding: bool, state: Array, winners: Ints) -> None:
+    """Choose one of each row's leading classes by an index draw, as caret does."""
+    for q in range(len(is_leader)):
+        leaders = 0
+        for label in range(is_leader.shape[1]):
+            leaders += is_leader[q, label]
+        chosen = index_below(state, leaders, rounding) if leaders > 1 else 0
+        for label in range(is_leader.shape[1]):
+            if is_leader[q, label] and not chosen:
+                winners[q] = label
+            chosen -= is_leader[q, label]
+
+
+@loop
+def tally_nearest(
+    points: Points, queries: Floats, classes: Ints, run: Floats, rows: Ints, tallies: Ints
+) -> None:
+    """The votes of ``knn1``, whose band of ties follows the last row that entered it."""
+    for q in range(len(queries)):
+        size, reference = 0, np.inf
+        for start in range(0, points.rows.size, lanes.WIDTH):
+            lanes.store(run, 0, to_run(points.norm, points.columns, start, queries[q], np.inf))
+            for i in range(min(lanes.WIDTH, points.rows.size - start)):
+                if run[i] <= reference * (1 + TOLERANCE):
+                    size = 0 if run[i] < reference * (1 - TOLERANCE) else size
+                    rows[size], size, reference = start + i, size + 1, run[i]
+        for j in range(size):
+            tallies[q, classes[rows[j]]] += 1
+
+
+@serial_loop
+def settle_nearest(tallies: Ints, state: Array, winners: Ints) -> None:
+    """The winners of ``knn1``. A single voter draws nothing."""
+    for q in range(len(tallies)):
+        voters = 0
+        for label in range(tallies.shape[1]):
+            voters += tallies[q, label]
+            if tallies[q, label]:
+                winners[q] = label
+        if voters > 1:
+            winners[q] = _winner(state, tallies[q], 0, 0, 1)[0]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import overload
 
 from rlocal._support.arrays import read_only
 
@@ -32,6 +33,16 @@ def inline_step(function: Function) -> Function:
     return cast(
         Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     )
+
+
+def overridable(default: Function) -> Function:
+    """Like `inline_step`, unless its first argument, a NamedTuple, has a method of that name."""
+
+    def choose(*types: Any) -> Any:
+        return getattr(types[0].instance_class, default.__name__, default)
+
+    overload(default, jit_options={**_OPTIONS, "forceinline": True}, strict=False)(choose)
+    return default
 
 
 def fused_step(function: Function) -> Function:

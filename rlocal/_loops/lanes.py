@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 16
+_LINE = 64  # bytes that the cache fetches together
 
 
 class Lanes(types.Type):
@@ -57,15 +58,30 @@ def store(typing: Any, values: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, values: Any) -> Any:
+    """Start to bring a short array into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, whole = context.make_array(values)(context, builder, arguments[0]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, whole, whole, whole])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        first, size = builder.bitcast(array.data, cgutils.voidptr_t), array.nitems
+        size = builder.mul(size, array.itemsize)
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(_LINE)) as (at, _):
+            builder.call(function, [builder.gep(first, [at]), whole(0), whole(3), whole(1)])
+
+    return types.void(values), generate
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+@intrinsic
 def spread(typing: Any, value: Any) -> Any:
     """One value in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        zeros = context.get_value_type(signature.return_type)(None)
-        first = builder.insert_element(zeros, arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-
-    return Lanes(value)(value), generate
+    return Lanes(value)(value), lambda context, builder, _, given: _spread(builder, given[0])
 
 
 @intrinsic
@@ -96,10 +112,47 @@ def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
     return total(left, right, total), generate
 
 
+@intrinsic
+def with_lane(typing: Any, lanes: Any, lane: Any, value: Any) -> Any:
+    """A copy with a new value in one lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.insert_element(arguments[0], arguments[2], arguments[1])
+
+    return lanes(lanes, lane, lanes.element), generate
+
+
+@intrinsic
+def absolute(typing: Any, values: Any) -> Any:
+    """The size of each lane, or of a single float."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        name = (
+            f"v{WIDTH}{kind.element.intrinsic_name}"
+            if isinstance(values, Lanes)
+            else kind.intrinsic_name
+        )
+        fabs = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind]), f"llvm.fabs.{name}"
+        )
+        return builder.call(fabs, arguments)
+
+    return values(values), generate
+
+
 def _by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
+    """An operation on two vectors, on a vector and a float, or on two floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments
+        return instruction(
+            builder, left, right if right.type == left.type else _spread(builder, right)
+        )
+
     @intrinsic
     def by_lane(typing: Any, left: Any, right: Any) -> Any:
-        return left(left, right), lambda context, builder, _, pair: instruction(builder, *pair)
+        return left(left, right), generate
 
     return by_lane
 
@@ -107,5 +160,10 @@ def _by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
 add = _by_lane(ir.IRBuilder.fadd)
 subtract = _by_lane(ir.IRBuilder.fsub)
 multiply = _by_lane(ir.IRBuilder.fmul)
+divide = _by_lane(ir.IRBuilder.fdiv)
+# Where `a` is NaN, these two give `b`.
 smaller = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 larger = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+only_if = _by_lane(  # `b` where `a` is not zero, and zero elsewhere
+    lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, a.type(None)), b, a)
+)

@@ -1,8 +1,4 @@
-"""The inner steps of every exact search: distances to a run of points, and the best k so far.
-
-Points are stored one coordinate to a row, so that distances to a run of them vectorise. Each
-distance is summed in coordinate order without fused rounding, so all searches get the same bits.
-"""
+"""The inner steps of every search: distances to a run of points, and the best k so far."""
 
 from typing import Any, NamedTuple
 
@@ -10,6 +6,7 @@ import numpy as np
 
 from rlocal._loops import lanes
 from rlocal._loops.compiler import inline_step, loop, step
+from rlocal._loops.norms import to_run
 from rlocal._support.arrays import Floats, Ints
 
 RUN = lanes.WIDTH
@@ -18,43 +15,18 @@ _LONGEST_LIST = 64
 
 
 class Points(NamedTuple):
-    """The points to search.
-
-    Without `caps` (an empty array), a distance is the sum of squared differences. With them it
-    is the sum of absolute differences, each cut off at its coordinate's cap.
-    """
+    """The points to search, one coordinate to a row so that distances to a run vectorise."""
 
     columns: Floats
     rows: Ints
-    caps: Floats
+    norm: Any
 
     @classmethod
-    def of(cls, data: Floats, caps: Floats) -> "Points":
+    def of(cls, data: Floats, norm: Any) -> "Points":
         """A copy of the rows of `data`, padded so that a run can be read from any of them."""
         columns = np.zeros((data.shape[1], len(data) + lanes.WIDTH))
         columns[:, : len(data)] = data.T
-        return cls(columns, np.arange(len(data)), caps)
-
-
-@step
-def contribution(difference: float, caps: Floats, axis: int) -> float:
-    """What a difference in one coordinate adds to a distance."""
-    return min(abs(difference), caps[axis]) if caps.size else difference * difference
-
-
-@inline_step
-def run_distances(points: Points, start: int, query: Floats) -> Any:
-    """The distances from `query` to a run of points, one in each lane."""
-    total = lanes.spread(0.0)
-    for axis in range(query.size):
-        values, target = lanes.load(points.columns[axis], start), lanes.spread(query[axis])
-        gap = lanes.subtract(values, target)
-        if points.caps.size:
-            gap = lanes.larger(gap, lanes.subtract(target, values))
-            total = lanes.add(total, lanes.smaller(gap, lanes.spread(points.caps[axis])))
-        else:
-            total = lanes.add(total, lanes.multiply(gap, gap))
-    return total
+        return cls(columns, np.arange(len(data)), norm)
 
 
 @step
@@ -100,7 +72,7 @@ def scan(
 ) -> None:
     """Offer the points from `first` to `stop` to one query's neighbours."""
     for start in range(first, stop, RUN):
-        found = run_distances(points, start, query)
+        found = to_run(points.norm, points.columns, start, query, distances[0])
         near = lanes.at_most(found, lanes.spread(distances[0])) & (
             (1 << min(stop - start, RUN)) - 1
         )
@@ -148,3 +120,18 @@ def scan_all(
             scan(points, first, min(first + tile, n), queries[q], run, distances[q], rows[q])
     for q in range(len(queries)):
         sort_nearest_first(distances[q], rows[q])
+
+
+@loop
+def every_distance(points: Points, queries: Floats, run: Floats, distances: Floats) -> None:
+    """The distance from each query to each point."""
+    n = points.rows.size
+    for q in range(len(queries)):
+        for start in range(0, n, RUN):
+            found = to_run(points.norm, points.columns, start, queries[q], np.inf)
+            if start + RUN <= n:
+                lanes.store(distances[q], start, found)
+            else:
+                lanes.store(run, 0, found)
+                for lane in range(n - start):
+                    distances[q, start + lane] = run[lane]

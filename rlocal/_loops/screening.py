@@ -1,11 +1,14 @@
 """Shortlisting neighbours by a single-precision matrix product, and then ranking them exactly."""
 
+from typing import Any
+
 import numpy as np
 
 from rlocal._loops import lanes
 from rlocal._loops.compiler import loop, step, summing_step
 from rlocal._loops.lanes import WIDTH, at_most, multiply_add, spread
 from rlocal._loops.nearest import clear, precedes, replace_worst, sort_nearest_first
+from rlocal._loops.norms import joined
 from rlocal._support.arrays import Array, Floats, Ints
 
 GROUP = 6  # queries whose running sums all fit in sixteen registers
@@ -81,15 +84,19 @@ def shortlist(
 
 
 @loop
-def rank(data: Floats, queries: Floats, shortlists: Ints, distances: Floats, rows: Ints) -> None:
+def rank(
+    norm: Any, data: Floats, queries: Floats, shortlists: Ints, distances: Floats, rows: Ints
+) -> None:
     """The nearest of each query's shortlist, by distances summed as every index sums them."""
     for q in range(len(queries)):
         query, best, best_rows = queries[q], distances[q], rows[q]
         clear(best, best_rows, np.inf)
         for row in shortlists[q]:
+            lanes.prefetch(data[row])
+        for row in shortlists[q]:
             point, distance = data[row], 0.0
             for axis in range(query.size):
-                distance += (point[axis] - query[axis]) * (point[axis] - query[axis])
+                distance = joined(norm, distance, point[axis] - query[axis])
             if precedes(distance, row, best[0], best_rows[0]):
                 replace_worst(best, best_rows, distance, row)
         sort_nearest_first(best, best_rows)

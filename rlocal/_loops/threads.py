@@ -6,7 +6,7 @@ These are Python threads around loops that release the interpreter's lock. Unlik
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
@@ -16,6 +16,7 @@ import numba
 from rlocal._support.arrays import blocks
 
 Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 WORKERS: int = numba.config.NUMBA_NUM_THREADS
 
@@ -30,7 +31,9 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(WORKERS - 1, 1), "rlocal")
 
 
-def for_each(task: Callable[[Item], object], items: Iterable[Item]) -> None:
+def for_each(
+    task: Callable[[Item], object], items: Iterable[Item], in_threads: bool = True
+) -> None:
     """Run `task` on every item. The calling thread works too, so it never waits for a free one."""
     pending = deque(items)
 
@@ -45,11 +48,21 @@ def for_each(task: Callable[[Item], object], items: Iterable[Item]) -> None:
         finally:
             pending.clear()  # an error or Ctrl-C stops the other threads as well
 
-    helpers = [_helpers(os.getpid()).submit(work) for _ in range(min(WORKERS, len(pending)) - 1)]
+    wanted = min(WORKERS, len(pending)) - 1 if in_threads else 0
+    helpers = [_helpers(os.getpid()).submit(work) for _ in range(wanted)]
     work()
     for helper in helpers:
         if not helper.cancel():
             helper.result()
+
+
+def mapped(
+    task: Callable[[Item], Answer], items: Sequence[Item], in_threads: bool = True
+) -> list[Answer]:
+    """The answers of `task`, in the order of the items."""
+    answers: dict[int, Answer] = {}
+    for_each(lambda at: answers.update({at: task(items[at])}), range(len(items)), in_threads)
+    return [answers[at] for at in range(len(items))]
 
 
 def for_blocks(task: Callable[[slice], object], length: int, cost_each: float) -> None:

@@ -29,7 +29,7 @@ def _widest_axis(columns: Floats, start: int, stop: int, caps: Floats) -> int:
         values, low, high = columns[axis], np.inf, -np.inf
         for i in range(start, stop, stride):
             low, high = min(low, values[i]), max(high, values[i])
-        spread = min(high - low, caps[axis]) if caps.size else high - low
+        spread = min(high - low, caps[axis])
         if spread > widest:
             best, widest = axis, spread
     return best

@@ -2,37 +2,31 @@
 
 import numpy as np
 
-from rlocal._loops.compiler import inline_step, loop
-from rlocal._loops.nearest import (
-    NO_ROW,
-    Points,
-    clear,
-    contribution,
-    precedes,
-    scan,
-    sort_nearest_first,
-)
+from rlocal._loops import lanes
+from rlocal._loops.compiler import loop
+from rlocal._loops.nearest import NO_ROW, Points, clear, precedes, scan, sort_nearest_first
+from rlocal._loops.norms import to_box, to_plane, to_run
 from rlocal._support.arrays import Array, Floats, Ints
+
+_ABREAST = 16  # queries that descend together, so that their waits for memory overlap
 
 
 @loop
 def find_leaves(nodes: Array, queries: Floats, leaves: Ints) -> None:
     """Where the leaf that each query falls in starts."""
-    for q in range(len(queries)):
-        node = nodes[0]
-        while node["left"]:
-            node = nodes[node["left"] + (queries[q, node["axis"]] >= node["split"])]
-        leaves[q] = node["start"]
-
-
-@inline_step
-def _box_distance(box: Floats, query: Floats, caps: Floats) -> float:
-    """Summed as a point's distance is, so that rounding cannot lift it above any of theirs."""
-    distance = 0.0
-    for axis in range(query.size):
-        outside = max(max(box[axis, 0] - query[axis], query[axis] - box[axis, 1]), 0.0)
-        distance += contribution(outside, caps, axis)
-    return distance
+    for first in range(0, len(queries), _ABREAST):
+        at, is_moving = leaves[first : first + _ABREAST], True
+        for i in range(at.size):
+            at[i] = 0
+        while is_moving:
+            is_moving = False
+            for i in range(at.size):
+                node = nodes[at[i]]
+                child = node["left"] + (queries[first + i, node["axis"]] >= node["split"])
+                at[i] = child if node["left"] else at[i]
+                is_moving |= node["left"] > 0
+        for i in range(at.size):
+            at[i] = nodes[at[i]]["start"]
 
 
 @loop
@@ -60,6 +54,9 @@ def search(
     while done < order.size:
         q = order[done]
         query = queries[q]
+        lanes.prefetch(queries[order[min(done + 1, order.size - 1)]])
+        lanes.prefetch(distances[q])
+        lanes.prefetch(rows[q])
         clear(best, best_rows, guess)
         pending[0], bounds[0], count = 0, 0.0, 1
         while count:
@@ -67,15 +64,19 @@ def search(
             if bounds[count] > best[0]:
                 continue
             number = pending[count]
-            node, nearest = nodes[number], _box_distance(boxes[number], query, points.caps)
+            node, nearest = nodes[number], to_box(points.norm, boxes[number], query)
             if not precedes(nearest, node["first_row"], best[0], best_rows[0]):
                 continue
-            while node["left"]:
-                beyond = query[node["axis"]] - node["split"]
-                pending[count] = node["left"] + (beyond <= 0)
-                bounds[count] = contribution(beyond, points.caps, node["axis"])
-                count += 1
-                node = nodes[node["left"] + (beyond > 0)]
+            if node["left"]:
+                while node["left"]:
+                    beyond = query[node["axis"]] - node["split"]
+                    pending[count] = node["left"] + (beyond <= 0)
+                    bounds[count] = to_plane(points.norm, beyond)
+                    count += 1
+                    number = node["left"] + (beyond > 0)
+                    node = nodes[number]
+                if to_box(points.norm, boxes[number], query) > best[0]:
+                    continue
             scan(points, node["start"], node["stop"], query, run, best, best_rows)
             scanned += node["stop"] - node["start"]
         if best_rows[0] == NO_ROW and guess < np.inf:
@@ -86,3 +87,43 @@ def search(
         for i in range(best.size):
             distances[q, i], rows[q, i] = best[i], best_rows[i]
     return scanned
+
+
+@loop
+def gather(
+    points: Points,
+    nodes: Array,
+    boxes: Floats,
+    queries: Floats,
+    limits: Floats,
+    pending: Ints,
+    run: Floats,
+    distances: Floats,
+    rows: Ints,
+    counts: Ints,
+) -> None:
+    """Count the points within each query's limit, and list as many as there is room for."""
+    for q in range(len(queries)):
+        query, limit = queries[q], limits[q]
+        pending[0], waiting, found = 0, 1, 0
+        while waiting:
+            waiting -= 1
+            node = nodes[pending[waiting]]
+            if to_box(points.norm, boxes[pending[waiting]], query) > limit:
+                continue
+            if node["left"]:
+                pending[waiting], pending[waiting + 1] = node["left"], node["left"] + 1
+                waiting += 2
+                continue
+            for start in range(node["start"], node["stop"], lanes.WIDTH):
+                measured = to_run(points.norm, points.columns, start, query, limit)
+                near = lanes.at_most(measured, lanes.spread(limit))
+                near &= (1 << min(node["stop"] - start, lanes.WIDTH)) - 1
+                lanes.store(run, 0, measured)
+                while near:
+                    lane = lanes.lowest_bit(near)
+                    near &= near - 1
+                    if found < rows.shape[1]:
+                        distances[q, found], rows[q, found] = run[lane], points.rows[start + lane]
+                    found += 1
+        counts[q] = found

@@ -30,3 +30,11 @@ def blocks(length: int, size: int) -> Iterator[slice]:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """``range(start, start + length)`` for each pair, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+
+
+def blocks_of_sizes(sizes: Ints, most: int) -> Iterator[slice]:
+    """Consecutive slices of items whose `sizes` add up to at most `most`, or of a single item."""
+    ends, start = np.cumsum(sizes), 0
+    while start < sizes.size:
+        stop = int(np.searchsorted(ends, ends[start] - sizes[start] + most, side="right"))
+        yield slice(start, start := max(stop, start + 1))

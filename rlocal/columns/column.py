@@ -69,7 +69,7 @@ class Column(Frozen):
     @property
     def codes(self) -> Ints:
         """A factor's codes as integers, with -1 where missing."""
-        return np.where(np.isnan(self.values), -1, self.values).astype(np.int64)
+        return as_codes(self.values)
 
     @property
     def counts(self) -> Ints:
@@ -93,6 +93,11 @@ class Column(Frozen):
     def to_pandas(self) -> Any:
         """The column as a pandas or NumPy array."""
         return self.labelled(self.codes) if self.is_factor else self.restored(self.values)
+
+
+def as_codes(values: Floats) -> Ints:
+    """Codes that are held as floats, as integers with -1 where missing."""
+    return np.where(np.isnan(values), -1, values).astype(np.int64)
 
 
 def storage_of(name: str, series: pd.Series) -> Storage:

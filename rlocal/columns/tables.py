@@ -148,3 +148,15 @@ def unknown_column(table: str, column: str, known: list[str]) -> ValueError:
     """The error for a column that a table lacks."""
     others = f"Its columns are {listed(known)}." if known else "Pass a table that has it."
     return ValueError(f"{table} has no column {column!r}.{did_you_mean(column, known)} {others}")
+
+
+def weights_in_order(values: Any, names: list[str], owner: str) -> Any:
+    """Weights in the order of `names`. A dict or a Series with labels gives 1 to those it omits."""
+    if isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex):
+        values = values.to_dict()
+    if not isinstance(values, Mapping):
+        return values
+    given = {str(name): value for name, value in values.items()}
+    for name in given.keys() - set(names):
+        raise unknown_column(owner, name, names)
+    return [given.get(name, 1.0) for name in names]

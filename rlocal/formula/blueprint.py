@@ -15,7 +15,7 @@ from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names
 from rlocal.columns.vectors import LARGEST
 from rlocal.formula.evaluation import Evaluator
 from rlocal.formula.interactions import interact
-from rlocal.formula.syntax import Term
+from rlocal.formula.syntax import ParsedFormula, Term
 from rlocal.formula.variables import Variable
 
 
@@ -42,6 +42,10 @@ class Rows:
         return Rows(
             tuple(column.take(positions) for column in self.predictors), self.index[positions]
         )
+
+    def typical(self) -> "Rows":
+        """One row, of medians and commonest levels."""
+        return self.varying({0: np.array([_typical(self.predictors[0])])})
 
     def varying(self, grids: Mapping[int, Floats]) -> "Rows":
         """Rows in which some predictors, by position, follow `grids` and the rest are typical."""
@@ -74,6 +78,7 @@ class Blueprint:
     evaluators: Mapping[Variable, Evaluator]
     trained: Mapping[Variable, list[Column]]
     data_columns: tuple[str, ...]
+    parsed: ParsedFormula
 
     def apply(self, newdata: Any, allow_empty_levels: bool = False) -> Rows:
         """Type `newdata`, by column name and level label, keeping every row.

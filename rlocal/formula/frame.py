@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,12 @@ class ModelFrame(Rows):
             raise ValueError(f"{self.formula!r} has several responses. Fit one at a time.")
         return self.responses[0]
 
+    def keeping(self, positions: Ints) -> "ModelFrame":
+        """Some of the training rows, with what was learnt from all of them."""
+        responses = tuple(column.take(positions) for column in self.responses)
+        rows = read_only(self.rows[positions])
+        return replace(self, **vars(self.take(positions)), responses=responses, rows=rows)
+
 
 def model_frame(
     formula: str,
@@ -103,7 +109,7 @@ def model_frame(
         rows=read_only(rows if keep.all() else rows[keep]),
         n_omitted=int(np.count_nonzero(~keep)),
         table=table,
-        blueprint=Blueprint(terms, evaluators, trained, tuple(training.positions)),
+        blueprint=Blueprint(terms, evaluators, trained, tuple(training.positions), parsed),
         arguments={
             "formula": formula,
             "data": None if data is None else _without(table, formula.vectors),
@@ -131,7 +137,7 @@ def _without(table: pd.DataFrame, vectors: Mapping[str, Any]) -> pd.DataFrame:
 def _na_action(value: Any, can_skip_missing: bool) -> str:
     name = value.removeprefix("na.").removeprefix("na_") if isinstance(value, str) else value
     if can_skip_missing:
-        return checks.option("na_action", name, ("pass", "omit", "fail"), ("exclude",))
+        return checks.option("na_action", name, ("omit", "fail", "pass"), ("exclude",))
     return checks.option("na_action", name, ("omit", "fail"), ("pass", "exclude"))
 
 

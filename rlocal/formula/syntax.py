@@ -54,6 +54,7 @@ class ParsedFormula:
     responses: tuple[Variable, ...]
     terms: tuple[Term, ...]
     named: frozenset[Variable]
+    has_intercept: bool = True
 
 
 def parse(formula: str, translator: Translator) -> ParsedFormula:
@@ -73,7 +74,7 @@ def parse(formula: str, translator: Translator) -> ParsedFormula:
             raise ValueError(
                 f"{response.label!r} is on both sides of {str(formula)!r}. Remove it on the right."
             )
-    return ParsedFormula(responses, terms, frozenset(side.named))
+    return ParsedFormula(responses, terms, frozenset(side.named), side.has_intercept)
 
 
 def parse_condition(condition: str, translator: Translator) -> Variable:
@@ -107,6 +108,7 @@ class _RightSide:
         self.formula, self.translator = formula, translator
         self.dot = [Variable.of_column(column) for column in others]
         self.named: set[Variable] = set()
+        self.has_intercept = True
 
     def terms(self, tokens: list[Token]) -> tuple[Term, ...]:
         """All terms, with main effects before interactions as in R."""
@@ -117,6 +119,8 @@ class _RightSide:
                 raise malformed(self.formula, "a term is missing at its end")
             if not summand and sign == "-":
                 raise malformed(self.formula, "a term is missing after its minus sign")
+            if [token.text for token in summand] in (["0"], ["1"]):
+                self.has_intercept = (summand[0].text == "1") != (sign == "-")
             for term in self._expand(summand) if summand else ():
                 if sign == "-":
                     terms.pop(frozenset(term), None)

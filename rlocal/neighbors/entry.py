@@ -1,20 +1,23 @@
 """``knn``."""
 
+from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any, overload
 
 from rlocal._support import checks
 from rlocal._support.interface import call_form, has_formula, with_arguments_of
-from rlocal._support.messages import UnsupportedError, shown
 from rlocal.columns.labels import Labels
-from rlocal.formula.frame import model_frame
-from rlocal.losses import as_loss
-from rlocal.metrics.spaces import fit_space
-from rlocal.neighbors.class_package import classify
+from rlocal.losses.choice import fit_loss, storable_loss
+from rlocal.metrics.choice import as_metric
+from rlocal.metrics.space import Metric
 from rlocal.neighbors.model import KnnFit
-from rlocal.neighbors.tuning import choose_k
-from rlocal.neighbors.voters import Voters
+from rlocal.neighbors.r_packages.class_package import classify
+from rlocal.neighbors.training import frame_in_space
+from rlocal.neighbors.tuning import Size
+from rlocal.neighbors.voters import Search, Voters
+from rlocal.neighbors.weighting import KERNEL_NAMES, Weighting
 
 
 def _fit(
@@ -22,28 +25,31 @@ def _fit(
     data: Any = None,
     k: Any = None,
     *,
-    metric: str = "auto",
+    metric: str | Metric | Callable[[Any, Any], float] = "auto",
     scale: bool = True,
-    loss: str | None = None,
+    loss: Any = None,
     kernel: str = "rectangular",
-    radius: None = None,
+    radius: float | None = None,
     index: str = "auto",
+    recall: float = 0.95,
     subset: Any = None,
     na_action: str = "omit",
 ) -> KnnFit:
-    if kernel != "rectangular" or radius is not None:
-        raise UnsupportedError(
-            f"kernel={shown(kernel)} with radius={shown(radius)} is not supported: the k nearest "
-            "rows vote, with equal weights. Leave both out."
-        )
-    frame = model_frame(formula, data, subset=subset, na_action=na_action)
-    space = fit_space(metric, frame, checks.flag("scale", scale))
-    chosen_loss = as_loss(loss, frame.responses)
-    voters = Voters(space, space.coordinates(frame), frame.responses, index)
-    best, curve = choose_k(k, voters, chosen_loss)
-    options = {"k": deepcopy(k), "metric": metric, "scale": scale, "loss": loss, "index": index}
-    recipe = partial(knn, **frame.arguments, **options)
-    return KnnFit(frame, best, chosen_loss, voters, curve, _recipe=recipe)
+    metric, loss = as_metric(metric), storable_loss(loss)
+    kernel = checks.option("kernel", kernel, KERNEL_NAMES)
+    frame, space = frame_in_space(formula, data, metric, scale, subset, na_action)
+    fitted_loss, responses = fit_loss(loss, frame.responses)
+    size = Size.checked(k, radius, len(frame))
+    search = Search.checked(space, index, recall, size.largest)
+    weighting = Weighting(kernel, len(frame.predictors))
+    voters = Voters(search, space.coordinates(frame), responses, fitted_loss, weighting)
+    best, curve = size.choose(voters)
+    recipe = partial(
+        knn, **frame.arguments, k=deepcopy(k), metric=metric, scale=scale, loss=loss, kernel=kernel,
+        radius=radius, index=index, recall=recall,
+    )  # fmt: skip
+    frame = replace(frame, responses=responses)
+    return KnnFit(frame, best, size.radius, voters, curve, _recipe=recipe)
 
 
 @overload
@@ -64,23 +70,40 @@ def knn(*args: Any, **kwargs: Any) -> KnnFit | Labels:
     Parameters
     ----------
     formula : str
-        A factor or text response is classified. A numeric one, or ``cbind(a, b)``, is averaged.
+        A factor or text response is classified. ``cbind(a, b)`` predicts several numbers at once.
     data : DataFrame or dict of columns
     k : int, sequence of int, or None
         The number of neighbours, or those to choose from by leave-one-out. None tries 1 to 30,
         and goes further while the best is near the end. Equal errors go to the smaller k.
-    metric : {"auto", "euclidean", "manhattan", "gower"}
-        "auto" is Euclidean if all predictors are numeric, and Gower otherwise.
+    metric : str, `minkowski`, `tangent` or function
+        "euclidean", "manhattan", "chebyshev", "mahalanobis", "gower" (for factors and missing
+        values) or "haversine" (latitude and longitude in degrees, giving kilometres). "auto" is
+        Euclidean if all predictors are numeric, and Gower otherwise. A function gets two rows as
+        arrays, with any factors as labels.
     scale : bool
-        Whether to divide predictors by their training sd. Gower always uses the training range.
-    loss : {"squared", "zero_one"}, optional
-        It follows from the response.
-    index : {"auto", "kdtree", "brute"}
-        How to search. All are exact and give the same neighbours.
+        Whether to standardise numeric predictors by their training mean and sd. It does not apply
+        to Mahalanobis, Gower, haversine or tangent distance.
+    loss : str, `pinball`, DataFrame or function, optional
+        The prediction minimises the neighbours' mean loss: "squared" gives their mean, "absolute"
+        their median and "zero_one" their vote. A DataFrame holds costs, with a row for each true
+        class and a column for each predicted one. A function ``loss(y, z)`` gets a true value and
+        a prediction. The default is "squared" for numbers and "zero_one" for classes.
+    kernel : str
+        How neighbours are weighted, as in `kknn`: "rectangular" (equally), "triangular",
+        "epanechnikov", "biweight", "triweight", "cos", "inv", "gaussian", "rank" or "optimal".
+    radius : float, optional
+        Instead of k, use all rows within this distance, which is measured after scaling. Where
+        there is none, the prediction is missing.
+    index : {"auto", "kdtree", "brute", "projection"}
+        How to search. The first three are exact and give the same neighbours. "projection" is
+        approximate, and quicker for many rows in many dimensions.
+    recall : float
+        For "projection", the share of the true neighbours to find. The model's `recall` is the
+        share that was measured.
     subset : mask, positions or str, optional
         The rows to train on.
-    na_action : {"omit", "fail"}
-        What to do with incomplete training rows.
+    na_action : {"omit", "fail", "pass"}
+        What to do with incomplete training rows. "pass" keeps them, for Gower distance.
     train, test : DataFrame or array
         Numbers, without missing values.
     cl : sequence

@@ -1,22 +1,34 @@
 """A fitted k-NN model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import Floats
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
+from rlocal.columns.column import as_codes
 from rlocal.formula.blueprint import Rows
-from rlocal.losses import Loss
-from rlocal.neighbors import plots
-from rlocal.neighbors.tuning import Curve, error_curve
+from rlocal.neighbors import plots, summaries, thinning
+from rlocal.neighbors.sites import Reach
+from rlocal.neighbors.training import for_each_row
+from rlocal.neighbors.tuning import Curve, Size, checked_k
 from rlocal.neighbors.voters import Voters
-from rlocal.results import base, layout
+from rlocal.results import base, layout, planes
 from rlocal.results.effects import plot_effects
 from rlocal.results.report import Report
+
+
+class _Thinned(NamedTuple):
+    """How a model came from its `parent`: by `method` with `arguments`, and then a new `size`."""
+
+    parent: "KnnFit"
+    method: str
+    arguments: Mapping[str, Any]
+    size: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,27 +37,40 @@ class KnnFit(base.Model):
 
     Attributes
     ----------
-    k : int
-        The number of neighbours.
+    k : int or None
+        The number of neighbours, unless there is a `radius`.
     cv : DataFrame
         The leave-one-out `error` and its `se` for each `k` that was considered.
     rows : ndarray of int
         The positions in the data of the training rows that were kept.
+    recall : float
+        The share of the true neighbours that the search was measured to find: 1 if it is exact.
     """
 
-    k: int
-    loss: Loss
+    k: int | None
+    radius: float | None
     _voters: Voters
     _searched: Curve | None
+    _thinned: _Thinned | None = field(default=None, kw_only=True)
 
     @property
     def cv(self) -> pd.DataFrame:
-        """The leave-one-out error and its standard error, for each k that was considered."""
-        return pd.DataFrame(self._curve._asdict())
+        """The leave-one-out error and its standard error, for each k or for the radius."""
+        size = {"k": self._curve.k} if self.k else {"radius": [self.radius]}
+        return pd.DataFrame(size | {"error": self._curve.error, "se": self._curve.se})
+
+    @property
+    def recall(self) -> float:
+        """The share of the true k nearest rows that the search finds, on a sample of the rows."""
+        return self._voters.sites.index.recall(self.k or 0)
+
+    @property
+    def _reach(self) -> Reach:
+        return Reach.of(self.k, self.radius)
 
     @cached_property
     def _curve(self) -> Curve:
-        return self._searched or error_curve(np.array([self.k]), self._voters, self.loss)
+        return self._searched or Curve.of(self._voters, self._reach)
 
     @property
     def _classifies(self) -> bool:
@@ -57,9 +82,9 @@ class KnnFit(base.Model):
         Parameters
         ----------
         newdata : DataFrame, optional
-            A row with a missing predictor gets a missing prediction.
+            A row with a missing predictor gets a missing prediction, except under Gower distance.
         type : {"class", "prob"}, optional
-            For classes: the winner, or each class's share of the votes.
+            For classes: the one with the least loss, or each class's share of the votes.
 
         Returns
         -------
@@ -67,29 +92,24 @@ class KnnFit(base.Model):
         """
         rows, responses = self._rows_of(newdata), self.frame.responses
         if not self._classifies:
-            if type not in (None, "response"):
-                raise ValueError(
-                    f"type={type!r} is for classes, but {responses[0].name!r} is numeric. "
-                    f"Leave type out, or fit factor({responses[0].name})."
-                )
+            base.check_numeric_type(type, responses[0])
             means = zip(responses, self._predictions(rows).T, strict=True)
             table = pd.DataFrame({c.name: c.restored(mean) for c, mean in means}, rows.index)
             return table if len(responses) > 1 else table.iloc[:, 0]
         if type is not None and base.wants_probabilities(type):
-            return base.probability_table(responses[0], self._predictions(rows, True), rows.index)
-        codes = np.nan_to_num(self._predictions(rows)[:, 0], nan=-1).astype(np.int64)
-        return base.class_series(responses[0], codes, rows.index)
+            return base.probability_table(responses[0], self._shares(rows), rows.index)
+        return base.class_series(responses[0], self._codes(rows), rows.index)
 
-    def _predictions(self, rows: Rows, as_shares: bool = False) -> Floats:
-        complete, points = self._points(rows)
-        found = (self._voters.shares if as_shares else self._voters.predict)(points, self.k)
-        predictions = np.full((len(rows), found.shape[1]), np.nan)
-        predictions[complete] = found
-        return predictions
+    def _predictions(self, rows: Rows) -> Floats:
+        predict = partial(self._voters.predict, reach=self._reach)
+        return for_each_row(self._voters.search.space, rows, predict)
 
-    def _points(self, rows: Rows) -> tuple[Any, Floats]:
-        complete, points = rows.complete(), self._voters.space.coordinates(rows)
-        return complete, points if complete.all() else points[complete]
+    def _shares(self, rows: Rows) -> Floats:
+        shares = partial(self._voters.shares, reach=self._reach)
+        return for_each_row(self._voters.search.space, rows, shares)
+
+    def _codes(self, rows: Rows) -> Ints:
+        return as_codes(self._predictions(rows)[:, 0])
 
     def neighbors(self, newdata: Any = None) -> pd.DataFrame:
         """The rows that vote on each row of `newdata`, nearest first.
@@ -100,9 +120,9 @@ class KnnFit(base.Model):
             `query` and `row` are positions in `newdata` and in the data that was fitted.
             `distance` is measured after scaling. Ties give a query more than k rows.
         """
-        complete, points = self._points(self._rows_of(newdata))
-        query, row, distance = self._voters.neighbours(points, self.k)
-        positions = self.rows if newdata is None else np.flatnonzero(complete)
+        usable, points = self._voters.search.space.locate(self._rows_of(newdata))
+        query, row, distance = self._voters.sites.neighbours(points, self._reach)
+        positions = self.rows[usable] if newdata is None else np.flatnonzero(usable)
         columns = {"query": positions[query], "row": self.rows[row], "distance": distance}
         return pd.DataFrame(columns, copy=False)
 
@@ -118,75 +138,164 @@ class KnnFit(base.Model):
         table = pd.DataFrame(residuals, self.frame.index, [c.name for c in self.frame.responses])
         return table if table.shape[1] > 1 else table.iloc[:, 0]
 
+    def edit(self, k: int | None = None) -> Self:
+        """A model without the rows that their neighbours misclassify (Wilson 1972).
+
+        It keeps this model's scaling and k. Editing removes noise, so do it before `condense`.
+
+        Parameters
+        ----------
+        k : int, optional
+            The number of neighbours that judge a row, if not the model's own.
+
+        Examples
+        --------
+        >>> rl.knn("Species ~ .", rl.data("iris"), 3).edit().rows.size
+        142
+        """
+        self._check_classifies("edit")
+        reach = self._reach if k is None else Reach.of(checked_k(k, len(self.frame)))
+        kept = thinning.edited_rows(self._voters, reach)
+        if not kept.size:
+            raise ValueError(
+                "Every row is misclassified by its neighbours, so edit() would leave none. "
+                "Try another k, or other predictors."
+            )
+        k_left = self.k and min(self.k, kept.size)
+        return self._keeping(kept, k_left, self.radius, _Thinned(self, "edit", {"k": k}, {}))
+
+    def condense(self) -> Self:
+        """A 1-NN model on few rows, which classifies every training row correctly (Hart 1968).
+
+        It keeps this model's scaling. Of identical rows with different classes, only those that win
+        their vote can be correct. The rows kept do not depend on the order of the data.
+
+        Examples
+        --------
+        >>> iris = rl.data("iris")
+        >>> small = rl.knn("Species ~ .", iris).condense()
+        >>> small.rows.size, bool((small.predict(iris) == iris["Species"]).all())
+        (21, True)
+        """
+        self._check_classifies("condense")
+        kept = thinning.condensed_rows(self._voters, self.frame)
+        return self._keeping(kept, 1, None, _Thinned(self, "condense", {}, {}))
+
+    def _check_classifies(self, method: str) -> None:
+        if not self._classifies:
+            name = self.frame.responses[0].name
+            raise TypeError(
+                f"{method}() is for classes, but {name!r} is numeric. Fit factor({name})."
+            )
+
+    def _keeping(self, rows: Ints, k: int | None, radius: float | None, how: _Thinned) -> Self:
+        frame, voters = self.frame.keeping(rows), self._voters.among(rows)
+        return replace(
+            self, frame=frame, k=k, radius=radius, _voters=voters, _searched=None, _thinned=how
+        )
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with some arguments changed, like R's ``update``.
+
+        In a new formula, a dot stands for what that side was: ``". ~ . + z"`` adds a term. A model
+        that was edited or condensed is so again, and a new `k` or `radius` applies afterwards.
+        """
+        if self._thinned is None:
+            return super().update(formula, **changes)
+        parent, method, arguments, size = self._thinned
+        size = {name: changes.pop(name) for name in ("k", "radius") if name in changes} or size
+        again = getattr(parent.update(formula, **changes), method)(**arguments)
+        if not size:
+            return again
+        wanted = Size.checked(size.get("k"), size.get("radius"), len(again.frame))
+        k, curve = wanted.choose(again._voters)
+        how = again._thinned._replace(size=size)
+        return replace(again, k=k, radius=wanted.radius, _searched=curve, _thinned=how)
+
+    def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
+        return [
+            old for old, new in (("k", "radius"), ("radius", "k")) if changes.get(new) is not None
+        ]
+
     def tidy(self) -> pd.DataFrame:
         """The leave-one-out curve, `cv`."""
         return self.cv
 
     def plot(
-        self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
+        self,
+        ax: Any = None,
+        *,
+        kind: str = "fit",
+        which: str | Sequence[str] | None = None,
+        **style: Any,
     ) -> Any:
-        """Draw the decision regions, or the fit of the first response against each predictor.
+        """Draw the model.
 
         Parameters
         ----------
         ax : Axes or array of Axes, optional
+        kind : {"fit", "surface", "cv", "voronoi", "metric"}
+            "fit" is the decision regions, or the first response against each predictor. Rows that
+            editing or condensing removed are hollow. "surface" is a numeric response over two
+            predictors, "cv" the error against k, "voronoi" the cell of each training row, and
+            "metric" the contours of the distance from a typical row.
         which : str or list of str, optional
-            The predictors to show, with the others held at typical values; or "cv" for the
-            error against k.
+            The predictors to show. The others are held at typical values.
         **style
-            For the curve, or for the points over decision regions.
+            For the lines, or for the points over regions.
         """
-        if isinstance(which, str) and which == "cv":
-            return plots.plot_error_curve(self._curve, self.k, self.loss, ax, style)
-        if self._classifies:
-            return plots.plot_classes(
-                self.frame, self._predictions, partial(self._predictions, as_shares=True),
-                f"{self.k}-nearest neighbours", ax, which, style,
+        kind = checks.option("kind", kind, ("fit", "surface", "cv", "voronoi", "metric"))
+        frame, space, original = self.frame, self._voters.search.space, self._lineage[0].frame
+        if kind == "cv":
+            if self.k is None:
+                raise ValueError(
+                    "kind='cv' draws the error against k, but this model has a radius."
+                )
+            return plots.plot_error_curve(self._curve, self.k, self._voters.loss, ax, style)
+        if kind == "fit" and not self._classifies:
+            return plot_effects(
+                frame, frame.responses[0], lambda rows: (self._predictions(rows)[:, 0], None),
+                ax, which, style,
             )  # fmt: skip
-        return plot_effects(
-            self.frame,
-            self.frame.responses[0],
-            lambda rows: (self._predictions(rows)[:, 0], None),
-            ax,
-            which,
-            style,
+        plane = planes.Plane(original, which, plots.resolution(space), frame.rows)
+        if kind in ("voronoi", "metric"):
+            draw = plots.plot_voronoi if kind == "voronoi" else plots.plot_level_sets
+            return draw(plane, space, ax, style)
+        title = summaries.size_text(self.k, self.radius)
+        if self._classifies:
+            return planes.plot_classes(plane, self._codes, self._shares, title, ax, style)
+        return planes.plot_surface(
+            plane, lambda rows: self._predictions(rows)[:, 0], title, ax, style
         )
+
+    @property
+    def _lineage(self) -> list["KnnFit"]:
+        """The model on all the rows, and each that was thinned from it up to this one."""
+        return [*(self._thinned.parent._lineage if self._thinned else ()), self]
 
     @property
     def _title(self) -> str:
         task = "classification" if self._classifies else "regression"
-        return f"{self.k}-nearest neighbor {task} model"
+        return f"{self.k or 'Fixed-radius '}{'-' * bool(self.k)}nearest neighbor {task} model"
 
     def _facts(self) -> dict[str, Any]:
-        choice = ""
-        if self._searched is not None and self._searched.k.size > 1:
-            ks = self._searched.k
-            choice = f" (by leave-one-out, among {ks.size} values from {ks[0]} to {ks[-1]})"
-        distance = self._voters.space.description
-        return self._data_facts() | {"Distance": distance, "k": f"{self.k}{choice}"}
+        original, *thinned = self._lineage
+        facts = original._data_facts()
+        if steps := [(m._thinned.method, len(m.frame)) for m in thinned if m._thinned]:
+            facts["Rows kept"] = ", ".join(f"{n} after {method}()" for method, n in steps)
+        return facts | summaries.settings(self._voters, self._reach, self._searched)
 
     def __repr__(self) -> str:
         lines = [self._title, *(f"{label}: {value}" for label, value in self._facts().items())]
         if self._classifies:
-            response = self.frame.response
-            counts = layout.named_vector(response.levels, response.counts)
-            lines += ["Training set outcome distribution:", "", counts]
+            lines.append(layout.outcome_counts(self.frame.response))
         return "\n".join(lines)
 
     def _report(self) -> Report:
-        curve, n = self._curve, len(self.frame)
-        at = int(np.searchsorted(curve.k, self.k))
-        error, se = layout.number(curve.error[at], 4), layout.number(curve.se[at], 2)
-        facts = self._facts() | {
-            "Search": self._voters.index.name,
-            self.loss.mean_label: f"{error} (leave-one-out, standard error {se})",
-        }
-        tables = {}
-        if self._classifies and n > 1:
-            predicted = np.empty(n, np.int64)
-            for rows, predictions in self._voters.left_out(np.array([self.k])):
-                predicted[rows] = predictions[:, 0, 0]
-            tables["Leave-one-out confusion"] = base.confusion_table(self.frame.response, predicted)
-        at_end = curve.k.size > 1 and self.k == curve.k[-1] < n - 1
-        note = "The best k is the largest that was tried. Pass a wider range as k=."
-        return Report(self._title, facts, tables, (note,) if at_end else ())
+        if self._thinned:  # leave-one-out among rows that were chosen by their classes misleads
+            original = self._lineage[0].frame
+            report = summaries.on_all_rows(original.response, self._codes(original))
+        else:
+            report = summaries.left_out(self._voters, self._reach, self._curve)
+        facts = self._facts() | {"Search": self._voters.sites.index.name} | dict(report.facts)
+        return replace(report, title=self._title, facts=facts)

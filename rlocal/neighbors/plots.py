@@ -1,20 +1,24 @@
-"""Plots of k-NN models."""
+"""Plots of a k-NN model's error and of its metric."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
-from rlocal.columns.column import Column
-from rlocal.formula.blueprint import Rows
-from rlocal.formula.frame import ModelFrame
-from rlocal.losses import Loss
+from rlocal.losses.numeric import Loss
+from rlocal.metrics.distances import Norm
+from rlocal.metrics.space import Space
 from rlocal.neighbors.tuning import Curve
 from rlocal.results import canvas
-from rlocal.results.effects import chosen_predictors
+from rlocal.results.planes import RESOLUTION, Plane
+from rlocal.search.choice import build_index
 
-_RESOLUTION = 200
+_CELL_DETAIL = 4  # the edges of cells need a finer grid than regions do
+
+
+def resolution(space: Space) -> int:
+    """Grid points along an axis: few where each distance is slow to compute."""
+    return RESOLUTION if isinstance(space.distance, Norm) else RESOLUTION // 4
 
 
 def plot_error_curve(curve: Curve, k: int, loss: Loss, ax: Any, style: dict[str, Any]) -> Any:
@@ -31,87 +35,43 @@ def plot_error_curve(curve: Curve, k: int, loss: Loss, ax: Any, style: dict[str,
     return ax
 
 
-def plot_classes(
-    frame: ModelFrame,
-    winners: Callable[[Rows], Floats],
-    shares: Callable[[Rows], Floats],
-    title: str,
-    ax: Any,
-    which: str | Sequence[str] | None,
-    style: dict[str, Any],
-) -> Any:
-    """Decision regions over two predictors, or the vote shares along one."""
-    if which is None:
-        numbers_first = sorted(frame.predictors, key=lambda column: column.is_factor)
-        which = [column.name for column in numbers_first[:2]]
-    chosen = chosen_predictors(frame, which)
-    if len(chosen) > 2:
-        raise ValueError(f"which={which!r} names too many predictors. Name one or two.")
+def plot_voronoi(plane: Plane, space: Space, ax: Any, style: dict[str, Any]) -> Any:
+    """The part of the plane that is nearest to each training row, by the model's own metric."""
+    from matplotlib.collections import LineCollection
+
+    plane = plane.of_two_numbers("voronoi", _CELL_DETAIL if isinstance(space.distance, Norm) else 2)
     (ax,) = canvas.panels(ax, 1)
-    if len(chosen) == 2:
-        handles = _draw_regions(ax, frame, winners, chosen, style)
-    else:
-        handles = _draw_shares(ax, frame, shares, chosen[0], style)
-    columns = [frame.predictors[position] for position in chosen]
-    for axis, column in zip((ax.xaxis, ax.yaxis), columns, strict=False):
-        if column.is_factor:
-            canvas.level_ticks(axis, column.levels)
-    if len(frame.predictors) > len(chosen):
-        title += "\n(other predictors at typical values)"
-    canvas.label_axes(ax, columns[0].name, columns[1].name if columns[1:] else "Vote share", title)
-    canvas.legend(ax, handles, frame.response.levels, frame.response.name)
-    return ax
+    usable, points = space.locate(plane.projected())
+    index = build_index(points, space.distance)
+    owners = index.nearest(space.coordinates(plane.grid_rows()), 1).rows.reshape(plane.shape)
+    response = plane.frame.responses[0]
+    if response.is_factor:
+        plane.tint(ax, response.codes[plane.kept][usable][owners])
+    x, y = plane.edge_numbers()
+    walls = _walls(owners, x, y), _walls(owners.T, y, x)[:, :, ::-1]
+    ax.add_collection(
+        LineCollection(
+            [*np.concatenate(walls)], colors=canvas.GREY, linewidths=0.5, rasterized=True
+        )
+    )
+    return plane.finish(ax, "Voronoi cells", style)
 
 
-def _grid(column: Column) -> Floats:
-    if column.is_factor:
-        return np.arange(len(column.levels), dtype=float)
-    return canvas.span(column, _RESOLUTION, margin=0.05)
+def _walls(owners: Any, x: Floats, y: Floats) -> Floats:
+    """The upright edges between grid cells with different owners."""
+    row, column = np.nonzero(owners[:, 1:] != owners[:, :-1])
+    return np.array([[x[column + 1], y[row]], [x[column + 1], y[row + 1]]]).transpose(2, 0, 1)
 
 
-def _edges(column: Column) -> Any:
-    grid = _grid(column)
-    half = (grid[1] - grid[0]) / 2 if grid.size > 1 else 0.5
-    return column.restored(np.append(grid - half, grid[-1] + half))
-
-
-def _draw_regions(
-    ax: Any,
-    frame: ModelFrame,
-    winners: Callable[[Rows], Floats],
-    pair: list[int],
-    style: dict[str, Any],
-) -> list[Any]:
-    from matplotlib.colors import to_rgba_array
-
-    across, up = (frame.predictors[position] for position in pair)
-    x, y = np.meshgrid(_grid(across), _grid(up))
-    codes = winners(frame.varying({pair[0]: x.ravel(), pair[1]: y.ravel()})).astype(int)
-    labels = range(len(frame.response.levels))
-    tints = 0.78 + 0.22 * to_rgba_array([canvas.colour(label) for label in labels])
-    ax.pcolormesh(_edges(across), _edges(up), tints[codes.reshape(x.shape)], rasterized=True)
-    shown, handles = canvas.thinned(len(frame)), []
-    for label in labels:
-        rows = shown[frame.response.values[shown] == label]
-        look = canvas.styled(
-            style, color=canvas.colour(label), marker=canvas.marker(label), markersize=5,
-            markeredgecolor="white", markeredgewidth=0.4, linestyle="none",
-        )  # fmt: skip
-        handles += ax.plot(canvas.positions(across, rows), canvas.positions(up, rows), **look)
-    return handles
-
-
-def _draw_shares(
-    ax: Any,
-    frame: ModelFrame,
-    shares: Callable[[Rows], Floats],
-    position: int,
-    style: dict[str, Any],
-) -> list[Any]:
-    column, handles = frame.predictors[position], []
-    grid = _grid(column)
-    for label, share in enumerate(shares(frame.varying({position: grid})).T):
-        look = {"marker": canvas.marker(label), "linestyle": "none"} if column.is_factor else {}
-        look = canvas.styled(style, color=canvas.colour(label), **look)
-        handles += ax.plot(column.restored(grid), share, **look)
-    return handles
+def plot_level_sets(plane: Plane, space: Space, ax: Any, style: dict[str, Any]) -> Any:
+    """Contours of the distance from a typical row."""
+    plane = plane.of_two_numbers("metric")
+    (ax,) = canvas.panels(ax, 1)
+    centre = plane.frame.typical()
+    distances = space.distance.between(*(space.coordinates(r) for r in (centre, plane.grid_rows())))
+    contours = ax.contour(
+        *plane.axes_values(), distances.reshape(plane.shape), 7, colors="black", linewidths=0.8
+    )
+    ax.clabel(contours, fontsize="x-small")
+    ax.plot(*(centre.predictors[j].to_pandas() for j in plane.chosen), "k+", markersize=10)
+    return plane.finish(ax, f"Distance from +: {space.description}", style)

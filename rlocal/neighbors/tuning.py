@@ -7,13 +7,15 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.messages import counted
-from rlocal.losses import Loss
+from rlocal._support.messages import counted, shown
+from rlocal.metrics.distances import Norm
+from rlocal.neighbors.sites import Reach
 from rlocal.neighbors.voters import Voters
 
 _FIRST_RANGE = 30
 _LARGEST_DEFAULT = 1000
 _MOST_DEFAULT_NEIGHBOURS = 50_000_000
+_COARSE_STEP = 1.1
 
 
 class Curve(NamedTuple):
@@ -23,49 +25,92 @@ class Curve(NamedTuple):
     error: Floats
     se: Floats
 
+    @classmethod
+    def of(cls, voters: Voters, reach: Reach) -> "Curve":
+        """The curve at each size of a reach."""
+        return cls(reach.ks, *voters.error_curve(reach))
+
     @property
     def best(self) -> int:
         """The smallest k with the least error, to rounding."""
-        return int(self.k[np.argmax(self.error <= self.error.min() * (1 + 1e-12))])
+        least = self.error.min()
+        return int(self.k[np.argmax(self.error <= least + 1e-12 * abs(least))])
 
 
-def checked_k(k: Any, n: int) -> int:
-    """A number of neighbours that `n` rows can supply."""
-    if checks.is_number(k) and not 1 <= k <= n:
+def checked_k(k: Any, n: int, name: str = "k", spare: int = 0) -> int:
+    """A number of neighbours that `n` rows can supply, with some rows to `spare`."""
+    if checks.is_number(k) and not 1 <= k <= n - spare:
+        remedy = f"Choose {name} between 1 and {n - spare}" if n > spare else "Give more rows"
         raise ValueError(
-            f"k={k}, but the training data has {counted(n, 'complete row')}. "
-            f"Choose k between 1 and {n}."
+            f"{name}={k}, but the training data has {counted(n, 'complete row')}. {remedy}."
         )
-    return checks.whole("k", k)
+    return checks.whole(name, k)
 
 
-def choose_k(k: Any, voters: Voters, loss: Loss) -> tuple[int, Curve | None]:
-    """The k to use and, unless there was no choice, the curve that it was chosen from."""
-    n = voters.site_of.size
-    if k is None:
-        curve = _default_curve(voters, loss)
-    elif pd.api.types.is_list_like(k):
+class Size(NamedTuple):
+    """What ``k=`` and ``radius=`` ask for: a k, `choices` for it, a radius, or none of them."""
+
+    k: int | None = None
+    choices: Ints | None = None
+    radius: float | None = None
+
+    @classmethod
+    def checked(cls, k: Any, radius: Any, n: int) -> "Size":
+        """Read the arguments, for `n` training rows."""
+        if radius is not None:
+            if k is not None:
+                raise ValueError(
+                    f"k={shown(k)} and radius={shown(radius)} each set the neighbourhood. "
+                    "Give only one."
+                )
+            return cls(radius=checks.number("radius", radius, minimum=0))
+        if k is None:
+            return cls()
+        if not pd.api.types.is_list_like(k):
+            return cls(checked_k(k, n))
         if not len(k):
             raise ValueError(f"k={k!r} is empty. Give a number, or some to choose from.")
-        curve = error_curve(np.unique([checked_k(each, n) for each in k]), voters, loss)
-    else:
-        return checked_k(k, n), None
-    return curve.best, curve
+        return cls(choices=np.unique([checked_k(each, n) for each in k]))
+
+    @property
+    def largest(self) -> int:
+        """The most neighbours that the first search needs, or 0 for a radius."""
+        if self.choices is not None:
+            return int(self.choices[-1])
+        return self.k or (_FIRST_RANGE if self.radius is None else 0)
+
+    def choose(self, voters: Voters) -> tuple[int | None, Curve | None]:
+        """The k to use and, unless there was no choice, the curve that it was chosen from."""
+        if self.k is not None or self.radius is not None:
+            return self.k, None
+        if self.choices is None:
+            curve = _default_curve(voters)
+        else:
+            curve = Curve.of(voters, Reach(self.choices))
+        return curve.best, curve
 
 
-def error_curve(ks: Ints, voters: Voters, loss: Loss) -> Curve:
-    """The curve at the rising values `ks`."""
-    return Curve(ks, *voters.error_curve(ks, loss))
-
-
-def _default_curve(voters: Voters, loss: Loss) -> Curve:
+def _default_curve(voters: Voters) -> Curve:
     """Start with a short range, and widen it while the best k is near its end."""
-    n = voters.site_of.size
+    n = voters.sites.n
     affordable = max(_MOST_DEFAULT_NEIGHBOURS // n, _FIRST_RANGE)
     limit = max(min(n - 1, _LARGEST_DEFAULT, affordable), 1)
-    largest = limit if affordable < 3 * _FIRST_RANGE else min(_FIRST_RANGE, limit)
+    if voters.search.kind == "projection":  # the forest was sized for this many
+        limit = min(limit, voters.search.k)
+    largest = min(_FIRST_RANGE, limit)
+    if affordable < 3 * _FIRST_RANGE or not isinstance(voters.search.space.distance, Norm):
+        largest = limit  # a second search would cost too much
     while True:
-        curve = error_curve(np.arange(1, largest + 1), voters, loss)
+        curve = Curve.of(voters, Reach(_tried(largest, voters.decider.takes_all_sizes_at_once)))
         if largest == limit or curve.best <= 2 * largest / 3:
             return curve
         largest = min(3 * largest, limit)
+
+
+def _tried(largest: int, every_k: bool) -> Ints:
+    """Where each k needs a pass of its own, those beyond the first range are 10% apart."""
+    if every_k or largest <= _FIRST_RANGE:
+        return np.arange(1, largest + 1)
+    count = int(np.log(largest / _FIRST_RANGE) / np.log(_COARSE_STEP)) + 2
+    coarse = np.geomspace(_FIRST_RANGE, largest, count).round().astype(np.int64)
+    return np.union1d(np.arange(1, _FIRST_RANGE), coarse)

@@ -1,171 +1,169 @@
-"""The training rows of a k-NN model, and what their neighbourhoods predict."""
+"""The training rows of a k-NN model, and what they predict."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints, blocks, ranges
+from rlocal._support import checks
+from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.messages import shown
 from rlocal.columns.column import Column
 from rlocal.columns.duplicates import distinct_rows
-from rlocal.columns.levels import label_order
-from rlocal.losses import Loss
-from rlocal.metrics.spaces import Space
+from rlocal.losses.numeric import Loss, SampleLoss
+from rlocal.metrics.distances import Norm, PowerNorm
+from rlocal.metrics.powers import NAMED_POWERS
+from rlocal.metrics.space import Space
+from rlocal.neighbors.decisions import ByMean, ByMinimum, ByVote, Decider
+from rlocal.neighbors.sites import Answer, Neighbourhoods, Reach, Sites
+from rlocal.neighbors.weighting import Weighting
 from rlocal.search.choice import build_index
+from rlocal.search.index import Index
+from rlocal.search.projection import ProjectionForest
 
-_BLOCK_CELLS = 2**20
+
+class Search(NamedTuple):
+    """Which index to build. An approximate one is sized to find `recall` of the `k` nearest."""
+
+    space: Space
+    kind: str = "auto"
+    recall: float = 1.0
+    k: int = 1
+
+    @classmethod
+    def checked(cls, space: Space, index: object, recall: object, k: int) -> "Search":
+        """Read ``index=`` and ``recall=``."""
+        kind = checks.option("index", index, ("auto", "kdtree", "brute", "projection"))
+        if not (checks.is_number(recall) and 0 < recall <= 1):  # type: ignore[operator]
+            raise ValueError(
+                f"recall={shown(recall)} cannot be used. Give a share, above 0 and up to 1."
+            )
+        distance = space.distance
+        is_plain = isinstance(distance, PowerNorm) and distance.p in NAMED_POWERS.values()
+        if not {"kdtree": isinstance(distance, Norm), "projection": is_plain}.get(kind, True):
+            raise ValueError(
+                f"index={kind!r} cannot search this distance ({space.description}). Leave index "
+                "out."
+            )
+        if kind == "projection" and not k:
+            raise ValueError(
+                "index='projection' is sized for k neighbours, not for a radius. Leave one out."
+            )
+        return cls(space, kind, float(recall), k)  # type: ignore[arg-type]
+
+    def build(self, points: Floats) -> Index:
+        """The index over some points."""
+        distance = self.space.distance
+        if self.kind == "projection" and isinstance(distance, PowerNorm):
+            return ProjectionForest(points, distance, self.k, self.recall)
+        return build_index(points, distance, self.kind)
 
 
-class Neighbourhoods(NamedTuple):
-    """The nearest sites to some queries. `sizes` says how many count, for each k."""
+class Ties(NamedTuple):
+    """How many rows, when left out, have a tie at the k-th distance, a tied vote, or no voters."""
 
-    queries: Ints
-    distances: Floats
-    sites: Ints
-    own: Ints
-    slack: Floats
-    sizes: Ints
-
-    def in_threads(self, task: Callable[["Neighbourhoods", slice], None]) -> None:
-        """Run `task` on blocks of the queries, with each block's place among them."""
-        from rlocal._loops.threads import for_blocks
-
-        def run(block: slice) -> None:
-            task(Neighbourhoods._make(field[block] for field in self), block)
-
-        for_blocks(run, self.queries.size, 10 * self.sites.shape[1])
+    distance: int
+    vote: int
+    empty: int
 
 
 class Voters:
-    """Training rows, merged into sites so that heavy ties cost nothing.
+    """Sites, and the decider that suits the loss."""
 
-    A site holds the rows with the same coordinates and, when classifying, the same class.
-    """
-
-    def __init__(self, space: Space, points: Floats, responses: Sequence[Column], kind: str):
-        self.space, self.levels = space, responses[0].levels
-        self.truth = np.column_stack([column.values for column in responses])
-        self.site_of, first = distinct_rows([*points.T, *(self.truth.T if self.levels else ())])
-        self.counts = np.bincount(self.site_of)
-        self.points, self.values = points, self.truth
-        if first.size < len(points):
-            sums = [np.bincount(self.site_of, column) for column in self.truth.T]
-            self.points, self.values = points[first], np.column_stack(sums) / self.counts[:, None]
-            self.members = np.argsort(self.site_of, kind="stable")
-            self.starts = np.cumsum(self.counts) - self.counts
-        self.label_ranks = np.argsort(label_order(self.levels))
-        self.index = build_index(self.points, space.caps, kind)
-
-    def predict(self, queries: Floats, k: int) -> Floats:
-        """The mean of each response, or the winning class's code, for each query."""
-        predictions = np.empty((len(queries), self.truth.shape[1]))
-        for found in self._around(queries, np.array([k])):
-            predictions[found.queries] = self._decide(found)[0][:, 0]
-        return predictions
-
-    def shares(self, queries: Floats, k: int) -> Floats:
-        """Each class's share of each query's votes."""
-        votes = np.empty((len(queries), len(self.levels)))
-        for found in self._around(queries, np.array([k])):
-            votes[found.queries] = self._decide(found)[1]
-        return votes / votes.sum(axis=1, keepdims=True)
-
-    def neighbours(self, queries: Floats, k: int) -> tuple[Ints, Ints, Floats]:
-        """Each pair of a query and a row that votes on it, and their distance, in order."""
-        parts: list[tuple[Ints, Ints, Floats]] = [
-            (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-        ]
-        for found in self._around(queries, np.array([k])):
-            inside = np.arange(found.sites.shape[1]) < found.sizes
-            pair, rows = self._rows_at(found.sites[inside])
-            query = np.repeat(found.queries, found.sizes[:, 0])
-            parts.append((query[pair], rows, found.distances[inside][pair]))
-        query, rows, distances = map(np.concatenate, zip(*parts, strict=True))
-        if self.counts.size == self.site_of.size and (query[1:] >= query[:-1]).all():
-            return query, rows, distances
-        order = np.lexsort((rows, distances, query))
-        return query[order], rows[order], distances[order]
-
-    def left_out(self, ks: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """Blocks of rows, with their leave-one-out predictions: by row, k and response."""
-        for found in self._around(self.points, ks, leave_out=True):
-            by_site, totals = self._decide(found)
-            at, rows = self._rows_at(found.queries)
-            site = np.arange(found.queries.size)[at]
-            for block in blocks(rows.size, _BLOCK_CELLS // ks.size):
-                predictions = by_site[site[block]]
-                if not self.levels:  # a site's mean stood in for its other rows
-                    excess = self.values[self.site_of[rows[block]]] - self.truth[rows[block]]
-                    predictions += excess[:, None] / totals[site[block], :, None]
-                yield rows[block], predictions
-
-    def error_curve(self, ks: Ints, loss: Loss) -> tuple[Floats, Floats]:
-        """The mean leave-one-out loss at each k and its standard error, from a single search."""
-        n, sums, squares = self.site_of.size, np.zeros(ks.size), np.zeros(ks.size)
-        if n == 1:
-            return sums + np.nan, sums + np.nan
-        for rows, predictions in self.left_out(ks):
-            losses = loss.score(self.truth[rows, None], predictions)
-            sums += losses.sum(axis=0)
-            squares += np.einsum("ij,ij->j", losses, losses)
-        return sums / n, np.sqrt(np.maximum(squares - sums**2 / n, 0) / (n * (n - 1)))
-
-    def _rows_at(self, sites: Ints) -> tuple[Ints | slice, Ints]:
-        """The rows at `sites`, each with the position of its site in that list."""
-        if self.counts.size == self.site_of.size:
-            return slice(None), sites
-        counts = self.counts[sites]
-        rows = self.members[ranges(self.starts[sites], counts)]
-        return np.repeat(np.arange(sites.size), counts), rows
-
-    def _around(
-        self, queries: Floats, ks: Ints, leave_out: bool = False
-    ) -> Iterator[Neighbourhoods]:
-        from rlocal._loops.neighbourhoods import TIE
-
-        slack = self.space.rounding_error(queries)
-        searches = self.index.with_ties(
-            queries, int(ks[-1]) + leave_out, lambda at, kth: kth * (1 + TIE) + slack[at]
+    def __init__(
+        self,
+        search: Search,
+        points: Floats,
+        responses: Sequence[Column],
+        loss: Loss,
+        weighting: Weighting,
+    ) -> None:
+        self.search, self.responses, self.loss = search, responses, loss
+        self.truth, self.levels = (
+            np.column_stack([c.values for c in responses]),
+            responses[0].levels,
         )
-        for positions, (distances, sites) in searches:
-            for block in blocks(positions.size, _BLOCK_CELLS // max(ks.size, len(self.levels))):
-                at = positions[block]
-                own = at if leave_out else np.full(at.size, -1)
-                sizes = np.empty((at.size, ks.size), np.int64)
-                found = Neighbourhoods(at, distances[block], sites[block], own, slack[at], sizes)
-                found.in_threads(partial(self._measure, ks))
-                yield found
+        self.sites = Sites(
+            search.space, points, self.truth[:, 0] if self.levels else None, search.build
+        )
+        parts = self.sites, self.truth, loss, weighting
+        numbers = ByMinimum if isinstance(loss, SampleLoss) else ByMean
+        self.decider: Decider = ByVote(*parts, self.levels) if self.levels else numbers(*parts)
 
-    def _measure(self, ks: Ints, found: Neighbourhoods, block: slice) -> None:
-        from rlocal._loops.neighbourhoods import measure
+    def points_of(self, rows: Ints) -> Floats:
+        """The coordinates of some training rows."""
+        return self.sites.index.data[self.sites.site_of[rows]]
 
-        _, distances, sites, own, slack, sizes = found
-        measure(distances, sites, self.counts, own, slack, ks, sizes=sizes)
+    def among(self, rows: Ints) -> "Voters":
+        """Only some of the rows, in the same space."""
+        responses = [column.take(rows) for column in self.responses]
+        return Voters(
+            self.search, self.points_of(rows), responses, self.loss, self.decider.weighting
+        )
 
-    def _decide(self, found: Neighbourhoods) -> tuple[Floats, Floats]:
-        """Predictions by query, k and response; and votes by class, or else rows by k."""
-        from rlocal._loops.neighbourhoods import average, vote
+    def predict(self, queries: Floats | None, reach: Reach) -> Floats:
+        """Each response, or the winning class's code. Without `queries`, by leave-one-out."""
+        same: Ints | slice = slice(None)
+        if queries is not None and isinstance(self.decider, ByMinimum) and len(queries):
+            same, first = distinct_rows(list(queries.T))  # a query costs as much as it has voters
+            queries = queries[first]
+        predictions = np.empty(
+            (self.sites.n if queries is None else len(queries), self.truth.shape[1])
+        )
+        for part in self._visit(queries, reach, lambda f: list(self.decider.decide(f, reach))):
+            for rows, _, values in part:
+                predictions[rows] = values[:, 0]
+        return predictions[same]
 
-        n, n_ks = found.sizes.shape
-        decided = np.empty((n, n_ks, self.truth.shape[1]))
-        totals = np.zeros((n, len(self.levels) or n_ks))
+    def shares(self, queries: Floats, reach: Reach) -> Floats:
+        """Each class's share of each query's votes."""
+        decider, votes = self.decider, np.empty((len(queries), len(self.levels)))
+        assert isinstance(decider, ByVote)
+        for at, poll in self._visit(queries, reach, lambda f: (f.queries, decider.poll(f, reach))):
+            votes[at] = poll.tallies
+        totals = votes.sum(axis=1, keepdims=True)
+        return votes / np.where(totals, totals, np.nan)
 
-        def by_vote(part: Neighbourhoods, block: slice) -> None:
-            vote(
-                *(part.distances, part.sites, self.counts, part.own, part.slack, part.sizes),
-                *(self.values.ravel(), self.label_ranks),
-                nearest=np.empty(len(self.levels)),
-                winners=decided[block].reshape(part.sizes.shape),
-                tallies=totals[block],
-            )
+    def error_curve(self, reach: Reach) -> tuple[Floats, Floats]:
+        """The mean leave-one-out loss at each size and its standard error, from a single search.
 
-        def by_mean(part: Neighbourhoods, block: slice) -> None:
-            average(
-                *(part.sites, self.counts, part.own, part.sizes, self.values),
-                means=decided[block],
-                totals=totals[block],
-            )
+        Rows without neighbours have no prediction, and do not count.
+        """
 
-        found.in_threads(by_vote if self.levels else by_mean)
-        return decided, totals
+        def moments(found: Neighbourhoods) -> Floats:
+            sums = np.zeros((3, reach.ks.size))
+            for rows, columns, values in self.decider.decide(found, reach):
+                losses = self.loss.score(self.truth[rows, None], values)
+                unknown = np.isnan(losses)
+                losses[unknown] = 0
+                sums[0, columns] += len(losses) - unknown.sum(axis=0)
+                sums[1:, columns] += losses.sum(axis=0), np.einsum("ij,ij->j", losses, losses)
+            return sums
+
+        n, sums, squares = np.sum(list(self._visit(None, reach, moments)), axis=0)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return sums / n, np.sqrt(np.maximum(squares - sums**2 / n, 0) / (n * (n - 1)))
+
+    def ties(self, reach: Reach) -> Ties:
+        """The ties in the leave-one-out predictions, for a reach of one size."""
+        from rlocal._loops.neighbourhoods import EVEN
+
+        def count(found: Neighbourhoods) -> Floats:
+            voters, k = (found.voters * found.inside()).sum(axis=1), reach.ks[0]
+            is_even: Bools = np.zeros(voters.size, bool)
+            if isinstance(self.decider, ByVote):
+                scores = self.decider.poll(found, reach).scores
+                best = scores.max(axis=1, keepdims=True)
+                is_even = ((scores >= best - EVEN * abs(best)).sum(axis=1) > 1) & (voters > 0)
+            kinds = np.array([(voters > k) & (k > 0), is_even, voters == 0])
+            return kinds @ self.sites.counts[found.queries]
+
+        return Ties(*np.sum(list(self._visit(None, reach, count)), axis=0).tolist())
+
+    def _visit(
+        self, queries: Floats | None, reach: Reach, task: Callable[[Neighbourhoods], Answer]
+    ) -> Iterator[Answer]:
+        is_compiled = not isinstance(self.loss, SampleLoss) or self.loss.is_compiled
+        return self.sites.visit(
+            queries, reach, task, cells_each=len(self.levels), in_threads=is_compiled
+        )

@@ -112,9 +112,25 @@ def wants_probabilities(type: Any) -> bool:
     return checks.option("type", type, ("class", "prob", "raw")) != "class"
 
 
+def check_numeric_type(type: Any, response: Column) -> None:
+    """Reject a classifier's `type=` for a numeric response."""
+    if type not in (None, "response"):
+        raise ValueError(
+            f"type={type!r} is for classes, but {response.name!r} is numeric. "
+            f"Leave type out, or fit factor({response.name})."
+        )
+
+
 def class_series(response: Column, codes: Ints, index: pd.Index) -> pd.Series:
     """Predicted classes with all the training levels. The code -1 is missing."""
     return pd.Series(response.labelled(codes), index, name=response.name)
+
+
+def prediction_series(response: Column, values: Floats, index: pd.Index) -> pd.Series:
+    """Predicted numbers, or classes from their codes."""
+    return pd.Series(
+        replace(response, values=values).to_pandas(), index, name=response.name, copy=True
+    )
 
 
 def probability_table(response: Column, probabilities: Floats, index: pd.Index) -> pd.DataFrame:

@@ -140,11 +140,21 @@ def plain_log_scale(ax: Any) -> None:
     ax.xaxis.set_minor_formatter(NullFormatter())
 
 
-def thinned(n: int) -> Array:
-    """The rows to draw. Beyond a few thousand, more points only hide each other."""
-    if n <= _MOST_POINTS:
+def thinned(n: int, share: float = 1.0) -> Array:
+    """Which of `n` points to draw, given their `share` of all. Thousands only hide each other."""
+    most = max(int(share * _MOST_POINTS), _MOST_POINTS // 10)
+    if n <= most:
         return np.arange(n)
-    return np.sort(np.random.default_rng(0).choice(n, _MOST_POINTS, replace=False))
+    return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
+
+
+def scatter(ax: Any, x: Array, y: Array, across: str, up: str, style: dict[str, Any]) -> Any:
+    """A plain plot of points."""
+    (ax,), shown = panels(ax, 1), thinned(x.size)
+    look = styled(style, color=colour(0), marker="o", markersize=4, linestyle="none", alpha=0.6)
+    ax.plot(x[shown], y[shown], **look)
+    label_axes(ax, across, up)
+    return ax
 
 
 def positions(column: Column, rows: Array) -> Any:

@@ -1,11 +1,13 @@
 """Numbers, vectors and matrices, laid out as R prints them."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
+from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
 
 WIDTH = 80
@@ -70,8 +72,30 @@ def matrix(
     return "\n".join(line for band in bands for line in band)
 
 
+def vector(values: Floats, most: int = 200) -> str:
+    """Values in lines that each start with their first position, counted from 0."""
+    cells = numbers(values[:most])
+    margin = len(f"[{len(cells) - 1}]")
+    across = max((WIDTH - margin) // (_widest(cells) + 1), 1)
+    lines = [
+        " ".join([f"[{start}]".rjust(margin), *cells[start : start + across]])
+        for start in range(0, len(cells), across)
+    ]
+    return "\n".join(lines + [f" [ {values.size - most:,} more ]"] * (values.size > most))
+
+
 def named_vector(names: Sequence[Any], values: Iterable[float]) -> str:
     """Values under their names, all at one width."""
     cells = right_aligned([*map(label_text, names), *numbers(values)])
     lines = matrix([""], cells[: len(names)], ([cell] for cell in cells[len(names) :]))
     return "\n".join(f"{line[1:]} " for line in lines.splitlines())
+
+
+def outcome_counts(response: Column) -> str:
+    """The size of each class, as caret prints it."""
+    return f"Training set outcome distribution:\n\n{named_vector(response.levels, response.counts)}"
+
+
+def wrapped(text: str) -> str:
+    """A paragraph, broken into lines."""
+    return textwrap.fill(text, WIDTH)

@@ -1,1 +1,1 @@
-"""Exact neighbour search. Every index returns the very same neighbours and distances."""
+"""Neighbour search. All the exact indexes return the very same neighbours and distances."""

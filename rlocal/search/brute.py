@@ -1,8 +1,9 @@
-"""Brute force in cache-sized tiles, for few points or a distance that is not Euclidean."""
+"""Brute force in cache-sized tiles, keeping the best so far."""
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
+from rlocal.metrics.distances import Norm
 from rlocal.search.index import Index, Neighbours
 
 TILE_BYTES = 2**17
@@ -11,28 +12,19 @@ TILE_BYTES = 2**17
 class BruteForce(Index):
     """Computes every distance."""
 
-    name = "brute force"
-
-    def __init__(self, data: Floats, caps: Floats | None) -> None:
-        from rlocal._loops.nearest import Points
-
-        super().__init__(data, caps)
-        self.points = Points.of(data, self.caps)
+    distance: Norm
 
     def _search(self, queries: Floats, found: Neighbours) -> None:
         from rlocal._loops import nearest, threads
 
+        points = self._prepared
         tile = nearest.RUN * max(TILE_BYTES // (8 * self.dimension * nearest.RUN), 1)
 
         def search(block: slice) -> None:
             distances, rows = found.distances[block], found.rows[block]
             nearest.scan_all(
-                self.points,
-                queries[block],
-                tile,
-                run=np.empty(nearest.RUN),
-                distances=distances,
+                points, queries[block], tile, run=np.empty(nearest.RUN), distances=distances,
                 rows=rows,
-            )
+            )  # fmt: skip
 
         threads.for_blocks(search, len(queries), self.n * (self.dimension / 4 + 1))

@@ -1,15 +1,18 @@
-"""What every index can answer."""
+"""What every index can answer, and the search that suits any distance: sorting all of them."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal._support.arrays import Floats, Ints, blocks, ranges
+from rlocal.metrics.distances import Distance, Norm
 
-_BLOCK_CELLS = 2**22
+_BLOCK_CELLS, SORTED_CELLS = 2**22, 2**17
 _MOST_NEIGHBOURS = 10**9
+# Sorting every distance is quicker than keeping the best, for this many and this share of the rows.
+_MANY, _LARGE_SHARE = 64, 1 / 12
 
 
 class Neighbours(NamedTuple):
@@ -18,47 +21,62 @@ class Neighbours(NamedTuple):
     distances: Floats
     rows: Ints
 
+    @classmethod
+    def empty(cls, n_queries: int, k: int) -> "Neighbours":
+        """Room for a search to fill in."""
+        return cls(np.empty((n_queries, k)), np.empty((n_queries, k), np.int64))
 
-class Index(ABC):
-    """A search structure over the rows of a matrix.
+    @classmethod
+    def none(cls, n_queries: int, k: int) -> "Neighbours":
+        """Infinitely distant rows: at least one for each query."""
+        shape = n_queries, max(k, 1)
+        return cls(np.full(shape, np.inf), np.zeros(shape, np.int64))
 
-    Distances are Euclidean. If there are `caps`, they are instead sums of absolute differences,
-    each cut off at its column's cap, which covers Manhattan and Gower distance.
-    """
 
-    name: str
+class Index:
+    """A search structure over the rows of a matrix, which must not change while it is in use."""
 
-    def __init__(self, data: Floats, caps: Floats | None) -> None:
+    name = "brute force"
+
+    def __init__(self, data: Floats, distance: Distance) -> None:
+        self.data, self.distance = data, distance
         self.n, self.dimension = data.shape
-        self.caps = np.empty(0) if caps is None else caps
 
-    @abstractmethod
-    def _search(self, queries: Floats, found: Neighbours) -> None:
-        """Fill in `found`, with Euclidean distances left squared."""
+    def recall(self, k: int) -> float:
+        """The share of the true k nearest rows that it finds."""
+        return 1.0
 
-    def nearest(self, queries: Floats, k: int, squared: bool = False) -> Neighbours:
-        """Exactly `k` neighbours of each query."""
-        shape = len(queries), k
-        if shape[0] * k > _MOST_NEIGHBOURS:
+    def nearest(self, queries: Floats, k: int, raw: bool = False) -> Neighbours:
+        """Exactly `k` neighbours of each query. Raw Euclidean distances are squared."""
+        if len(queries) * k > _MOST_NEIGHBOURS:
             raise ValueError(
-                f"k={k} for {shape[0]:,} queries makes {shape[0] * k:,} neighbours, and the limit "
-                f"is {_MOST_NEIGHBOURS:,}. Choose a smaller k, or ask for fewer rows at a time."
+                f"k={k} for {len(queries):,} queries makes {len(queries) * k:,} neighbours, and "
+                f"the limit is {_MOST_NEIGHBOURS:,}. Choose a smaller k, or ask for fewer rows at "
+                "a time."
             )
-        found = Neighbours(np.empty(shape), np.empty(shape, np.int64))
+        found = Neighbours.empty(len(queries), k)
         if len(queries):
-            self._search(np.ascontiguousarray(queries), found)
-        if not (squared or self.caps.size):
-            np.sqrt(found.distances, out=found.distances)
-        return found
+            search = self._sort_all if self._sorts(k) else self._search
+            search(np.ascontiguousarray(queries), found)
+        return found if raw else Neighbours(self.distance.finished(found.distances), found.rows)
+
+    def nearest_others(self, rows: Ints, k: int, raw: bool = False) -> Neighbours:
+        """Like `nearest` for some of its own rows, each of which is left out by position."""
+        distances, found = self.nearest(self.data[rows], k + 1, raw)
+        is_other = found != rows[:, None]
+        is_other[:, -1] &= ~is_other.all(axis=1)  # over k earlier duplicates hid the row itself
+        return Neighbours(distances[is_other].reshape(-1, k), found[is_other].reshape(-1, k))
 
     def with_ties(
         self, queries: Floats, k: int, limit: Callable[[Ints, Floats], Floats]
     ) -> Iterator[tuple[Ints, Neighbours]]:
-        """Blocks of query positions, with at least `k` neighbours and all that tie with the k-th.
+        """Blocks of query positions, with over `k` neighbours and all that are within a limit.
 
-        ``limit(positions, distances)`` says how far a tie with each k-th distance reaches.
+        ``limit(positions, distances)`` gives it from each k-th distance.
         """
         pending, width = np.arange(len(queries)), k + 1
+        if not isinstance(self.distance, Norm):  # too slow to compute twice
+            width = self.n
         while pending.size:
             width, unfinished = min(width, self.n), []
             for block in blocks(pending.size, _BLOCK_CELLS // width):
@@ -71,3 +89,85 @@ class Index(ABC):
                     yield positions[done], Neighbours(distances[done], rows[done])
                     unfinished.append(positions[~done])
             pending, width = np.concatenate([pending[:0], *unfinished]), 2 * width + 4
+            width = self.n if self._sorts(width) else width
+
+    def within(self, queries: Floats, radii: Floats) -> Iterator[tuple[Ints, Neighbours]]:
+        """Blocks of query positions, with all the rows within their radii and then infinities."""
+        from rlocal._loops.threads import mapped
+
+        queries, limits = np.ascontiguousarray(queries), self.distance.unfinished(radii)
+
+        def search(part: tuple[Ints, int]) -> tuple[Ints, Neighbours]:
+            at, most = part
+            distances, rows = _in_order(*self._gather(queries[at], limits[at], most))
+            is_found = distances < np.inf
+            return at, Neighbours(
+                np.where(is_found, self.distance.finished(distances), np.inf), rows
+            )
+
+        parts = self._parts_within(queries, limits)
+        for block in blocks(len(parts), _BLOCK_CELLS // SORTED_CELLS):
+            yield from mapped(search, parts[block], isinstance(self.distance, Norm))
+
+    def _parts_within(self, queries: Floats, limits: Floats) -> list[tuple[Ints, int]]:
+        """Groups of queries, each with the most rows that one of them can have within its limit."""
+        positions = np.arange(len(queries))
+        return [(positions[part], self.n) for part in blocks(len(queries), SORTED_CELLS // self.n)]
+
+    def _gather(self, queries: Floats, limits: Floats, most: int) -> Neighbours:
+        """The rows within the raw limits, in any order."""
+        distances = self.distance.raw(queries, self._prepared)
+        query, rows = np.divmod(np.flatnonzero(distances <= limits[:, None]), self.n)
+        counts = np.bincount(query, minlength=len(queries))
+        found, places = Neighbours.none(len(queries), counts.max()), ranges(0 * counts, counts)
+        found.distances[query, places], found.rows[query, places] = distances[query, rows], rows
+        return found
+
+    def _sorts(self, k: int) -> bool:
+        return k > max(_MANY, _LARGE_SHARE * self.n)
+
+    def _search(self, queries: Floats, found: Neighbours) -> None:
+        """Fill in `found`, with raw distances."""
+        self._sort_all(queries, found)
+
+    @cached_property
+    def _prepared(self) -> Any:
+        return self.distance.prepared(self.data)
+
+    def _sort_all(self, queries: Floats, found: Neighbours) -> None:
+        from rlocal._loops.threads import for_each
+
+        prepared, k = self._prepared, found.rows.shape[1]
+
+        def search(block: slice) -> None:
+            distances = self.distance.raw(queries[block], prepared)
+            found.distances[block], found.rows[block] = (a[:, :k] for a in _in_order(distances))
+
+        parts = blocks(len(queries), SORTED_CELLS // self.n)
+        for_each(search, parts, in_threads=isinstance(self.distance, Norm))
+
+
+def _in_order(distances: Floats, rows: Ints | None = None) -> Neighbours:
+    """Each query's `rows`, or else positions, by distance. It is far quicker than an argsort.
+
+    A distance's last bits give way to its position, so that one plain sort orders both. Where
+    those bits mattered, the query is sorted again.
+    """
+    n = distances.shape[1]
+    last_bits = (1 << (n - 1).bit_length()) - 1
+    keys = (distances.view(np.int64) & (np.iinfo(np.int64).max ^ last_bits)) | np.arange(n)
+    keys.sort(axis=1)
+    keys &= last_bits
+    cells = keys + n * np.arange(len(keys))[:, None]
+    distances, found = distances.take(cells), keys if rows is None else rows.take(cells)
+    is_misplaced = distances[:, 1:] < distances[:, :-1]
+    if rows is not None:
+        is_misplaced |= (distances[:, 1:] == distances[:, :-1]) & (found[:, 1:] < found[:, :-1])
+    for query in np.flatnonzero(is_misplaced.any(axis=1)):
+        again = (
+            distances[query].argsort(kind="stable")
+            if rows is None
+            else np.lexsort((found[query], distances[query]))
+        )
+        distances[query], found[query] = distances[query, again], found[query, again]
+    return Neighbours(distances, found)

@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from rlocal._support.arrays import Floats
-from rlocal.search.index import Index, Neighbours
+from rlocal._support.arrays import Floats, Ints
+from rlocal.metrics.distances import Norm
+from rlocal.search.index import SORTED_CELLS, Index, Neighbours
 
 _SMALLEST_SHARED = 50_000  # a smaller subtree is not worth splitting between threads
 _PROBES, _PROBED_NEIGHBOURS = 24, 10
@@ -15,13 +16,13 @@ class KdTree(Index):
     """Splits near the median of the widest coordinate, down to leaves of at most 128 points."""
 
     name = "k-d tree"
+    distance: Norm
 
-    def __init__(self, data: Floats, caps: Floats | None) -> None:
+    def __init__(self, data: Floats, distance: Norm) -> None:
         from rlocal._loops import threads, tree_building
-        from rlocal._loops.nearest import Points
 
-        super().__init__(data, caps)
-        self.points = Points.of(data, self.caps)
+        super().__init__(data, distance)
+        self.points = distance.prepared(data)
         self.nodes = np.zeros(2 * (self.n // tree_building.CUT_SPACING + 1), tree_building.NODE)
         self.nodes["stop"][0] = self.n
 
@@ -58,7 +59,7 @@ class KdTree(Index):
         tree_building.grow(
             node,
             largest_leaf,
-            self.caps,
+            self.distance.widest_gaps(self.dimension),
             columns=self.points.columns,
             rows=self.points.rows,
             nodes=self.nodes,
@@ -70,12 +71,48 @@ class KdTree(Index):
     def scanned_share(self) -> float:
         """The share of all points that a search from a typical one has to look at."""
         probes = self.points.columns[:, : self.n : max(self.n // _PROBES, 1)].T.copy()
-        shape = len(probes), min(_PROBED_NEIGHBOURS, self.n)
-        scanned = self._walk(probes, Neighbours(np.empty(shape), np.empty(shape, np.int64)))
+        scanned = self._walk(probes, Neighbours.empty(len(probes), min(_PROBED_NEIGHBOURS, self.n)))
         return scanned / (len(probes) * self.n)
 
     def _search(self, queries: Floats, found: Neighbours) -> None:
         self._walk(queries, found)
+
+    def _parts_within(self, queries: Floats, limits: Floats) -> list[tuple[Ints, int]]:
+        from rlocal._loops.threads import for_blocks
+
+        counts = np.empty(len(queries), np.int64)
+
+        def count(block: slice) -> None:
+            room = Neighbours.empty(block.stop - block.start, 0)
+            counts[block] = self._list_within(queries[block], limits[block], room)
+
+        for_blocks(count, len(queries), self.n / 10 + 1000)
+        # Queries with similar counts go together, so that little room is wasted.
+        order, parts, stop = counts.argsort(), [], len(queries)
+        while stop:
+            most = int(counts[order[stop - 1]])
+            start = max(stop - max(SORTED_CELLS // (most + 1), 1), 0)
+            parts.append((order[start:stop], most))
+            stop = start
+        return parts
+
+    def _gather(self, queries: Floats, limits: Floats, most: int) -> Neighbours:
+        self._list_within(queries, limits, found := Neighbours.none(len(queries), most))
+        return found
+
+    def _list_within(self, queries: Floats, limits: Floats, found: Neighbours) -> Ints:
+        from rlocal._loops import nearest, tree_building, tree_search
+
+        counts = np.empty(len(queries), np.int64)
+        tree_search.gather(
+            *(self.points, self.nodes, self.boxes, queries, limits),
+            pending=np.empty(tree_building.DEEPEST, np.int64),
+            run=np.empty(nearest.RUN),
+            distances=found.distances,
+            rows=found.rows,
+            counts=counts,
+        )
+        return counts
 
     def _walk(self, queries: Floats, found: Neighbours) -> int:
         from rlocal._loops import threads, tree_search
@@ -89,9 +126,11 @@ class KdTree(Index):
             len(queries),
             cost_each=50,
         )
-        order, k = np.argsort(leaves), found.rows.shape[1]
+        keys = np.sort(leaves * len(queries) + np.arange(len(queries)))  # quicker than an argsort
+        order, k = keys % len(queries), found.rows.shape[1]
         # The volume that holds k rows varies by about 1/sqrt(k) from one query to the next.
-        stretch = (1 + 4 / k**0.5) ** ((1 if self.caps.size else 2) / min(self.dimension, 8))
+        power = self.distance.p if self.distance.p < np.inf else 1
+        stretch = (1 + 4 / k**0.5) ** (power / min(self.dimension, 8))
 
         counts = []
 

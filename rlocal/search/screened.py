@@ -1,18 +1,17 @@
 """Brute force for many dimensions, which rules most rows out in single precision first."""
 
-from functools import cached_property
-
 import numpy as np
 
 from rlocal._support.arrays import Bools, Floats, blocks
+from rlocal.metrics.distances import Norm
 from rlocal.search.brute import TILE_BYTES, BruteForce
-from rlocal.search.index import Index, Neighbours
+from rlocal.search.index import Neighbours
 
 _UNDERFLOW = 1e-30
 _BLOCK_CELLS = 2**20
 
 
-class ScreenedBruteForce(Index):
+class ScreenedBruteForce(BruteForce):
     """Exact Euclidean search at the speed of a matrix product.
 
     For centred x and q, the product gives |x|² - 2 q·x. Rounding the inputs and summing d + 1
@@ -21,14 +20,11 @@ class ScreenedBruteForce(Index):
     and the answer stands if no other row's bound is within the k-th distance.
     """
 
-    name = "brute force"
-
-    def __init__(self, data: Floats, caps: Floats | None) -> None:
+    def __init__(self, data: Floats, distance: Norm) -> None:
         from rlocal._loops import screening, threads
         from rlocal._loops.lanes import WIDTH
 
-        super().__init__(data, caps)
-        self.data = np.ascontiguousarray(data)
+        super().__init__(np.ascontiguousarray(data), distance)
         # A robust centre keeps the bound tight for most rows even if a few are far away.
         self.centre = np.median(self.data[:: max(self.n // 64, 1)], axis=0)
         extent = max(self.data.max() - self.centre.min(), self.centre.max() - self.data.min())
@@ -42,10 +38,6 @@ class ScreenedBruteForce(Index):
 
         threads.for_blocks(pack, len(self.panels), WIDTH * self.dimension)
 
-    @cached_property
-    def _unscreened(self) -> BruteForce:
-        return BruteForce(self.data, None)
-
     def _search(self, queries: Floats, found: Neighbours) -> None:
         k = found.rows.shape[1]
         pending = np.arange(len(queries))
@@ -57,7 +49,8 @@ class ScreenedBruteForce(Index):
                 found.distances[at], found.rows[at] = nearest
             pending = pending[~settled]
         if pending.size:
-            nearest = self._unscreened.nearest(queries[pending], k, squared=True)
+            nearest = Neighbours.empty(pending.size, k)
+            super()._search(queries[pending], nearest)
             found.distances[pending], found.rows[pending] = nearest
 
     def _attempt(self, queries: Floats, k: int, width: int) -> tuple[Neighbours, Bools]:
@@ -73,7 +66,7 @@ class ScreenedBruteForce(Index):
         factors = (-2 * centred).astype(np.float32).reshape(groups, size, -1).swapaxes(1, 2)
         scores = np.full((groups, size, width), np.inf, np.float32)
         rows, worst = np.zeros(scores.shape, np.int64), scores[:, :, 0].copy()
-        found = Neighbours(np.empty((n, k)), np.empty((n, k), np.int64))
+        found = Neighbours.empty(n, k)
 
         def search(block: slice) -> None:
             tile = max(TILE_BYTES // self.panels[0].nbytes, 1)
@@ -87,7 +80,12 @@ class ScreenedBruteForce(Index):
             at = slice(block.start * size, min(block.stop * size, n))
             lists = rows.reshape(-1, width)[at]
             screening.rank(
-                self.data, queries[at], lists, distances=found.distances[at], rows=found.rows[at]
+                self.distance.compiled,
+                self.data,
+                queries[at],
+                lists,
+                distances=found.distances[at],
+                rows=found.rows[at],
             )
 
         threads.for_blocks(search, groups, self.data.size / 8)

@@ -74,6 +74,31 @@ def test_row_order_level_order_units_and_offsets_change_nothing(seed, offset, un
     assert_series_equal(rl.knn(SEPALS, shuffled, 5).predict(iris).astype(str), expected)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric": "mahalanobis"}, {"metric": "chebyshev"}, {"metric": "gower"},
+        {"metric": rl.minkowski(3)}, {"metric": "haversine"}, {"kernel": "optimal"},
+        {"kernel": "triweight"}, {"kernel": "inv"}, {"k": None, "radius": 0.5},
+        {"loss": lambda y, z: (y != z) * (1 + (y == "virginica"))},
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("response", ["Species", "Petal.Width"])
+def test_no_option_brings_in_row_order_level_order_or_the_batch(options, response, iris):
+    if response != "Species" and "loss" in options:
+        options = {"loss": "absolute", "kernel": "rank"}
+    fit = rl.knn(f"{response} ~ Sepal.Length + Sepal.Width", iris, **({"k": 4} | options))
+    new = iris.assign(**{"Sepal.Width": iris["Sepal.Width"] + 0.05 * (iris.index % 2)})
+    expected, levels = fit.predict(new), ["virginica", "setosa", "versicolor"]
+    for seed in range(3):
+        shuffled = iris.sample(frac=1, random_state=seed)
+        shuffled["Species"] = shuffled["Species"].cat.reorder_categories(levels)
+        other = fit.update(data=shuffled)
+        assert_series_equal(other.predict(new), expected, check_category_order=False, rtol=1e-9)
+        assert_frame_equal(other.cv, fit.cv)
+    assert [fit.predict(new[i : i + 1]).iloc[0] for i in range(0, 150, 7)] == expected[::7].tolist()
+
+
 def test_identical_rows_all_vote():
     table = pd.DataFrame({"x": np.zeros(1500), "y": ["a"] * 600 + ["b"] * 900})
     assert rl.knn("y ~ x", table, 3).predict({"x": [0]}, type="prob").to_numpy().tolist() == [

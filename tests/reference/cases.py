@@ -17,6 +17,7 @@ from tests.reference import twins
 VALUES = Path(__file__).parent / "values"
 TEST_DATA = Path(__file__).parent.parent / "data"
 RTOL = 1e-8
+POSITIONS = ("index", "store", "ind")  # arguments that R counts from 1
 
 
 def load(name):
@@ -34,6 +35,10 @@ def floats(values):
 def _decode(value):
     if isinstance(value, dict) and "columns" in value:
         return pd.DataFrame({name: _decode(column) for name, column in value["columns"].items()})
+    if isinstance(value, dict) and "named" in value:
+        return {name: _decode(item) for name, item in value["named"].items()}
+    if isinstance(value, dict) and "logicals" in value:
+        return pd.array([None if v == "NA" else bool(v) for v in value["logicals"]], "boolean")
     if isinstance(value, dict) and "levels" in value:
         labels = [None if label == "NA" else label for label in value["labels"]]
         return pd.Categorical(labels, value["levels"], ordered=value["ordered"])
@@ -74,11 +79,13 @@ class Case:
                 args.append(value)
             else:
                 name = name.replace(".", "_") + "_" * keyword.iskeyword(name)
-                kwargs[name] = value - 1 if name == "index" else value
+                kwargs[name] = value - 1 if name in POSITIONS else value
         return args, kwargs
 
     def _evaluate(self, call, **changes):
         args, kwargs = self.arguments(call)
+        if call["name"] == "predict":
+            return args[0].predict(*args[1:], **(kwargs | changes))
         return getattr(rl, call["name"].replace(".", "_"))(*args, **(kwargs | changes))
 
     def run(self, **changes):
@@ -100,6 +107,12 @@ class Case:
             values, expected = np.ravel(values).astype(float), floats(self.expected[name])
             assert values.shape == expected.shape, name
             assert_allclose(values, expected, self.rtol, self.atol or atol, err_msg=name)
+
+    def check_labels(self, **actual):
+        """Compare each keyword with R's labels of that name."""
+        for name, labels in actual.items():
+            found = ["NA" if pd.isna(label) else str(label) for label in np.ravel(labels)]
+            assert found == self.expected[name], name
 
     def check_printed(self, result, unless=()):
         """R's printout, word for word and line for line, but for lines with a word in `unless`."""

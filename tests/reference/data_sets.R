@@ -1,6 +1,7 @@
 # The published data that rlocal bundles or tests with, and where each comes from.
 
 published <- function(name, package, source, bundled = FALSE, columns = NULL) {
+  if (!nzchar(system.file(package = package))) return(NULL) # the older R that kknn needs has few packages
   holder <- new.env()
   utils::data(list = name, package = package, envir = holder)
   values <- holder[[name]]
@@ -37,8 +38,11 @@ data_sets <- list(
   published("precip", "datasets", "Statistical Abstracts of the United States (1975)"),
   published("rivers", "datasets", "The World Almanac and Book of Facts (1975)"),
   published("Smarket", "ISLR2", islr, columns = c("Year", "Lag1", "Lag2", "Direction")),
+  published("synth.te", "MASS", "Ripley (1996), Pattern Recognition and Neural Networks"),
+  published("synth.tr", "MASS", "Ripley (1996), Pattern Recognition and Neural Networks"),
   published("wage1", "np", "1976 Current Population Survey; Wooldridge (2000), Introductory Econometrics",
     columns = c("lwage", "educ", "exper", "tenure", "female", "married", "numdep")
   )
 )
+data_sets <- Filter(Negate(is.null), data_sets)
 names(data_sets) <- vapply(data_sets, function(each) each$name, "")

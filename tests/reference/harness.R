@@ -15,6 +15,8 @@ as_text <- function(expression) paste(trimws(deparse(expression, 500)), collapse
 
 as_json <- function(value) {
   if (is.data.frame(value)) return(list(columns = lapply(value, as_json)))
+  if (is.list(value)) return(list(named = lapply(value, as_json)))
+  if (is.logical(value) && anyNA(value) && length(value) > 1) return(list(logicals = I(as.integer(value))))
   if (is.factor(value)) {
     return(list(labels = I(as.character(value)), levels = I(levels(value)), ordered = is.ordered(value)))
   }
@@ -27,13 +29,14 @@ argument_json <- function(expression, env) {
   text <- as_text(expression)
   parts <- strsplit(text, "$", fixed = TRUE)[[1]]
   if (parts[1] %in% names(data_sets) && all(parts == make.names(parts))) return(list(data = I(parts)))
-  if (is.call(expression) && as_text(expression[[1]]) %in% c("boot", "npregbw")) {
+  if (is.call(expression) && as_text(expression[[1]]) %in% c("boot", "npregbw", "knn3", "knnreg", "train.kknn")) {
     return(list(result_of = call_json(expression, env)))
   }
   value <- eval(expression, env)
   if (inherits(value, "formula")) return(list(value = as_text(value)))
   if (is.function(value)) return(list(twin = text))
   if (is.atomic(value) && !is.factor(value) && length(value) <= 10) return(list(value = as_json(value)))
+  while (!is.null(inputs[[text]]) && !identical(inputs[[text]], as_json(value))) text <- paste0(text, "'")
   inputs[[text]] <<- as_json(value)
   list(input = text)
 }

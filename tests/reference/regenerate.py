@@ -1,6 +1,6 @@
 """Run the R scripts. Either rewrite the reference files, or check that they have not drifted.
 
-Usage: python regenerate.py RSCRIPT [--check]
+Usage: python regenerate.py RSCRIPT RSCRIPT_FOR_KKNN [--check]
 """
 
 import json
@@ -19,12 +19,13 @@ FOLDERS = ("tests/reference/values", "tests/data", "rlocal/datasets/files")
 ROUNDING = 1e-11
 
 
-def generate(rscript, root):
+def generate(rscripts, root):
     commands = [[HERE / "export_data.R", HERE]]
     commands += [[HERE / "harness.R", script] for script in sorted(HERE.glob("scripts/*.R"))]
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
 
     def run(command):
+        rscript = rscripts[command[-1].stem == "kknn"]
         subprocess.run([rscript, "--vanilla", *command, root], check=True, env=environment)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -54,11 +55,12 @@ def contents(root):
     }
 
 
-def main(rscript, *options):
+def main(*arguments):
+    rscripts, options = arguments[:2], arguments[2:]
     if "--check" not in options:
-        return generate(rscript, ROOT)
+        return generate(rscripts, ROOT)
     with tempfile.TemporaryDirectory() as folder:
-        generate(rscript, Path(folder))
+        generate(rscripts, Path(folder))
         committed, fresh = contents(ROOT), contents(Path(folder))
     drift = [
         line

@@ -35,6 +35,15 @@ MAKERS = {
     "knn shares": lambda d: rl.knn(f"`{GROUP}` ~ `{X}`", d, 9),
     "knn over a factor": lambda d: rl.knn("I(z > 3) ~ .", d, 9),
     "knn numbers": lambda d: rl.knn("z ~ .", d),
+    "knn in a radius": lambda d: rl.knn("z ~ .", d, radius=0.1, loss=lambda y, z: abs(y - z)),
+    "knn condensed": lambda d: (
+        rl.knn(f"`{GROUP}` ~ .", d, metric=rl.minkowski(3)).edit().condense()
+    ),
+    "bayes_knn": lambda d: rl.bayes_knn(f"`{GROUP}` ~ .", d),
+    "knn3": lambda d: rl.knn3(f"`{GROUP}` ~ .", d),
+    "knn_reg": lambda d: rl.knn_reg(d[[X]], d[[X]], d["z"]),
+    "kknn": lambda d: rl.kknn(f"`{GROUP}` ~ .", d, d[:9]),
+    "train_kknn": lambda d: rl.train_kknn(f"`{GROUP}` ~ .", d.drop_duplicates([X, "z"])),
     "get_knnx": lambda d: rl.get_knnx(d[[X]], d[[X]], 3),
     "density": lambda d: rl.density(d[X]),
     "density by formula": lambda d: rl.density(f"~ log(`{X}`)", d),
@@ -98,7 +107,12 @@ def test_an_update_without_changes_gives_the_same(result):
     if hasattr(result, "update"):
         assert_frame_equal(pickle.loads(pickle.dumps(result)).update().tidy(), result.tidy())
     else:
-        assert type(result).__name__ in ("NearestRows", "IntervalSet")
+        assert type(result).__name__ in (
+            "NearestRows",
+            "KnnRegression",
+            "KknnPredictions",
+            "IntervalSet",
+        )
 
 
 def test_a_model_with_a_local_function_opens_in_a_fresh_process(iris, tmp_path):
@@ -115,5 +129,30 @@ def test_a_model_with_a_local_function_opens_in_a_fresh_process(iris, tmp_path):
 
 def test_the_error_curve_and_named_predictors_can_be_drawn(iris):
     fit = rl.knn("Species ~ .", iris)
-    assert fit.plot(which="cv").lines[0].get_ydata().tolist() == fit.cv["error"].tolist()
+    assert fit.plot(kind="cv").lines[0].get_ydata().tolist() == fit.cv["error"].tolist()
     assert fit.plot(which=["Petal.Width", "Sepal.Width"]).get_xlabel() == "Petal.Width"
+
+
+@pytest.mark.parametrize("kind", ["voronoi", "metric", "surface"])
+def test_the_plane_of_two_predictors_can_be_drawn(kind, awkward):
+    ax = rl.knn(f"z ~ `{X}` + I(z^2) + `{GROUP}`", awkward, 3).plot(kind=kind)
+    ax.figure.canvas.draw()
+    assert ax.collections
+    assert ax.get_ylabel() == "I(z^2)"
+
+
+def test_voronoi_walls_lie_midway_between_two_rows():
+    fit = rl.knn("y ~ .", {"a": [0, 4], "b": [0, 2], "y": ["u", "v"]}, 1, scale=False)
+    ends = np.concatenate(fit.plot(kind="voronoi").collections[-1].get_segments())
+    assert abs(ends @ [2, 1] - 5).max() < 0.02
+
+
+def test_level_sets_are_at_their_distance(iris):
+    pair = iris[["Petal.Length", "Petal.Width"]]
+    fit = rl.knn("Species ~ Petal.Length + Petal.Width", iris, 5, metric="manhattan")
+    contours = fit.plot(kind="metric").collections[0]
+    path = contours.get_paths()[2]
+    gaps = (
+        path.vertices[path.codes != path.CLOSEPOLY] - pair.median().to_numpy()
+    ) / pair.std().to_numpy()
+    np.testing.assert_allclose(abs(gaps).sum(axis=1), contours.levels[2], rtol=0.02)

@@ -1,11 +1,15 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from rlocal.metrics.distances import EUCLIDEAN, PowerNorm
 from rlocal.search.brute import BruteForce
 from rlocal.search.choice import build_index
+from rlocal.search.index import Index
 from rlocal.search.kdtree import KdTree
 from rlocal.search.screened import ScreenedBruteForce
 
@@ -22,14 +26,14 @@ SHAPES = {
 }
 
 
-def slow_nearest(data, queries, k, caps=None):
+def slow_nearest(data, queries, k, p=2):
     distances = np.zeros((len(queries), len(data)))
     for axis in range(data.shape[1]):
         gaps = np.abs(queries[:, [axis]] - data[:, axis])
-        distances += gaps**2 if caps is None else np.minimum(gaps, caps[axis])
+        distances = np.maximum(distances, gaps) if p == np.inf else distances + gaps**p
     rows = np.argsort(distances, axis=1, kind="stable")[:, :k]
     nearest = np.take_along_axis(distances, rows, axis=1)
-    return np.sqrt(nearest) if caps is None else nearest, rows
+    return np.sqrt(nearest) if p == 2 else nearest, rows
 
 
 def assert_same(found, expected):
@@ -44,17 +48,20 @@ def test_every_index_gives_the_very_same_neighbours(shape, n, dimension, k):
     data = SHAPES[shape](rng, (n, dimension))
     queries = np.vstack([SHAPES[shape](rng, (12, dimension)), data[:4], data[:1] * 1e12 + 1e30])
     expected = slow_nearest(data, queries, k)
-    for index in (KdTree, BruteForce, ScreenedBruteForce):
-        assert_same(index(data, None).nearest(queries, k), expected)
-    caps = np.where(np.arange(dimension) % 2, 0.5, np.inf)
-    for index in (KdTree, BruteForce):
-        assert_same(index(data, caps).nearest(queries, k), slow_nearest(data, queries, k, caps))
+    for index in (Index, KdTree, BruteForce, ScreenedBruteForce):
+        assert_same(index(data, EUCLIDEAN).nearest(queries, k), expected)
+    for p, index in product((1, np.inf), (KdTree, BruteForce)):
+        assert_same(
+            index(data, PowerNorm(p)).nearest(queries, k), slow_nearest(data, queries, k, p)
+        )
 
 
 @pytest.mark.parametrize("shape", ["normal", "grid", "identical"])
 def test_a_tree_built_by_several_threads(shape, rng):
     data, queries = SHAPES[shape](rng, (220_000, 3)), SHAPES[shape](rng, (3000, 3))
-    assert_same(KdTree(data, None).nearest(queries, 7), BruteForce(data, None).nearest(queries, 7))
+    assert_same(
+        KdTree(data, EUCLIDEAN).nearest(queries, 7), BruteForce(data, EUCLIDEAN).nearest(queries, 7)
+    )
 
 
 def test_ties_are_followed_however_many_there_are(rng):

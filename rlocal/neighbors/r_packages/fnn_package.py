@@ -10,20 +10,21 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
-from rlocal.neighbors.matrices import query_matrix, training_matrix
+from rlocal.neighbors.r_packages.matrices import query_matrix, training_matrix
 from rlocal.neighbors.tuning import checked_k
 from rlocal.results import canvas, layout
 from rlocal.results.base import Result
 from rlocal.results.report import Report
 from rlocal.search.choice import build_index
+from rlocal.search.index import Index
 
-_INDEX_FOR = {"auto": "auto", "kd_tree": "kdtree", "brute": "brute"}
+_INDEX_FOR = {"auto": "auto", "kd_tree": "kdtree", "cover_tree": "auto", "brute": "brute"}
 _PRINTED_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NearestRows(Result):
-    """The result of `get_knnx`.
+    """The result of `get_knn` and `get_knnx`.
 
     Attributes
     ----------
@@ -65,6 +66,36 @@ class NearestRows(Result):
         )
 
 
+def index_for(points: Floats, algorithm: Any, n_queries: int) -> Index:
+    """Read FNN's ``algorithm=``."""
+    kind = _INDEX_FOR[checks.option("algorithm", algorithm, _INDEX_FOR, ("CR",))]
+    return build_index(points, kind=kind, n_queries=n_queries)
+
+
+@public()
+def get_knn(data: Any, k: int = 10, algorithm: str = "auto") -> NearestRows:
+    """Find each row's k nearest other rows, like ``get.knn`` in R's FNN.
+
+    The arguments and the result are those of `get_knnx`. Among equidistant rows the earlier one
+    comes first, and a row is never its own neighbour.
+
+    Examples
+    --------
+    >>> rl.get_knn([[0], [1], [5]], k=1).nn_index.ravel()
+    array([1, 0, 1])
+    """
+    points = training_matrix("data", data)
+    n, departures = len(points), []
+    found = index_for(points, algorithm, n).nearest_others(np.arange(n), checked_k(k, n, spare=1))
+    if not found.distances[:, 0].all():
+        departures.append(
+            "Some rows are identical. FNN leaves out the first of those, which may not be the row "
+            "itself, so that a row can be its own neighbour. rlocal leaves out the row itself."
+        )
+    warn_differs(departures)
+    return NearestRows(found.rows, found.distances, departures=tuple(departures))
+
+
 @public()
 def get_knnx(data: Any, query: Any, k: int = 10, algorithm: str = "auto") -> NearestRows:
     """Find the k nearest rows to each query, like ``get.knnx`` in R's FNN.
@@ -78,7 +109,7 @@ def get_knnx(data: Any, query: Any, k: int = 10, algorithm: str = "auto") -> Nea
         Numbers, without missing values.
     k : int
         The number of neighbours.
-    algorithm : {"auto", "kd_tree", "brute"}
+    algorithm : {"auto", "kd_tree", "cover_tree", "brute"}
         All give the same answer.
 
     Returns
@@ -92,10 +123,9 @@ def get_knnx(data: Any, query: Any, k: int = 10, algorithm: str = "auto") -> Nea
     >>> found.nn_index, found.nn_dist
     (array([[0, 2, 1]]), array([[0., 1., 5.]]))
     """
-    kind = _INDEX_FOR[checks.option("algorithm", algorithm, _INDEX_FOR, ("cover_tree", "CR"))]
     points = training_matrix("data", data)
     queries, departures = query_matrix("query", query, data, points.shape[1])
     k = checked_k(k, len(points))
-    found = build_index(points, kind=kind, n_queries=len(queries)).nearest(queries, k)
+    found = index_for(points, algorithm, len(queries)).nearest(queries, k)
     warn_differs(departures)
     return NearestRows(found.rows, found.distances, departures=tuple(departures))

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted
-from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names
-from rlocal.columns.vectors import as_matrix
+from rlocal.columns.column import Column, as_factor
+from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names, paired
+from rlocal.columns.vectors import as_matrix, check_complete
+from rlocal.search.index import Neighbours
 
 
 def training_matrix(name: str, data: Any) -> Floats:
@@ -14,6 +18,14 @@ def training_matrix(name: str, data: Any) -> Floats:
     if not matrix.size:
         raise ValueError(f"{name} is empty: its shape is {matrix.shape}. Give rows of numbers.")
     return matrix
+
+
+def rows_and_classes(name: str, data: Any, class_name: str, labels: Any) -> tuple[Floats, Column]:
+    """A training matrix, and the class of each of its rows."""
+    matrix = training_matrix(name, data)
+    classes = as_factor(class_name, paired(class_name, labels, data, len(matrix)))
+    check_complete(class_name, classes.values)
+    return matrix, classes
 
 
 def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floats, list[str]]:
@@ -39,3 +51,15 @@ def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floa
             "Give both the same columns."
         )
     return matrix, departures
+
+
+def leaked_responses(others: Neighbours, own: Floats, responses: Floats) -> list[str]:
+    """The departure from R, if a row that is left out has a duplicate with another response."""
+    at = np.flatnonzero(others.distances[:, 0] == 0)
+    differs = responses[others.rows[at]] != own[at, None]
+    if not (differs & (others.distances[at] == 0)).any():
+        return []
+    return [
+        "Some rows have the same predictors. R leaves out the first of those, which may not be the "
+        "row itself, so that a row can predict its own response. rlocal leaves out the row itself."
+    ]

@@ -1,0 +1,68 @@
+"""Reading ``loss=``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.messages import listed, shown
+from rlocal.columns.column import Column, as_factor
+from rlocal.losses.classes import ZERO_ONE, Costs
+from rlocal.losses.custom import FunctionLoss
+from rlocal.losses.numeric import ABSOLUTE, SQUARED, Loss, pinball
+
+_NAMED = {"squared": SQUARED, "absolute": ABSOLUTE, "zero_one": ZERO_ONE}
+
+
+def storable_loss(loss: Any) -> Any:
+    """A private copy of the argument that can be pickled."""
+    if loss is pinball or (isinstance(loss, str) and loss in ("pinball", "quantile")):
+        raise ValueError("The pinball loss needs a probability. Pass loss=rl.pinball(tau).")
+    if isinstance(loss, pd.DataFrame):
+        return loss.copy()
+    if loss is None or isinstance(loss, Loss):
+        return loss
+    if isinstance(loss, str):
+        return checks.option("loss", loss, _NAMED)
+    if not callable(loss):
+        raise TypeError(
+            f"loss={shown(loss)} cannot be used. Give {listed(_NAMED)}, rl.pinball(tau), a "
+            "function loss(y, z), or a DataFrame of costs whose rows and columns are labelled by "
+            "class."
+        )
+    return FunctionLoss(loss)
+
+
+def fit_loss(stored: Any, responses: Sequence[Column]) -> tuple[Loss, tuple[Column, ...]]:
+    """The loss, and the responses as it sees them: a loss for classes makes classes of numbers."""
+    loss = _NAMED[stored] if isinstance(stored, str) else stored
+    is_for_classes = loss is ZERO_ONE or isinstance(loss, pd.DataFrame | Costs)
+    if not (is_for_classes or any(column.is_factor for column in responses)):
+        return loss or SQUARED, tuple(responses)
+    if len(responses) > 1:
+        raise ValueError(
+            f"Several responses ({listed(column.name for column in responses)}) must all be "
+            "numeric, with a loss for numbers. Fit one at a time."
+        )
+    (response,) = responses
+    if not response.is_factor:
+        response = as_factor(response.name, response.to_pandas())
+    return _for_classes(loss, response, stored), (response,)
+
+
+def _for_classes(loss: Any, response: Column, stored: Any) -> Loss:
+    if loss is None or loss is ZERO_ONE or isinstance(loss, Costs):
+        return loss or ZERO_ONE
+    if isinstance(loss, pd.DataFrame):
+        return Costs.of_table(loss, response)
+    if isinstance(loss, FunctionLoss):
+        return loss.for_classes(response)
+    if response.kind != "ordered":
+        raise ValueError(
+            f"loss={stored!r} needs numbers or ordered levels, but {response.name!r} holds classes "
+            "without an order. Leave loss out, or give a DataFrame of costs."
+        )
+    ranks = np.arange(len(response.levels), dtype=float)
+    return Costs(loss.each(ranks[:, None], ranks), f"{loss.mean_label}, in levels")

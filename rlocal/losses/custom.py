@@ -1,0 +1,140 @@
+"""The user's own function of a true value and a prediction, as a loss."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from rlocal._support.arrays import Floats, Ints, blocks_of_sizes, ranges
+from rlocal._support.frozen import Portable
+from rlocal._support.messages import shown
+from rlocal.columns.column import Column
+from rlocal.losses.classes import Costs
+from rlocal.losses.numeric import SampleLoss, Samples
+
+_BLOCK_VALUES = 2**16
+_MOST_STARTS = 64
+_GOLDEN, _GOLDEN_STEPS = (math.sqrt(5) - 1) / 2, 40
+_LEVEL = 1e-13  # mean losses this close, relatively, are equal
+
+
+class FunctionLoss(SampleLoss):
+    """It is minimised between the least and the greatest value of a sample."""
+
+    is_compiled = False
+
+    def __init__(self, function: Callable[[Any, Any], Any]) -> None:
+        self.held, self.name = Portable(function=function), getattr(function, "__name__", "loss")
+
+    @property
+    @override
+    def mean_label(self) -> str:
+        return f"Mean loss ({self.name})"
+
+    def for_classes(self, response: Column) -> Costs:
+        """The function's value for every pair of labels."""
+        labels = np.array(response.levels, dtype=object)
+        return Costs(self._call_on_each(labels[:, None], labels), self.mean_label)
+
+    @override
+    def each(self, truth: Floats, predicted: Floats) -> Floats:
+        truth, predicted = np.broadcast_arrays(truth, predicted)
+        known, losses = ~np.isnan(predicted), np.full(truth.shape, np.nan)
+        losses[known] = self._call(truth[known], predicted[known])
+        return losses
+
+    @cached_property
+    def _takes_arrays(self) -> bool:
+        """One that is written for single numbers, with `if` or `max`, fails or misleads."""
+        function, truth, predicted = self.held["function"], np.array([1.0, 4]), np.array([3.0, 2])
+        try:
+            at_once = function(truth, predicted)
+            return np.array_equal(at_once, list(map(function, truth, predicted)), equal_nan=True)
+        except (TypeError, ValueError, LookupError):
+            return False
+
+    def _call(self, truth: Floats, predicted: Floats) -> Floats:
+        if not self._takes_arrays:
+            return self._call_on_each(truth, predicted)
+        return self._checked(self.held["function"](truth, predicted), truth, predicted)
+
+    def _call_on_each(self, truth: Any, predicted: Any) -> Floats:
+        answers = np.frompyfunc(self.held["function"], 2, 1)(truth, predicted)
+        return self._checked(answers, *np.broadcast_arrays(truth, predicted))
+
+    def _checked(self, answers: Any, truth: Any, predicted: Any) -> Floats:
+        try:
+            losses = np.asarray(answers, dtype=float)
+        except (TypeError, ValueError):
+            losses = np.full(truth.shape, np.nan)
+        if not np.isfinite(losses).all():
+            at = np.argmin(np.isfinite(losses))
+            raise ValueError(
+                f"loss={self.name} gave {shown(np.ravel(answers)[at])} for the truth "
+                f"{shown(truth.flat[at])} and the prediction {shown(predicted.flat[at])}. "
+                "It must return one finite number."
+            )
+        return losses
+
+    @override
+    def minimise(self, samples: Samples) -> Floats:
+        best = np.full(samples.sample.size, np.nan)
+        sizes = np.diff(samples.starts)[samples.sample]
+        for block in blocks_of_sizes(sizes, _BLOCK_VALUES):
+            question, values, weights = _spelt_out(samples, block, sizes[block])
+            asked, starts = np.unique(question, return_index=True)
+            if asked.size:
+                best[block][asked] = self._search(values, weights, starts)
+        return best
+
+    def _search(self, values: Floats, weights: Floats, starts: Ints) -> Floats:
+        """Try the values themselves, and then between the best one's neighbours."""
+        sizes = np.diff(starts, append=values.size)
+
+        def risk(predictions: Floats) -> Floats:
+            losses = self._call(values, np.repeat(predictions, sizes))
+            return np.add.reduceat(weights * losses, starts)
+
+        stride = np.maximum((sizes - 1) / (_MOST_STARTS - 1), 1)
+        steps = np.arange(min(sizes.max(), _MOST_STARTS))[:, None]
+        tried = values[starts + np.minimum(np.rint(steps * stride).astype(np.int64), sizes - 1)]
+        risks = np.array([risk(row) for row in tried])
+        least, each = risks.min(axis=0), np.arange(sizes.size)
+        margin = _LEVEL * abs(least)
+        is_best = risks <= least + margin
+        first, last = is_best.argmax(axis=0), len(tried) - 1 - is_best[::-1].argmax(axis=0)
+        middle = (tried[first, each] + tried[last, each]) / 2  # of a flat bottom, as for a median
+        best = np.where(risk(middle) <= least + margin, middle, tried[first, each])
+        below, above = np.maximum(first - 1, 0), np.minimum(first + 1, len(tried) - 1)
+        between = _golden_section(risk, tried[below, each], tried[above, each])
+        return np.where(risk(between) < least - margin, between, best)
+
+
+def _spelt_out(samples: Samples, block: slice, sizes: Ints) -> tuple[Ints, Floats, Floats]:
+    """Each question's own distinct values and their positive weights."""
+    entries = ranges(samples.starts[samples.sample[block]], sizes)
+    question = np.repeat(np.arange(sizes.size), sizes)
+    values, weights = samples.values[entries], samples.weights[entries]
+    is_new = (np.diff(question, prepend=-1) != 0) | (np.diff(values, prepend=np.nan) != 0)
+    question, values = question[is_new], values[is_new]
+    weights = np.bincount(is_new.cumsum() - 1, weights).astype(float)
+    is_omitted = values == samples.omitted[block][question]
+    kept = weights - is_omitted * samples.omitted_weight[block][question]
+    return question[kept > 0], values[kept > 0], kept[kept > 0]
+
+
+def _golden_section(risk: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:
+    """A local minimum in each interval. `far` is always the end that the best point is far from."""
+    near, far = high, low
+    best = far + _GOLDEN * (near - far)
+    least = risk(best)
+    for _ in range(_GOLDEN_STEPS):
+        trial = far + _GOLDEN * (best - far)
+        found = risk(trial)
+        is_better = found < least
+        near, far = np.where(is_better, best, trial), np.where(is_better, far, near)
+        best, least = np.where(is_better, trial, best), np.minimum(found, least)
+    return best

@@ -1,0 +1,132 @@
+"""Losses for numbers. With several responses, each is predicted apart and the losses are added."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
+from rlocal._support.interface import public
+from rlocal._support.messages import shown
+
+
+class Loss(ABC):
+    """`mean_label` names the average loss in summaries and plots."""
+
+    @property
+    @abstractmethod
+    def mean_label(self) -> str:
+        """Such as "Mean squared error"."""
+
+    @abstractmethod
+    def each(self, truth: Floats, predicted: Floats) -> Floats:
+        """The loss of each single value."""
+
+    def score(self, truth: Floats, predicted: Floats) -> Floats:
+        """The loss summed over the responses on the last axis. It is NaN without a prediction."""
+        losses = self.each(truth, predicted)
+        return losses[..., 0] if losses.shape[-1] == 1 else losses.sum(axis=-1)
+
+
+class Squared(Loss):
+    """The mean is best."""
+
+    mean_label = "Mean squared error"
+
+    @override
+    def each(self, truth: Floats, predicted: Floats) -> Floats:
+        return (truth - predicted) ** 2
+
+
+class Samples(NamedTuple):
+    """Weighted samples end to end, each in rising order, and some questions about them.
+
+    Each question is about one `sample`, less one value with its weight, which may be zero.
+    """
+
+    starts: Ints
+    values: Floats
+    weights: Floats
+    sample: Ints
+    omitted: Floats
+    omitted_weight: Floats
+
+
+class SampleLoss(Loss):
+    """A loss whose best prediction takes the whole sample to find."""
+
+    is_compiled = True
+
+    @abstractmethod
+    def minimise(self, samples: Samples) -> Floats:
+        """The best prediction for each question, or NaN where no weight is left."""
+
+
+@dataclass(frozen=True, repr=False)
+class Pinball(SampleLoss):
+    """The result of `pinball`."""
+
+    tau: float
+
+    @property
+    @override
+    def mean_label(self) -> str:
+        return f"Mean pinball loss ({self.tau:g})"
+
+    @override
+    def each(self, truth: Floats, predicted: Floats) -> Floats:
+        return np.maximum(self.tau * (truth - predicted), (1 - self.tau) * (predicted - truth))
+
+    @override
+    def minimise(self, samples: Samples) -> Floats:
+        from rlocal._loops.quantiles import weighted_quantiles
+
+        best = np.empty(samples.sample.size)
+        weighted_quantiles(self.tau, *samples, cumulative=np.empty(samples.values.size), out=best)
+        return best
+
+    def __repr__(self) -> str:
+        return f"pinball({self.tau:g})"
+
+
+class Absolute(Pinball):
+    """The median is best."""
+
+    mean_label = "Mean absolute error"
+
+    @override
+    def each(self, truth: Floats, predicted: Floats) -> Floats:
+        return abs(truth - predicted)
+
+
+SQUARED, ABSOLUTE = Squared(), Absolute(0.5)
+
+
+@public()
+def pinball(tau: float) -> Pinball:
+    """The loss that a quantile minimises, to pass as ``loss=``.
+
+    It is tau times the error where the prediction is too low, and 1 - tau times it where it is
+    too high. With equal weights the best prediction is R's ``quantile(y, tau, type = 2)``.
+
+    Parameters
+    ----------
+    tau : float
+        The quantile's probability, between 0 and 1.
+
+    Returns
+    -------
+    Pinball
+
+    Examples
+    --------
+    >>> fit = rl.knn("waiting ~ eruptions", rl.data("faithful"), 25, loss=rl.pinball(0.9))
+    >>> fit.predict({"eruptions": [2, 4.5]}).tolist()
+    [60.0, 84.0]
+    """
+    if not (checks.is_number(tau) and 0 < tau < 1):
+        raise ValueError(f"tau={shown(tau)} cannot be used. Give a number between 0 and 1.")
+    return Pinball(float(tau))

@@ -1,0 +1,276 @@
+"""``bayes_knn``, and its result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
+from rlocal._support.interface import public
+from rlocal._support.messages import shown, warn
+from rlocal.columns.levels import label_order
+from rlocal.formula.blueprint import Rows
+from rlocal.losses.choice import fit_loss
+from rlocal.metrics.choice import as_metric
+from rlocal.metrics.space import Metric
+from rlocal.neighbors import plots
+from rlocal.neighbors.posterior import Posterior
+from rlocal.neighbors.sites import Sites
+from rlocal.neighbors.training import for_each_row, frame_in_space
+from rlocal.neighbors.tuning import checked_k
+from rlocal.neighbors.voters import Search
+from rlocal.results import base, canvas, layout, planes
+from rlocal.results.report import Report
+
+_TITLE = "Bayesian nearest neighbor classification model"
+_LARGEST_BETA = 1000
+_BOUND_MATTERS = 0.01  # of the posterior, in the top fifth of beta's range
+_EVEN = 1e-9  # probabilities this close are a tie
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesKnnFit(base.Model):
+    """The result of `bayes_knn`.
+
+    Attributes
+    ----------
+    posterior_k : Series
+        The probability of each k, from 1 to the cap.
+    posterior_beta : Series
+        The probabilities of 512 equal cells of beta, by their midpoints. They sum to 1.
+    k : int
+        The most probable k.
+    k_mean, beta_mean : float
+        The posterior means.
+    """
+
+    _posterior: Posterior
+    _present: Ints
+
+    @property
+    def posterior_k(self) -> pd.Series:
+        """The probability of each k."""
+        of_k = self._posterior.of_k
+        return pd.Series(of_k.copy(), pd.RangeIndex(1, of_k.size + 1, name="k"), name="probability")
+
+    @property
+    def posterior_beta(self) -> pd.Series:
+        """The probability of each of 512 equal cells of beta."""
+        beta, shares = self._of_beta
+        return pd.Series(shares.copy(), pd.Index(beta, name="beta"), name="probability")
+
+    @cached_property
+    def _of_beta(self) -> tuple[Floats, Floats]:
+        return self._posterior.of_beta()
+
+    @property
+    def k(self) -> int:
+        """The smallest of the most probable k."""
+        of_k = self._posterior.of_k
+        return int(np.argmax(of_k >= of_k.max() * (1 - _EVEN))) + 1
+
+    @property
+    def k_mean(self) -> float:
+        """The posterior mean of k."""
+        return float(self._posterior.of_k @ np.arange(1, self._posterior.of_k.size + 1))
+
+    @property
+    def beta_mean(self) -> float:
+        """The posterior mean of beta."""
+        return float(self._posterior.beta_mean)
+
+    def predict(self, newdata: Any = None, type: str = "class") -> pd.Series | pd.DataFrame:
+        """The most probable class of each row, or with ``type="prob"`` the posterior predictive.
+
+        Equal probabilities go to the label that sorts first. Without `newdata` it predicts the
+        training rows, each of which is then among its own neighbours.
+        """
+        rows, response = self._rows_of(newdata), self.frame.response
+        if base.wants_probabilities(type):
+            return base.probability_table(response, self._probabilities(rows), rows.index)
+        return base.class_series(response, self._codes(rows), rows.index)
+
+    def _probabilities(self, rows: Rows) -> Floats:
+        found = for_each_row(self._posterior.sites.space, rows, self._posterior.predictive)
+        probabilities = np.zeros((len(rows), len(self.frame.response.levels))) * found[:, :1]
+        probabilities[:, self._present] = found
+        return probabilities
+
+    def _codes(self, rows: Rows) -> Ints:
+        order = label_order(self.frame.response.levels)
+        found = self._probabilities(rows)[:, order]
+        is_best = found >= found.max(axis=1, keepdims=True) - _EVEN
+        return np.where(is_best.any(axis=1), order[is_best.argmax(axis=1)], -1)
+
+    def fitted(self) -> pd.Series:
+        """The classes predicted for the training rows."""
+        return self.predict()
+
+    def tidy(self) -> pd.DataFrame:
+        """Each `k` and its posterior `probability`."""
+        return self.posterior_k.reset_index()
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        kind: str = "k",
+        which: str | Sequence[str] | None = None,
+        **style: Any,
+    ) -> Any:
+        """Draw a posterior, or the decision regions.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+        kind : {"k", "beta", "fit"}
+        which : str or list of str, optional
+            For "fit", the predictors to show. The others are held at typical values.
+        **style
+            For the line, or for the points over regions.
+        """
+        kind = checks.option("kind", kind, ("k", "beta", "fit"))
+        if kind == "fit":
+            plane = planes.Plane(self.frame, which, plots.resolution(self._posterior.sites.space))
+            title = "Bayesian nearest neighbours"
+            return planes.plot_classes(plane, self._codes, self._probabilities, title, ax, style)
+        (ax,) = canvas.panels(ax, 1)
+        look = canvas.styled(style, color=canvas.colour(0), drawstyle="steps-mid")
+        if kind == "k":
+            shares = self.posterior_k
+            likely = shares.index[shares > 1e-4 * shares.max()]
+            shares = shares.loc[likely[0] - 2 : likely[-1] + 2]
+            ax.locator_params("x", integer=True)
+        else:
+            shares = self.posterior_beta / np.diff(self._of_beta[0][:2])
+        ax.plot(shares.index, shares.to_numpy(), **look)
+        ax.fill_between(
+            shares.index, shares, step="mid", color=look["color"], alpha=0.25, linewidth=0
+        )
+        ax.set_ylim(bottom=0)
+        canvas.label_axes(
+            ax, kind, "Probability" if kind == "k" else "Density", f"Posterior of {kind}"
+        )
+        return ax
+
+    def _facts(self) -> dict[str, Any]:
+        cap, bound = self._posterior.of_k.size, self._posterior.scale.largest
+        return self._data_facts() | {
+            "Distance": self._posterior.sites.space.description,
+            "Prior": f"uniform, on k from 1 to {cap} and beta from 0 to {bound:g}",
+            "k": f"mode {self.k}, mean {layout.number(self.k_mean, 3)}",
+            "beta": f"mean {layout.number(self.beta_mean, 3)}",
+        }
+
+    def _notes(self) -> tuple[str, ...]:
+        posterior, notes = self._posterior, []
+        if posterior.near_bound > _BOUND_MATTERS:
+            notes.append(
+                f"The bound on beta matters: {posterior.near_bound:.0%} of the posterior is within "
+                f"a fifth of beta_max={posterior.scale.largest:g}, as when some k separates the "
+                "classes. A higher bound would move the probabilities nearer to 0 and 1."
+            )
+        if posterior.is_cut_off:
+            notes.append(_cut_off(posterior))
+        return tuple(notes)
+
+    def __repr__(self) -> str:
+        facts = (f"{label}: {value}" for label, value in self._facts().items())
+        return "\n".join([_TITLE, *facts, *map(layout.wrapped, self._notes())])
+
+    def _report(self) -> Report:
+        rows = {}
+        for shares in (self.posterior_k, self.posterior_beta):
+            values = shares.index.to_numpy(float)
+            mean = shares @ values
+            quantiles = values[np.searchsorted(shares.cumsum(), [0.025, 0.5, 0.975])]
+            figures = mean, np.sqrt(shares @ (values - mean) ** 2), *quantiles
+            rows[shares.index.name] = [float(f"{figure:.3g}") for figure in figures]
+        table = pd.DataFrame(rows, ["mean", "sd", "2.5%", "50%", "97.5%"]).T
+        return Report(_TITLE, self._facts(), {"Posterior": table}, self._notes())
+
+
+def _cut_off(posterior: Posterior) -> str:
+    return (
+        f"The posterior of k has not died out by its cap, {posterior.of_k.size}, so the results "
+        f"depend on that. k_max={posterior.sites.n - 1} removes the cap, and takes longer."
+    )
+
+
+@public()
+def bayes_knn(
+    formula: str,
+    data: Any = None,
+    *,
+    scale: bool = True,
+    metric: str | Metric | Callable[[Any, Any], float] = "auto",
+    k_max: int | None = None,
+    beta_max: float = 50,
+    subset: Any = None,
+    na_action: str = "omit",
+) -> BayesKnnFit:
+    """Classify by nearest neighbours, averaging over k. None of R's standard packages has this.
+
+    In the model of Holmes and Adams (2002), a class's probability is proportional to
+    exp(beta * its share of the k nearest other rows). The posterior of k and beta under their
+    pseudo-likelihood is summed and integrated, so nothing is random. As in `knn`, every row tied
+    with the k-th votes.
+
+    Parameters
+    ----------
+    formula : str
+        The response is taken as classes.
+    data : DataFrame or dict of columns
+    scale, metric, subset, na_action
+        As in `knn`.
+    k_max : int, optional
+        The prior on k is uniform from 1 to this. By default that is n - 1, except that from 1,000
+        rows on the sum stops where the posterior has died out.
+    beta_max : float
+        The prior on beta is uniform from 0 to this, at most 1,000. Without a bound, the posterior
+        would be improper wherever some k classifies every row correctly. The printout says when
+        the bound matters.
+
+    Returns
+    -------
+    BayesKnnFit
+        With fields `posterior_k`, `posterior_beta`, `k`, `k_mean` and `beta_mean`.
+
+    Examples
+    --------
+    >>> iris = rl.data("iris")
+    >>> fit = rl.bayes_knn("Species ~ .", iris)
+    >>> fit.predict(iris.iloc[[0, 70]], type="prob").round(2)
+        setosa  versicolor  virginica
+    0     1.00        0.00        0.0
+    70    0.01        0.79        0.2
+    """
+    metric = as_metric(metric)
+    if checks.positive("beta_max", beta_max) > _LARGEST_BETA:
+        raise ValueError(f"beta_max={shown(beta_max)} is too large. Give at most {_LARGEST_BETA}.")
+    frame, space = frame_in_space(formula, data, metric, scale, subset, na_action)
+    frame = replace(frame, responses=fit_loss("zero_one", [frame.response])[1])
+    present, classes = np.unique(frame.response.codes, return_inverse=True)
+    if not 1 < present.size < len(frame):
+        raise ValueError(
+            f"{frame.response.name!r} has {present.size} distinct values in {len(frame)} rows. "
+            "bayes_knn() needs at least two classes, and more rows than classes."
+        )
+    if k_max is not None:
+        k_max = checked_k(k_max, len(frame), "k_max", spare=1)
+    sites = Sites(space, space.coordinates(frame), frame.response.values, Search(space).build)
+    posterior = Posterior(sites, classes[sites.first_rows], k_max, float(beta_max))
+    if posterior.is_cut_off and k_max is None:
+        warn(_cut_off(posterior))
+    options: dict[str, Any] = {
+        "scale": scale,
+        "metric": metric,
+        "k_max": k_max,
+        "beta_max": beta_max,
+    }
+    recipe = partial(bayes_knn, **frame.arguments, **options)
+    return BayesKnnFit(frame, posterior, present, _recipe=recipe)

@@ -1,0 +1,1 @@
+"""The entry points of R's packages, each with its own rules for ties and weights."""

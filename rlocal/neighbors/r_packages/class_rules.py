@@ -1,0 +1,170 @@
+"""The neighbours and votes of R's class package, which caret shares."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal.metrics.distances import EUCLIDEAN
+from rlocal.random.stream import Stream
+from rlocal.search.choice import build_index
+
+if TYPE_CHECKING:
+    from rlocal._loops.class_votes import Batch
+
+_ROOM_IN_R = 999
+_BLOCK_CELLS = 2**22
+_LONGEST_REPLAY = 10**9  # coordinates compared between two chances for Ctrl-C
+_TOO_MANY_TIES = (
+    "R stops here with 'too many ties in knn', as it has room for only 999 candidates, "
+    "which k of 500 or more always fills. rlocal lets all the neighbours vote."
+)
+
+
+class Votes(NamedTuple):
+    """The winning codes, their share of the votes, and every class's votes if they were kept."""
+
+    winners: Ints
+    shares: Floats
+    tallies: Ints
+    departures: list[str]
+
+
+class ClassRules:
+    """Unscaled Euclidean neighbours among some rows. Without queries, each row is left out."""
+
+    def __init__(self, data: Floats, n_queries: float = np.inf) -> None:
+        self.index = build_index(data, n_queries=n_queries)
+
+    @cached_property
+    def _in_row_order(self) -> Any:
+        return EUCLIDEAN.prepared(self.index.data)
+
+    def vote(
+        self,
+        queries: Floats | None,
+        classes: Ints,
+        n_classes: int,
+        k: int,
+        stream: Stream,
+        minimum: int = 0,
+        use_all: bool = True,
+        keep_tallies: bool = False,
+    ) -> Votes:
+        """Classify each query in turn, drawing as R does."""
+        from rlocal._loops.class_votes import classify
+
+        n, room = self.index.n if queries is None else len(queries), 0
+        winners, shares = np.empty(n, np.int64), np.empty(n)
+        kept = np.empty((n * keep_tallies, n_classes), np.int64)
+        for block, batch in self._batches(queries, k, n_classes):
+            tallies = np.zeros((len(batch.queries), n_classes), np.int64)
+            needed = classify(
+                batch, classes, minimum, use_all, **self._scratch(stream), tallies=tallies,
+                winners=winners[block], shares=shares[block],
+            )  # fmt: skip
+            room = max(room, needed)
+            if keep_tallies:
+                kept[block] = tallies
+        return Votes(winners, shares, kept, [_TOO_MANY_TIES] * (room >= _ROOM_IN_R))
+
+    def average(
+        self, queries: Floats, values: Floats, k: int, stream: Stream, use_all: bool
+    ) -> tuple[Floats, list[str]]:
+        """The mean of the voters' values, and any departure from R."""
+        from rlocal._loops.class_votes import average
+
+        means, room = np.empty(len(queries)), 0
+        for block, batch in self._batches(queries, k):
+            needed = average(batch, values, use_all, **self._scratch(stream), means=means[block])
+            room = max(room, needed)
+        return means, [_TOO_MANY_TIES] * (room >= _ROOM_IN_R)
+
+    def _scratch(self, stream: Stream) -> dict[str, Any]:
+        from rlocal._loops.nearest import RUN
+
+        size = self.index.n + 1
+        return {
+            "state": stream.state, "run": np.empty(RUN),
+            "distances": np.empty(size), "rows": np.empty(size, np.int64),
+        }  # fmt: skip
+
+    def _batches(
+        self, queries: Floats | None, k: int, cells_each: int = 1
+    ) -> Iterator[tuple[slice, "Batch"]]:
+        from rlocal._loops.class_votes import TOLERANCE, Batch
+
+        index, leave_out = self.index, queries is None
+        points, width = index.data if queries is None else queries, min(k + 1, index.n - leave_out)
+        for block in blocks(len(points), _BLOCK_CELLS // max(k, cells_each)):
+            own = np.arange(block.start, block.stop)
+            if leave_out:
+                distances, rows = index.nearest_others(own, width, raw=True)
+            else:
+                (distances, rows), own = index.nearest(points[block], width, raw=True), 0 * own - 1
+            has_ties = distances[:, -1] <= distances[:, k - 1] * (1 + TOLERANCE)
+            replayed = index.data.size * max(has_ties.mean(), 1e-6)
+            for part in blocks(len(rows), int(_LONGEST_REPLAY / replayed)):
+                at = slice(block.start + part.start, block.start + part.stop)
+                yield (
+                    at,
+                    Batch(
+                        self._in_row_order, points[at], own[part], rows[part, :k], has_ties[part]
+                    ),
+                )
+
+
+class NearestTwo(NamedTuple):
+    """For each query, the squared distances to its two nearest rows, and those rows."""
+
+    distances: Floats
+    rows: Ints
+
+    @classmethod
+    def search(cls, data: Floats, store: Ints, queries: Floats) -> "NearestTwo":
+        """Among the rows `store` of `data`. If there is only one, the second is infinitely far."""
+        found = cls(np.full((len(queries), 2), np.inf), np.full((len(queries), 2), -1))
+        k, index = min(store.size, 2), build_index(data[store], n_queries=len(queries))
+        distances, rows = index.nearest(queries, k, raw=True)
+        found.distances[:, :k], found.rows[:, :k] = distances, store[rows]
+        return found
+
+    def admit(self, row: int, distances: Floats) -> None:
+        """Take in one more row, given its squared distance from each query."""
+        at = np.flatnonzero(distances < self.distances[:, 1])
+        place = (distances[at] >= self.distances[at, 0]) * 1
+        self.distances[at, 1], self.rows[at, 1] = self.distances[at, 0], self.rows[at, 0]
+        self.distances[at, place], self.rows[at, place] = distances[at], row
+
+    def without(self, row: int, data: Floats, others: Ints) -> "NearestTwo":
+        """The same for the rows of `data` as queries, once only the `others` are left."""
+        at = np.flatnonzero((self.rows[:, 0] == row) | (self.rows[:, 1] == row))
+        distances, rows = self.distances.copy(), self.rows.copy()
+        distances[at], rows[at] = self.search(data, others, data[at])
+        return NearestTwo(distances, rows)
+
+    def winners(
+        self, data: Floats, store: Ints, queries: Floats, asked: Ints, classes: Ints, stream: Stream
+    ) -> Ints:
+        """What R's ``knn1`` gives for the queries that are `asked`, in that order."""
+        from rlocal._loops import class_votes
+        from rlocal._loops.nearest import RUN
+
+        first, second = self.distances[asked].T
+        winners = classes[self.rows[asked, 0]]
+        tied = np.flatnonzero(second * (1 - 2 * class_votes.TOLERANCE) <= first)
+        if not tied.size:
+            return winners
+        points, n_classes = EUCLIDEAN.prepared(data[store]), int(classes.max()) + 1
+        size = min(_LONGEST_REPLAY // points.columns.size, _BLOCK_CELLS // n_classes)
+        for part in (tied[block] for block in blocks(tied.size, size)):
+            tallies, settled = np.zeros((part.size, n_classes), np.int64), np.empty_like(part)
+            class_votes.tally_nearest(
+                points, queries[asked[part]], classes[store], run=np.empty(RUN),
+                rows=np.empty_like(store), tallies=tallies,
+            )  # fmt: skip
+            class_votes.settle_nearest(tallies, state=stream.state, winners=settled)
+            winners[part] = settled
+        return winners
