@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from KDEpy import FFTKDE
 from numpy.random import Generator
+from scipy.stats import gaussian_kde
 from sklearn.naive_bayes import GaussianNB
 
 import rlocal as rl
@@ -52,14 +53,25 @@ def kdepy_density(d: pd.DataFrame) -> np.ndarray:
     return FFTKDE(bw=bw).fit(x).evaluate(np.linspace(x.min() - 3 * bw, x.max() + 3 * bw, 512))
 
 
+def cloud(rng: Generator) -> pd.DataFrame:
+    """Whitened, so that SciPy's full covariance is a product kernel too."""
+    points = rng.normal(size=(25_000, 3))
+    points = points @ np.linalg.inv(np.linalg.cholesky(np.cov(points[:20_000].T))).T
+    return pd.DataFrame(points, columns=list("abc"))
+
+
+def joint_density(d: pd.DataFrame) -> pd.Series:
+    return rl.density("~ a + b + c", d[:20_000], 20_000 ** (-1 / 7)).predict(d[20_000:])
+
+
 def wave(n: int, rng: Generator) -> pd.DataFrame:
     x = rng.uniform(size=n)
     return pd.DataFrame({"x": x, "y": np.sin(6 * x) + rng.normal(0, 0.3, n)})
 
 
-def mixed(rng: Generator) -> pd.DataFrame:
-    a, b, level = rng.uniform(size=1000), rng.normal(size=1000), rng.integers(3, size=1000)
-    y = np.sin(6 * a) + b**2 / 2 + level / 2 + rng.normal(0, 0.3, 1000)
+def mixed(n: int, rng: Generator) -> pd.DataFrame:
+    a, b, level = rng.uniform(size=n), rng.normal(size=n), rng.integers(3, size=n)
+    y = np.sin(6 * a) + b**2 / 2 + level / 2 + rng.normal(0, 0.3, n)
     return pd.DataFrame(
         {"a": a, "b": b, "f": pd.Categorical.from_codes(level, list("uvw")), "y": y}
     )
@@ -90,11 +102,19 @@ WORKLOADS = [
              "R", "density(d$x, bw = 'SJ')$bw", 10),
     Workload("density, SJ: n = 272", eruptions, sj,
              "R", "density(d$x, bw = 'SJ')$bw", 1),
+    Workload("density, exact: 2e4 x 3 at 5e3 points", cloud, joint_density,
+             "SciPy", lambda d: gaussian_kde(d[:20_000].T)(d[20_000:].T), 10),
+    Workload("npudensbw: n = 2000, 2 numbers and a factor", partial(mixed, 2000),
+             lambda d: rl.npudensbw("~ b + y + f", d).fval,
+             "R np", "npudensbw(~ b + y + f, data = d)$fval", 100, rtol=1e-6),
     Workload("npregbw: n = 3000", partial(wave, 3000), lambda d: rl.npregbw("y ~ x", d).bw,
              "R np", "npregbw(y ~ x, data = d)$bw", 100, rtol=2e-4),
-    Workload("npregbw, local linear: n = 1000, 2 numbers and a factor", mixed,
+    Workload("npregbw, local linear: n = 1000, 2 numbers and a factor", partial(mixed, 1000),
              lambda d: rl.npregbw("y ~ a + b + f", d, regtype="ll").fval,
              "R np", "npregbw(y ~ a + b + f, data = d, regtype = 'll')$fval", 50, rtol=1e-6),
+    Workload("npregbw and fit: n = 1e6, against n = 3000", partial(wave, 10**6),
+             lambda d: rl.npreg("y ~ x", d).bw, "R np", "npregbw(y ~ x, data = d[1:3000, ])$bw", 1,
+             check=lambda d, bw: np.testing.assert_allclose(np.log10(bw), -2, atol=0.5)),
     Workload("naive_bayes, kernel: 2e5 x 20, fit and predict", partial(classes, 200_000, 20),
              partial(bayes, kernel=True), "R naivebayes",
              "mean(predict(naive_bayes(y ~ ., d, usekernel = TRUE), d[1:20], type = 'prob')[, 2])",

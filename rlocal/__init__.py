@@ -2,9 +2,11 @@
 
 from rlocal._support.messages import DiffersFromRWarning
 from rlocal.bandwidth.selectors import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
+from rlocal.bandwidth.staged_plug_in import dpik
 from rlocal.basics.scaling import scale
 from rlocal.basics.tabulation import table
 from rlocal.classification.bayes_entry import naive_bayes
+from rlocal.classification.discriminant import kda
 from rlocal.datasets.loading import data
 from rlocal.losses.numeric import pinball
 from rlocal.metrics.dissimilarity import daisy
@@ -24,14 +26,22 @@ from rlocal.random.sampling import sample
 from rlocal.random.stream import set_seed
 from rlocal.resampling.bootstrap import boot
 from rlocal.resampling.confidence import boot_ci
-from rlocal.smoothing.density_entry import density
-from rlocal.smoothing.regression_entry import npreg, npregbw
+from rlocal.smoothing.densities.entry import density
+from rlocal.smoothing.densities.kernsmooth import bkde
+from rlocal.smoothing.densities.mass_package import kde2d
+from rlocal.smoothing.np_package.density_entry import npudens, npudensbw
+from rlocal.smoothing.np_package.regression_entry import npreg, npregbw
+from rlocal.smoothing.scatterplots.local_polynomials import locpoly
+from rlocal.smoothing.scatterplots.local_regression import loess
+from rlocal.smoothing.scatterplots.plug_in_regression import dpill
+from rlocal.smoothing.scatterplots.stats_package import ksmooth, lowess
 
 __version__ = "0.1.0"
 
 __all__ = [
     "DiffersFromRWarning",
     "bayes_knn",
+    "bkde",
     "boot",
     "boot_ci",
     "bw_SJ",
@@ -43,8 +53,12 @@ __all__ = [
     "daisy",
     "data",
     "density",
+    "dpik",
+    "dpill",
     "get_knn",
     "get_knnx",
+    "kda",
+    "kde2d",
     "kknn",
     "knn",
     "knn1",
@@ -52,11 +66,17 @@ __all__ = [
     "knn_cv",
     "knn_reg",
     "knnreg",
+    "ksmooth",
+    "locpoly",
+    "loess",
+    "lowess",
     "minkowski",
     "multiedit",
     "naive_bayes",
     "npreg",
     "npregbw",
+    "npudens",
+    "npudensbw",
     "pinball",
     "rbinom",
     "reduce_nn",

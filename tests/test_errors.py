@@ -178,10 +178,10 @@ REFUSALS = {
     "contrasts=": lambda: rl.train_kknn("Species ~ .", IRIS, contrasts={"ordered": "contr.poly"}),
     "algorithm='CR'": lambda: rl.get_knn(X, algorithm="CR"),
     "l=": lambda: rl.knn3(X, Y, l=3),
-    "Groups": lambda: rl.density("~ Petal.Width | Species", IRIS),
-    "bounds=": lambda: rl.density(SEPALS, bounds=(0, 9)),
-    "ckertype='uniform'": lambda: rl.npreg(ON_PETALS, IRIS, ckertype="uniform"),
-    "gradients=True": lambda: rl.npreg(ON_PETALS, IRIS, gradients=True),
+    "Groups": lambda: knn("Petal.Width ~ Petal.Length | Species"),
+    "ckertype='truncated gaussian'": lambda: rl.npreg(
+        ON_PETALS, IRIS, ckertype="truncated gaussian"
+    ),
     "ftol=": lambda: rl.npregbw(ON_PETALS, IRIS, ftol=0.1),
     "sim='balanced'": lambda: rl.boot(SEPALS, mean_of, 9, sim="balanced"),
     "weights=": lambda: rl.boot(SEPALS, mean_of, 9, weights=SEPALS),

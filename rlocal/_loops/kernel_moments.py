@@ -1,59 +1,109 @@
 """Kernel-weighted sums over all sites, computed directly.
 
-A site's weight is its count times exp(-sum of rate * gap over the variables). The weights of
-each query are divided by the largest, so they cannot all underflow.
+`rlocal.kernel_sums.sites.Falloff` defines a weight. Here it is a mass times exp(-exponent), and
+each query's smallest exponent is taken out, so that its weights cannot all underflow. Arrays with a
+column for each site are padded, so that a run of lanes can be read from any site.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlocal._loops.compiler import fused_step, loop, step
-from rlocal._loops.vector_math import decay, dot
+from rlocal._loops.compiler import inline_step, loop, step
+from rlocal._loops.lanes import (
+    WIDTH,
+    absolute,
+    add,
+    at_most,
+    floor,
+    larger,
+    load,
+    lowest_bit,
+    multiply,
+    multiply_add,
+    smaller,
+    spread,
+    store,
+    subtract,
+    total,
+    where_below,
+    with_lane,
+)
+from rlocal._loops.vector_math import decay
 from rlocal._support.arrays import Floats, Ints
 
 SQUARED, MISMATCH, STEPS = 0, 1, 2  # the kinds of gap: numeric, nominal, ordered
-_PROBE = 8
+INSIDE = 1 - 1e-14  # a site at the very edge of a kernel's support is outside it
 
 
 class Weighting(NamedTuple):
     """The sites, one variable to a row and sorted by the first, and how they are weighted.
 
-    A site whose exponent is `cutoff` above the smallest may be skipped.
+    `stretches` has a row for each numeric variable, or none. A site whose exponent is `cutoff`
+    above the smallest may be skipped.
     """
 
     columns: Floats
     counts: Floats
     kinds: Ints
-    rates: Floats
+    polynomials: Floats
+    n_terms: Ints
+    stretches: Floats
     cutoff: float
 
 
-@fused_step
-def _add_gaps(kind: int, values: Floats, target: float, rate: float, out: Floats) -> None:
-    if kind == SQUARED:
-        for i in range(out.size):
-            out[i] += rate * (values[i] - target) * (values[i] - target)
-    else:
-        cap = 1.0 if kind == MISMATCH else np.inf
-        for i in range(out.size):
-            out[i] += rate * min(np.floor(abs(values[i] - target)), cap)
+@inline_step
+def _gaps(by: Weighting, j: int, at: int, target: float) -> Any:
+    difference = subtract(load(by.columns[j], at), target)
+    if by.kinds[j] == SQUARED:
+        return multiply(difference, difference)
+    return smaller(floor(absolute(difference)), 1.0 if by.kinds[j] == MISMATCH else np.inf)
+
+
+@inline_step
+def _polynomial(by: Weighting, j: int, t: Any) -> Any:
+    value = spread(0.0)
+    for term in range(by.n_terms[j] - 1, -1, -1):
+        value = multiply_add(value, t, spread(by.polynomials[j, term]))
+    return larger(value, 0.0)
 
 
 @step
-def _exponents(by: Weighting, query: Floats, own: int, start: int, out: Floats) -> float:
-    """Fill in the exponents of the sites from `start`, and return the smallest."""
-    for i in range(out.size):
-        out[i] = 0.0
-    for j in range(query.size):
-        _add_gaps(by.kinds[j], by.columns[j, start:], query[j], by.rates[j], out)
-    if 0 <= own - start < out.size and by.counts[own] == 1:
-        out[own - start] = np.inf
-    # Non-negative floats sort as their bits do, and a minimum of integers vectorises.
-    least = np.float64(np.inf).view(np.int64)
-    for i in range(out.size):
-        least = min(least, np.float64(out[i]).view(np.int64))
-    return np.int64(least).view(np.float64)
+def _exponents(
+    by: Weighting, query: Floats, rates: Floats, own: int, start: int, stop: int, work: Floats
+) -> float:
+    """Put the exponents and masses of some sites in `work`, and return the smallest exponent."""
+    least = spread(np.inf)
+    for at in range(start, stop, WIDTH):
+        exponent, mass = spread(0.0), load(by.counts, at)
+        if at <= own < at + WIDTH:
+            mass = with_lane(mass, own - at, by.counts[own] - 1)
+        for j in range(query.size):
+            if by.kinds[j] == SQUARED and (by.n_terms[j] or by.stretches.size):
+                t = multiply(absolute(subtract(load(by.columns[j], at), query[j])), rates[j] ** 0.5)
+                if by.stretches.size:
+                    t, mass = (
+                        multiply(t, load(by.stretches[j], at)),
+                        multiply(mass, load(by.stretches[j], at)),
+                    )
+                if by.n_terms[j]:
+                    mass = multiply(mass, where_below(t, INSIDE, _polynomial(by, j, t), 0.0))
+                else:
+                    exponent = multiply_add(t, t, exponent)
+                continue
+            gaps = _gaps(by, j, at, query[j])
+            exponent = multiply_add(gaps, spread(rates[j]), exponent)
+            if by.n_terms[j]:
+                mass = multiply(mass, where_below(gaps, 0.5, 1.0, _polynomial(by, j, gaps)))
+        exponent = where_below(mass, 5e-324, np.inf, exponent)
+        least = smaller(exponent, least)
+        store(work[0], at - start, exponent)
+        store(work[1], at - start, mass)
+    store(work[2], 0, least)
+    smallest = np.inf
+    for lane in range(WIDTH):
+        smallest = min(smallest, work[2, lane])
+    return smallest
 
 
 @step
@@ -66,27 +116,46 @@ def _count_below(ordered: Floats, bound: float) -> int:
 
 
 @step
-def _weigh(by: Weighting, query: Floats, own: int, out: Floats) -> tuple[int, int, int, float]:
-    """Put the weights that matter in `out`.
+def _weigh(
+    by: Weighting, query: Floats, rates: Floats, own: int, work: Floats
+) -> tuple[int, int, int, float]:
+    """Put the weights that matter in ``work[0]``.
 
-    Returns their first site, their number, the nearest site, and that site's exponent.
+    Returns their first site, their number in whole runs, the nearest site, and its exponent.
     """
-    first, start, stop = by.columns[0], 0, by.counts.size
-    if by.kinds[0] == SQUARED:  # any nearby site limits how far along the first variable to look
-        middle = _count_below(first, query[0])
-        near, far = max(middle - _PROBE, 0), min(middle + _PROBE, stop)
-        bound = _exponents(by, query, own, near, out[: far - near]) + by.cutoff
-        reach = np.sqrt(bound / by.rates[0])
+    first = by.columns[0, : by.counts.size - WIDTH]
+    start, stop = 0, first.size
+    if by.kinds[0] == SQUARED and not by.stretches.size:
+        near, bound = max(_count_below(first, query[0]) - WIDTH // 2, 0), 1.0
+        if not by.n_terms[0]:  # any nearby site limits how far along the first variable to look
+            bound = _exponents(by, query, rates, own, near, near + 1, work) + by.cutoff
+        reach = np.sqrt(bound / rates[0])
         start = min(_count_below(first, query[0] - reach), near)
-        stop = max(_count_below(first, query[0] + reach), far)
-    weights, counts = out[: stop - start], by.counts[start:]
-    least, nearest = _exponents(by, query, own, start, weights), 0
-    for i in range(weights.size):
-        nearest = max(nearest, i if weights[i] == least else 0)
+        stop = min(max(_count_below(first, query[0] + reach), near + WIDTH), stop)
+    least, size = _exponents(by, query, rates, own, start, stop, work), stop - start
+    size = 0 if least == np.inf else size + (-size) % WIDTH
+    weights, masses, nearest = work[0, :size], work[1], start
+    for at in range(0, size, WIDTH):
+        found = at_most(load(weights, at), spread(least))
+        if found:
+            nearest = start + at + lowest_bit(found)
     decay(weights, least)
-    for i in range(weights.size):
-        weights[i] *= counts[i] - (i == own - start)
-    return start, weights.size, start + nearest, least
+    for at in range(0, size, WIDTH):
+        store(weights, at, multiply(load(weights, at), load(masses, at)))
+    return start, size, nearest, least
+
+
+@inline_step
+def _accumulate(running: Floats, left: Any, right: Any) -> None:
+    store(running, 0, multiply_add(left, right, load(running, 0)))
+
+
+@step
+def _collect(running: Floats, sums: Floats) -> None:
+    """Add up each row of lanes, and clear it for the next query."""
+    for row in range(sums.size):
+        sums[row] = total(load(running[row], 0))
+        store(running[row], 0, spread(0.0))
 
 
 @loop
@@ -95,8 +164,11 @@ def moments(
     features: Floats,
     pairs: Ints,
     queries: Floats,
+    rates: Floats,
     own: Ints,
     work: Floats,
+    centred: Floats,
+    running: Floats,
     log_scales: Floats,
     origins: Floats,
     sums: Floats,
@@ -105,35 +177,25 @@ def moments(
 
     Features are measured from the nearest site's, which keeps variances free of cancellation.
     Number 0 is the constant 1, and number a is row a - 1 of `features`. Query q leaves out one
-    row of the site `own[q]`, unless that is -1. `work[2]` must hold ones.
+    row of the site `own[q]`, unless that is -1. `rates` has one row, or one for each query.
+    `centred` must start as ones, and `running` as zeros.
     """
-    weights, weighted, centred = work[0], work[1], work[2:]
     for q in range(len(queries)):
-        start, size, nearest, least = _weigh(by, queries[q], own[q], weights)
-        log_scales[q] = -least
+        start, size, nearest, least = _weigh(by, queries[q], rates[q % len(rates)], own[q], work)
+        log_scales[q], origin = -least, origins[q]
         for a in range(len(features)):
-            values, origin, out = features[a, start:], features[a, nearest], centred[a + 1]
-            origins[q, a] = origin
-            for i in range(size):
-                out[i] = values[i] - origin
-        current = 0
-        for pair in range(len(pairs)):
-            a, b = pairs[pair, 0], pairs[pair, 1]
-            if a != current:
-                current, values = a, centred[a]
-                for i in range(size):
-                    weighted[i] = weights[i] * values[i]
-            sums[q, pair] = dot((weighted if a else weights)[:size], centred[b])
-
-
-@fused_step
-def _linear(form: Floats, features: Floats, origin: Floats, start: int, out: Floats) -> None:
-    for i in range(out.size):
-        out[i] = form[0]
-    for a in range(len(features)):
-        values, slope, centre = features[a, start:], form[a + 1], origin[a]
-        for i in range(out.size if slope else 0):
-            out[i] += slope * (values[i] - centre)
+            origin[a] = features[a, nearest]
+        for at in range(0, size, WIDTH):
+            for a in range(len(features)):
+                store(centred[a + 1], 0, subtract(load(features[a], start + at), origin[a]))
+            weights = weighted = load(work[0], at)
+            current = 0
+            for pair in range(len(pairs)):
+                if pairs[pair, 0] != current:
+                    current = pairs[pair, 0]
+                    weighted = multiply(weights, load(centred[np.uint64(current)], 0))
+                _accumulate(running[pair], weighted, load(centred[np.uint64(pairs[pair, 1])], 0))
+        _collect(running, sums[q])
 
 
 @loop
@@ -144,20 +206,27 @@ def gap_moments(
     first_forms: Floats,
     second_forms: Floats,
     queries: Floats,
+    rates: Floats,
     own: Ints,
     work: Floats,
+    running: Floats,
+    log_scales: Floats,
     sums: Floats,
 ) -> None:
-    """For each query and variable, the sum of weight * gap * two linear forms of the features."""
+    """For each query, the sums of weight * two linear forms * each gap, and then without a gap."""
     for q in range(len(queries)):
-        start, size, _, _ = _weigh(by, queries[q], own[q], work[0])
-        weights, first, second = work[0, :size], work[1, :size], work[2, :size]
-        _linear(first_forms[q], features, origins[q], start, first)
-        _linear(second_forms[q], features, origins[q], start, second)
-        for i in range(size):
-            weights[i] *= first[i] * second[i]
-        for j in range(by.rates.size):
-            for i in range(size):
-                first[i] = 0.0
-            _add_gaps(by.kinds[j], by.columns[j, start:], queries[q, j], 1.0, first)
-            sums[q, j] = dot(weights, first)
+        query, origin, one, other = queries[q], origins[q], first_forms[q], second_forms[q]
+        start, size, _, least = _weigh(by, query, rates, own[q], work)
+        log_scales[q], plain = -least, spread(0.0)
+        for at in range(0, size, WIDTH):
+            first, second = spread(one[0]), spread(other[0])
+            for a in range(len(features)):
+                values = subtract(load(features[a], start + at), origin[a])
+                first = multiply_add(values, spread(one[a + 1]), first)
+                second = multiply_add(values, spread(other[a + 1]), second)
+            weights = multiply(multiply(load(work[0], at), first), second)
+            plain = add(plain, weights)
+            for j in range(query.size):
+                _accumulate(running[j], weights, _gaps(by, j, start + at, query[j]))
+        store(running[query.size], 0, plain)
+        _collect(running, sums[q])

@@ -122,23 +122,56 @@ def with_lane(typing: Any, lanes: Any, lane: Any, value: Any) -> Any:
     return lanes(lanes, lane, lanes.element), generate
 
 
-@intrinsic
-def absolute(typing: Any, values: Any) -> Any:
-    """The size of each lane, or of a single float."""
+def _of_each(name: str) -> Any:
+    """One of LLVM's functions, on a vector or on a float."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = arguments[0].type
-        name = (
+        suffix = (
             f"v{WIDTH}{kind.element.intrinsic_name}"
-            if isinstance(values, Lanes)
+            if isinstance(kind, ir.VectorType)
             else kind.intrinsic_name
         )
-        fabs = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(kind, [kind]), f"llvm.fabs.{name}"
+        signature = ir.FunctionType(kind, [kind])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"),
+            arguments,
         )
-        return builder.call(fabs, arguments)
 
-    return values(values), generate
+    @intrinsic
+    def of_each(typing: Any, values: Any) -> Any:
+        return values(values), generate
+
+    return of_each
+
+
+absolute, floor = _of_each("fabs"), _of_each("floor")
+
+
+@intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes, by halves."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (values,), whole = arguments, ir.IntType(32)
+        while half := values.type.count // 2:
+            picks = (ir.VectorType(whole, half)([*range(at, at + half)]) for at in (0, half))
+            values = builder.fadd(*(builder.shuffle_vector(values, values, pick) for pick in picks))
+        return builder.extract_element(values, whole(0))
+
+    return lanes.element(lanes), generate
+
+
+@intrinsic
+def where_below(typing: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in lanes that are below `limit`, and `otherwise` elsewhere. Each may be a float."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        values = [value if value.type == kind else _spread(builder, value) for value in arguments]
+        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+    return lanes(lanes, limit, then, otherwise), generate
 
 
 def _by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
@@ -164,6 +197,3 @@ divide = _by_lane(ir.IRBuilder.fdiv)
 # Where `a` is NaN, these two give `b`.
 smaller = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 larger = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-only_if = _by_lane(  # `b` where `a` is not zero, and zero elsewhere
-    lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, a.type(None)), b, a)
-)

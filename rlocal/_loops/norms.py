@@ -127,15 +127,14 @@ class Mean(NamedTuple):
             if query[axis] == MISSING:
                 continue
             values = lanes.load(columns[axis], start)
-            is_known = subtract(values, MISSING)
             part = smaller(absolute(subtract(values, query[axis])), self.caps[axis])
             weight = spread(self.weights[axis])
             if self.is_asymmetric[axis] and query[axis] == 0:
                 weight = larger(part, self.absence_weight)
             if self.squares:
                 part = multiply(part, part)
-            total = add(total, lanes.only_if(is_known, part))
-            counted = add(counted, lanes.only_if(is_known, weight))
+            total = add(total, lanes.where_below(values, MISSING, part, 0.0))
+            counted = add(counted, lanes.where_below(values, MISSING, weight, 0.0))
         return smaller(lanes.divide(total, counted), np.inf)
 
     def to_box(self, box: Floats, query: Floats) -> float:

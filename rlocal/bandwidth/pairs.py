@@ -1,14 +1,15 @@
 """The distances between all pairs of values, binned as in R or finely enough to be exact."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rlocal._support.arrays import Floats
-from rlocal.kernel_sums.binned import Grid, linear_bins
+from rlocal._support.arrays import Floats, Ints
+from rlocal.bandwidth.rules import Values
+from rlocal.kernel_sums.binned import Grid, in_blocks, linear_bins
 
 # A fine table serves bandwidths within this factor, with this many bins to the smallest, and
 # distances out to this many times the largest.
@@ -22,10 +23,13 @@ class PairTable(NamedTuple):
     step: float
     counts: Floats
 
-    def total(self, h: float, term: Callable[[Floats], Floats]) -> float:
-        """The sum over pairs of ``term((distance / h)**2)``, for a term that decays."""
+    def total(self, h: float, polynomial: Sequence[float], rate: float = 0.5) -> float:
+        """The sum over pairs of polynomial(t) * exp(-rate * t), where t is (distance / h)**2."""
+        from rlocal._loops.bins import gaussian_terms
+
         counts = self.counts[: math.ceil(min(1000**0.5 * h / self.step, self.counts.size))]
-        return float(counts @ term((np.arange(counts.size) * (self.step / h)) ** 2))
+        terms, work = np.array(polynomial, float), np.empty((2, counts.size))
+        return gaussian_terms(counts, self.step / h, rate, terms, work=work)
 
 
 class Pairs(Protocol):
@@ -37,7 +41,8 @@ class Pairs(Protocol):
         """A table that is good for the bandwidth `h`."""
 
 
-def _lagged_products(masses: Floats, n_lags: int) -> Floats:
+def lagged_products(masses: Floats, n_lags: int) -> Floats:
+    """For each lag, the sum of the products of masses that far apart."""
     size = 2 ** (masses.size + n_lags).bit_length()
     spectrum = np.fft.rfft(masses, size)
     return np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[:n_lags]
@@ -46,13 +51,19 @@ def _lagged_products(masses: Floats, n_lags: int) -> Floats:
 class PairsAsInR:
     """`nb` bins over the range. R truncates towards zero, so the bin there is twice as wide."""
 
-    def __init__(self, x: Floats, nb: int) -> None:
-        low, high = float(x.min()), float(x.max())
-        self.n, step = x.size, 1.01 * (high - low) / nb
-        bins = (x / step).astype(np.int64)
-        bins -= int(low / step)
-        occupancy = np.bincount(bins)
-        counts = np.rint(_lagged_products(occupancy * 1.0, occupancy.size))
+    def __init__(self, values: Values, nb: int) -> None:
+        from rlocal._loops.bins import count_truncated
+
+        self.n, step = values.x.size, 1.01 * (values.high - values.low) / nb
+        first = int(values.low / step)
+
+        def count(block: slice) -> Ints:
+            counts = np.zeros(int(values.high / step) - first + 1, np.int64)
+            count_truncated(values.x[block], step, first, counts=counts)
+            return counts
+
+        occupancy = reduce(np.add, in_blocks(count, self.n, nb))
+        counts = np.rint(lagged_products(occupancy * 1.0, occupancy.size))
         counts[0] = (counts[0] - self.n) / 2
         self.table = PairTable(step, counts)
         self.fullest = int(occupancy.max())
@@ -65,8 +76,8 @@ class PairsAsInR:
 class FinePairs:
     """Bins that follow the bandwidth, however far apart the extremes are."""
 
-    def __init__(self, x: Floats, smallest: float) -> None:
-        self.n, self._x, self._smallest = x.size, x, 0.9 * smallest
+    def __init__(self, values: Values, smallest: float) -> None:
+        self.n, self._values, self._smallest = values.x.size, values, 0.9 * smallest
         self._tables: dict[int, PairTable] = {}
 
     def at(self, h: float) -> PairTable:
@@ -78,22 +89,37 @@ class FinePairs:
 
     @cached_property
     def _gaps(self) -> Floats:
-        return np.diff(np.sort(self._x), prepend=-np.inf, append=np.inf)
+        return np.diff(np.sort(self._values.x), prepend=-np.inf, append=np.inf)
 
     def _table(self, step: float) -> PairTable:
         n_lags = _SPAN * _BINS_PER_BANDWIDTH * _REACH
-        positions = (self._x - self._x.min()) / step
-        if positions.max() > _MOST_UNSORTED_BINS:
+        x, low, high = self._values.x, self._values.low, self._values.high
+        if high - low > _MOST_UNSORTED_BINS * step:
             # Values out of reach of all others form no pair, and wide gaps may as well be narrow.
-            gaps = np.minimum(self._gaps / step, n_lags + 1)
-            has_partner = np.minimum(gaps[:-1], gaps[1:]) <= n_lags
-            positions = np.cumsum(gaps[:-1][has_partner])
-        size = int(positions.max(initial=0)) + 2
-        masses = linear_bins(positions, None, Grid(0, size - 1, size))
-        counts = _lagged_products(masses, min(n_lags, size))
+            gaps = np.minimum(self._gaps, (n_lags + 1) * step)
+            x = np.cumsum(gaps[:-1][np.minimum(gaps[:-1], gaps[1:]) <= n_lags * step])
+            low, high = 0.0, x.max(initial=0)
+        size = int((high - low) / step) + 2
+        masses, split = linear_bins(x, None, Grid(low, low + (size - 1) * step, size))
+        counts = lagged_products(masses, min(n_lags, size))
         # Each value is split between two bins, and has been paired with itself.
-        fractions = positions - np.floor(positions)
-        split = float(np.einsum("i,i", fractions, 1 - fractions))
-        counts[0] = (counts[0] - positions.size + 2 * split) / 2
+        counts[0] = (counts[0] - x.size + 2 * split) / 2
         counts[1] -= split
         return PairTable(step, counts)
+
+
+def roughness(pairs: Pairs, order: int, g: float, unit: float) -> float:
+    """The integral of the density's squared derivative of some `order`, with pilot bandwidth `g`.
+
+    It is for the data in some `unit`, which keeps the powers in range, and so is `g`.
+    """
+    terms = _hermite_terms(order)
+    total = pairs.n * terms[0] + 2 * pairs.at(g * unit).total(g * unit, terms)
+    return total / (pairs.n**2 * math.sqrt(2 * math.pi) * g ** (2 * order + 1))
+
+
+@cache
+def _hermite_terms(order: int) -> tuple[float, ...]:
+    """Hermite's polynomial of twice that degree, in the square of its variable, positive at 0."""
+    terms = np.polynomial.hermite_e.herme2poly(np.eye(2 * order + 1)[-1])
+    return tuple((-1) ** order * float(term) for term in terms[::2])

@@ -1,21 +1,18 @@
 """Sheather and Jones's (1991) plug-in bandwidths."""
 
 import math
-from functools import cache
+from functools import cache, cached_property
 
-import numpy as np
-
-from rlocal._support.arrays import Floats
 from rlocal.bandwidth import brent
-from rlocal.bandwidth.pairs import FinePairs, Pairs, PairsAsInR
-from rlocal.bandwidth.rules import NORMAL_IQR, Choice, iqr, sd
+from rlocal.bandwidth.pairs import FinePairs, Pairs, PairsAsInR, roughness
+from rlocal.bandwidth.rules import NORMAL_IQR, Choice, Values
 from rlocal.bandwidth.switching import DEFAULT_BINS, closer_to_exact
 
 _MOST_WIDENINGS = 100
 
 
 def sheather_jones(
-    x: Floats,
+    values: Values,
     direct: bool = False,
     nb: int | None = None,
     lower: float | None = None,
@@ -23,28 +20,37 @@ def sheather_jones(
     tol: float | None = None,
 ) -> Choice:
     """The solve-the-equation bandwidth, or with `direct` the direct plug-in one."""
-    spread = min(sd(x), iqr(x) / NORMAL_IQR)
-    if spread == 0:
-        raise ValueError(
-            "The SJ bandwidth cannot be found, because the interquartile range (IQR) is 0: at "
-            "least half of the values are equal. Use bw='nrd0', or give a number."
-        )
+    spread = checked_spread("SJ", values)
 
-    unit = 2.0 ** math.frexp(spread)[1]  # dividing by it is exact, and keeps 7th powers in range
-    x, spread = x / unit, spread / unit
-    lower, upper, tol = (None if value is None else value / unit for value in (lower, upper, tol))
-
-    def select(pairs: Pairs, tol: float | None) -> float:
-        equation = _Equation(pairs, spread)
+    def select(equation: Equation, tol: float | None) -> float:
         return equation.direct() if direct else equation.solve(lower, upper, tol)
 
-    binned = PairsAsInR(x, nb or DEFAULT_BINS)
-    in_r = select(binned, tol)
+    binned = PairsAsInR(values, nb or DEFAULT_BINS)
+    in_r = select(Equation(binned, spread), tol)
     if nb is not None or _bins_are_fine(binned, in_r):
-        return Choice(in_r * unit)
-    typical = spread * x.size**-0.2
-    exact = select(FinePairs(x, typical / 2), 1e-5 * min(typical, in_r))
-    return closer_to_exact("SJ", in_r * unit, exact * unit)
+        return Choice(in_r)
+    typical = spread * values.x.size**-0.2
+    equation = Equation(FinePairs(values, typical / 2), spread)
+    exact = select(equation, 1e-5 * min(typical, in_r))
+    # On many rounded values, the equation has a second root that resolves the rounding itself.
+    if exact < typical / 5 and not (direct or lower or upper) and exact < values.rounding / 2:
+        smooth = equation.root_above(values.rounding / 2)
+        if smooth:
+            return closer_to_exact(
+                "SJ", in_r, smooth, "it mistakes the rounding of the data for detail"
+            )
+    return closer_to_exact("SJ", in_r, exact)
+
+
+def checked_spread(method: str, values: Values) -> float:
+    """The smaller of the sd and its estimate from the quartiles."""
+    spread = min(values.sd, values.iqr / NORMAL_IQR)
+    if spread == 0:
+        raise ValueError(
+            f"The {method} bandwidth cannot be found, because the interquartile range (IQR) is 0: "
+            "at least half of the values are equal. Use bw='nrd0', or give a number."
+        )
+    return spread
 
 
 def _bins_are_fine(pairs: PairsAsInR, h: float) -> bool:
@@ -56,43 +62,58 @@ def _bins_are_fine(pairs: PairsAsInR, h: float) -> bool:
     return pairs.table.step < 0.1 * h and pairs.fullest**2 < 0.5 * pairs.n
 
 
-class _Equation:
-    """The optimal bandwidth, given pilot estimates of the density's roughness."""
+class Equation:
+    """The optimal bandwidth, given pilot estimates of the density's roughness.
+
+    Inside, lengths are in a `unit` that is a power of two: dividing by it is exact, and keeps
+    seventh powers in range.
+    """
 
     def __init__(self, pairs: Pairs, spread: float) -> None:
-        self.pairs, self.n, self.spread = pairs, pairs.n, spread
-        self.third = self._third_derivative(1.23 * spread * self.n ** (-1 / 9))
+        self.pairs, self.n, self.unit = pairs, pairs.n, 2.0 ** math.frexp(spread)[1]
+        self.spread = spread / self.unit
+        self.oversmoothed = 1.144 * self.spread * self.n**-0.2
+        self.third = self._roughness(3, 1.23 * self.spread * self.n ** (-1 / 9))
 
-    def _second_derivative(self, g: float) -> float:
-        total = self.pairs.at(g).total(g, lambda t: np.exp(-t / 2) * ((t - 6) * t + 3))
-        return self._normalised(3 * self.n + 2 * total) / g**5
-
-    def _third_derivative(self, g: float) -> float:
-        total = self.pairs.at(g).total(g, lambda t: np.exp(-t / 2) * (((t - 15) * t + 45) * t - 15))
-        return self._normalised(15 * self.n - 2 * total) / g**7
-
-    def _normalised(self, total: float) -> float:
-        return total / (self.n * (self.n - 1) * math.sqrt(2 * math.pi))
+    def _roughness(self, order: int, g: float) -> float:
+        return roughness(self.pairs, order, g, self.unit) * self.n / (self.n - 1)
 
     def _optimal(self, pilot: float) -> float:
-        return (2 * math.sqrt(math.pi) * self.n * self._second_derivative(pilot)) ** -0.2
+        return (2 * math.sqrt(math.pi) * self.n * self._roughness(2, pilot)) ** -0.2
+
+    @cached_property
+    def _pilot_factor(self) -> float:
+        second = self._roughness(2, 1.24 * self.spread * self.n ** (-1 / 7))
+        return 1.357 * (second / self.third) ** (1 / 7)
+
+    def _excess(self, h: float) -> float:
+        return self._optimal(self._pilot_factor * h ** (5 / 7)) - h
 
     def direct(self) -> float:
         """The bandwidth at one fixed pilot."""
-        return self._optimal((2.394 / (self.n * self.third)) ** (1 / 7))
+        return self._optimal((2.394 / (self.n * self.third)) ** (1 / 7)) * self.unit
 
     def solve(self, lower: float | None, upper: float | None, tol: float | None) -> float:
         """The bandwidth that is optimal for the pilot that it implies."""
-        second = self._second_derivative(1.24 * self.spread * self.n ** (-1 / 7))
-        factor = 1.357 * (second / self.third) ** (1 / 7)
-        excess = cache(lambda h: self._optimal(factor * h ** (5 / 7)) - h)
-        oversmoothed = 1.144 * self.spread * self.n**-0.2
-        low, high = lower or 0.1 * oversmoothed, upper or oversmoothed
+        excess = cache(self._excess)
+        low = lower / self.unit if lower else 0.1 * self.oversmoothed
+        high = upper / self.unit if upper else self.oversmoothed
         for attempt in range(1 if lower and upper else _MOST_WIDENINGS):
             if excess(low) * excess(high) <= 0:
-                return brent.root(excess, low, high, tol or 0.1 * low)
+                return (
+                    brent.root(excess, low, high, tol / self.unit if tol else 0.1 * low) * self.unit
+                )
             low, high = (low / 1.2, high) if attempt % 2 else (low, high * 1.2)
         raise ValueError(
             "The SJ equation has no solution in the range searched. "
             "Widen lower= and upper=, or use bw='nrd0'."
         )
+
+    def root_above(self, least: float) -> float | None:
+        """The largest solution, if it is above `least`."""
+        high = 1.5 * self.oversmoothed
+        while (low := high / 1.1) > least / self.unit:
+            if self._excess(low) > 0 >= self._excess(high):
+                return brent.root(self._excess, low, high, 1e-5 * low) * self.unit
+            high = low
+        return None

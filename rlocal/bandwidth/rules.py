@@ -1,55 +1,121 @@
 """Measures of spread, and the rules of thumb that rest on them."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import EPSILON, Floats
+from rlocal.kernel_sums.binned import in_blocks
 
 NORMAL_IQR = 1.349
+_PILOT = 8192  # values that say where to look for a quantile
 
 
 class Choice(NamedTuple):
-    """A bandwidth, and how and why it differs from R's, if it does."""
+    """A bandwidth, any departures from R, and any warning that R gives too."""
 
     bw: float
     departures: tuple[str, ...] = ()
+    caution: str = ""
 
 
-def sd(x: Floats) -> float:
-    """The standard deviation, which is exactly 0 for a constant."""
-    centred = x - x[0]
-    centred -= centred.mean()
-    return float(np.einsum("i,i", centred, centred) / (x.size - 1)) ** 0.5
+@dataclass(frozen=True, eq=False)
+class Values:
+    """Some numbers, with the summaries that several steps need, each computed once."""
+
+    x: Floats
+
+    @cached_property
+    def _described(self) -> tuple[float, float, float]:
+        from rlocal._loops.bins import describe
+        from rlocal._loops.lanes import WIDTH
+
+        x = self.x
+        pilot = np.sort(x[:: max(x.size // 64, 1)])
+        centre = float(pilot[pilot.size // 2])  # close enough to the mean to lose nothing
+        parts = in_blocks(
+            lambda block: describe(x[block], centre, lanes=np.empty(2 * WIDTH)), x.size
+        )
+        lows, highs, sums, squares = zip(*parts, strict=True)
+        scatter = max(sum(squares) - sum(sums) * (sum(sums) / x.size), 0.0)
+        return min(lows), max(highs), (scatter / max(x.size - 1, 1)) ** 0.5
+
+    @property
+    def low(self) -> float:
+        """The least value."""
+        return self._described[0]
+
+    @property
+    def high(self) -> float:
+        """The greatest value."""
+        return self._described[1]
+
+    @property
+    def sd(self) -> float:
+        """The standard deviation, which is exactly 0 for a constant."""
+        return self._described[2]
+
+    @cached_property
+    def iqr(self) -> float:
+        """The interquartile range, by R's default quantiles."""
+        lower, upper = _quantiles(self.x, (0.25, 0.75))
+        return upper - lower
+
+    @property
+    def robust_spread(self) -> float:
+        """The least of the sd, the scaled IQR and the scaled MAD that is positive, as in np."""
+        (median,) = _quantiles(self.x, (0.5,))
+        (deviation,) = _quantiles(abs(self.x - median), (0.5,))
+        spreads = (self.sd, self.iqr / 1.3489795003921634, 1.4826 * deviation)
+        return min((spread for spread in spreads if spread > 0), default=0.0)
+
+    @cached_property
+    def rounding(self) -> float:
+        """The typical gap between distinct values if some are tied, and otherwise 0."""
+        gaps = np.diff(np.sort(self.x))
+        real = gaps[gaps > 64 * EPSILON * max(abs(self.low), abs(self.high))]
+        return float(np.median(real)) if 0 < real.size < gaps.size else 0.0
 
 
-def iqr(x: Floats) -> float:
-    """The interquartile range, by R's default quantiles."""
-    # NumPy selects one order statistic with vector instructions, but several without them.
-    rest, quartiles = x.copy(), []
-    for share in (0.75, 0.25):
+def _quantiles(x: Floats, shares: tuple[float, ...]) -> list[float]:
+    """Among many values, only those near a pilot sample's quantile are sorted."""
+    pilot = np.sort(x[:: max(x.size // _PILOT, 1)])
+    found = []
+    for share in shares:
         position, weight = divmod((x.size - 1) * share, 1)
-        rest.partition(int(position))
-        value, above = rest[int(position)], rest[int(position) + 1 :]
-        quartiles.append(value + weight * (above.min() - value))
-        rest = rest[: int(position) + 1] if x.size > 4 else rest
-    return float(quartiles[0] - quartiles[1])
+        below, near = (0, pilot) if pilot.size == x.size else _near(x, pilot, share)
+        if not below <= position < below + near.size - (weight > 0):
+            below, near = 0, np.sort(x)
+        value = float(near[int(position) - below])
+        found.append(
+            value + weight * (float(near[int(position) - below + 1]) - value) if weight else value
+        )
+    return found
 
 
-def nrd0(x: Floats) -> Choice:
+def _near(x: Floats, pilot: Floats, share: float) -> tuple[int, Floats]:
+    from rlocal._loops.bins import sift
+
+    margin = 2 / pilot.size**0.5  # over four standard errors
+    low, high = pilot[[int((share - margin) * pilot.size), int((share + margin) * pilot.size)]]
+
+    def inside(block: slice) -> tuple[int, Floats]:
+        room = np.empty(block.stop - block.start + 1)
+        below, found = sift(x[block], low, high, inside=room)
+        return below, room[:found].copy()
+
+    counts, parts = zip(*in_blocks(inside, x.size), strict=True)
+    return sum(counts), np.sort(np.concatenate(parts))
+
+
+def nrd0(values: Values) -> Choice:
     """Silverman's rule, with R's stand-ins where the spread is zero."""
-    deviation = sd(x)
-    spread = min(deviation, iqr(x) / 1.34) or deviation or abs(float(x[0])) or 1.0
-    return Choice(0.9 * spread * x.size**-0.2)
+    spread = min(values.sd, values.iqr / 1.34) or values.sd or abs(float(values.x[0])) or 1.0
+    return Choice(0.9 * spread * values.x.size**-0.2)
 
 
-def nrd(x: Floats) -> Choice:
+def nrd(values: Values) -> Choice:
     """Scott's rule."""
-    return Choice(1.06 * min(sd(x), iqr(x) / 1.34) * x.size**-0.2)
-
-
-def robust_spread(x: Floats) -> float:
-    """The least of the sd, the scaled IQR and the scaled MAD that is positive, as in np."""
-    mad = 1.4826 * float(np.median(np.abs(x - np.median(x))))
-    spreads = (sd(x), iqr(x) / 1.3489795003921634, mad)
-    return min((spread for spread in spreads if spread > 0), default=0.0)
+    return Choice(1.06 * min(values.sd, values.iqr / 1.34) * values.x.size**-0.2)

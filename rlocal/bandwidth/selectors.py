@@ -4,20 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
-from rlocal._support.messages import counted, warn_differs
+from rlocal._support.messages import counted, warn, warn_differs
 from rlocal.bandwidth.density_cv import cross_validate
 from rlocal.bandwidth.plug_in import sheather_jones
-from rlocal.bandwidth.rules import Choice, nrd, nrd0
-from rlocal.columns.vectors import LARGEST, as_numbers, check_complete
+from rlocal.bandwidth.rules import Choice, Values, nrd, nrd0
+from rlocal.columns.vectors import complete_numbers
 
 _MOST_BINS = 10**7
 
-SELECTORS: dict[str, Callable[[Floats], Choice]] = {
+SELECTORS: dict[str, Callable[[Values], Choice]] = {
     "nrd0": nrd0,
     "nrd": nrd,
     "ucv": partial(cross_validate, "ucv"),
@@ -28,26 +25,27 @@ SELECTORS: dict[str, Callable[[Floats], Choice]] = {
 }
 
 
-def select(selector: Callable[[Floats], Choice], x: Floats) -> Choice:
-    """Run a selector on finite values."""
-    if x.size < 2:
+def select(selector: Callable[[Values], Choice], values: Values) -> Choice:
+    """Run a selector on finite values, and give any warning that R would."""
+    if values.x.size < 2:
         raise ValueError(
-            f"There is {counted(x.size, 'value')} to select a bandwidth from, and at least 2 are "
-            "needed. Give more data, or a number as the bandwidth."
+            f"There is {counted(values.x.size, 'value')} to select a bandwidth from, and at least "
+            "2 are needed. Give more data, or a number as the bandwidth."
         )
-    return selector(x)
+    choice = selector(values)
+    if choice.caution:
+        warn(choice.caution)
+    return choice
 
 
 def _bandwidth(selector: Callable[..., Choice], x: Any, nb: Any = None, **limits: Any) -> float:
-    values = as_numbers("x", x)
-    if not np.abs(values).max(initial=0) <= LARGEST:
-        check_complete("x", values)
+    values = Values(complete_numbers("x", x))
     given = {name: checks.positive(name, v) for name, v in limits.items() if v is not None}
     if nb is not None:
         given["nb"] = checks.whole("nb", nb, 2, _MOST_BINS)
     choice = select(partial(selector, **given), values)
     warn_differs(choice.departures)
-    return choice.bw
+    return float(choice.bw)
 
 
 @public()

@@ -1,6 +1,5 @@
 """``naive_bayes``."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
@@ -16,12 +15,13 @@ from rlocal._support.messages import counted, listed, shown, warn_differs
 from rlocal.classification.bayes_fit import NaiveBayesFit
 from rlocal.classification.conditionals import Categorical, Conditional, Gaussian, Poisson
 from rlocal.classification.kernel_conditional import KernelDensities
+from rlocal.classification.priors import class_prior
 from rlocal.columns.column import Column
-from rlocal.columns.levels import label_text, match_labels
-from rlocal.columns.vectors import as_weights
+from rlocal.columns.levels import label_text
 from rlocal.formula.frame import as_formula_and_data, model_frame
-from rlocal.smoothing.density_entry import density, estimate
-from rlocal.smoothing.density_options import SMOOTHING_ARGUMENTS, Smoother, smoother
+from rlocal.smoothing.densities.entry import density
+from rlocal.smoothing.densities.estimation import estimate
+from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, Smoother, smoother
 
 
 def _of_formula(
@@ -167,35 +167,15 @@ def _class_density(
 
 def _prior(prior: Any, response: Column) -> tuple[Floats, list[str]]:
     """The prior probabilities in level order, and any departures from R."""
-    levels, counts, departures = response.levels, response.counts, []
-    if not counts.all():
-        empty = [level for level, count in zip(levels, counts, strict=True) if not count]
+    (probabilities, is_reordered), departures = class_prior(prior, response), []
+    if empty := [level for level, n in zip(response.levels, response.counts, strict=True) if not n]:
         departures.append(
             f"There are no rows of class {listed(empty)}, which makes every posterior NA in R. "
             "rlocal gives it probability 0."
         )
-    if prior is None:
-        return counts / counts.sum(), departures
-    if isinstance(prior, Mapping) or (isinstance(prior, pd.Series) and _has_labels(prior)):
-        prior, reordered = _by_name(dict(prior), levels, counts)
-        if reordered:
-            departures.append("R takes prior by position, ignoring its names. rlocal uses them.")
-    weights = as_weights("prior", prior, len(levels)) * (counts > 0)
-    if not weights.any():
-        raise ValueError("prior is zero for every class that has rows. Make one of them positive.")
-    return weights / weights.sum(), departures
-
-
-def _has_labels(prior: pd.Series) -> bool:
-    return not isinstance(prior.index, pd.RangeIndex)
-
-
-def _by_name(prior: dict[Any, Any], levels: Sequence[Any], counts: Any) -> tuple[list[Any], bool]:
-    positions = match_labels(prior, levels).tolist()
-    if -1 in positions or not set(np.flatnonzero(counts)) <= set(positions):
-        raise ValueError(f"prior names {listed(prior)}. Name each of the classes {listed(levels)}.")
-    by_position = dict(zip(positions, prior.values(), strict=True))
-    return [by_position.get(code, 0) for code in range(len(levels))], positions != sorted(positions)
+    if is_reordered:
+        departures.append("R takes prior by position, ignoring its names. rlocal uses them.")
+    return probabilities, departures
 
 
 @with_arguments_of(_of_formula, _of_arrays, smoother)

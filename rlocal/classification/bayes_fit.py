@@ -12,13 +12,13 @@ from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal._support.messages import counted, warn_differs
 from rlocal.classification.conditionals import Conditional, Floor
-from rlocal.classification.plots import plot_conditionals
+from rlocal.classification.plots import plot_marginals
 from rlocal.columns.vectors import LARGEST
 from rlocal.formula.blueprint import Rows
-from rlocal.results import base, layout
+from rlocal.results import base, layout, planes
 from rlocal.results.effects import chosen_predictors
 from rlocal.results.report import Report
-from rlocal.smoothing.density_options import SMOOTHING_ARGUMENTS, other_spellings
+from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, other_spellings
 
 _RULE = "-" * layout.WIDTH + " "
 _PRINTED_TABLES, _SUMMARISED_TABLES = 5, 30
@@ -148,20 +148,37 @@ class NaiveBayesFit(base.Model):
         )
 
     def plot(
-        self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
+        self,
+        ax: Any = None,
+        *,
+        kind: str = "marginals",
+        which: str | Sequence[str] | None = None,
+        **style: Any,
     ) -> Any:
-        """Draw each predictor's distribution within each class.
+        """Draw each predictor's distribution within each class, or the decision regions.
 
         Parameters
         ----------
         ax : Axes or array of Axes, optional
+        kind : {"marginals", "fit"}
         which : str or list of str, optional
-            The predictors to show.
+            The predictors to show. For "fit", the others are held at typical values.
         **style
-            For the curves.
+            For the curves, or for the points over regions.
         """
+        if checks.option("kind", kind, ("marginals", "fit")) == "fit":
+            return planes.plot_classes(
+                planes.Plane(self.frame, which),
+                lambda rows: _likeliest(self._posterior(rows, Floor())[0]),
+                lambda rows: self._posterior(rows, Floor())[0].T,
+                "Naive Bayes", ax, style,
+            )  # fmt: skip
         chosen = [self._conditionals[j] for j in chosen_predictors(self.frame, which)]
-        return plot_conditionals(chosen, self.frame.response.name, ax, style)
+        marginals = [(each.column, each.densities) for each in chosen]
+        counts = [each.column.name for each in chosen if each.family == "Poisson"]
+        return plot_marginals(
+            marginals, chosen[0].classes, self.frame.response.name, ax, style, counts
+        )
 
     def __repr__(self) -> str:
         rest = len(self._conditionals) - _PRINTED_TABLES

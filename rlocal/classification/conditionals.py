@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Bools, Floats
-from rlocal.bandwidth.rules import sd
+from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
 from rlocal.kernels import LOG_ROOT_2_PI
@@ -48,6 +48,12 @@ class Conditional(ABC):
     def parameters(self) -> pd.DataFrame:
         """The estimates, with one column for each class."""
 
+    def densities(self, values: Floats) -> Floats:
+        """The density of finite values, with a row for each class."""
+        return np.exp(
+            self.log_densities(values, Floor(1e-300 if self.column.is_factor else 0.001)).right
+        )
+
     def table(self) -> Any:
         """The entry in the model's `tables`."""
         return self.parameters()
@@ -78,7 +84,7 @@ class Gaussian(Conditional):
     def __init__(self, column: Column, classes: Sequence[Any], groups: Sequence[Floats]) -> None:
         super().__init__(column, classes)
         self.means = np.array([group.mean() for group in groups])
-        self.sds = np.array([sd(group) for group in groups])
+        self.sds = np.array([Values(group).sd for group in groups])
 
     def log_densities(self, values: Floats, floor: Floor) -> LogDensities:
         """As in R, a class whose values are all equal gets `threshold` as its sd."""

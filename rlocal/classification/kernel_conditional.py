@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from rlocal._support.arrays import Bools, Floats
 from rlocal.classification.conditionals import Conditional, Floor, LogDensities
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
-from rlocal.kernel_sums.exact import exact_density, log_gaussian_density
-from rlocal.smoothing.density_fit import DensityFit
+from rlocal.kernels import GAUSSIAN
+from rlocal.smoothing.densities.fit import DensityFit
 
 _FAR_FROM_CLASS, _FAR_FROM_ALL = 38, 3  # bandwidths
 _NOISE, _CLIPPED_NOISE = 1e-10, 1e-15  # shares of the peak
@@ -37,7 +38,9 @@ class KernelDensities(Conditional):
     def log_densities(self, values: Floats, floor: Floor) -> LogDensities:
         """The log density of finite values."""
         from_all = np.logical_and.reduce([cover.misses(values) for cover in self._near])
-        curves = np.array([_read_curve(fit, values) for fit in self.fits])
+        curves = np.empty((len(self.fits), values.size))
+        for fit, curve in zip(self.fits, curves, strict=True):
+            _read_curve(fit, values, curve)
         peaks = np.array([[fit.y.max()] for fit in self.fits])
         in_tail = (curves <= _NOISE * peaks) | from_all
         in_tail |= [cover.misses(values) for cover in self._reachable]
@@ -73,7 +76,7 @@ class _Cover:
     """The stretches of the line within some bandwidths of a class's data."""
 
     def __init__(self, fit: DensityFit, bandwidths: float) -> None:
-        self.edges = np.column_stack(fit._sample.sites.stretches(bandwidths * fit.bw)).ravel()
+        self.edges = np.column_stack(fit._exact.sample.sites.stretches(bandwidths * fit.bw)).ravel()
 
     def misses(self, values: Floats) -> Bools:
         """Which values are outside."""
@@ -82,20 +85,24 @@ class _Cover:
         return np.searchsorted(self.edges, values) & 1 == 0
 
 
-def _read_curve(fit: DensityFit, values: Floats) -> Floats:
-    if fit.departures or fit.x[0] == fit.x[-1]:  # the points may be uneven, and must be searched
-        return np.interp(values, fit.x, fit.y)
-    last = fit.x.size - 1
-    position = np.clip((values - fit.x[0]) * (last / (fit.x[-1] - fit.x[0])), 0, last)
-    node = position.astype(np.int64)
-    return fit.y[node] + (position - node) * np.diff(fit.y, append=0)[node]
+def _read_curve(fit: DensityFit, values: Floats, out: Floats) -> None:
+    from rlocal._loops.bins import read_curve
+
+    if not fit._exact.bounds.is_open:
+        out[:] = fit._exact.density(values)
+    elif fit.departures or fit.x[0] == fit.x[-1]:  # the points may be uneven, and must be searched
+        out[:] = np.interp(values, fit.x, fit.y)
+    else:
+        read_curve(values, fit.x[0], fit.x[-1], fit.y, out=out)
 
 
 def _true_log_density(fit: DensityFit, values: Floats) -> Floats:
-    """A bounded kernel is zero out there, so a faint Gaussian tail ranks classes by distance."""
-    tail = log_gaussian_density(fit._sample.sites, fit.bw, values)
-    if fit._kernel.is_gaussian:
-        return tail
-    with np.errstate(divide="ignore"):
-        bounded = np.log(exact_density(fit._sample.sites, fit._kernel, fit.bw, values))
-    return np.logaddexp(bounded, tail + math.log(_CLIPPED_NOISE))
+    """Where the estimate is zero, a faint Gaussian tail ranks the classes by distance."""
+    line = fit._exact.line
+    tail = replace(line, kernel=GAUSSIAN).log_density(values)
+    inside = np.where(
+        fit._exact.bounds.contain(values),
+        tail if line.kernel.is_gaussian else line.log_density(values),
+        -np.inf,
+    )
+    return np.logaddexp(inside, tail + math.log(_CLIPPED_NOISE))

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import Floats
+from rlocal._support.interface import describe
 from rlocal._support.messages import counted, listed
 from rlocal.columns.column import Column, as_column
-from rlocal.columns.tables import as_table
+from rlocal.columns.tables import as_series, as_table
 
 LARGEST = 1e150  # squares of anything larger overflow
 
@@ -31,6 +32,22 @@ def as_numbers(name: str, values: Any) -> Floats:
     if isinstance(values, int | float) or (_is_plain(values) and values.ndim <= 1):
         return np.atleast_1d(np.asarray(values, dtype=float))
     return numeric(as_column(name, values)).values
+
+
+def complete_numbers(name: str, values: Any) -> Floats:
+    """A vector of finite floats. It may share memory with `values`."""
+    numbers = as_numbers(name, values)
+    if not -LARGEST <= numbers.min(initial=0) <= numbers.max(initial=0) <= LARGEST:
+        check_complete(name, numbers)
+    return numbers
+
+
+def named_series(name: str, values: Any) -> Any:
+    """A private copy of a vector, named by the caller's variable if it has no name of its own."""
+    series = as_series(name, values).copy()
+    if series.name is None:
+        series.name = describe(values, name) if len(series) > 6 else name
+    return series
 
 
 def as_weights(name: str, values: Any, n: int) -> Floats:

@@ -43,6 +43,12 @@ class Rows:
             tuple(column.take(positions) for column in self.predictors), self.index[positions]
         )
 
+    def to_pandas(self) -> pd.DataFrame:
+        """The predictors as the user would hold them."""
+        return pd.DataFrame(
+            {column.name: column.to_pandas() for column in self.predictors}, self.index
+        )
+
     def typical(self) -> "Rows":
         """One row, of medians and commonest levels."""
         return self.varying({0: np.array([_typical(self.predictors[0])])})

@@ -46,10 +46,9 @@ class Design:
         blueprint: Blueprint,
         nominal: Contrasts = _treatment,
         ordered: Contrasts = _polynomial,
-        has_intercept: bool | None = None,
     ) -> None:
         self.terms, self.trained = blueprint.parsed.terms, blueprint.trained
-        self.has_intercept = has_intercept or blueprint.parsed.has_intercept
+        self.has_intercept = blueprint.parsed.has_intercept
         # By term and variable: the values for each level, or None for numbers.
         self.codings: list[list[Floats | None]] = []
         self.names: list[str] = []

@@ -59,6 +59,13 @@ class ModelFrame(Rows):
             raise ValueError(f"{self.formula!r} has several responses. Fit one at a time.")
         return self.responses[0]
 
+    def without_groups(self) -> "ModelFrame":
+        """The frame of the formula before its bar."""
+        old, groups = self.blueprint, self.blueprint.parsed.groups
+        trained = {variable: c for variable, c in old.trained.items() if variable not in groups}
+        blueprint = replace(old, terms=old.terms[: -len(groups)], trained=trained)
+        return replace(self, predictors=self.predictors[: -len(groups)], blueprint=blueprint)
+
     def keeping(self, positions: Ints) -> "ModelFrame":
         """Some of the training rows, with what was learnt from all of them."""
         responses = tuple(column.take(positions) for column in self.responses)
@@ -75,14 +82,16 @@ def model_frame(
     has_response: bool = True,
     interactions: bool = True,
     can_skip_missing: bool = False,
+    has_groups: bool = False,
 ) -> ModelFrame:
     """Evaluate a formula on a private copy of `data`.
 
     Without `interactions`, a term such as ``a:b`` only brings in its variables. A model that
-    `can_skip_missing` predictors also accepts ``na_action="pass"``.
+    `can_skip_missing` predictors also accepts ``na_action="pass"``. One that `has_groups` accepts
+    ``~ x | g``, and gets the groups as its last predictors.
     """
     na_action = _na_action(na_action, can_skip_missing)
-    table, formula, parsed, condition = _read(formula, data, subset)
+    table, formula, parsed, condition = _read(formula, data, subset, has_groups)
     _check_sides(formula, parsed, has_response)
     rows = _chosen_rows(table, subset, condition, formula)
     training = NamedColumns("data", table if subset is None else table.iloc[rows])
@@ -142,7 +151,7 @@ def _na_action(value: Any, can_skip_missing: bool) -> str:
 
 
 def _read(
-    text: Any, data: Any, subset: Any
+    text: Any, data: Any, subset: Any, has_groups: bool
 ) -> tuple[pd.DataFrame, Formula, ParsedFormula, Variable | None]:
     """Copy the data, and read the formula and any condition against its columns."""
     if not isinstance(text, str):
@@ -156,7 +165,7 @@ def _read(
         getattr(text, "captured", {}),
         getattr(text, "vectors", {}),
     )
-    parsed = parse(text, translator)
+    parsed = parse(text, translator, has_groups)
     condition = parse_condition(subset, translator) if isinstance(subset, str) else None
     formula = Formula(text)
     for name, vector in translator.vectors.items():

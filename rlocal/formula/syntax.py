@@ -49,15 +49,19 @@ def _without_dots(text: str, meaning: str) -> str:
 
 @dataclass(frozen=True)
 class ParsedFormula:
-    """A formula's parts. `named` are the variables that it spells out, as opposed to "."."""
+    """A formula's parts. `named` are the variables that it spells out, as opposed to ".".
+
+    `groups` are the variables after a bar. They are also the last of the `terms`.
+    """
 
     responses: tuple[Variable, ...]
     terms: tuple[Term, ...]
     named: frozenset[Variable]
     has_intercept: bool = True
+    groups: tuple[Variable, ...] = ()
 
 
-def parse(formula: str, translator: Translator) -> ParsedFormula:
+def parse(formula: str, translator: Translator, has_groups: bool = False) -> ParsedFormula:
     """Read a formula. Without a tilde it is all right-hand side, or a bare column name."""
     if formula in translator.columns:
         variable = Variable.of_column(formula)
@@ -66,15 +70,23 @@ def parse(formula: str, translator: Translator) -> ParsedFormula:
     if len(left) > 1:
         raise malformed(formula, "it has more than one ~")
     responses = _responses(formula, left[0][1], translator) if left and left[0][1] else ()
-    taken = {column for response in responses for column in response.columns}
+    groups: tuple[Variable, ...] = ()
+    if has_groups and len(parts := split(right, 0, "|")) == 2:
+        (_, right), (_, after) = parts
+        by = _RightSide(formula, translator, []).terms(after)
+        groups = tuple(dict.fromkeys(variable for term in by for variable in term))
+    taken = {column for variable in (*responses, *groups) for column in variable.columns}
     side = _RightSide(formula, translator, [c for c in translator.columns if c not in taken])
     terms = side.terms(right)
-    for response in responses:
+    for response in (*responses, *groups):
         if any(response in term for term in terms):
             raise ValueError(
                 f"{response.label!r} is on both sides of {str(formula)!r}. Remove it on the right."
             )
-    return ParsedFormula(responses, terms, frozenset(side.named), side.has_intercept)
+    terms += tuple((group,) for group in groups if terms)
+    return ParsedFormula(
+        responses, terms, frozenset([*side.named, *groups]), side.has_intercept, groups
+    )
 
 
 def parse_condition(condition: str, translator: Translator) -> Variable:
@@ -163,7 +175,7 @@ class _RightSide:
                 parts.append(token.text.replace("^", "**"))
             elif token.is_operator("|"):
                 raise UnsupportedError(
-                    f"Groups, as in {str(self.formula)!r}, are not supported. "
+                    f"Groups, as in {str(self.formula)!r}, are not supported here. "
                     "Fit each group with subset=."
                 )
             else:

@@ -1,13 +1,15 @@
-"""Linear binning and convolution: the approximation behind R's ``density``."""
+"""Linear binning and convolution: the approximation behind R's ``density`` and KernSmooth."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from rlocal._support.arrays import Floats, blocks
-from rlocal.kernels import Kernel
 
-_BLOCK = 2**15  # so that the temporaries stay in the cache
+Answer = TypeVar("Answer")
+
+_BLOCK = 2**17  # fixed, so that no digit depends on the number of threads
 
 
 class Grid(NamedTuple):
@@ -27,26 +29,36 @@ class Grid(NamedTuple):
         return np.linspace(self.low, self.high, self.size)
 
 
-def linear_bins(x: Floats, weights: Floats | None, grid: Grid) -> Floats:
+def in_blocks(task: Callable[[slice], Answer], n: int, answer_size: int = 1) -> list[Answer]:
+    """One pass over `n` values, in threads, with blocks that are long beside their answers."""
+    from rlocal._loops.threads import mapped
+
+    size = max(_BLOCK, 16 * answer_size)
+    return [task(slice(0, n))] if n <= size else mapped(task, list(blocks(n, size)))
+
+
+class Bins(NamedTuple):
+    """The masses at a grid's nodes, and the sum of the products of each value's two shares."""
+
+    masses: Floats
+    split: float
+
+
+def linear_bins(x: Floats, weights: Floats | None, grid: Grid) -> Bins:
     """Share each value between the two nodes around it. A share beyond either end is lost."""
-    size = grid.size + 2
-    totals, upper_shares = np.zeros(size), np.zeros(size)
-    for block in blocks(x.size, max(_BLOCK, size)):
-        position = (x[block] - grid.low) / grid.step
-        position.clip(-1, grid.size, out=position)
-        lower = np.floor(position)
-        position -= lower
-        node = lower.astype(np.int64)
-        node += 1
-        weight = None if weights is None else weights[block]
-        totals += np.bincount(node, weight, size)
-        upper_shares += np.bincount(node, position if weight is None else position * weight, size)
-    return (totals - upper_shares)[1:-1] + upper_shares[:-2]
+    from rlocal._loops.bins import share_linearly
+
+    def share(block: slice) -> tuple[Floats, float]:
+        cells, given = np.zeros((grid.size + 2, 2)), x[:0] if weights is None else weights[block]
+        return cells, share_linearly(x[block], given, float(grid.low), grid.step, cells=cells)
+
+    parts = in_blocks(share, x.size, grid.size)
+    totals, upper_shares = sum((cells for cells, _ in parts[1:]), parts[0][0]).T
+    return Bins((totals - upper_shares)[1:-1] + upper_shares[:-2], sum(split for _, split in parts))
 
 
-def smooth(masses: Floats, kernel: Kernel, bw: float, step: float) -> Floats:
-    """Convolve masses on a grid with the kernel, sampled at multiples of `step`."""
-    size = masses.size
-    lags = np.concatenate([np.arange(size + 1), np.arange(size - 1, 0, -1)])
-    spectrum = np.fft.rfft(masses, 2 * size) * np.fft.rfft(kernel.density(lags * step, bw))
-    return np.maximum(np.fft.irfft(spectrum)[:size], 0)
+def smooth(masses: Floats, heights: Floats) -> Floats:
+    """Convolve masses on a grid with a symmetric kernel, given at the lags 0, 1 and so on."""
+    size, circle = masses.size, np.zeros(2 * masses.size)
+    circle[: heights.size], circle[: -heights.size : -1] = heights, heights[1:]
+    return np.maximum(np.fft.irfft(np.fft.rfft(masses, 2 * size) * np.fft.rfft(circle))[:size], 0)

@@ -5,71 +5,89 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import Floats
-from rlocal.kernel_sums.sites import Moments, Request, Sites
+from rlocal.kernel_sums.sites import Falloff, Moments, Request, Sites, padded
 
 _GAP_CODES = {"numeric": 0, "nominal": 1, "ordered": 2}
 NEGLIGIBLE = 50.0  # a weight of exp(-50) cannot move a sum of a million others
 
 
-def _weighting(sites: Sites, rates: Floats, cutoff: float) -> Any:
+def _weighting(sites: Sites, falloff: Falloff, cutoff: float) -> Any:
     from rlocal._loops.kernel_moments import Weighting
 
     kinds = np.array([_GAP_CODES[kind] for kind in sites.kinds])
-    return Weighting(sites.columns, sites.counts, kinds, rates, cutoff)
+    given = falloff.polynomials or [()] * kinds.size
+    n_terms = np.array([len(terms) for terms in given])
+    polynomials = np.zeros((kinds.size, n_terms.max()))
+    polynomials[np.arange(n_terms.max()) < n_terms[:, None]] = np.concatenate(given)
+    stretches = np.empty((0, 0)) if falloff.stretches is None else padded(falloff.stretches)
+    return Weighting(*sites.padded, kinds, polynomials, n_terms, stretches, cutoff)
 
 
 def direct_moments(
-    sites: Sites, rates: Floats, request: Request, cutoff: float = NEGLIGIBLE
+    sites: Sites, falloff: Falloff, request: Request, cutoff: float = NEGLIGIBLE
 ) -> Moments:
     """The requested sums, skipping only weights under exp(-cutoff) of the largest."""
     from rlocal._loops import kernel_moments, threads
+    from rlocal._loops.lanes import WIDTH
 
-    by, found = _weighting(sites, rates, cutoff), Moments.empty(request)
-    features, pairs, queries, own = request
+    by, found = _weighting(sites, falloff, cutoff), Moments.empty(request)
+    features, (_, pairs, queries, own) = padded(request.features), request
 
     def add_up(block: slice) -> None:
-        work = np.empty((3 + len(features), len(sites)))
-        work[2] = 1
         kernel_moments.moments(
-            *(by, features, pairs, queries[block], own[block]),
-            work=work,
+            *(
+                by,
+                features,
+                pairs,
+                queries[block],
+                np.atleast_2d(falloff.only(block).rates),
+                own[block],
+            ),
+            work=np.empty((3, by.counts.size)),
+            centred=np.ones((len(features) + 1, WIDTH)),
+            running=np.zeros((len(pairs), WIDTH)),
             log_scales=found.log_scales[block],
             origins=found.origins[block],
             sums=found.sums[block],
         )
 
-    threads.for_blocks(add_up, len(queries), _cost(sites, rates, cutoff))
+    threads.for_blocks(add_up, len(queries), _cost(sites, falloff, cutoff))
     return found
 
 
 def gap_moments(
     sites: Sites,
-    rates: Floats,
+    falloff: Falloff,
     request: Request,
-    cutoff: float,
-    forms: tuple[Floats, Floats, Floats],
-) -> Floats:
-    """For each variable, the sum over queries and sites of weight * gap * two linear forms.
+    cutoff: float = NEGLIGIBLE,
+    forms: tuple[Floats, Floats, Floats] | None = None,
+) -> tuple[Floats, Floats]:
+    """For each query, a log scale and the sums of weight * two linear forms * each variable's gap.
 
-    A weight's derivative in a rate is minus its gap times itself, so derivatives of local fits
-    have this shape. `forms` are the features' origins and the two forms: each an intercept, then
-    a slope for each feature.
+    The last sum is without a gap. An exponential weight's derivative in a rate is minus its gap
+    times itself, so derivatives of densities and local fits have this shape. `forms` are the
+    features' origins and the two forms: each an intercept, then a slope for each feature. The
+    default is 1.
     """
     from rlocal._loops import kernel_moments, threads
+    from rlocal._loops.lanes import WIDTH
 
-    by, sums = _weighting(sites, rates, cutoff), np.empty(request.queries.shape)
-    origins, first, second = forms
+    by, (n, p) = _weighting(sites, falloff, cutoff), request.queries.shape
+    features, log_scales, sums = padded(request.features), np.empty(n), np.empty((n, p + 1))
+    origins, first, second = forms or [np.ones((n, 1))] * 3
 
     def add_up(block: slice) -> None:
         kernel_moments.gap_moments(
-            *(by, request.features, origins[block], first[block], second[block]),
-            *(request.queries[block], request.own[block]),
-            work=np.empty((3, len(sites))),
+            *(by, features, origins[block], first[block], second[block]),
+            *(request.queries[block], falloff.rates, request.own[block]),
+            work=np.empty((3, by.counts.size)),
+            running=np.zeros((p + 1, WIDTH)),
+            log_scales=log_scales[block],
             sums=sums[block],
         )
 
-    threads.for_blocks(add_up, len(sums), _cost(sites, rates, cutoff))
-    return sums.sum(axis=0)
+    threads.for_blocks(add_up, n, _cost(sites, falloff, cutoff))
+    return log_scales, sums
 
 
 def sites_within(sites: Sites, reach: float) -> float:
@@ -79,7 +97,10 @@ def sites_within(sites: Sites, reach: float) -> float:
     return float(np.mean(np.searchsorted(first, first[probes] + reach) - probes))
 
 
-def _cost(sites: Sites, rates: Floats, cutoff: float) -> float:
-    is_windowed = sites.n_numeric and rates[0] > 0
-    window = 2 * sites_within(sites, cutoff**0.5 / rates[0] ** 0.5) if is_windowed else len(sites)
-    return 200 + window * (1 + len(rates))
+def _cost(sites: Sites, falloff: Falloff, cutoff: float) -> float:
+    window: float = len(sites)
+    if sites.n_numeric and falloff.is_fixed and falloff.rates[0] > 0:
+        window = 2 * sites_within(
+            sites, (1 if falloff.is_bounded else cutoff**0.5) / falloff.rates[0] ** 0.5
+        )
+    return 200 + window * (1 + len(sites.kinds) / 2)

@@ -32,6 +32,8 @@ class LocalFit:
     ----------
     mean : ndarray
         The fit.
+    slopes : ndarray
+        With a row for each regressor.
     leverage : ndarray
         The share in the fit of a row of weight 1 that lies at the query.
     singular, delicate : ndarray of bool
@@ -49,8 +51,8 @@ class LocalFit:
             system[a, b] = sums[column] / total - means[a] * means[b]
         system[:, p + 1] = offsets
         is_lost = _LOST_IN_NP * offsets**2 > np.diagonal(system[:, :p]).T
-        (self._slopes, self._tilts), self.singular = _eliminate(system, no_slopes)
-        self.mean = origins[p] + (means[p] + (self._slopes * offsets).sum(axis=0))
+        (self.slopes, self._tilts), self.singular = _eliminate(system, no_slopes)
+        self.mean = origins[p] + (means[p] + (self.slopes * offsets).sum(axis=0))
         self.leverage = (1 + (self._tilts * offsets).sum(axis=0)) / total
         self.delicate = self.singular | is_lost.any(axis=0)
 
@@ -61,7 +63,7 @@ class LocalFit:
         """
         regressors, response, ones = self._means[:-1], self._means[-1], np.ones_like(self._total)
         influence = [1 - (self._tilts * regressors).sum(axis=0), *self._tilts, 0 * ones]
-        residual = [(self._slopes * regressors).sum(axis=0) - response, *-self._slopes, ones]
+        residual = [(self.slopes * regressors).sum(axis=0) - response, *-self.slopes, ones]
         return np.column_stack(influence) / self._total[:, None], np.column_stack(residual)
 
 

@@ -1,12 +1,13 @@
-"""Gaussian sums in one variable, in time linear in the sites and the queries."""
+"""Kernel sums in one variable, in time linear in the sites and the queries."""
 
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from rlocal._support.arrays import Bools, Floats
-from rlocal.kernel_sums.sites import Moments, Request, Sites
+from rlocal.kernel_sums.sites import Falloff, Moments, Request, Sites
+from rlocal.kernel_sums.windows import window_sums
 
 # The series errs by 1e-14 of the count nearby, so these shares of it keep a sum to 1e-9 and a
 # local variance to 1e-6 at the very worst.
@@ -14,9 +15,9 @@ _LEAST_WEIGHT = 1e-5
 _LEAST_SPREAD = 1e-8
 
 
-def series_moments(sites: Sites, h: float, request: Request) -> tuple[Moments, Bools]:
+def series_moments(sites: Sites, falloff: Falloff, request: Request) -> tuple[Moments, Bools]:
     """The requested sums, and the queries at which they cannot be trusted."""
-    x, targets = sites.columns[0], request.queries[:, 0]
+    x, targets, h = sites.columns[0], request.queries[:, 0], falloff.width
     features, pairs = request.features, request.pairs
     # The variable itself is measured from each query. Other features share one origin.
     is_x = np.array([False, *(np.array_equal(feature, x) for feature in features)])
@@ -26,7 +27,8 @@ def series_moments(sites: Sites, h: float, request: Request) -> tuple[Moments, B
     products, powers = factors[pairs[:, 0]] * factors[pairs[:, 1]], is_x[pairs].sum(axis=1)
 
     order = np.argsort(targets, kind="stable")
-    in_order, counts = _transform(sites, products * sites.counts, powers, targets[order], h)
+    transform = partial(_slide, falloff.polynomials[0]) if falloff.is_bounded else _transform
+    in_order, counts = transform(sites, products * sites.counts, powers, targets[order], h)
     sums, nearby = np.empty_like(in_order), np.empty_like(counts)
     nearby[order] = counts
     for row, power in enumerate(powers):
@@ -39,10 +41,39 @@ def series_moments(sites: Sites, h: float, request: Request) -> tuple[Moments, B
     for square in np.flatnonzero(powers == 2):
         linear = np.flatnonzero((powers == 1) & (pairs[:, 0] == 0))[0]
         spread = sums[:, square] * sums[:, 0] - sums[:, linear] ** 2
-        unit = min(h, x[3 * x.size // 4] - x[x.size // 4])
+        unit = min(
+            h, _extent(x, targets) if falloff.is_bounded else x[3 * x.size // 4] - x[x.size // 4]
+        )
         doubtful |= spread <= _LEAST_SPREAD * nearby * sums[:, 0] * unit**2
     origins = np.where(is_x[1:], targets[:, None], centres)
     return Moments(np.zeros(targets.size), origins, sums), doubtful
+
+
+def _extent(x: Floats, targets: Floats) -> float:
+    return float(max(x[-1] - targets.min(), targets.max() - x[0]))
+
+
+def _slide(
+    polynomial: tuple[float, ...],
+    sites: Sites,
+    values: Floats,
+    powers: Floats,
+    targets: Floats,
+    h: float,
+) -> tuple[Floats, Floats]:
+    """The same as `_transform`, for a polynomial of |u| below 1."""
+    from rlocal._loops.kernel_moments import INSIDE
+
+    def terms(gaps: Floats) -> Floats:
+        return np.polyval(polynomial[::-1], abs(gaps / h)) * (gaps / h) ** powers[:, None]
+
+    x, degree = sites.columns[0], len(polynomial) - 1 + int(powers.max())
+    has_corner = any(abs(term) > 1e-9 for term in polynomial[1::2])
+    reach = min(h * INSIDE, 1.01 * _extent(x, targets))  # far wider, and the sums would cancel
+    edges = np.linspace(-reach, reach, 3 if has_corner or degree > 6 else 2)
+    before = np.append(0, np.cumsum(sites.counts))
+    low, high = (before[np.searchsorted(x, targets + step)] for step in (-2 * h, h))
+    return window_sums(x, values, targets, terms, edges, degree), high - low
 
 
 def _transform(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,6 @@ from rlocal.columns.column import Kind
 class Sites:
     """Points with counts or weights, one variable to a row and sorted by the first.
 
-    A weight falls as exp(-rate * gap) in each variable. The gap is the squared difference for a
-    numeric variable, 0 or 1 for a nominal one, and the whole steps apart for an ordered one.
     Numeric variables come first.
     """
 
@@ -31,11 +30,70 @@ class Sites:
         """How many variables are numeric."""
         return self.kinds.count("numeric")
 
+    @cached_property
+    def padded(self) -> tuple[Floats, Floats]:
+        """The columns and the counts, as the compiled loops take them."""
+        return padded(self.columns), padded(self.counts)
+
+    @cached_property
+    def distinct(self) -> list[Floats]:
+        """Each numeric variable's distinct values, in order."""
+        return [np.unique(values) for values in self.columns[: self.n_numeric]]
+
     def stretches(self, reach: float) -> tuple[Floats, Floats]:
         """The starts and stops of the first variable's stretches within `reach` of a site."""
         x = self.columns[0]
         breaks = np.flatnonzero(np.diff(x) > 2 * reach)
         return x[np.append(0, breaks + 1)] - reach, x[np.append(breaks, -1)] + reach
+
+
+def padded(values: Floats) -> Floats:
+    """With a run of zeros after the last site."""
+    from rlocal._loops.lanes import WIDTH
+
+    return np.concatenate([values, np.zeros((*values.shape[:-1], WIDTH))], axis=-1)
+
+
+class Falloff(NamedTuple):
+    """How a site's weight falls from 1 with its gap from a query, as a product over the variables.
+
+    The gap is the squared difference for a numeric variable, 0 or 1 for a nominal one, and the
+    whole steps apart for an ordered one. The plain factor is exp(-rate * gap).
+
+    Attributes
+    ----------
+    rates : ndarray
+        One for each variable, or a row of them for each query.
+    polynomials : tuple
+        Coefficients for each variable, from the constant up, where it has any. A numeric variable's
+        factor is then instead that polynomial of t = sqrt(rate * gap), while t is below 1. An
+        ordered one's is also multiplied by the polynomial of any gap but 0.
+    stretches : ndarray, optional
+        For each numeric variable and site, a multiplier of both the difference and the weight.
+    """
+
+    rates: Floats
+    polynomials: tuple[tuple[float, ...], ...] = ()
+    stretches: Floats | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether all queries and sites have the same bandwidths."""
+        return self.rates.ndim == 1 and self.stretches is None
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the first variable has a polynomial."""
+        return bool(self.polynomials and self.polynomials[0])
+
+    @property
+    def width(self) -> float:
+        """The first variable's reach if it is bounded, and otherwise its standard deviation."""
+        return float((1 if self.is_bounded else 2) * self.rates[0]) ** -0.5
+
+    def only(self, queries: Ints | slice) -> "Falloff":
+        """The same for some of the queries."""
+        return self if self.rates.ndim == 1 else self._replace(rates=self.rates[queries])
 
 
 class Request(NamedTuple):
@@ -57,6 +115,16 @@ class Request(NamedTuple):
     pairs: Ints
     queries: Floats
     own: Ints
+
+    @classmethod
+    def of_totals(cls, sites: Sites, queries: Floats) -> "Request":
+        """Just the total weight, with nothing left out."""
+        return cls(
+            np.empty((0, len(sites))),
+            np.zeros((1, 2), np.int64),
+            queries,
+            np.full(len(queries), -1),
+        )
 
     def only(self, positions: Ints) -> "Request":
         """The same request for some of the queries."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from rlocal._support.arrays import Floats, Ints, blocks_of_sizes, ranges
 from rlocal._support.frozen import Portable
 from rlocal._support.messages import shown
 from rlocal.columns.column import Column
+from rlocal.columns.vectors import LARGEST
 from rlocal.losses.classes import Costs
 from rlocal.losses.numeric import SampleLoss, Samples
 
@@ -28,6 +28,7 @@ class FunctionLoss(SampleLoss):
 
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
         self.held, self.name = Portable(function=function), getattr(function, "__name__", "loss")
+        self._takes_arrays: bool | None = None
 
     @property
     @override
@@ -37,7 +38,11 @@ class FunctionLoss(SampleLoss):
     def for_classes(self, response: Column) -> Costs:
         """The function's value for every pair of labels."""
         labels = np.array(response.levels, dtype=object)
-        return Costs(self._call_on_each(labels[:, None], labels), self.mean_label)
+        pairs = np.broadcast_arrays(labels[:, None], labels)
+        costs = self._checked(
+            np.frompyfunc(self.held["function"], 2, 1)(*pairs), pairs[0], pairs[1], False
+        )
+        return Costs(costs.clip(max=LARGEST), self.mean_label)
 
     @override
     def each(self, truth: Floats, predicted: Floats) -> Floats:
@@ -46,36 +51,39 @@ class FunctionLoss(SampleLoss):
         losses[known] = self._call(truth[known], predicted[known])
         return losses
 
-    @cached_property
-    def _takes_arrays(self) -> bool:
+    def _works_on_arrays(self, truth: Floats, predicted: Floats) -> bool:
         """One that is written for single numbers, with `if` or `max`, fails or misleads."""
-        function, truth, predicted = self.held["function"], np.array([1.0, 4]), np.array([3.0, 2])
+        function = self.held["function"]
         try:
             at_once = function(truth, predicted)
-            return np.array_equal(at_once, list(map(function, truth, predicted)), equal_nan=True)
-        except (TypeError, ValueError, LookupError):
+        except Exception:  # if it fails on single numbers too, the user sees that error instead
             return False
+        return np.array_equal(at_once, list(map(function, truth, predicted)), equal_nan=True)
 
-    def _call(self, truth: Floats, predicted: Floats) -> Floats:
-        if not self._takes_arrays:
-            return self._call_on_each(truth, predicted)
-        return self._checked(self.held["function"](truth, predicted), truth, predicted)
+    def _call(self, truth: Floats, predicted: Floats, is_trial: bool = False) -> Floats:
+        """A trial prediction may be outside the function's domain, which only rules it out."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if self._takes_arrays is None and truth.size > 1:
+                self._takes_arrays = self._works_on_arrays(truth[[0, -1]], predicted[[0, -1]])
+            function = self.held["function"]
+            answers = (function if self._takes_arrays else np.frompyfunc(function, 2, 1))(
+                truth, predicted
+            )
+        return self._checked(answers, truth, predicted, is_trial)
 
-    def _call_on_each(self, truth: Any, predicted: Any) -> Floats:
-        answers = np.frompyfunc(self.held["function"], 2, 1)(truth, predicted)
-        return self._checked(answers, *np.broadcast_arrays(truth, predicted))
-
-    def _checked(self, answers: Any, truth: Any, predicted: Any) -> Floats:
+    def _checked(self, answers: Any, truth: Any, predicted: Any, is_trial: bool) -> Floats:
         try:
             losses = np.asarray(answers, dtype=float)
         except (TypeError, ValueError):
-            losses = np.full(truth.shape, np.nan)
-        if not np.isfinite(losses).all():
-            at = np.argmin(np.isfinite(losses))
+            losses, is_trial = np.full(truth.shape, np.nan), False
+        if is_trial:
+            return np.fmin(losses, np.inf)
+        if not (losses > -np.inf).all():
+            at = np.argmin(losses > -np.inf)
             raise ValueError(
                 f"loss={self.name} gave {shown(np.ravel(answers)[at])} for the truth "
                 f"{shown(truth.flat[at])} and the prediction {shown(predicted.flat[at])}. "
-                "It must return one finite number."
+                "It must return one number."
             )
         return losses
 
@@ -95,7 +103,7 @@ class FunctionLoss(SampleLoss):
         sizes = np.diff(starts, append=values.size)
 
         def risk(predictions: Floats) -> Floats:
-            losses = self._call(values, np.repeat(predictions, sizes))
+            losses = self._call(values, np.repeat(predictions, sizes), is_trial=True)
             return np.add.reduceat(weights * losses, starts)
 
         stride = np.maximum((sizes - 1) / (_MOST_STARTS - 1), 1)
@@ -103,11 +111,12 @@ class FunctionLoss(SampleLoss):
         tried = values[starts + np.minimum(np.rint(steps * stride).astype(np.int64), sizes - 1)]
         risks = np.array([risk(row) for row in tried])
         least, each = risks.min(axis=0), np.arange(sizes.size)
-        margin = _LEVEL * abs(least)
+        margin = _LEVEL * abs(np.where(least < np.inf, least, 0))
         is_best = risks <= least + margin
         first, last = is_best.argmax(axis=0), len(tried) - 1 - is_best[::-1].argmax(axis=0)
         middle = (tried[first, each] + tried[last, each]) / 2  # of a flat bottom, as for a median
         best = np.where(risk(middle) <= least + margin, middle, tried[first, each])
+        first = np.where(least < np.inf, first, last // 2)
         below, above = np.maximum(first - 1, 0), np.minimum(first + 1, len(tried) - 1)
         between = _golden_section(risk, tried[below, each], tried[above, each])
         return np.where(risk(between) < least - margin, between, best)

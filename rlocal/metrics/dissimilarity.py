@@ -77,27 +77,33 @@ def daisy(
     given = [as_column(str(name), values) for name, values in table.items()]
     types = _declared(type or {}, [column.name for column in given])
     columns = [_typed(column, kind) for column, kind in zip(given, types, strict=True)]
-    values = np.column_stack([column.values for column in columns])
-    if metric == "gower" or any(column.is_factor for column in columns):
-        is_asymmetric = np.array(
-            [(t or c.storage) in ("asymm", "logical") for c, t in zip(given, types, strict=True)]
-        )
-        norm = MeanDifference.gower(columns, _weights(weights, columns), is_asymmetric, False)
-        distances = norm.between(*[norm.points(values)] * 2)
-    else:
-        if weights is not None:
-            warn(f"weights have no effect with metric={metric!r}, as in R. Pass metric='gower'.")
-        distances = _numeric(
-            values / _deviations(values) if stand else values, 2 if metric == "euclidean" else 1
-        )
-    if not distances.max() < np.inf:
-        distances[np.isinf(distances)] = np.nan
-    np.fill_diagonal(distances, 0)
+    is_asymmetric = np.array(
+        [(t or c.storage) in ("asymm", "logical") for c, t in zip(given, types, strict=True)]
+    )
+
+    def between_rows(columns: list[Column]) -> Floats:
+        values = np.column_stack([column.values for column in columns])
+        if metric == "gower" or any(column.is_factor for column in columns):
+            norm = MeanDifference.gower(columns, _weights(weights, columns), is_asymmetric, False)
+            found = norm.between(*[norm.points(values)] * 2)
+        else:
+            found = _numeric(
+                values / _deviations(values) if stand else values, 2 if metric == "euclidean" else 1
+            )
+        if not found.max() < np.inf:
+            found[np.isinf(found)] = np.nan
+        np.fill_diagonal(found, 0)
+        return found
+
+    distances, (in_r, departures) = between_rows(columns), _as_r_reads(given, types, columns)
+    if weights is not None and metric != "gower" and not any(c.is_factor for c in columns):
+        warn(f"weights have no effect with metric={metric!r}, as in R. Pass metric='gower'.")
     asked = {"warnBin": warnBin, "warnAsym": warnAsym, "warnConst": warnConst}
     _warn_of_types(
         columns, types, {n: checks.flag(n, warnType if v is None else v) for n, v in asked.items()}
     )
-    warn_differs(_departures(given, types))
+    if departures and not np.allclose(distances, between_rows(in_r), 1e-9, 0, equal_nan=True):
+        warn_differs(departures)
     return pd.DataFrame(distances, table.index, table.index, copy=False)
 
 
@@ -214,14 +220,23 @@ def _warn_of_types(columns: list[Column], types: list[str | None], asked: dict[s
             )
 
 
-def _departures(columns: list[Column], types: list[str | None]) -> list[str]:
-    departures = []
-    if types.count("ordratio") > 1:
+def _as_r_reads(
+    given: list[Column], types: list[str | None], columns: list[Column]
+) -> tuple[list[Column], list[str]]:
+    """The columns as R would type them, and how that can differ."""
+    in_r, departures = list(columns), []
+    ranked = [j for j, kind in enumerate(types) if kind == "ordratio"]
+    if len(ranked) > 1:
         departures.append(
             "R ranks several 'ordratio' columns together. rlocal ranks each on its own."
         )
-    for column, kind in zip(columns, types, strict=True):
-        natural = {"nominal": "factor", "ordered": "ordered", "numeric": "numeric"}[column.kind]
-        if kind in ("factor", "ordered") and kind != natural:
+        pooled = np.unique([given[j].values for j in ranked])
+        for j in ranked:
+            in_r[j] = replace(
+                in_r[j], values=np.searchsorted(pooled, given[j].values) + 0 * given[j].values
+            )
+    for j, (column, kind) in enumerate(zip(given, types, strict=True)):
+        if kind in ("factor", "ordered", "numeric", "integer") and columns[j].kind != column.kind:
             departures.append(f"R ignores type={kind!r} for {column.name!r}. rlocal follows it.")
-    return departures
+            in_r[j] = column
+    return in_r, departures

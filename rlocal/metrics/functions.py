@@ -33,7 +33,7 @@ def _is_labelled(column: Column) -> bool:
 
 
 class _FunctionSpace(Space, Distance):
-    """Rows reach the function as arrays. Scaling changes only numbers; factors come as labels."""
+    """Rows reach the function as arrays. Only numbers are scaled; factors come as labels."""
 
     def __init__(self, metric: FunctionMetric, training: Rows, scale: bool) -> None:
         columns = training.predictors
@@ -42,7 +42,7 @@ class _FunctionSpace(Space, Distance):
         self.labels = {j: c.levels for j, c in enumerate(columns) if _is_labelled(c)}
         self.centre, self.divisors = np.zeros(len(columns)), np.ones(len(columns))
         for j, column in enumerate(columns):
-            if scale and j not in self.labels:
+            if scale and not column.is_factor:
                 self.centre[j], self.divisors[j] = column.values.mean(), spread_of(column)
 
     def coordinates(self, rows: Rows) -> Floats:

@@ -12,7 +12,6 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import shown, warn
-from rlocal.columns.levels import label_order
 from rlocal.formula.blueprint import Rows
 from rlocal.losses.choice import fit_loss
 from rlocal.metrics.choice import as_metric
@@ -101,10 +100,7 @@ class BayesKnnFit(base.Model):
         return probabilities
 
     def _codes(self, rows: Rows) -> Ints:
-        order = label_order(self.frame.response.levels)
-        found = self._probabilities(rows)[:, order]
-        is_best = found >= found.max(axis=1, keepdims=True) - _EVEN
-        return np.where(is_best.any(axis=1), order[is_best.argmax(axis=1)], -1)
+        return base.likeliest(self.frame.response, self._probabilities(rows))
 
     def fitted(self) -> pd.Series:
         """The classes predicted for the training rows."""

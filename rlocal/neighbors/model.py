@@ -55,7 +55,10 @@ class KnnFit(base.Model):
 
     @property
     def cv(self) -> pd.DataFrame:
-        """The leave-one-out error and its standard error, for each k or for the radius."""
+        """The leave-one-out error and its standard error, for each k or for the radius.
+
+        They are missing after editing or condensing, which choose rows by their classes.
+        """
         size = {"k": self._curve.k} if self.k else {"radius": [self.radius]}
         return pd.DataFrame(size | {"error": self._curve.error, "se": self._curve.se})
 
@@ -70,6 +73,8 @@ class KnnFit(base.Model):
 
     @cached_property
     def _curve(self) -> Curve:
+        if self._thinned:
+            return Curve(self._reach.ks, np.full(1, np.nan), np.full(1, np.nan))
         return self._searched or Curve.of(self._voters, self._reach)
 
     @property
@@ -208,9 +213,14 @@ class KnnFit(base.Model):
         if not size:
             return again
         wanted = Size.checked(size.get("k"), size.get("radius"), len(again.frame))
-        k, curve = wanted.choose(again._voters)
-        how = again._thinned._replace(size=size)
-        return replace(again, k=k, radius=wanted.radius, _searched=curve, _thinned=how)
+        if wanted.k is None and wanted.radius is None:
+            raise ValueError(
+                f"After {method}(), leave-one-out cannot choose k, as the rows were chosen by "
+                "their classes. Give k as a number."
+            )
+        return replace(
+            again, k=wanted.k, radius=wanted.radius, _thinned=again._thinned._replace(size=size)
+        )
 
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         return [
@@ -247,9 +257,10 @@ class KnnFit(base.Model):
         kind = checks.option("kind", kind, ("fit", "surface", "cv", "voronoi", "metric"))
         frame, space, original = self.frame, self._voters.search.space, self._lineage[0].frame
         if kind == "cv":
-            if self.k is None:
+            if self.k is None or self._thinned:
                 raise ValueError(
-                    "kind='cv' draws the error against k, but this model has a radius."
+                    "kind='cv' draws the error against k, which a model has only with all its rows "
+                    "and without a radius."
                 )
             return plots.plot_error_curve(self._curve, self.k, self._voters.loss, ax, style)
         if kind == "fit" and not self._classifies:

@@ -13,6 +13,7 @@ from rlocal.neighbors.weighting import Weighting
 from rlocal.search.choice import build_index
 
 _NEAREST = Reach.of(1)
+_CAREFUL_ROUNDS = 25
 
 
 def edited_rows(voters: Voters, reach: Reach) -> Ints:
@@ -25,8 +26,8 @@ def condensed_rows(voters: Voters, frame: ModelFrame) -> Ints:
     """A subset whose 1-NN rule is right wherever that of all the rows is.
 
     Hart adds one misclassified row at a time, in the order of the data. Here each stored row takes
-    in its nearest misclassified one at every round, as in Angiulli (2005), which needs few rounds
-    and does not depend on that order.
+    in its nearest misclassified one at every round, as in Angiulli (2005), which does not depend
+    on that order.
     """
     from rlocal._loops.neighbourhoods import TIE
 
@@ -46,6 +47,7 @@ def condensed_rows(voters: Voters, frame: ModelFrame) -> Ints:
     candidates = np.flatnonzero(can_be_right) if can_be_right.any() else np.arange(1)
     added = candidates[np.unique(truth[candidates], return_index=True)[1]]
     is_stored, is_wrong, distance = np.zeros(n, bool), np.zeros(n, bool), np.full(n, np.inf)
+    rounds = 0
     while added.size:
         is_stored[added], is_wrong[added] = True, False
         stored, rest = np.flatnonzero(is_stored), np.flatnonzero(can_be_right & ~is_stored)
@@ -57,12 +59,21 @@ def condensed_rows(voters: Voters, frame: ModelFrame) -> Ints:
         is_wrong[changed] = current.predict(points[changed], _NEAREST)[:, 0] != truth[changed]
         wrong = np.flatnonzero(is_wrong)
         query, owner, gap = current.sites.neighbours(points[wrong], _NEAREST)
-        nearest_gap = np.full(stored.size, np.inf)
-        np.minimum.at(nearest_gap, owner, gap)
-        is_nearest = gap <= nearest_gap[owner] * (1 + TIE) + slack[wrong[query]]
-        first = np.unique(owner[is_nearest], return_index=True)[1]
-        added = np.unique(wrong[query[is_nearest][first]]) if query.size else wrong[:1]
+        # Where classes alternate along a line, nearest rows alone would advance one run a round.
+        sides, rounds = (1, -1) if rounds >= _CAREFUL_ROUNDS else (1,), rounds + 1
+        chosen = [
+            _least_of_each(owner, side * gap, slack[wrong[query]] + TIE * gap) for side in sides
+        ]
+        added = np.unique(wrong[query[np.concatenate(chosen)]]) if query.size else wrong[:1]
     return np.sort(order[is_stored])
+
+
+def _least_of_each(groups: Ints, values: Floats, slack: Floats) -> Ints:
+    """The position of each group's first value that is its least, to within `slack`."""
+    least = np.full(groups.max(initial=0) + 1, np.inf)
+    np.minimum.at(least, groups, values)
+    positions = np.flatnonzero(values <= least[groups] + slack)
+    return positions[np.unique(groups[positions], return_index=True)[1]]
 
 
 def _comparable(column: Column) -> Floats:

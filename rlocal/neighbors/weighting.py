@@ -29,7 +29,7 @@ BY_DISTANCE: dict[str, Callable[[Floats, Any], Floats]] = {
     "triangular": lambda share, k: KERNELS["triangular"].shape(share),
     "epanechnikov": lambda share, k: KERNELS["epanechnikov"].shape(share),
     "biweight": lambda share, k: 2 * KERNELS["biweight"].shape(share),
-    "triweight": lambda share, k: 35 / 16 * (1 - share * share) ** 3,
+    "triweight": lambda share, k: 2 * KERNELS["triweight"].shape(share),
     "cos": lambda share, k: 4 / math.pi * KERNELS["optcosine"].shape(share),
     "inv": lambda share, k: 1 / share,
     "gaussian": _gaussian,
@@ -59,11 +59,14 @@ class Stage(NamedTuple):
 
 
 class Weighting(NamedTuple):
-    """A kernel. Tied rows share the weights of their places equally, if `shares_places`."""
+    """A kernel. Tied rows share the weights of their places equally.
+
+    With `exactly_k` rows, as in kknn, they do so only under "rank", and only among those k.
+    """
 
     kernel: str
     dimension: int
-    shares_places: bool = True
+    exactly_k: bool = False
 
     def stages(self, found: Neighbourhoods, reach: Reach, at_once: bool) -> Iterator[Stage]:
         """The weights for each size in turn, or for all sizes `at_once` where they are the same."""
@@ -88,7 +91,7 @@ class Weigher:
 
     def weights(self, k: int, width: int) -> Floats:
         """The weight of one row at each of the first `width` sites. A k of 0 means the radius."""
-        kernel, dimension, _ = self.weighting
+        kernel, dimension, exactly_k = self.weighting
         if kernel == "rectangular":
             return np.broadcast_to(1.0, self.found.sites.shape)
         rows = k or np.maximum((self.found.voters * self.found.inside()).sum(axis=1), 1)[:, None]
@@ -98,7 +101,8 @@ class Weigher:
             return BY_DISTANCE[kernel](share.clip(CLIP, 1 - CLIP), rows)
         before, through = (places[:, :width] for places in self._places)
         places = np.minimum(before, rows), np.minimum(through, rows)
-        each = _BY_PLACE[kernel](*places, rows, dimension) / np.maximum(through - before, 1)
+        sharers = (places[1] if exactly_k else through) - before
+        each = _BY_PLACE[kernel](*places, rows, dimension) / np.maximum(sharers, 1)
         return np.broadcast_to(each, (len(self.found.sites), width))
 
     def window(self, k: int) -> Any:
@@ -140,7 +144,8 @@ class Weigher:
         """How many rows come before each site's group of ties, and how many up to its end."""
         through, opens = self._rows_through, self._opens_group
         before = through - self.found.voters
-        if self.weighting.shares_places and not opens.all():
+        are_shared = self.weighting.kernel == "rank" or not self.weighting.exactly_k
+        if are_shared and not opens.all():
             ends = np.where(np.roll(opens, -1, axis=1), through, np.inf)
             return self._of_group(before), np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
         if (through == through[0]).all():  # the usual case, in which one row serves all queries

@@ -15,6 +15,7 @@ from rlocal._support.frozen import Frozen
 from rlocal._support.interface import Recorded
 from rlocal._support.messages import counted
 from rlocal.columns.column import Column
+from rlocal.columns.levels import label_order
 from rlocal.formula.blueprint import Rows
 from rlocal.formula.frame import ModelFrame
 from rlocal.results.report import Report
@@ -80,7 +81,7 @@ class Refittable(Result):
         kept = {name: v for name, v in self._recipe.keywords.items() if name not in outdated}
         if formula is not None:
             changes["formula"] = kept["formula"].updated(formula) if "formula" in kept else formula
-        return self._recipe.func(**(kept | changes))
+        return self._recipe.func(*self._recipe.args, **(kept | changes))
 
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         """The stored arguments that would contradict `changes`."""
@@ -136,6 +137,13 @@ def prediction_series(response: Column, values: Floats, index: pd.Index) -> pd.S
 def probability_table(response: Column, probabilities: Floats, index: pd.Index) -> pd.DataFrame:
     """One column of probabilities for each training level."""
     return pd.DataFrame(probabilities, index, list(response.levels))
+
+
+def likeliest(response: Column, probabilities: Floats) -> Ints:
+    """Each row's most probable class, or -1. A tie goes to the label that sorts first."""
+    order = label_order(response.levels)
+    is_best = probabilities[:, order] >= probabilities.max(axis=1, keepdims=True) - 1e-10
+    return np.where(is_best.any(axis=1), order[is_best.argmax(axis=1)], -1)
 
 
 def confusion_table(response: Column, predicted: Ints) -> pd.DataFrame:

@@ -119,6 +119,13 @@ def legend(ax: Any, handles: Sequence[Any], labels: Sequence[Any], title: str = 
     _make_room(ax.figure, width=columns * (0.5 + 0.07 * max(map(len, texts))))
 
 
+def line_key(look: dict[str, Any]) -> Any:
+    """A legend's sample of a line."""
+    from matplotlib.lines import Line2D
+
+    return Line2D([], [], **look)
+
+
 def level_ticks(axis: Any, levels: Sequence[Any]) -> None:
     """Label the positions 0, 1, ... of an axis with a factor's levels, or some if they are many."""
     shown = range(0, len(levels), -(-len(levels) // _MOST_TICKS))
@@ -135,7 +142,7 @@ def plain_log_scale(ax: Any) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter
 
     ax.set_xscale("log")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter(NullFormatter())
 
@@ -154,6 +161,18 @@ def scatter(ax: Any, x: Array, y: Array, across: str, up: str, style: dict[str, 
     look = styled(style, color=colour(0), marker="o", markersize=4, linestyle="none", alpha=0.6)
     ax.plot(x[shown], y[shown], **look)
     label_axes(ax, across, up)
+    return ax
+
+
+def data_points(ax: Any, x: Any, y: Any) -> None:
+    """Observations, as the backdrop of a curve."""
+    ax.scatter(x, y, s=12, color=GREY, alpha=0.4, linewidths=0)
+
+
+def plot_residuals(ax: Any, fitted: Array, residuals: Floats, style: dict[str, Any]) -> Any:
+    """Residuals against the fit."""
+    ax = scatter(ax, fitted, residuals, "Fitted value", "Residual", style)
+    ax.axhline(0, color=GREY, linestyle="--")
     return ax
 
 

@@ -43,38 +43,79 @@ def plot_effects(
     if is_partial:  # the other predictors' effects are taken out of the points as well
         residuals = response.values[shown] - predict(rows.take(shown))[0]
     for panel, position in zip(axes, chosen, strict=True):
-        column = rows.predictors[position]
-        grid = np.flatnonzero(column.counts) * 1.0 if column.is_factor else canvas.span(column, 300)
-        fit, error = predict(rows.varying({position: grid}))
-        heights = response.values[shown]
+        column, heights = rows.predictors[position], response.values[shown]
         if is_partial:
             heights = residuals + predict(rows.varying({position: column.values[shown]}))[0]
-        panel.scatter(
-            canvas.positions(column, shown),
-            response.restored(heights),
-            s=12,
-            color=canvas.GREY,
-            alpha=0.4,
-            linewidths=0,
+        canvas.data_points(panel, canvas.positions(column, shown), response.restored(heights))
+        fit, error = predict(rows.varying({position: _grid(column)}))
+        _draw_curve(
+            panel, column, response, fit, None if error is None else _margin(error, heights), line
         )
-        band = None
-        if error is not None:
-            margin = np.where(np.isfinite(error), 2 * error, np.nan).clip(max=np.ptp(heights))
-            band = response.restored(fit - margin), response.restored(fit + margin)
-        fit = response.restored(fit)
-        if column.is_factor:
-            panel.plot(grid, fit, **({"marker": "o", "linestyle": "none"} | line))
-            if band is not None:
-                panel.vlines(grid, *band, color=line["color"])
-            canvas.level_ticks(panel.xaxis, column.levels)
-        else:
-            panel.plot(column.restored(grid), fit, **line)
-            if band is not None:
-                limits = panel.get_ylim()  # errors in a gap of the data can dwarf the fit
-                shade = {"color": line["color"], "alpha": 0.2, "linewidth": 0}
-                panel.fill_between(column.restored(grid), *band, **shade)
-                panel.set_ylim(limits)
         canvas.label_axes(panel, column.name, response.name)
     if is_partial:
         axes[0].set_title("Fit and residuals, other predictors held", loc="left", fontsize="medium")
     return canvas.returned(axes)
+
+
+def plot_gradients(
+    rows: Rows,
+    response: Column,
+    gradients: Callable[[Rows], tuple[Floats, Floats]],
+    ax: Any,
+    which: str | Sequence[str] | None,
+    style: dict[str, Any],
+) -> Any:
+    """The same for gradients and their errors, which have a column for each predictor."""
+    chosen = chosen_predictors(rows, which)
+    axes, line = (
+        canvas.panels(ax, len(chosen)),
+        canvas.styled(style, color=canvas.colour(0), linewidth=2),
+    )
+    for panel, position in zip(axes, chosen, strict=True):
+        column = rows.predictors[position]
+        slope, error = (
+            each[:, position] for each in gradients(rows.varying({position: _grid(column)}))
+        )
+        panel.axhline(0, color=canvas.GREY, linestyle="--", linewidth=1)
+        margin = _margin(error, np.array([0, 3 * np.median(error) + abs(slope).max()]))
+        _draw_curve(panel, column, Column("", "numeric", slope), slope, margin, line)
+        what = "Difference in" if column.is_factor else "Gradient of"
+        canvas.label_axes(panel, column.name, f"{what} {response.name}")
+    return canvas.returned(axes)
+
+
+def _grid(column: Column) -> Floats:
+    return np.flatnonzero(column.counts) * 1.0 if column.is_factor else canvas.span(column, 300)
+
+
+def _margin(error: Floats, heights: Floats) -> Floats:
+    """Two standard errors, but no more than would fill the panel."""
+    return np.where(np.isfinite(error), 2 * error, np.nan).clip(max=np.ptp(heights))
+
+
+def _draw_curve(
+    ax: Any,
+    column: Column,
+    response: Column,
+    fit: Floats,
+    margin: Floats | None,
+    line: dict[str, Any],
+) -> None:
+    grid = _grid(column)
+    band = (
+        None
+        if margin is None
+        else (response.restored(fit - margin), response.restored(fit + margin))
+    )
+    if column.is_factor:
+        ax.plot(grid, response.restored(fit), **({"marker": "o", "linestyle": "none"} | line))
+        if band is not None:
+            ax.vlines(grid, *band, color=line["color"])
+        canvas.level_ticks(ax.xaxis, column.levels)
+        return
+    ax.plot(column.restored(grid), response.restored(fit), **line)
+    if band is not None:
+        limits, has_data = ax.get_ylim(), bool(ax.collections)
+        ax.fill_between(column.restored(grid), *band, color=line["color"], alpha=0.2, linewidth=0)
+        if has_data:  # errors in a gap of the data can dwarf the fit
+            ax.set_ylim(limits)

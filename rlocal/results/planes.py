@@ -104,7 +104,7 @@ class Plane:
 
     def finish(self, ax: Any, title: str, style: dict[str, Any]) -> Any:
         """Add the data and all the labels."""
-        response = self.frame.responses[0]
+        response = (*self.frame.responses, Column("", "numeric", np.empty(0)))[0]
         handles = self._draw_points(ax, response, style)
         self.label(ax, title, self.columns[1].name)
         if response.is_factor:
@@ -150,6 +150,29 @@ class Plane:
         return handles + removed[:1]
 
 
+def chosen_pair(rows: Rows, which: Sequence[str] | None) -> list[int]:
+    """The positions of the two predictors that are named, or of the first two."""
+    pair = [0, 1] if which is None else chosen_predictors(rows, which)
+    if len(pair) != 2:
+        raise ValueError(f"which={which!r} does not name two variables. Give a list of two names.")
+    return pair
+
+
+def draw_contours(ax: Any, x: Any, y: Any, z: Floats, style: dict[str, Any]) -> dict[str, Any]:
+    """Level lines in the next colour for these Axes, labelled if first. Returns the look."""
+    drawn = sum(each.get_gid() == "contours" for each in ax.collections)
+    look = canvas.styled(style, color=canvas.colour(drawn), linestyle="-", linewidth=1.0)
+    contours = ax.contour(
+        x, y, z, 7, colors=[look["color"]], linestyles=[look["linestyle"]],
+        linewidths=look["linewidth"],
+        alpha=look.get("alpha"),
+    )  # fmt: skip
+    contours.set_gid("contours")
+    if not drawn and not style:
+        ax.clabel(contours, fontsize="x-small", fmt="%.2g")
+    return look
+
+
 def plot_classes(
     plane: Plane,
     winners: Callable[[Rows], Ints],
@@ -181,6 +204,9 @@ def plot_surface(
     """A numeric response over two predictors, as colours."""
     plane = plane.of_two_numbers("surface")
     (ax,) = canvas.panels(ax, 1)
-    mesh = plane.paint(ax, predict(plane.grid_rows()).reshape(plane.shape), cmap="viridis")
+    heights = predict(plane.grid_rows()).reshape(plane.shape)
+    mesh = plane.paint(ax, heights, cmap="viridis")
+    if np.nanmax(heights) > np.nanmin(heights):
+        ax.contour(*plane.axes_values(), heights, 7, colors="white", linewidths=0.6)
     ax.figure.colorbar(mesh, ax=ax, label=canvas.literal(plane.frame.responses[0].name, 36))
     return plane.finish(ax, title, style)

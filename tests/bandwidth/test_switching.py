@@ -8,7 +8,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.spatial.distance import pdist
 
 import rlocal as rl
-from rlocal.bandwidth.rules import iqr
+from rlocal.bandwidth.rules import Values
 from tests.reference.cases import load
 
 
@@ -97,4 +97,18 @@ def test_units_do_not_matter(selector, unit, faithful):
 
 @given(st.lists(st.integers(-9, 9), min_size=2, max_size=40))
 def test_iqr_is_numpys(values):
-    assert iqr(np.array(values, float)) == pytest.approx(np.ptp(np.quantile(values, [0.25, 0.75])))
+    assert Values(np.array(values, float)).iqr == pytest.approx(
+        np.ptp(np.quantile(values, [0.25, 0.75]))
+    )
+
+
+@pytest.mark.parametrize("shape", ["normal", "sorted", "periodic", "tied", "offset"])
+def test_summaries_of_many_values_are_numpys(shape, rng):
+    x = rng.normal(size=300_000)
+    shapes = {"sorted": np.sort(x), "periodic": x + np.arange(x.size) % 36, "tied": x.round()}
+    values = Values(x := shapes.get(shape, x + 1e9 * (shape == "offset")))
+    assert (values.low, values.high) == (x.min(), x.max())
+    assert values.sd == pytest.approx(x.std(ddof=1), rel=1e-10)
+    assert values.iqr == pytest.approx(
+        np.ptp(np.quantile(x, [0.25, 0.75])), rel=1e-6 if shape == "offset" else 1e-14
+    )

@@ -5,10 +5,11 @@ from scipy.integrate import quad
 from scipy.special import logsumexp
 
 from rlocal.kernel_sums.direct import direct_moments
-from rlocal.kernel_sums.exact import exact_density, kernel_moments, line_sites, log_gaussian_density
+from rlocal.kernel_sums.exact import kernel_moments
+from rlocal.kernel_sums.line import Line, line_sites
 from rlocal.kernel_sums.local_fit import LocalFit, regression_pairs
 from rlocal.kernel_sums.series import series_moments
-from rlocal.kernel_sums.sites import Request, Sites
+from rlocal.kernel_sums.sites import Falloff, Moments, Request, Sites
 from rlocal.kernels import KERNELS
 
 SAMPLES = {
@@ -35,7 +36,7 @@ def test_exact_density_is_the_plain_sum(kernel, sample, rng):
     x, weights = SAMPLES[sample](rng), rng.exponential(size=3001)
     points, weights = x[::10] + 0.37, weights[: x.size]
     expected = kernel.density(points[:, None] - x, 0.3) @ weights
-    assert_allclose(exact_density(line_sites(x, weights), kernel, 0.3, points), expected, rtol=1e-9)
+    assert_allclose(Line(line_sites(x, weights), kernel, 0.3).density(points), expected, rtol=1e-9)
 
 
 def test_log_density_survives_far_out(rng):
@@ -43,13 +44,18 @@ def test_log_density_survives_far_out(rng):
     expected = logsumexp(-0.5 * ((points[:, None] - x) / 0.2) ** 2, axis=1) - np.log(
         100 * (2 * np.pi) ** 0.5
     )
-    assert_allclose(log_gaussian_density(line_sites(x, None), 0.2, points), expected, rtol=1e-13)
+    assert_allclose(
+        Line(line_sites(x, None), KERNELS["gaussian"], 0.2).log_density(points),
+        expected,
+        rtol=1e-13,
+    )
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
 @pytest.mark.parametrize("h", [0.05, 0.5, 30, 1e6])
 @pytest.mark.parametrize("n_slopes", [0, 1])
-def test_the_series_gives_the_direct_leave_one_out_fit(sample, h, n_slopes, rng):
+@pytest.mark.parametrize("kernel", ["gaussian", "epanechnikov", "rectangular", "triangular"])
+def test_the_series_gives_the_direct_leave_one_out_fit(kernel, sample, h, n_slopes, rng):
     x = np.unique(SAMPLES[sample](rng))
     sites, y = (
         Sites(x[None], rng.integers(1, 3, x.size) * 1.0, ["numeric"]),
@@ -57,9 +63,16 @@ def test_the_series_gives_the_direct_leave_one_out_fit(sample, h, n_slopes, rng)
     )
     features = np.vstack([sites.columns[:n_slopes], y])
     request = Request(features, regression_pairs(n_slopes), x[:, None], np.arange(x.size))
-    rates, at = np.array([0.5 / h**2]), request.queries[:, :n_slopes]
-    assert series_moments(sites, h, request)[1].mean() < 0.2
-    fast, direct = (
-        LocalFit(engine(sites, rates, request), at) for engine in (kernel_moments, direct_moments)
-    )
-    assert_allclose(fast.mean, direct.mean, rtol=1e-7, atol=1e-8)
+    falloff = Falloff(np.array([KERNELS[kernel].rate(h)]), (KERNELS[kernel].polynomial,))
+    series, doubtful = series_moments(sites, falloff, request)
+    if kernel != "gaussian" and h > 1e5 and sample == "outlier" and n_slopes:
+        assert doubtful.all()  # the rows are a speck in the window, so they are summed directly
+        return
+    assert doubtful.mean() < 0.2
+    sure = request.only(np.flatnonzero(~doubtful))
+    at, direct = sure.queries[:, :n_slopes], direct_moments(sites, falloff, sure)
+    for found in (
+        Moments(*(part[~doubtful] for part in series)),
+        kernel_moments(sites, falloff, sure),
+    ):
+        assert_allclose(LocalFit(found, at).mean, LocalFit(direct, at).mean, rtol=1e-7, atol=1e-8)

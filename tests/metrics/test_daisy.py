@@ -38,3 +38,8 @@ def test_logical_columns_are_pointed_out_unless_asked_not_to():
 def test_a_matrix_too_large_is_refused_with_its_size():
     with pytest.raises(ValueError, match=r"1,000,000 rows.*8,000 GB"):
         rl.daisy(np.zeros((10**6, 1)))
+
+
+def test_a_type_that_changes_nothing_raises_no_warning():
+    table = TABLE.assign(a=[0, 1, 1])
+    assert_frame_equal(rl.daisy(table, "gower", type={"factor": "a"}), rl.daisy(table, "gower"))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, jaccard
 from sklearn.metrics.pairwise import haversine_distances
 
 import rlocal as rl
@@ -188,3 +188,9 @@ def test_tree_and_brute_force_list_the_same_neighbours(metric, seed, offset, rad
         for index in ("kdtree", "brute")
     )
     assert_frame_equal(tree, brute, check_exact=True)
+
+
+def test_a_function_gets_logical_values_unscaled(rng):
+    flags = pd.DataFrame(rng.uniform(size=(20, 6)) < 0.5).add_prefix("b")
+    found = all_distances("y ~ .", flags.assign(y=1.0), None, metric=jaccard)
+    assert_allclose(found, cdist(flags, flags, "jaccard"))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal, assert_series_equal
+from scipy.special import xlogy
 
 import rlocal as rl
 from rlocal.neighbors.weighting import KERNEL_NAMES
@@ -138,3 +139,16 @@ def test_the_summary_counts_ties():
     text = " ".join(rl.knn("y ~ x", table, 1).summary().as_text().split())
     assert "Tied votes: 1 of 5" in text
     assert "Tied distances: 1 of 5" in text
+
+
+@pytest.mark.parametrize(
+    ("deviance", "y"),
+    [
+        (lambda y, z: z - xlogy(y, z), [0, 1, 2, 1, 3]),
+        (lambda y, z: -y * np.log(z) - (1 - y) * np.log(1 - z), [0, 1, 1, 0, 1]),
+        (lambda y, z: (y - z) ** 2 + 0 * float(y).is_integer(), [0.1, 0.2, 0.6, 0.7, 0.9]),
+    ],
+)
+def test_a_function_may_be_infinite_at_a_trial_value(deviance, y):
+    fit = rl.knn("y ~ x", {"x": range(5), "y": y}, 5, loss=deviance)
+    assert_allclose(fit.predict(), np.mean(y), rtol=1e-6)

@@ -86,3 +86,9 @@ def test_a_seed_leaves_the_global_stream_alone(iris):
     rl.reduce_nn(x, kept, y, seed=1), rl.knn1(x, x, y, seed=1), rl.knn_cv(x, y, seed=1)
     rl.multiedit(x, y, trace=False, seed=1), rl.knn3(x, y).predict(x, seed=1), rl.knn3(x, y).plot()
     assert rl.runif(1) == rl.runif(1, seed=0)
+
+
+def test_knnreg_follows_use_all():
+    with pytest.warns(rl.DiffersFromRWarning, match="use.all"):
+        fit = rl.knnreg(X, Y, k=1, use_all=False)
+    assert fit.predict([[0]])[0] == 1

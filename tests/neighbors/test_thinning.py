@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import rlocal as rl
+from rlocal.neighbors import thinning
 from tests.neighbors import definitions as slow
 from tests.reference.cases import load
 
@@ -70,3 +71,20 @@ def test_removed_rows_are_drawn_hollow(iris):
     small = rl.knn("Species ~ Petal.Length + Sepal.Width", iris, 5).condense()
     solid = [line for line in small.plot().lines if line.get_markerfacecolor() != "none"]
     assert sum(line.get_xdata().size for line in solid) == small.rows.size
+
+
+def test_runs_of_classes_along_a_line_need_few_rounds(monkeypatch, rng):
+    rounds, build = [], thinning.build_index
+    monkeypatch.setattr(thinning, "build_index", lambda *a, **k: rounds.append(1) or build(*a, **k))
+    table = pd.DataFrame(
+        {"t": range(10_000), "y": np.cumsum(rng.uniform(size=10_000) < 0.05) % 2 == 1}
+    )
+    assert (rl.knn("y ~ t", table, 1).condense().predict(table) == table["y"]).all()
+    assert len(rounds) < 100
+
+
+def test_a_thinned_model_has_no_leave_one_out_error(iris):
+    small = rl.knn("Species ~ .", iris, 5).condense()
+    assert small.cv["error"].isna().all()
+    with pytest.raises(ValueError, match="cannot choose k"):
+        small.update(k=None)

@@ -34,7 +34,12 @@ def floats(values):
 
 def _decode(value):
     if isinstance(value, dict) and "columns" in value:
-        return pd.DataFrame({name: _decode(column) for name, column in value["columns"].items()})
+        return pd.DataFrame(
+            {
+                name: _decode(column if isinstance(column, list | dict) else [column])
+                for name, column in value["columns"].items()
+            }
+        )
     if isinstance(value, dict) and "named" in value:
         return {name: _decode(item) for name, item in value["named"].items()}
     if isinstance(value, dict) and "logicals" in value:

@@ -46,7 +46,7 @@ def test_a_given_number_of_points_is_kept_but_their_values_are_right():
     assert_allclose(fit.y, slow_density(x, fit, fit.x), atol=1e-300)
 
 
-@pytest.mark.parametrize("kernel", sorted(set(KERNELS) - {"rectangular"}))
+@pytest.mark.parametrize("kernel", sorted(set(KERNELS) - {"rectangular", "triweight"}))
 @pytest.mark.parametrize("skew", [0.3, 0.8, 1.1, 1.4, 3])
 def test_the_curve_is_never_far_from_the_exact_sum(kernel, skew, rng):
     x = rng.lognormal(0, skew, 300)

@@ -178,7 +178,11 @@ def _by_formula(
         design,
         ClassRules(design.matrix(frame)),
     )
-    return (Knn3Fit if entry is knn3 else KnnregFit)(*parts, _recipe=recipe)
+    if entry is knn3:
+        return Knn3Fit(*parts, _recipe=recipe)
+    departures = () if use_all else ("R's knnreg ignores use.all=FALSE. rlocal follows it.",)
+    warn_differs(departures)
+    return KnnregFit(*parts, departures=departures, _recipe=recipe)
 
 
 def _by_matrix(

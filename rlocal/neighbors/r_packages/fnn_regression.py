@@ -50,11 +50,7 @@ class KnnRegression(Result):
         """Draw the residuals against the predictions, or else the predictions in their order."""
         if self.residuals is None:
             return canvas.scatter(ax, np.arange(self.n), self.pred, "Test row", "Prediction", style)
-        ax = canvas.scatter(
-            ax, self.pred, self.residuals, "Leave-one-out prediction", "Residual", style
-        )
-        ax.axhline(0, color=canvas.GREY, linestyle="--")
-        return ax
+        return canvas.plot_residuals(ax, self.pred, self.residuals, style)
 
     def __repr__(self) -> str:
         if self.PRESS is None or self.R2Pred is None:

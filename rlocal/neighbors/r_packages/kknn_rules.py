@@ -75,7 +75,7 @@ class KknnRules:
         if contrasts is not None and contrasts != _CONTRASTS:
             raise UnsupportedError(f"contrasts={shown(contrasts)} is not supported. Leave it out.")
         p, scale = checked_power("distance", distance), checks.flag("scale", scale)
-        design = Design(frame.blueprint, _indicators, _thresholds, has_intercept=True)
+        design = Design(frame.blueprint, _indicators, _thresholds)
         columns = design.columns(frame)
         sds = np.array([spread_of(column) for column in columns.predictors])
         widths = np.bincount(design.term_of)
@@ -105,7 +105,7 @@ class KknnRules:
     def stages(self, found: Neighbourhoods, kernel: str) -> Iterator[Stage]:
         """The weights for each k in turn."""
         orders = sum(map(len, self.design.terms))
-        weighting = Weighting(kernel, orders, shares_places=kernel == "rank")
+        weighting = Weighting(kernel, orders, exactly_k=True)
         return weighting.stages(found, Reach(found.sizes[0]), at_once=False)
 
     def decide(self, found: Neighbourhoods, stage: Stage, kernel: str, by_reach: bool) -> Decision:

@@ -102,13 +102,26 @@ class TrainedKknn(base.Model):
         """What `kknn` gives with the best parameters. `type` is "raw" or "prob"."""
         best, rows = self.best_parameters, self._rows_of(newdata)
         found = KknnPredictions.of(self._rules, self.rows, rows, best["k"], best["kernel"])
-        is_rescaled_in_r = not self._recipe.keywords["scale"] and len(self._rules.design.terms) > 1
-        warn_differs([*found.departures, *[_RESCALED] * is_rescaled_in_r])
+        departures = list(found.departures)
+        if not self._recipe.keywords["scale"]:
+            scaled = KknnRules.fit(self.frame, self.distance, None, True, None, len(rows))
+            in_r = KknnPredictions.of(scaled, self.rows, rows, best["k"], best["kernel"])
+            departures += [_RESCALED] * (
+                not np.allclose(in_r.W, found.W, equal_nan=True)
+                or not np.array_equal(in_r.C, found.C)
+            )
+        warn_differs(departures)
         return found.predict(type)
 
     def fitted(self) -> pd.Series:
         """The predictions for the training rows, each of which is among its own neighbours."""
         return self.predict()
+
+    def residuals(self) -> pd.Series:
+        """The response minus the fitted values."""
+        if self.response != "continuous":
+            raise TypeError("Classes have no residuals. Compare fitted() with the response.")
+        return self.frame.response.to_pandas() - self.predict()
 
     def tidy(self) -> pd.DataFrame:
         """The errors, with a row for each `kernel` and `k`."""

@@ -54,3 +54,5 @@ case(predict(train.kknn(y ~ a + b + f, train), test))
 case(predict(train.kknn(label ~ a + b, train), test, type = "prob"), function(prob) list(value = by_row(prob)))
 # With two predictors, the optimal weights are whole multiples of one another, and votes often tie.
 case(train.kknn(label ~ a + b, train, 20), trained)
+case(kknn(y ~ x, data.frame(x = c(1, 2, 2, 5), y = c(0, 9, 9, 1)), data.frame(x = 0), k = 2, kernel = "rank"), function(fit) predicted(fit)[c("fitted_values", "W")])
+case(kknn(y ~ o + a - 1, train, test), predicted)

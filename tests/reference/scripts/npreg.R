@@ -66,3 +66,36 @@ case(
   function(fit) list(bw = I(fit$bw), R2 = fit$R2), printed = TRUE, published = TRUE,
   rtol = 2e-5, why = "np stops within 2e-5 of the optimum, and rlocal converges"
 )
+
+# ---- Gradients, other kernels, and nearest-neighbour bandwidths
+set.seed(2)
+varied <- data.frame(a = runif(90), f = factor(sample(c("u", "v", "w"), 90, TRUE)), b = rnorm(90), o = ordered(sample(4, 90, TRUE)))
+height <- sin(5 * varied$a) + varied$b / 2 + as.numeric(varied$o) / 3 + (varied$f == "v") + rnorm(90, sd = 0.3)
+slopes <- function(fit) {
+  found <- estimates(fit)
+  rows <- found$at + 1
+  c(found, list(grad = as.vector(t(fit$grad[rows, ])), gerr = as.vector(t(fit$gerr[rows, fit$bws$icon]))))
+}
+for (type in c("lc", "ll")) {
+  for (kernel in c("gaussian", "epanechnikov", "uniform")) {
+    case(npreg(bws = c(0.4, 0.3, 2.5, 0.4), txdat = varied, tydat = height, regtype = .(type), ckertype = .(kernel), gradients = TRUE), slopes, printed = TRUE)
+    case(npreg(bws = 0.11, txdat = wave["x"], tydat = wave$y, regtype = .(type), ckertype = .(kernel), gradients = TRUE), slopes)
+  }
+  case(npreg(bws = c(0.2, 0.3, 1, 0.4), txdat = varied, tydat = height, regtype = .(type), ukertype = "liracine", okertype = "wangvanryzin", gradients = TRUE), slopes, printed = TRUE)
+  case(npreg(bws = 3, txdat = cps71["age"], tydat = cps71$logwage, regtype = .(type), gradients = TRUE), slopes)
+  case(npreg(bws = c(2, 0.1, 0.4, 5), txdat = mixed[-1], tydat = mixed$lwage, regtype = .(type), gradients = TRUE), slopes)
+  case(npreg(bws = c(20, 0.3, 30, 0.4), txdat = varied, tydat = height, regtype = .(type), bwtype = "generalized_nn", gradients = TRUE), function(fit) slopes(fit)[c("at", "mean", "grad")], printed = TRUE)
+  case(npreg(bws = c(20, 0.3, 30, 0.4), txdat = varied, tydat = height, regtype = .(type), bwtype = "adaptive_nn", gradients = TRUE), function(fit) slopes(fit)[c("at", "mean", "grad")])
+  for (method in c("cv.ls", "cv.aic")) {
+    for (settings in list(
+      list(ckertype = "epanechnikov"), list(ckertype = "uniform"), list(bwtype = "generalized_nn"), list(bwtype = "adaptive_nn")
+    )) {
+      searched(as.call(c(as.list(quote(npregbw(logwage ~ age, data = cps71))), regtype = type, bwmethod = method, settings)),
+        stuck = type == "lc" && method == "cv.aic" && identical(settings$ckertype, "uniform")
+      )
+      is_wrong <- type == "ll" && identical(settings$bwtype, "generalized_nn") # it depends on the rows' order
+      if (method == "cv.ls" && !is_wrong) searched(as.call(c(as.list(quote(npregbw(xdat = varied[1:2], ydat = height))), regtype = type, settings)))
+    }
+  }
+  searched(bquote(npregbw(xdat = varied, ydat = height, regtype = .(type), ukertype = "liracine", okertype = "wangvanryzin")))
+}

@@ -2,24 +2,26 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import counted
+from rlocal._support.messages import counted, shown
 from rlocal.columns.column import Column, conform
 from rlocal.columns.tables import NamedColumns, as_series, as_table, has_names
-from rlocal.columns.vectors import LARGEST, numeric
+from rlocal.columns.vectors import as_numbers, numeric
 from rlocal.formula.frame import ModelFrame
-from rlocal.kernel_sums.exact import exact_density
-from rlocal.kernels import Kernel
+from rlocal.random.stream import drawing_from, stream_for
 from rlocal.results import canvas, layout
 from rlocal.results.base import Refittable
 from rlocal.results.report import Report
-from rlocal.smoothing.density_curve import Sample
-from rlocal.smoothing.density_options import other_spellings
+from rlocal.smoothing.densities.distribution import Distribution
+from rlocal.smoothing.densities.options import Smoother, other_spellings
+from rlocal.smoothing.densities.selection import plot_criterion, selector_table
 
 _SIX_NUMBERS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 
@@ -40,22 +42,25 @@ class DensityFit(Refittable):
 
     x: Floats
     y: Floats
-    bw: float
-    _kernel: Kernel
-    _selector: str
-    _sample: Sample
+    _exact: Distribution
+    _how: Smoother
     _variable: Column
     _frame: ModelFrame | None
 
     @property
+    def bw(self) -> float:
+        """The kernel's standard deviation."""
+        return self._exact.bw
+
+    @property
     def n(self) -> int:
         """The number of observations."""
-        return self._sample.n
+        return self._exact.sample.n
 
     @property
     def kernel(self) -> str:
         """The kernel's name."""
-        return self._kernel.name
+        return self._exact.kernel.name
 
     @property
     def data_name(self) -> str:
@@ -72,9 +77,35 @@ class DensityFit(Refittable):
             that has the name of the formula's column. The default is the observations.
         """
         points, index = self._points(newdata)
-        finite, density = np.abs(points) <= LARGEST, np.where(np.isnan(points), np.nan, 0.0)
-        density[finite] = exact_density(self._sample.sites, self._kernel, self.bw, points[finite])
-        return pd.Series(density, index, name="density")
+        return pd.Series(self._exact.density(points), index, name="density")
+
+    def cdf(self, newdata: Any = None) -> pd.Series | float:
+        """The share of the area to the left of some points, which are as in `predict`."""
+        points, index = self._points(newdata)
+        shares = self._exact.cdf(points)
+        return shares[0] if np.isscalar(newdata) else pd.Series(shares, index, name="cdf")
+
+    def quantile(self, probs: Any = (0, 0.25, 0.5, 0.75, 1)) -> Any:
+        """The inverse of `cdf`: a Series indexed by `probs`, or one value for one probability."""
+        shares = as_numbers("probs", probs)
+        if ((shares < 0) | (shares > 1)).any():
+            raise ValueError(
+                f"probs={shown(probs)} cannot be used. Give probabilities from 0 to 1."
+            )
+        points = self._exact.quantile(shares)
+        if self._variable.storage == "date":
+            points[np.isinf(points)] = np.nan
+        points = self._variable.restored(points)
+        return points[0] if np.isscalar(probs) else pd.Series(points, shares, name=self.data_name)
+
+    def sample(self, size: int, *, seed: int | None = None) -> Any:
+        """Draw from the estimate.
+
+        With the Gaussian kernel, the draws are R's ``sample(x, size, replace = TRUE) + rnorm(size,
+        0, bw)``.
+        """
+        with drawing_from(stream_for(seed)):
+            return self._variable.restored(self._exact.draws(checks.count("size", size)))
 
     def _points(self, newdata: Any) -> tuple[Floats, pd.Index]:
         frame, name = self._frame, getattr(newdata, "name", None)
@@ -101,26 +132,32 @@ class DensityFit(Refittable):
         """The curve, with columns `x` and `y`."""
         return pd.DataFrame({"x": self.x, "y": self.y})
 
-    def plot(self, ax: Any = None, *, rug: bool = True, **style: Any) -> Any:
+    def plot(self, ax: Any = None, *, kind: str = "fit", rug: bool = True, **style: Any) -> Any:
         """Draw the curve. Pass the same `ax` again to overlay another, as with R's ``lines``.
 
         Parameters
         ----------
         ax : Axes, optional
+        kind : {"fit", "bandwidth"}
+            "bandwidth" draws the selector's criterion instead, and marks every selector's choice.
         rug : bool
             Whether to mark the observations along the axis.
         **style
             For the curve.
         """
+        if checks.option("kind", kind, ("fit", "bandwidth")) == "bandwidth":
+            return plot_criterion(
+                self._exact.sample.summary, self.bw, self._how.selector, ax, style
+            )
         (ax,) = canvas.panels(ax, 1)
         drawn = sum(line.get_gid() == "density" for line in ax.lines)
         look = canvas.styled(style, color=canvas.colour(drawn), gid="density")
         ax.plot(self._variable.restored(self.x), self.y, **look)
         if rug:
-            values = self._sample.values[canvas.thinned(self._sample.values.size)]
-            shown = self._variable.restored(values[(values >= self.x[0]) & (values <= self.x[-1])])
+            values = self._exact.sample.values[canvas.thinned(self._exact.sample.values.size)]
+            marks = self._variable.restored(values[(values >= self.x[0]) & (values <= self.x[-1])])
             ticks = {"color": look["color"], "alpha": 0.4, "transform": ax.get_xaxis_transform()}
-            ax.vlines(shown, 0, 0.025, linewidth=0.8, **ticks)
+            ax.vlines(marks, 0, 0.025, linewidth=0.8, **ticks)
         title = "" if drawn else f"N = {self.n}   Bandwidth = {layout.number(self.bw, 4)}"
         canvas.label_axes(ax, self.data_name, "Density", title)
         return ax
@@ -155,10 +192,17 @@ class DensityFit(Refittable):
             "Data": self.data_name,
             "Observations": f"{self.n}{dropped}",
             "Kernel": self.kernel,
-            "Bandwidth": f"{layout.number(self.bw)} ({self._selector})",
+            "Bandwidth": f"{layout.number(self.bw)} ({self._how.description})",
             "Highest at": self._variable.restored(self.x[[self.y.argmax()]])[0],
         }
+        if not self._exact.bounds.is_open:
+            facts["Reflected at"] = " and ".join(
+                f"{end:g}" for end in self._exact.bounds if np.isfinite(end)
+            )
         curve = self._six_numbers().apply(lambda values: layout.zap_small(values.to_numpy()))
-        return Report(
-            "Kernel density estimate", facts, {f"The curve's {self.x.size} points": curve}
-        )
+        tables = {f"The curve's {self.x.size} points": curve, "Selectors": self._selectors}
+        return Report("Kernel density estimate", facts, tables)
+
+    @cached_property
+    def _selectors(self) -> pd.DataFrame:
+        return selector_table(self._exact.sample.summary)

@@ -1,29 +1,18 @@
 """``npregbw`` and ``npreg``."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import signature
 from typing import Any
 
-import numpy as np
-
 from rlocal._support import checks
 from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
-from rlocal._support.messages import UnsupportedError, shown, warn_differs
-from rlocal.columns.tables import as_table
+from rlocal._support.messages import shown, warn_differs
 from rlocal.formula.frame import as_formula_and_data
-from rlocal.smoothing.regression_bandwidths import RegressionBandwidths
-from rlocal.smoothing.regression_fit import RegressionFit, estimate_with
-from rlocal.smoothing.regression_setup import find_bandwidths
+from rlocal.smoothing.np_package import arguments
+from rlocal.smoothing.np_package.regression_fit import RegressionFit
+from rlocal.smoothing.np_package.regression_setup import RegressionBandwidths, find_bandwidths
 
-# np's arguments that steer its own random search, or that rlocal has no counterpart for.
-_REFUSED = {
-    *("remin", "itmax", "ftol", "tol", "small", "dfc_dir", "initc_dir", "initd_dir"),
-    *(f"{name}_{use}" for name in ("lbc", "cfac", "lbd", "hbd", "dfac") for use in ("dir", "init")),
-    *("hbc_init", "scale_init_categorical_sample", "transform_bounds", "invalid_penalty"),
-    *("penalty_multiplier", "eydat", "y_eval"),
-}
 _SETTINGS = tuple(signature(find_bandwidths).parameters)
 _LARGEST_OFFSET_IN_NP = 1e6  # standard deviations
 
@@ -53,51 +42,26 @@ def _fit(
     **options: Any,
 ) -> RegressionFit:
     check_keywords("npreg", options, (*_SETTINGS, "gradients", "exdat", "txdat", "tydat"))
-    if checks.flag("gradients", gradients):
-        raise UnsupportedError("gradients=True is not supported. Take differences of predict().")
-    if exdat is not None and newdata is not None:
-        raise ValueError("exdat and newdata are two names for one argument. Give only one.")
-    chosen, departures = _bandwidths_for(formula, data, bws, options)
-    exdat = newdata if exdat is None else exdat
+    gradients, exdat = (
+        checks.flag("gradients", gradients),
+        arguments.one_of("exdat", exdat, newdata),
+    )
+    chosen, departures = arguments.bandwidths_for(_found, formula, data, bws, options)
     rows = None if exdat is None else chosen.frame.blueprint.apply(exdat)
-    mean, error, at_rows = estimate_with(chosen, chosen.frame if rows is None else rows)
+    mean, error, at_rows = chosen._regression.estimates(chosen.frame if rows is None else rows)
     y = chosen.frame.response.values
-    if 0 < _LARGEST_OFFSET_IN_NP * y.std() < abs(y.mean()) and np.ptp(y):
+    if 0 < _LARGEST_OFFSET_IN_NP * y.std() < abs(y.mean()) and y.max() > y.min():
         at_rows += (
             "The response is so far from zero that np's standard errors are lost to rounding. "
             "rlocal centres it first.",
         )
     warn_differs(departures + at_rows)
-    settings = {**chosen._recipe.keywords, "exdat": _private_copy(exdat)}
-    del settings["bandwidth_compute"]
-    if isinstance(bws, RegressionBandwidths):
-        settings["bws"] = chosen.bw
+    settings = arguments.refit_arguments(chosen, bws) | {"gradients": gradients}
     return RegressionFit(
-        *(chosen.frame, mean, error, chosen, rows),
+        *(chosen.frame, mean, chosen, gradients, error, rows),
         departures=chosen.departures + at_rows,
-        _recipe=partial(npreg, **settings),
+        _recipe=partial(npreg, **settings, exdat=arguments.private_copy(exdat)),
     )
-
-
-def _private_copy(data: Any) -> Any:
-    if data is None or isinstance(data, np.ndarray | list):
-        return None if data is None else data.copy()
-    return as_table("exdat", data).copy() if np.ndim(data) or isinstance(data, Mapping) else data
-
-
-def _bandwidths_for(
-    formula: str, data: Any, bws: Any, options: dict[str, Any]
-) -> tuple[RegressionBandwidths, tuple[str, ...]]:
-    """The bandwidths to fit with, and those departures that the user has not yet been told of."""
-    if isinstance(bws, RegressionBandwidths):
-        if formula is bws.frame.arguments["formula"] and data is None and not options:
-            return bws, ()
-        inherited = {"regtype": bws.regtype, "bwmethod": bws.bwmethod}
-        options = inherited | options
-        data = bws.frame.arguments["data"] if data is None else data
-    options = {"bandwidth_compute": bws is None} | options
-    chosen = _found(formula, data, bws=bws, **options)
-    return chosen, chosen.departures
 
 
 def _with_formula(
@@ -131,16 +95,21 @@ def npregbw(*args: Any, **kwargs: Any) -> RegressionBandwidths:
         Local constant (Nadaraya-Watson) or local linear.
     bwmethod : {"cv.ls", "cv.aic"}
         Leave-one-out squared error, or the corrected AIC.
-    ckertype, ukertype, okertype, bwtype, ckerorder : optional
-        Only np's defaults: second-order Gaussian, Aitchison-Aitken and Li-Racine kernels, with
-        fixed bandwidths.
+    ckertype : {"gaussian", "epanechnikov", "uniform", "triangular"}
+        For the first two the bandwidth is the kernel's sd, and for the others half its width.
+    ukertype : {"aitchisonaitken", "liracine"}
+    okertype : {"liracine", "wangvanryzin"}
+        The kernels for nominal and for ordered factors.
+    bwtype : {"fixed", "generalized_nn", "adaptive_nn"}
+        For the last two, a numeric regressor's bandwidth is a number k. It stands for the k-th
+        distinct distance beyond the least, from each evaluation point or from each training row.
     nmulti : int, optional
         The number of starts when there are several regressors. The default is their number, up
         to 5 as in np, and up to 12 on small samples.
     bws : sequence of float, optional
         With ``bandwidth_compute=False``, the bandwidths to take as they are.
-    bwscaling : bool
-        Only False: `bws` are bandwidths, not scale factors.
+    bwscaling, ckerorder
+        Only np's defaults: `bws` are not scale factors, and kernels are of second order.
 
     Returns
     -------
@@ -155,7 +124,7 @@ def npregbw(*args: Any, **kwargs: Any) -> RegressionBandwidths:
     """
     if not has_formula(args, kwargs):
         args, kwargs = _with_formula(args, kwargs, "xdat", "ydat")
-    return call_form("npregbw", _select, args, kwargs, _REFUSED)
+    return call_form("npregbw", _select, args, kwargs, arguments.REFUSED)
 
 
 @with_arguments_of(_fit, find_bandwidths)
@@ -172,7 +141,7 @@ def npreg(*args: Any, **kwargs: Any) -> RegressionFit:
     bws : result of `npregbw`, or sequence of float, optional
         The bandwidths, in formula order or in a dict by name. The default is to choose them.
     gradients : bool
-        Only False.
+        Whether `tidy` includes the gradients. The fields `grad` and `gerr` always work.
     exdat, newdata : DataFrame, optional
         The rows at which to compute `mean` and `merr`. The default is the training rows.
     residuals : bool
@@ -181,7 +150,7 @@ def npreg(*args: Any, **kwargs: Any) -> RegressionFit:
     Returns
     -------
     RegressionFit
-        With fields `mean`, `merr`, `R2` and `bw`.
+        With fields `mean`, `merr`, `grad`, `gerr`, `R2` and `bw`.
 
     Examples
     --------
@@ -201,4 +170,4 @@ def npreg(*args: Any, **kwargs: Any) -> RegressionFit:
             args = (bws.frame.arguments["formula"], *args)
         else:
             args, kwargs = _with_formula(args, kwargs, "txdat", "tydat")
-    return call_form("npreg", _fit, args, kwargs, _REFUSED)
+    return call_form("npreg", _fit, args, kwargs, arguments.REFUSED)

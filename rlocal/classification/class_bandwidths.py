@@ -1,0 +1,96 @@
+"""The bandwidths of each class in `kda`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Bools, Floats
+from rlocal._support.messages import listed
+from rlocal.bandwidth.axes import KernelTypes, np_axes
+from rlocal.bandwidth.likelihood_cv import DensityCriterion
+from rlocal.bandwidth.merged import MergedRows
+from rlocal.bandwidth.np_search import check_varying, search_without_spikes
+from rlocal.bandwidth.rules import Values
+from rlocal.bandwidth.selectors import SELECTORS
+from rlocal.columns.column import Column
+from rlocal.columns.levels import match_labels
+from rlocal.smoothing.densities.options import smoother
+from rlocal.smoothing.np_package.arguments import checked_bandwidths
+
+_SEARCHES = ("cv.ml", "cv.ls")
+
+
+class ClassBandwidths:
+    """Reads ``bw=``. Only the predictors at the positions `varying` get a bandwidth."""
+
+    def __init__(
+        self, predictors: Sequence[Column], varying: Sequence[int], bw: Any, adjust: float
+    ) -> None:
+        self.names, self.columns = [c.name for c in predictors], [predictors[j] for j in varying]
+        self.bw = checks.option("bw", bw, (*SELECTORS, *_SEARCHES)) if isinstance(bw, str) else bw
+        self.numeric = [column.name for column in predictors if not column.is_factor]
+        self.adjust, self.departures = adjust, list[str]()
+        self.source = (self.bw if isinstance(bw, str) else "given") + f", times {adjust:g}" * (
+            adjust != 1
+        )
+
+    def for_class(self, label: Any, members: Bools) -> tuple[MergedRows, Floats]:
+        """One class's rows, and their bandwidths."""
+        columns = [column.take(members) for column in self.columns]
+        data = MergedRows(np_axes(columns, KernelTypes(), for_density=True)[0], columns)
+        try:
+            if isinstance(self.bw, str) and self.bw in _SEARCHES:
+                check_varying(data)
+                bws = search_without_spikes(DensityCriterion(data, self.bw), None).bws
+            else:
+                given = (
+                    self._selected(label, columns)
+                    if isinstance(self.bw, str)
+                    else self._given(label)
+                )
+                plus_one = {
+                    a.name: a.bandwidth(np.log1p(data.n)) for a in data.axes if a.kind != "numeric"
+                }
+                wanted = {axis.name for axis in data.axes}
+                bws = checked_bandwidths(
+                    plus_one | {n: v for n, v in given.items() if n in wanted}, data
+                )
+        except ValueError as error:
+            raise ValueError(f"In class {label!r}: {str(error).replace('bws', 'bw')}") from None
+        return data, bws * [1 if column.is_factor else self.adjust for column in columns]
+
+    def _selected(self, label: Any, columns: Sequence[Column]) -> dict[str, float]:
+        """A predictor that is constant within the class takes its spread from all the rows."""
+        pairs = zip(columns, self.columns, strict=True)
+        numbers = [whole if own.is_constant else own for own, whole in pairs if not own.is_factor]
+        names = [column.name for column in numbers]
+        bws, departures = smoother(self.bw).bandwidths(names, [Values(c.values) for c in numbers])
+        self.departures += [f"In class {label!r}: {text}" for text in departures]
+        return dict(zip(names, bws.tolist(), strict=True))
+
+    def _given(self, label: Any) -> dict[str, Any]:
+        bw = self.bw
+        if isinstance(bw, pd.DataFrame):
+            (row,) = match_labels([label], list(bw.index))
+            if row < 0:
+                raise ValueError(f"bw has the rows {listed(bw.index)}. Give it one for each class.")
+            bw = bw.iloc[row]
+        if isinstance(bw, pd.Series) and not isinstance(bw.index, pd.RangeIndex):
+            bw = bw.to_dict()
+        if isinstance(bw, Mapping):
+            if not bw.keys() <= {*self.names}:
+                raise ValueError(
+                    f"bw names {listed(bw)}, but the predictors are {listed(self.names)}."
+                )
+            return dict(bw)
+        values = np.ravel(bw).tolist()
+        if len(values) == len(self.names):
+            return dict(zip(self.names, values, strict=True))
+        if len(values) not in (1, len(self.numeric)):
+            raise ValueError(
+                f"bw has {len(values)} values. Give one, or one for each of {listed(self.names)}."
+            )
+        return dict(zip(self.numeric, values * len(self.numeric), strict=False))

@@ -1,0 +1,37 @@
+"""Reading ``prior=``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import listed
+from rlocal.columns.column import Column
+from rlocal.columns.levels import match_labels
+from rlocal.columns.vectors import as_weights
+
+
+def class_prior(prior: Any, response: Column) -> tuple[Floats, bool]:
+    """The probabilities in level order, and whether they were named in another order."""
+    levels, counts, is_reordered = response.levels, response.counts, False
+    if prior is None:
+        return counts / counts.sum(), False
+    if isinstance(prior, pd.Series) and not isinstance(prior.index, pd.RangeIndex):
+        prior = prior.to_dict()
+    if isinstance(prior, Mapping):
+        positions = match_labels(prior, levels).tolist()
+        if -1 in positions or not set(np.flatnonzero(counts)) <= set(positions):
+            raise ValueError(
+                f"prior names {listed(prior)}. Name each of the classes {listed(levels)}."
+            )
+        by_position = dict(zip(positions, prior.values(), strict=True))
+        prior, is_reordered = (
+            [by_position.get(c, 0) for c in range(len(levels))],
+            positions != sorted(positions),
+        )
+    weights = as_weights("prior", prior, len(levels)) * (counts > 0)
+    if not weights.any():
+        raise ValueError("prior is zero for every class that has rows. Make one of them positive.")
+    return weights / weights.sum(), is_reordered

@@ -1,0 +1,1 @@
+"""Kernel density estimates in one or several numeric variables."""

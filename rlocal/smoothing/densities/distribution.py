@@ -1,0 +1,90 @@
+"""The distribution that a kernel estimate in one variable defines, within its bounds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rlocal._support.arrays import Floats, Ints
+from rlocal.kernel_sums.line import Line, line_sites
+from rlocal.kernel_sums.sites import Sites
+from rlocal.kernels import Kernel
+from rlocal.random.distributions import rnorm
+from rlocal.random.sampling import sample
+from rlocal.random.stream import stream_for
+from rlocal.smoothing.densities.observations import Bounds, Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """`bw` is the kernel's standard deviation. Missing points give missing values."""
+
+    sample: Sample
+    kernel: Kernel
+    bw: float
+    bounds: Bounds
+
+    @cached_property
+    def line(self) -> Line:
+        """The sum over the values and their reflections."""
+        sites = self.sample.sites
+        if not self.bounds.is_open:
+            rows, images = self.bounds.mirrored(sites.columns[0], self.kernel.reach * self.bw)
+            sites = line_sites(images, sites.counts[rows])
+        return Line(sites, self.kernel, self.bw)
+
+    def density(self, points: Floats) -> Floats:
+        """The estimate."""
+        inside, found = self.bounds.contain(points), np.where(np.isnan(points), np.nan, 0.0)
+        found[inside] = self.line.density(points[inside])
+        return found
+
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        """The ends of the mass."""
+        x, reach = self.sample.sites.columns[0], self.line.reach
+        return max(x[0] - reach, self.bounds.lower), min(x[-1] + reach, self.bounds.upper)
+
+    @cached_property
+    def _mass_at_ends(self) -> Floats:
+        return self.line.mass_below(np.array(self._span))
+
+    def cdf(self, points: Floats) -> Floats:
+        """The share of the area that is to the left."""
+        known, found, (start, end) = ~np.isnan(points), points.copy(), self._mass_at_ends
+        masses = self.line.mass_below(points[known].clip(*self._span))
+        found[known] = np.where(points[known] < self._span[1], (masses - start) / (end - start), 1)
+        return found.clip(0, 1)
+
+    def quantile(self, shares: Floats) -> Floats:
+        """The inverse of `cdf`."""
+        ends = self.bounds if self.kernel.is_gaussian else self._span
+        inside, found = (
+            (shares > 0) & (shares < 1),
+            np.select([shares == 0, shares == 1], ends, np.nan),
+        )
+        start, end = self._mass_at_ends
+        found[inside] = self.line.point_above(start + shares[inside] * (end - start)).clip(
+            *self._span
+        )
+        return found
+
+    def draws(self, size: int) -> Floats:
+        """Observations at random, each moved by the kernel."""
+        rows = drawn_rows(self.sample.values.size, self.sample.weights, size)
+        return self.bounds.folded(
+            self.sample.values[rows] + self.bw * kernel_draws(self.kernel, size)
+        )
+
+
+def drawn_rows(n: int, weights: Floats | None, size: int) -> Ints:
+    """As R's ``sample(n, size, TRUE, weights)`` gives them."""
+    return sample(n, size, replace=True, prob=weights)
+
+
+def kernel_draws(kernel: Kernel, size: int) -> Floats:
+    """Draws with sd 1: R's ``rnorm`` for the Gaussian, and otherwise by inversion."""
+    if kernel.is_gaussian:
+        return rnorm(size)
+    alone = Line(Sites(np.zeros((1, 1)), np.ones(1), ["numeric"]), kernel, 1.0)
+    return alone.point_above(stream_for(None).uniforms(size))

@@ -1,0 +1,1 @@
+"""The densities and regressions of R's np package, for numbers and factors together."""

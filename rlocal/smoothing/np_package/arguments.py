@@ -1,0 +1,128 @@
+"""The arguments that np's densities and regressions share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import UnsupportedError, counted, listed, shown
+from rlocal.bandwidth.merged import MergedRows
+from rlocal.columns.tables import as_table
+from rlocal.columns.vectors import as_numbers
+from rlocal.formula.frame import ModelFrame
+from rlocal.smoothing.np_package.bandwidths import Bandwidths
+
+# np's arguments that steer its own random search, or that rlocal has no counterpart for.
+REFUSED = {
+    *("remin", "itmax", "ftol", "tol", "small", "dfc_dir", "initc_dir", "initd_dir"),
+    *(f"{name}_{use}" for name in ("lbc", "cfac", "lbd", "hbd", "dfac") for use in ("dir", "init")),
+    *("hbc_init", "scale_init_categorical_sample", "transform_bounds", "invalid_penalty"),
+    *("penalty_multiplier", "eydat", "y_eval"),
+}
+
+
+def check_search_options(bws: Any, bandwidth_compute: Any, bwscaling: Any, ckerorder: Any) -> None:
+    """Refuse what is not supported."""
+    if checks.flag("bwscaling", bwscaling) or ckerorder != 2:
+        raise UnsupportedError(
+            f"bwscaling={bwscaling} with ckerorder={ckerorder} is not supported. Leave both out."
+        )
+    if checks.flag("bandwidth_compute", bandwidth_compute) != (bws is None):
+        raise UnsupportedError(
+            "Give bws= together with bandwidth_compute=False, or neither: the search takes no "
+            "starting values."
+        )
+
+
+def number_of_starts(nmulti: Any) -> int | None:
+    """Read ``nmulti=``."""
+    return None if nmulti is None else max(checks.whole("nmulti", nmulti, 0), 1)
+
+
+def check_enough_rows(data: MergedRows, bwmethod: str, fewest: int) -> None:
+    """Reject data too small for a criterion."""
+    if data.n < fewest:
+        raise ValueError(
+            f"bwmethod={bwmethod!r} needs at least {fewest} complete rows, and the data has "
+            f"{counted(data.n, 'row')}. Give more data, or set the bandwidths with bws=."
+        )
+
+
+def about_unused_levels(frame: ModelFrame) -> list[str]:
+    """Departures from np's search."""
+    return [
+        f"{column.name!r} has unused levels, which np counts when it fits but not when it chooses "
+        "a bandwidth. rlocal counts them in both."
+        for column in frame.predictors
+        if column.kind == "nominal" and not column.counts.all()
+    ]
+
+
+def checked_bandwidths(bws: Any, data: MergedRows) -> Floats:
+    """Read ``bws=``: an earlier result, numbers in the formula's order, or numbers by name."""
+    names = [axis.name for axis in data.axes]
+    if isinstance(bws, Bandwidths):
+        same_names = sorted(bws.xnames) == sorted(names)
+        bws = dict(zip(bws.xnames, bws.bw, strict=True)) if same_names else bws.bw
+    if isinstance(bws, Mapping) or (isinstance(bws, pd.Series) and bws.index.dtype.kind == "O"):
+        if sorted(bws.keys()) != sorted(names):
+            raise ValueError(f"bws names {listed(bws.keys())}. Name exactly {listed(names)}.")
+        bws = [bws[name] for name in names]
+    values = as_numbers("bws", bws).copy()
+    if values.size != len(names):
+        raise ValueError(
+            f"bws={shown(bws)} has {counted(values.size, 'value')}. "
+            f"Give one for each variable, in the order {listed(names)}."
+        )
+    for j, (axis, bw) in enumerate(zip(data.in_order, values[data.order].tolist(), strict=True)):
+        if data.counts_neighbours(axis):
+            most = data.sites.distinct[j].size - 1
+            is_valid, needed = (
+                bw.is_integer() and 1 <= bw <= most,
+                f"a whole number from 1 to {most}",
+            )
+        elif axis.kind == "numeric":
+            is_valid, needed = 1e-150 < bw < 1e150, "a positive, finite number"
+        else:
+            is_valid, needed = 0 <= bw <= axis.unit * (1 + 1e-6), f"from 0 to {axis.unit:.4g}"
+        if not is_valid:
+            raise ValueError(f"bws gives {axis.name!r} the bandwidth {bw:g}. It must be {needed}.")
+    return values
+
+
+def one_of(name: str, rows: Any, newdata: Any) -> Any:
+    """The evaluation rows, under np's name for them or as `newdata`."""
+    if rows is not None and newdata is not None:
+        raise ValueError(f"{name} and newdata are two names for one argument. Give only one.")
+    return newdata if rows is None else rows
+
+
+def private_copy(data: Any) -> Any:
+    """Evaluation rows that the caller cannot change."""
+    if data is None or isinstance(data, np.ndarray | list):
+        return None if data is None else data.copy()
+    return as_table("newdata", data).copy() if np.ndim(data) or isinstance(data, Mapping) else data
+
+
+def bandwidths_for(
+    find: Any, formula: str, data: Any, bws: Any, options: dict[str, Any]
+) -> tuple[Any, tuple[str, ...]]:
+    """The bandwidths to fit with, and those departures that the user has not yet been told of."""
+    if isinstance(bws, Bandwidths):
+        if formula is bws.frame.arguments["formula"] and data is None and not options:
+            return bws, ()
+        options = bws.settings | options
+        data = bws.frame.arguments["data"] if data is None else data
+    chosen = find(formula, data, bws=bws, **({"bandwidth_compute": bws is None} | options))
+    return chosen, chosen.departures
+
+
+def refit_arguments(chosen: Bandwidths, given: Any) -> dict[str, Any]:
+    """The arguments that make a fit again. Bandwidths that were given stay as they are."""
+    arguments = {
+        name: v for name, v in chosen._recipe.keywords.items() if name != "bandwidth_compute"
+    }
+    return arguments | ({"bws": chosen.bw} if isinstance(given, Bandwidths) else {})

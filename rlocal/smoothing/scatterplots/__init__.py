@@ -1,0 +1,1 @@
+"""The scatterplot smoothers that R scripts call."""

@@ -1,0 +1,197 @@
+"""``locpoly``, as R's KernSmooth has it."""
+
+from typing import Any
+
+import numpy as np
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal._support.interface import public
+from rlocal._support.messages import UnsupportedError, counted, shown, warn_differs
+from rlocal.bandwidth.staged_plug_in import kernsmooth_bins, kernsmooth_grid
+from rlocal.columns.vectors import as_numbers
+from rlocal.kernel_sums.binned import Grid, linear_bins
+from rlocal.kernel_sums.line import line_sites
+from rlocal.kernel_sums.local_polynomial import local_polynomial
+from rlocal.smoothing.densities.curve import MOST_POINTS, TOLERATED, Curve, refined_points
+from rlocal.smoothing.scatterplots.binned_fits import REACH, Binned, within
+from rlocal.smoothing.scatterplots.points import Points, SmoothCurve
+
+_HIGHEST_DEGREE = 10
+_EXACT_REACH = 12  # bandwidths
+_FINE_BINS = 100  # to a bandwidth
+# R's curve needs no check with steps this short and this many rows for each coefficient nearby.
+_SAFE_STEP, _SAFE_ROWS = 0.2, 50
+
+
+@public()
+def locpoly(
+    x: Any,
+    y: Any = None,
+    drv: int = 0,
+    degree: int | None = None,
+    kernel: str = "normal",
+    bandwidth: Any = None,
+    gridsize: int | None = None,
+    bwdisc: int = 25,
+    range_x: Any = None,
+    binned: bool = False,
+    truncate: bool = True,
+) -> SmoothCurve:
+    """Local polynomial regression on a grid, like R's ``KernSmooth::locpoly``.
+
+    The curve is R's, unless its bins are too coarse or leave it undefined where there are data.
+    Then it is exact, has more points where the data are, and `DiffersFromRWarning` says so.
+
+    Parameters
+    ----------
+    x, y : sequence of float
+        The data, none missing. Without `y`, the density of `x` is estimated.
+    drv : int
+        The order of the derivative to estimate.
+    degree : int, optional
+        The polynomial's degree. The default is ``drv + 1``.
+    kernel : {"normal"}
+    bandwidth : float, or one for each grid point
+        The kernel's standard deviation. `dpill` chooses one.
+    gridsize : int, optional
+        The number of evenly spaced points. The default is 401, and more if they are needed.
+    bwdisc : int
+        As in R, several bandwidths are rounded to this many values, evenly spaced on a log scale.
+    range_x : (float, float), optional
+        The ends of the curve. The default is the range of `x`, widened by 5% for a density.
+    binned : bool
+        Only False.
+    truncate : bool
+        Whether points outside `range_x` are left out, or moved to its ends.
+
+    Returns
+    -------
+    SmoothCurve
+        With fields `x` and `y`. `y` is missing beyond four bandwidths from the data.
+
+    Examples
+    --------
+    >>> times, accel = rl.data("mcycle").T.to_numpy()
+    >>> fit = rl.locpoly(times, accel, bandwidth=rl.dpill(times, accel))
+    >>> round(float(fit.x[fit.y.argmin()]), 1)
+    21.2
+    """
+    checks.option("kernel", kernel, ["normal"], ("box", "epanech", "biweight", "triweight"))
+    if checks.flag("binned", binned):
+        raise UnsupportedError("binned=True is not supported. Give the data themselves.")
+    drv = checks.whole("drv", drv, 0, _HIGHEST_DEGREE - 1)
+    degree = drv + 1 if degree is None else checks.whole("degree", degree, drv, _HIGHEST_DEGREE)
+    data, truncate = Points.of(x, y), checks.flag("truncate", truncate)
+    margin = 0.05 * np.ptp(data.x) * (y is None)
+    grid = kernsmooth_grid(gridsize, range_x, data.x.min() - margin, data.x.max() + margin)
+    h = _bandwidths(bandwidth, grid.size, checks.whole("bwdisc", bwdisc))
+    fitter = _Fitter(*within(data.x, data.y, grid, truncate), data.x.size, grid, h, degree, drv)
+    curve = fitter.curve(can_refine=gridsize is None and np.size(bandwidth) == 1)
+    warn_differs(curve.departures)
+    settings = {
+        "Degree": degree,
+        "Derivative": drv,
+        "Bandwidth": "varying" if np.ptp(h) else float(h[0]),
+    }
+    return SmoothCurve(
+        curve.x, curve.y, data, "Local polynomial", settings, departures=curve.departures
+    )
+
+
+def _bandwidths(bandwidth: Any, size: int, levels: int) -> Floats:
+    h = np.empty(0) if bandwidth is None else as_numbers("bandwidth", bandwidth)
+    if h.size not in (1, size) or not (np.isfinite(h) & (h > 0)).all():
+        raise ValueError(
+            f"bandwidth={shown(bandwidth)} cannot be used. Give a positive number such as dpill(x, "
+            f"y), or one for each of the {size} grid points."
+        )
+    if not np.ptp(h) or levels == 1:
+        return np.full(size, h.min())
+    step = np.log(h.max() / h.min()) / (levels - 1)
+    return h.min() * np.exp(step * (np.round(np.log(h / h.min()) / step + 1) - 1))
+
+
+class _Fitter:
+    """R's fit and the exact one. Without responses, it is of the density of `n` values."""
+
+    def __init__(
+        self, x: Floats, y: Floats, n: int, grid: Grid, h: Floats, degree: int, drv: int
+    ) -> None:
+        self.x, self.y, self.n, self.grid, self.h, self.orders = x, y, n, grid, h, (degree, drv)
+
+    def curve(self, can_refine: bool) -> Curve:
+        """R's curve, unless it is off by more than 3.5% of the peak or undefined among the data."""
+        grid, nodes = self.grid, self.grid.nodes()
+        if self.y.size:
+            binned = Binned.of(self.x, self.y, grid)
+        else:
+            binned = Binned(
+                grid,
+                np.ones(grid.size),
+                kernsmooth_bins(self.x, grid, False) / (self.n * grid.step),
+            )
+        in_r, is_singular = binned.fit(self.h, *self.orders)
+        if grid.step <= _SAFE_STEP * self.h.min() and not (self.y.size and self._is_sparse(binned)):
+            return Curve(nodes, in_r)
+        exact, in_r = self._exact(nodes, self.h), np.where(is_singular, np.nan, in_r)
+        has_data = ~np.isnan(exact)
+        n_undefined = int(np.count_nonzero(np.isnan(in_r) & has_data))
+        error = np.nanmax(abs(in_r - exact), initial=0) / (np.nanmax(abs(exact), initial=0) or 1)
+        noise = 1e-9 * abs(binned.means).max() / self.h.min() ** self.orders[1]
+        # With fine bins, a derivative differs only because R's kernel ends at four bandwidths.
+        is_same_estimator = self.orders[1] and grid.step <= _SAFE_STEP * self.h.min()
+        is_close = (
+            error <= TOLERATED or is_same_estimator or np.allclose(in_r, exact, 0, noise, True)
+        )
+        if is_close and not n_undefined and grid.step <= REACH * self.h.min():
+            return Curve(nodes, in_r)
+        if can_refine:
+            nodes = refined_points(
+                nodes, line_sites(self.x, None), REACH * self.h[0], self.h[0] / 4
+            )
+            exact = self._exact(nodes, np.full(nodes.size, self.h[0]))
+        fault = f"off by {error:.0%} of the peak"
+        fault = (
+            f"undefined at {counted(n_undefined, 'point')} near the data" if n_undefined else fault
+        )
+        departure = (
+            f"R bins the data on a grid with steps of {grid.step / self.h.min():.3g} bandwidths "
+            f"and cuts the kernel short, which leaves its curve {fault}. rlocal gives exact "
+            f"values, at {nodes.size} points."
+        )
+        return Curve(nodes, exact, (departure,))
+
+    def _is_sparse(self, binned: Binned) -> bool:
+        """Whether any stretch of one bandwidth has few rows."""
+        width, before = int(self.h.min() / self.grid.step), np.append(0, binned.counts.cumsum())
+        width = min(width, self.grid.size)
+        return bool((before[width:] - before[:-width]).min() < _SAFE_ROWS * (self.orders[0] + 1))
+
+    def _exact(self, nodes: Floats, h: Floats) -> Floats:
+        low, step = self.grid.low, float(h.min()) / _FINE_BINS
+        if self.y.size:  # rows this close together are merged at their mean
+            cells = np.unique(np.floor((self.x - low) / step), return_inverse=True)[1]
+            counts = np.bincount(cells) * 1.0
+            x, means = (
+                np.bincount(cells, self.x - low) / counts,
+                np.bincount(cells, self.y) / counts,
+            )
+        else:
+            size = int((self.grid.high - low) / (5 * step)) + 2
+            if size > MOST_POINTS:
+                raise ValueError(
+                    f"bandwidth={h.min():g} is too small for so wide a range. Use density()."
+                )
+            fine = Grid(low, self.grid.high, size)
+            x, counts = fine.nodes() - low, np.ones(size)
+            means = linear_bins(self.x, None, fine).masses / (self.n * fine.step)
+        nodes = nodes - low
+        is_near = np.searchsorted(x, nodes - REACH * h) < np.searchsorted(
+            x, nodes + REACH * h, side="right"
+        )
+        fits, h = np.full(nodes.size, np.nan), h[is_near]
+        fits[is_near] = local_polynomial(
+            x, counts, means, nodes[is_near], h, _EXACT_REACH * h, *self.orders
+        )[0]
+        return fits

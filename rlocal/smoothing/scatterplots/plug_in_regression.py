@@ -1,0 +1,204 @@
+"""``dpill``: the plug-in bandwidth for local lines of Ruppert, Sheather and Wand (1995)."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal._support.interface import public
+from rlocal._support.messages import counted, shown, warn_differs
+from rlocal.bandwidth.staged_plug_in import kernsmooth_grid
+from rlocal.kernel_sums.binned import Grid
+from rlocal.kernel_sums.local_polynomial import equivalent_kernels
+from rlocal.smoothing.scatterplots.binned_fits import Binned, within
+from rlocal.smoothing.scatterplots.points import Points
+
+_QUARTIC = 5  # coefficients
+_MOST_NODES = 2**16
+_ROOT_PI = math.sqrt(math.pi)
+_VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(2 * math.pi)
+
+
+@public()
+def dpill(
+    x: Any,
+    y: Any,
+    blockmax: int = 5,
+    divisor: float = 20,
+    trim: float = 0.01,
+    proptrun: float = 0.05,
+    gridsize: int | None = None,
+    range_x: Any = None,
+    truncate: bool = True,
+) -> float:
+    """A bandwidth for `locpoly`'s local lines by direct plug-in, like R's ``KernSmooth::dpill``.
+
+    Parameters
+    ----------
+    x, y : sequence of float
+        The data, none missing.
+    blockmax, divisor : int
+        The first estimate fits quartics to at most `blockmax` blocks, of at least `divisor` points.
+    trim : float
+        The share of the points to drop at each end of `x`.
+    proptrun : float
+        The share of the range to leave out, at each end, of the estimated curvature.
+    gridsize : int, optional
+        The number of bins. The default is 401, and more if they are wider than a pilot bandwidth.
+    range_x : (float, float), optional
+        The range of the bins. The default is that of the trimmed data.
+    truncate : bool
+        Whether points outside `range_x` are left out, or moved to its ends.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> mcycle = rl.data("mcycle")
+    >>> round(rl.dpill(mcycle["times"], mcycle["accel"]), 4)
+    1.4453
+    """
+    data = Points.of(x, y)
+    dropped, order = int(_share("trim", trim) * data.x.size), np.argsort(data.x, kind="stable")
+    order = order[dropped : order.size - dropped]
+    if np.unique(data.x[order]).size < _QUARTIC or data.y.size <= _QUARTIC + 2 * dropped:
+        raise ValueError(
+            "dpill() fits quartics, so it needs y, 6 points and 5 distinct values of x. After "
+            f"trimming there are {counted(order.size, 'point')}. Give more data."
+        )
+    low, high, size = kernsmooth_grid(gridsize, range_x, data.x[order[0]], data.x[order[-1]])
+    # On the unit interval, and with a standardised response, the powers below stay in range.
+    across, up = (data.x[order] - low) / (high - low), data.y[order] - np.median(data.y[order])
+    up /= abs(up).max() or 1
+    most_blocks = max(
+        min(
+            int(order.size / checks.positive("divisor", divisor)),
+            checks.whole("blockmax", blockmax),
+        ),
+        1,
+    )
+    variance, product = _by_quartics(across, up, min(most_blocks, (order.size - 1) // _QUARTIC))
+    if variance < 1e-26 or not product:
+        raise ValueError(
+            "y is a polynomial of x without noise, so dpill() has no error to balance. Give a "
+            "bandwidth."
+        )
+    stages = _Stages(
+        *within(across, up, Grid(0, 1, size), checks.flag("truncate", truncate)),
+        order.size,
+        size,
+        gridsize is None,
+    )
+    found = stages.bandwidth(variance, product, _share("proptrun", proptrun))
+    warn_differs(stages.departures)
+    return float((high - low) * found)
+
+
+def _share(name: str, value: Any) -> float:
+    if not (checks.is_number(value) and 0 <= value < 0.5):
+        raise ValueError(
+            f"{name}={shown(value)} cannot be used. Give a share, from 0 to below 0.5."
+        )
+    return float(value)
+
+
+def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float]:
+    """The residual variance, and the mean product of the second and fourth derivatives."""
+
+    def blockwise(count: int) -> tuple[float, float]:
+        edges, squares, products = np.arange(1, count) * (x.size // count), 0.0, 0.0
+        for across, up in zip(np.split(x, edges), np.split(y, edges), strict=True):
+            half = (across[-1] - across[0]) / 2 or 1.0
+            u = (across - across[0]) / half - 1
+            degree = min(int(np.count_nonzero(np.diff(u))), _QUARTIC - 1)
+            powers = polynomial.polyvander(u, degree)
+            c = np.linalg.lstsq(powers, up, rcond=None)[0]
+            squares += float(np.sum((up - powers @ c) ** 2))
+            if degree == _QUARTIC - 1:
+                products += float(
+                    24 * c[4] * polynomial.polyval(u, polynomial.polyder(c, 2)).sum() / half**6
+                )
+        return squares, products / x.size
+
+    fits = {count: blockwise(count) for count in range(1, most_blocks + 1)}
+    noise = fits[most_blocks][0] / (x.size - _QUARTIC * most_blocks) or 1.0
+    best = min(
+        fits, key=lambda count: fits[count][0] / noise + 2 * _QUARTIC * count
+    )  # Mallows's Cp
+    return fits[best][0] / (x.size - _QUARTIC * best), fits[best][1]
+
+
+class _Stages:
+    """The two binned fits that refine the first estimates, for `n` points on (0, 1)."""
+
+    def __init__(self, x: Floats, y: Floats, n: int, size: int, can_refine: bool) -> None:
+        self.x, self.y, self.n, self.size, self.can_refine = x, y, n, size, can_refine
+        self.departures: list[str] = []
+
+    def bandwidth(self, variance: float, product: float, cut: float) -> float:
+        """The bandwidth, from first estimates of the variance and of the product of derivatives."""
+        constant = 3 / 8 if product < 0 else 15 / 16
+        curvature = self._curvature(
+            (constant * variance / (_ROOT_PI * abs(product) * self.n)) ** (1 / 7), cut
+        )
+        if not curvature:
+            raise ValueError(
+                "The data are too sparse for dpill() to estimate a curvature. Use npregbw()."
+            )
+        variance = self._variance(
+            (_VARIANCE_CONSTANT * (variance / (curvature * self.n)) ** 2) ** (1 / 9)
+        )
+        return (variance / (2 * _ROOT_PI * curvature * self.n)) ** 0.2
+
+    def _binned(self, h: float) -> Binned:
+        size = self.size
+        if self.can_refine and h * (size - 1) < 1:
+            size = int(min(3 / h, _MOST_NODES))
+            self.departures.append(
+                f"R's {self.size} bins are wider than its pilot bandwidth. rlocal uses more."
+            )
+        return Binned.of(self.x, self.y, Grid(0, 1, size))
+
+    def _note_gaps(self, is_singular: Any) -> None:
+        if is_singular.any():
+            self.departures.append(
+                "A pilot fit is undefined where the data are sparse, which gives R's dpill NaN or "
+                "rounding noise. rlocal lowers the degree there."
+            )
+
+    def _curvature(self, h: float, cut: float) -> float:
+        """The mean squared second derivative, away from the ends."""
+        binned = self._binned(h)
+        second, is_singular = binned.fit(h, 3, 2)
+        inner = slice(skipped := int(cut * binned.grid.size), binned.grid.size - skipped)
+        self._note_gaps(is_singular[inner])
+        return float(np.nansum(binned.counts[inner] * second[inner] ** 2)) / self.n
+
+    def _variance(self, h: float) -> float:
+        """The residual sum of squares of local lines, over its degrees of freedom."""
+        binned = self._binned(h)
+        kept, nodes, (each, reach) = binned.counts > 0, binned.grid.nodes(), binned.windows(h)
+        counts, means, squares, freedom = (
+            binned.counts[kept],
+            binned.means[kept],
+            float(self.y @ self.y),
+            float(self.n),
+        )
+        self._note_gaps(binned.fit(h, 1, 0)[1])
+        for block, sites, shares, _ in equivalent_kernels(
+            nodes[kept], counts, nodes[kept], each[kept], reach[kept], 1, 0
+        ):
+            fit, is_own = (
+                (shares * means[sites]).sum(axis=1),
+                sites == np.arange(counts.size)[block, None],
+            )
+            squares += counts[block] @ (fit * (fit - 2 * means[block]))
+            freedom += (
+                counts[block] @ (shares**2 / counts[sites]).sum(axis=1) - 2 * shares[is_own].sum()
+            )
+        return max(squares, 0) / freedom
