@@ -138,7 +138,7 @@ def beside_sklearn(name: str, ours: dict, theirs: object) -> Workload:
 
 
 # The quickest settings found that reach a recall of 0.95 on `curved_sheet`.
-HNSW_LINKS, HNSW_BUILD, HNSW_QUERY = 12, 30, 24
+HNSW_LINKS, HNSW_BUILD, HNSW_QUERY = 8, 20, 40
 PROJECTION = "projection: 2e5 x 64, as many queries, recall 0.95"
 
 # fmt: off

@@ -119,6 +119,24 @@ MISTAKES = {
     "ind contains 150...0 to 149": lambda: rl.reduce_nn(X, [1, 150], Y),
     "needs the responses": lambda: rl.knn_reg(X, X),
     "'Petal.Width' as binary...0 and 1": lambda: rl.daisy(X, type={"asymm": "Petal.Width"}),
+    "bounds=(2, None)...contains 1.4": lambda: rl.density(IRIS["Petal.Length"], bounds=(2, None)),
+    "bounds=0...(lower, upper)": lambda: rl.density(SEPALS, bounds=0),
+    "'Species' holds labels...'~ x | Species'...npudens": lambda: rl.density("~ .", IRIS),
+    "bw=[1.0, 2.0, 3.0]...one for each": lambda: rl.density(X.iloc[:, :2], [1, 2, 3]),
+    "probs=50": lambda: rl.density(SEPALS).quantile(50),
+    "default h is 0 for y": lambda: rl.kde2d(SEPALS, 0 * SEPALS),
+    "10,000,000,000 points": lambda: rl.kde2d(SEPALS, SEPALS, n=10**5),
+    "In class 'setosa'...bw gives 'Sepal.Length' the bandwidth -1": lambda: rl.kda(
+        "Species ~ .", IRIS, -1
+    ),
+    "bandwidth 2.5...whole number from 1 to 21": lambda: rl.npreg(
+        "Sepal.Length ~ Petal.Width", IRIS, 2.5, bwtype="adaptive_nn"
+    ),
+    "bandwidth=None...dpill": lambda: rl.locpoly(SEPALS, SEPALS),
+    "range_x=(3, 1)": lambda: rl.bkde(SEPALS, range_x=(3, 1)),
+    "y has 2 values...150 rows": lambda: rl.ksmooth(SEPALS, [1, 2]),
+    "without noise": lambda: rl.dpill(SEPALS, 2 * SEPALS),
+    "span=0.01 leaves 1 row": lambda: rl.loess("Sepal.Length ~ Petal.Width", IRIS, span=0.01),
     "train is empty": lambda: rl.knn(X[:0], X, Y[:0]),
     "cl has 9 values...150 rows": lambda: rl.knn(X, X, Y[:9]),
     "'Species' holds labels or text": lambda: rl.knn(IRIS, IRIS, Y),

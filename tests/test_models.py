@@ -17,6 +17,8 @@ MODELS = {
     "bayes_knn": partial(rl.bayes_knn, "sex ~ bill_depth_mm + species"),
     "knnreg": partial(rl.knnreg, "body_mass_g ~ I(round(10 * bill_depth_mm)) + species"),
     "npreg": partial(rl.npreg, "body_mass_g ~ bill_depth_mm + species", bws=[1, 0.1]),
+    "kda": partial(rl.kda, "sex ~ bill_depth_mm + species"),
+    "npudens": partial(rl.npudens, "~ bill_depth_mm + species", bws=[1, 0.1]),
     "naive_bayes": partial(rl.naive_bayes, "sex ~ bill_depth_mm + species"),
     "kernel naive_bayes": partial(rl.naive_bayes, "sex ~ bill_depth_mm + species", kernel=True),
 }

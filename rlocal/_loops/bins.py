@@ -86,17 +86,20 @@ def _triple_product(a: Floats, b: Floats, c: Floats) -> float:
 
 @loop
 def gaussian_terms(
-    counts: Floats, step: float, rate: float, polynomial: Floats, work: Floats
+    counts: Floats, step: float, rate: float, polynomial: Floats, size: int, work: Floats
 ) -> float:
-    """The sum of count * exp(-rate * t) * polynomial(t), where t is (position * step) squared."""
-    decays, values = work[0], work[1]
-    for i in range(counts.size):
+    """The sum of count * exp(-rate * t) * polynomial(t), with t = (position * step)**2.
+
+    It runs over the first `size` counts. `work` needs a run of lanes to spare.
+    """
+    decays, values = work[0, :size], work[1]
+    for i in range(decays.size):
         decays[i], values[i] = rate * (i * step) * (i * step), 0.0
     decay(decays, 0.0)
     for term in range(polynomial.size - 1, -1, -1):
-        for i in range(counts.size):
+        for i in range(decays.size):
             values[i] = values[i] * ((i * step) * (i * step)) + polynomial[term]
-    return _triple_product(counts, decays, values)
+    return _triple_product(decays, counts, values)
 
 
 @loop

@@ -85,8 +85,12 @@ def _entry(function: Function, nogil: bool) -> Function:
 
 def _as_input(value: Any) -> Any:
     # numba compiles once for each layout and for writable arrays, so inputs all get one type.
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray):
-        return read_only(np.ascontiguousarray(value))
+        flags = value.flags
+        is_ready = flags.c_contiguous and not flags.writeable
+        return value if is_ready else read_only(np.ascontiguousarray(value))
     if isinstance(value, tuple):
         return type(value)(*map(_as_input, value))
     return value

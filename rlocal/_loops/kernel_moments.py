@@ -27,13 +27,13 @@ from rlocal._loops.lanes import (
     subtract,
     total,
     where_below,
-    with_lane,
 )
 from rlocal._loops.vector_math import decay
 from rlocal._support.arrays import Floats, Ints
 
 SQUARED, MISMATCH, STEPS = 0, 1, 2  # the kinds of gap: numeric, nominal, ordered
 INSIDE = 1 - 1e-14  # a site at the very edge of a kernel's support is outside it
+_CHUNK = 512  # sites whose exponents stay in the nearest cache
 
 
 class Weighting(NamedTuple):
@@ -53,52 +53,79 @@ class Weighting(NamedTuple):
 
 
 @inline_step
-def _gaps(by: Weighting, j: int, at: int, target: float) -> Any:
-    difference = subtract(load(by.columns[j], at), target)
-    if by.kinds[j] == SQUARED:
+def _gaps(kind: int, values: Any, target: float) -> Any:
+    difference = subtract(values, target)
+    if kind == SQUARED:
         return multiply(difference, difference)
-    return smaller(floor(absolute(difference)), 1.0 if by.kinds[j] == MISMATCH else np.inf)
+    return smaller(floor(absolute(difference)), 1.0 if kind == MISMATCH else np.inf)
 
 
-@inline_step
-def _polynomial(by: Weighting, j: int, t: Any) -> Any:
-    value = spread(0.0)
-    for term in range(by.n_terms[j] - 1, -1, -1):
-        value = multiply_add(value, t, spread(by.polynomials[j, term]))
-    return larger(value, 0.0)
+@step
+def _reshape(
+    by: Weighting,
+    j: int,
+    target: float,
+    rate: float,
+    start: int,
+    first: int,
+    stop: int,
+    work: Floats,
+) -> None:
+    """Take in a variable that has a polynomial or stretches."""
+    is_numeric, has_polynomial = by.kinds[j] == SQUARED, by.n_terms[j] > 0
+    for at in range(first, stop, WIDTH):
+        values, mass, exponent = (
+            load(by.columns[j], start + at),
+            load(work[1], at),
+            load(work[0], at),
+        )
+        t = multiply(absolute(subtract(values, target)), rate**0.5)
+        if not is_numeric:
+            t = _gaps(STEPS, values, target)
+        elif by.stretches.size:
+            stretch = load(by.stretches[j], start + at)
+            t, mass = multiply(t, stretch), multiply(mass, stretch)
+        factor = spread(0.0)
+        for term in range(by.n_terms[j] - 1, -1, -1):
+            factor = multiply_add(factor, t, spread(by.polynomials[j, term]))
+        if not is_numeric:
+            mass, exponent = (
+                multiply(mass, where_below(t, 0.5, 1.0, factor)),
+                multiply_add(t, spread(rate), exponent),
+            )
+        elif has_polynomial:
+            mass = multiply(mass, where_below(t, INSIDE, larger(factor, 0.0), 0.0))
+        else:
+            exponent = multiply_add(t, t, exponent)
+        store(work[0], at, exponent)
+        store(work[1], at, mass)
 
 
 @step
 def _exponents(
-    by: Weighting, query: Floats, rates: Floats, own: int, start: int, stop: int, work: Floats
+    by: Weighting, query: Floats, rates: Floats, own: int, start: int, size: int, work: Floats
 ) -> float:
-    """Put the exponents and masses of some sites in `work`, and return the smallest exponent."""
-    least = spread(np.inf)
-    for at in range(start, stop, WIDTH):
-        exponent, mass = spread(0.0), load(by.counts, at)
-        if at <= own < at + WIDTH:
-            mass = with_lane(mass, own - at, by.counts[own] - 1)
+    """Put the exponents and masses of some runs of sites in `work`. Returns the least exponent."""
+    exponents, masses, least = work[0], work[1], spread(np.inf)
+    for first in range(0, size, _CHUNK):
+        stop = min(first + _CHUNK, size)
+        for at in range(first, stop, WIDTH):
+            store(exponents, at, spread(0.0))
+            store(masses, at, load(by.counts, start + at))
+        if first <= own - start < stop:
+            masses[own - start] -= 1
         for j in range(query.size):
-            if by.kinds[j] == SQUARED and (by.n_terms[j] or by.stretches.size):
-                t = multiply(absolute(subtract(load(by.columns[j], at), query[j])), rates[j] ** 0.5)
-                if by.stretches.size:
-                    t, mass = (
-                        multiply(t, load(by.stretches[j], at)),
-                        multiply(mass, load(by.stretches[j], at)),
-                    )
-                if by.n_terms[j]:
-                    mass = multiply(mass, where_below(t, INSIDE, _polynomial(by, j, t), 0.0))
-                else:
-                    exponent = multiply_add(t, t, exponent)
+            kind, values, target, rate = by.kinds[j], by.columns[j], query[j], spread(rates[j])
+            if by.n_terms[j] or (kind == SQUARED and by.stretches.size):
+                _reshape(by, j, target, rates[j], start, first, stop, work)
                 continue
-            gaps = _gaps(by, j, at, query[j])
-            exponent = multiply_add(gaps, spread(rates[j]), exponent)
-            if by.n_terms[j]:
-                mass = multiply(mass, where_below(gaps, 0.5, 1.0, _polynomial(by, j, gaps)))
-        exponent = where_below(mass, 5e-324, np.inf, exponent)
-        least = smaller(exponent, least)
-        store(work[0], at - start, exponent)
-        store(work[1], at - start, mass)
+            for at in range(first, stop, WIDTH):
+                gaps = _gaps(kind, load(values, start + at), target)
+                store(exponents, at, multiply_add(gaps, rate, load(exponents, at)))
+        for at in range(first, stop, WIDTH):
+            exponent = where_below(load(masses, at), 5e-324, np.inf, load(exponents, at))
+            least = smaller(exponent, least)
+            store(exponents, at, exponent)
     store(work[2], 0, least)
     smallest = np.inf
     for lane in range(WIDTH):
@@ -117,7 +144,7 @@ def _count_below(ordered: Floats, bound: float) -> int:
 
 @step
 def _weigh(
-    by: Weighting, query: Floats, rates: Floats, own: int, work: Floats
+    by: Weighting, query: Floats, rates: Floats, own: int, needs_nearest: bool, work: Floats
 ) -> tuple[int, int, int, float]:
     """Put the weights that matter in ``work[0]``.
 
@@ -128,21 +155,19 @@ def _weigh(
     if by.kinds[0] == SQUARED and not by.stretches.size:
         near, bound = max(_count_below(first, query[0]) - WIDTH // 2, 0), 1.0
         if not by.n_terms[0]:  # any nearby site limits how far along the first variable to look
-            bound = _exponents(by, query, rates, own, near, near + 1, work) + by.cutoff
+            bound = _exponents(by, query, rates, own, near, WIDTH, work) + by.cutoff
         reach = np.sqrt(bound / rates[0])
         start = min(_count_below(first, query[0] - reach), near)
         stop = min(max(_count_below(first, query[0] + reach), near + WIDTH), stop)
-    least, size = _exponents(by, query, rates, own, start, stop, work), stop - start
-    size = 0 if least == np.inf else size + (-size) % WIDTH
-    weights, masses, nearest = work[0, :size], work[1], start
-    for at in range(0, size, WIDTH):
+    size = stop - start + (start - stop) % WIDTH
+    least = _exponents(by, query, rates, own, start, size, work)
+    weights, nearest = work[0, : 0 if least == np.inf else size], start
+    for at in range(0, weights.size if needs_nearest else 0, WIDTH):
         found = at_most(load(weights, at), spread(least))
         if found:
             nearest = start + at + lowest_bit(found)
-    decay(weights, least)
-    for at in range(0, size, WIDTH):
-        store(weights, at, multiply(load(weights, at), load(masses, at)))
-    return start, size, nearest, least
+    decay(weights, least, work[1])
+    return start, weights.size, nearest, least
 
 
 @inline_step
@@ -172,29 +197,42 @@ def moments(
     log_scales: Floats,
     origins: Floats,
     sums: Floats,
+    kept: Floats,
+    windows: Ints,
 ) -> None:
     """For each query and pair (a, b), the sum of weight * feature a * feature b.
 
     Features are measured from the nearest site's, which keeps variances free of cancellation.
     Number 0 is the constant 1, and number a is row a - 1 of `features`. Query q leaves out one
     row of the site `own[q]`, unless that is -1. `rates` has one row, or one for each query.
-    `centred` must start as ones, and `running` as zeros.
+    `centred` must start as ones, and `running` as zeros. If `kept` has rows, they get the
+    weights, and `windows` their first site and their number.
     """
     for q in range(len(queries)):
-        start, size, nearest, least = _weigh(by, queries[q], rates[q % len(rates)], own[q], work)
+        start, size, nearest, least = _weigh(
+            by, queries[q], rates[q % len(rates)], own[q], len(features) > 0, work
+        )
         log_scales[q], origin = -least, origins[q]
         for a in range(len(features)):
             origin[a] = features[a, nearest]
-        for at in range(0, size, WIDTH):
+        for at in range(0, size if len(features) else 0, WIDTH):
             for a in range(len(features)):
                 store(centred[a + 1], 0, subtract(load(features[a], start + at), origin[a]))
             weights = weighted = load(work[0], at)
             current = 0
-            for pair in range(len(pairs)):
+            for pair in range(1, len(pairs)):
                 if pairs[pair, 0] != current:
                     current = pairs[pair, 0]
                     weighted = multiply(weights, load(centred[np.uint64(current)], 0))
                 _accumulate(running[pair], weighted, load(centred[np.uint64(pairs[pair, 1])], 0))
+        plain = spread(0.0)
+        for at in range(0, size, WIDTH):
+            plain = add(plain, load(work[0], at))
+            if len(kept):
+                store(kept[q], at, load(work[0], at))
+        if len(kept):
+            windows[q, 0], windows[q, 1] = start, size
+        store(running[0], 0, plain)
         _collect(running, sums[q])
 
 
@@ -208,15 +246,23 @@ def gap_moments(
     queries: Floats,
     rates: Floats,
     own: Ints,
+    kept: Floats,
+    windows: Ints,
     work: Floats,
     running: Floats,
     log_scales: Floats,
     sums: Floats,
 ) -> None:
-    """For each query, the sums of weight * two linear forms * each gap, and then without a gap."""
+    """For each query, the sums of weight * two linear forms * each gap, and then without a gap.
+
+    Weights that `moments` has `kept` are not computed again, and get no log scale.
+    """
     for q in range(len(queries)):
         query, origin, one, other = queries[q], origins[q], first_forms[q], second_forms[q]
-        start, size, _, least = _weigh(by, query, rates, own[q], work)
+        if len(kept):
+            start, size, least = windows[q, 0], windows[q, 1], 0.0
+        else:
+            start, size, _, least = _weigh(by, query, rates, own[q], False, work)
         log_scales[q], plain = -least, spread(0.0)
         for at in range(0, size, WIDTH):
             first, second = spread(one[0]), spread(other[0])
@@ -224,9 +270,14 @@ def gap_moments(
                 values = subtract(load(features[a], start + at), origin[a])
                 first = multiply_add(values, spread(one[a + 1]), first)
                 second = multiply_add(values, spread(other[a + 1]), second)
-            weights = multiply(multiply(load(work[0], at), first), second)
+            weights = load(kept[q], at) if len(kept) else load(work[0], at)
+            weights = multiply(multiply(weights, first), second)
             plain = add(plain, weights)
             for j in range(query.size):
-                _accumulate(running[j], weights, _gaps(by, j, start + at, query[j]))
+                _accumulate(
+                    running[j],
+                    weights,
+                    _gaps(by.kinds[j], load(by.columns[j], start + at), query[j]),
+                )
         store(running[query.size], 0, plain)
         _collect(running, sums[q])

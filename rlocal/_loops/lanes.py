@@ -174,6 +174,20 @@ def where_below(typing: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) 
     return lanes(lanes, limit, then, otherwise), generate
 
 
+@intrinsic
+def doubled(typing: Any, lanes: Any, times: Any) -> Any:
+    """Each lane times 2 to the power of the integer in the lowest bits of its lane of `times`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = ir.VectorType(ir.IntType(64), WIDTH)
+        bits, powers = (builder.bitcast(value, whole) for value in arguments)
+        return builder.bitcast(
+            builder.add(bits, builder.shl(powers, whole([52] * WIDTH))), arguments[0].type
+        )
+
+    return lanes(lanes, times), generate
+
+
 def _by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
     """An operation on two vectors, on a vector and a float, or on two floats."""
 

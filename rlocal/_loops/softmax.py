@@ -1,7 +1,7 @@
 """The softmax of vote shares at many values of beta, for Bayesian k-NN.
 
 The arguments are as in `rlocal._loops.neighbourhoods`. A class's lag is how far its share of the
-votes is behind the leader's, and its odds are exp(-beta * lag).
+votes is behind the leader's, and its odds are exp(-beta * lag). The betas fill whole runs of lanes.
 """
 
 import math

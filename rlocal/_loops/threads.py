@@ -5,6 +5,7 @@ These are Python threads around loops that release the interpreter's lock. Unlik
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from functools import cache
 from typing import TypeVar
 
 import numba
+from threadpoolctl import threadpool_limits
 
 from rlocal._support.arrays import blocks
 
@@ -22,6 +24,7 @@ WORKERS: int = numba.config.NUMBA_NUM_THREADS
 
 # In operations of about a nanosecond.
 _WORTH_A_THREAD = 300_000
+_WORTH_A_TASK = 2_000_000  # beyond one for each thread, which evens out their loads
 _LONGEST_TASK = 100_000_000  # Ctrl-C is only seen between tasks
 
 
@@ -29,6 +32,30 @@ _LONGEST_TASK = 100_000_000  # Ctrl-C is only seen between tasks
 def _helpers(process: int) -> ThreadPoolExecutor:
     """Starting a thread takes as long as many a loop. A forked process needs its own."""
     return ThreadPoolExecutor(max(WORKERS - 1, 1), "rlocal")
+
+
+class _OneBlasThread:
+    """Holds BLAS to one thread while any caller is inside.
+
+    After even a tiny call, BLAS's threads spin for a while, and take the cores that our loops need.
+    """
+
+    _lock, _callers = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._limits = threadpool_limits(1, "blas")
+            self._callers += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limits.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def for_each(
@@ -68,5 +95,6 @@ def mapped(
 def for_blocks(task: Callable[[slice], object], length: int, cost_each: float) -> None:
     """Run `task` on slices that cover ``range(length)``, given each item's cost in nanoseconds."""
     cost = length * cost_each
-    count = int(max(min(cost / _WORTH_A_THREAD, 4 * WORKERS), cost / _LONGEST_TASK, 1))
+    for_balance = min(cost // (_WORTH_A_TASK * WORKERS), 4) * WORKERS
+    count = int(max(min(cost / _WORTH_A_THREAD, WORKERS), for_balance, cost / _LONGEST_TASK, 1))
     for_each(task, blocks(length, -(-length // count)))

@@ -17,7 +17,7 @@ EPSILON = float(np.finfo(float).eps)
 def read_only(array: Array) -> Array:
     """A view of `array` that cannot be written through."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -49,16 +49,27 @@ def call_form(
     for keyword in kwargs:
         if keyword in refuses:
             raise UnsupportedError(f"{keyword}= is not supported by {name}(). Leave it out.")
-    if not any(slot.kind is Parameter.VAR_KEYWORD for slot in signature.parameters.values()):
+    if [*signature.parameters.values()][-1].kind is not Parameter.VAR_KEYWORD:
         check_keywords(name, kwargs, signature.parameters)
     try:
-        arguments = signature.bind(*args, **kwargs).arguments
+        result = form(*args, **kwargs)
+    except TypeError:
+        _check_binding(
+            name, signature, args, kwargs
+        )  # a wrong call is reported under its public name
+        raise
+    if isinstance(result, Recorded):
+        return replace(result, call=f"{name}({_argument_text(signature, args, kwargs)})")
+    return result
+
+
+def _check_binding(
+    name: str, signature: Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> None:
+    try:
+        signature.bind(*args, **kwargs)
     except TypeError as error:
         raise TypeError(f"{name}({', '.join(signature.parameters)}): {error}.") from None
-    result = form(*args, **kwargs)
-    if isinstance(result, Recorded):
-        return replace(result, call=f"{name}({_argument_text(arguments, signature)})")
-    return result
 
 
 def check_keywords(name: str, given: Collection[str], known: Collection[str]) -> None:
@@ -107,12 +118,16 @@ def describe(value: Any, otherwise: str = "...") -> str:
     return user_name_for(value) or getattr(value, "__name__", otherwise)
 
 
-def _argument_text(arguments: Mapping[str, Any], signature: Signature) -> str:
-    given: dict[str, Any] = {}
-    for name, value in arguments.items():
-        slot = signature.parameters[name]
-        if slot.kind is Parameter.VAR_KEYWORD:
-            given |= value
-        elif not (type(value) is type(slot.default) and value == slot.default):
-            given[name] = value
-    return ", ".join(f"{name}={describe(value)}" for name, value in given.items())
+def _argument_text(signature: Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> str:
+    """The arguments that are not at their defaults, in the signature's order."""
+    slots = signature.parameters
+    given = dict(zip(slots, args, strict=False)) | dict(kwargs)
+    texts = []
+    for name in (
+        *filter(given.__contains__, slots),
+        *(name for name in kwargs if name not in slots),
+    ):
+        value, default = given[name], slots[name].default if name in slots else Parameter.empty
+        if not (type(value) is type(default) and value == default):
+            texts.append(f"{name}={describe(value)}")
+    return ", ".join(texts)

@@ -15,9 +15,9 @@ def criterion(method: str, pairs: Pairs, h: float) -> float:
     """The estimate of integrated squared error that "ucv" or "bcv" minimises."""
     table = pairs.at(h)
     if method == "ucv":
-        total = table.total(h, [1], 0.25) - math.sqrt(8) * table.total(h, [1])
+        total = table.total(h, (1,), 0.25) - math.sqrt(8) * table.total(h, (1,))
     else:
-        total = table.total(h, [12, -12, 1], 0.25) / 64
+        total = table.total(h, (12, -12, 1), 0.25) / 64
     return (0.5 + total / pairs.n) / (pairs.n * h * math.sqrt(math.pi))
 
 

@@ -50,11 +50,15 @@ class ManyBandwidths:
 
     def search(self, n_starts: int | None) -> Optimum:
         """The best optimum found."""
+        import scipy.optimize  # noqa: F401 - its BLAS must be loaded to be limited
+
+        from rlocal._loops.threads import one_blas_thread
+
         # Small samples have the most local optima, and can afford more starts than np makes.
         affordable = min(_MOST_STARTS, _PAIRS_FOR_STARTS // len(self.criterion.data.sites) ** 2)
         n_starts = n_starts or max(min(len(self.axes), 5), affordable)
         descents: list[tuple[float, Floats]] = []
-        with progress(n_starts + 1, "Choosing bandwidths", "start") as self._bar:
+        with one_blas_thread, progress(n_starts + 1, "Choosing bandwidths", "start") as self._bar:
             for number in range(n_starts):
                 descents.append(self._descend(self._start(number), 1e-7, descents))
                 self._bar.update()

@@ -1,19 +1,19 @@
 """The distances between all pairs of values, binned as in R or finely enough to be exact."""
 
 import math
-from collections.abc import Sequence
 from functools import cache, cached_property, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal.bandwidth.rules import Values
 from rlocal.kernel_sums.binned import Grid, in_blocks, linear_bins
 
 # A fine table serves bandwidths within this factor, with this many bins to the smallest, and
 # distances out to this many times the largest.
 _SPAN, _BINS_PER_BANDWIDTH, _REACH = 12, 20, 12
+_SPARE = 64  # more than a run of lanes
 _MOST_UNSORTED_BINS = 2**17
 
 
@@ -23,13 +23,24 @@ class PairTable(NamedTuple):
     step: float
     counts: Floats
 
-    def total(self, h: float, polynomial: Sequence[float], rate: float = 0.5) -> float:
+    def total(self, h: float, polynomial: tuple[float, ...], rate: float = 0.5) -> float:
         """The sum over pairs of polynomial(t) * exp(-rate * t), where t is (distance / h)**2."""
         from rlocal._loops.bins import gaussian_terms
 
-        counts = self.counts[: math.ceil(min(1000**0.5 * h / self.step, self.counts.size))]
-        terms, work = np.array(polynomial, float), np.empty((2, counts.size))
-        return gaussian_terms(counts, self.step / h, rate, terms, work=work)
+        size = math.ceil(min(1000**0.5 * h / self.step, self.counts.size))
+        return gaussian_terms(
+            self.counts,
+            self.step / h,
+            rate,
+            _as_array(polynomial),
+            size,
+            work=np.empty((2, size + _SPARE)),
+        )
+
+
+@cache
+def _as_array(terms: tuple[float, ...]) -> Floats:
+    return read_only(np.array(terms, float))
 
 
 class Pairs(Protocol):
@@ -65,7 +76,7 @@ class PairsAsInR:
         occupancy = reduce(np.add, in_blocks(count, self.n, nb))
         counts = np.rint(lagged_products(occupancy * 1.0, occupancy.size))
         counts[0] = (counts[0] - self.n) / 2
-        self.table = PairTable(step, counts)
+        self.table = PairTable(step, read_only(counts))
         self.fullest = int(occupancy.max())
 
     def at(self, h: float) -> PairTable:
@@ -105,7 +116,7 @@ class FinePairs:
         # Each value is split between two bins, and has been paired with itself.
         counts[0] = (counts[0] - x.size + 2 * split) / 2
         counts[1] -= split
-        return PairTable(step, counts)
+        return PairTable(step, read_only(counts))
 
 
 def roughness(pairs: Pairs, order: int, g: float, unit: float) -> float:

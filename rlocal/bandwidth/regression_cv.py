@@ -1,6 +1,7 @@
 """The criteria that choose a kernel regression's bandwidths, and their gradients."""
 
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 from typing_extensions import override
@@ -10,7 +11,7 @@ from rlocal._support.messages import counted
 from rlocal.bandwidth.criteria import Criterion
 from rlocal.bandwidth.local_sums import LocalSums, local_sums, regression_request
 from rlocal.bandwidth.merged import RegressionData
-from rlocal.kernel_sums.direct import NEGLIGIBLE, gap_moments
+from rlocal.kernel_sums.direct import NEGLIGIBLE, KeptWeights, direct_moments, gap_moments
 from rlocal.kernel_sums.local_fit import LINEAR_CUTOFF, LocalFit
 from rlocal.kernel_sums.sites import Falloff
 
@@ -42,13 +43,15 @@ class RegressionCriterion(Criterion):
 
     @override
     def with_gradient(self, rates: Floats) -> tuple[float, Floats]:
-        falloff, sums, fit = self._fit(rates)
+        sites, falloff = self.data.sites, self.data.falloff(rates, self._request.queries)
+        moments = direct_moments(sites, falloff, self._request, self._cutoff, self._kept)
+        fit = LocalFit(moments, self._at)
         value, by_mean, by_leverage = self._score(falloff, fit)
         influence, residual = fit.forms()
         # d mean = -sum(weight gap influence residual), and d leverage = sum(weight gap influence²)
         combined = by_leverage[:, None] * influence - by_mean[:, None] * residual
-        forms = sums.moments.origins, influence, combined
-        by_site = gap_moments(self.data.sites, falloff, self._request, self._cutoff, forms)[1]
+        forms = moments.origins, influence, combined
+        by_site = gap_moments(sites, falloff, self._request, self._cutoff, forms, self._kept)[1]
         return value, by_site[:, :-1].sum(axis=0)
 
     @override
@@ -94,11 +97,18 @@ class RegressionCriterion(Criterion):
             )
         return found
 
+    @cached_property
+    def _kept(self) -> KeptWeights:
+        return KeptWeights.for_all(self.data.sites)
+
+    @property
+    def _at(self) -> Floats:
+        return self._request.queries[:, : len(self._request.features) - 1]
+
     def _fit(self, rates: Floats) -> tuple[Falloff, LocalSums, LocalFit]:
         falloff = self.data.falloff(rates, self._request.queries)
         sums = local_sums(self.data, falloff, self._request, self._cutoff)
-        at = self._request.queries[:, : len(self._request.features) - 1]
-        return falloff, sums, LocalFit(sums.moments, at, sums.is_empty)
+        return falloff, sums, LocalFit(sums.moments, self._at, sums.is_empty)
 
     def _score(self, falloff: Falloff, fit: LocalFit) -> tuple[float, Floats, Floats]:
         """The criterion, and its derivatives in each site's fit and leverage."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,19 +32,58 @@ class KernelDensities(Conditional):
 
     def __init__(self, column: Column, classes: Sequence[Any], fits: Sequence[DensityFit]) -> None:
         super().__init__(column, classes)
-        self.fits = fits
+        self.fits, self._peaks = fits, np.array([[fit.y.max()] for fit in fits])
         self._near = [_Cover(fit, _FAR_FROM_ALL) for fit in fits]
         self._reachable = [_Cover(fit, _FAR_FROM_CLASS) for fit in fits]
 
-    def log_densities(self, values: Floats, floor: Floor) -> LogDensities:
-        """The log density of finite values."""
-        from_all = np.logical_and.reduce([cover.misses(values) for cover in self._near])
+    @cached_property
+    def _ordinary(self) -> tuple[float, float]:
+        """An interval in which every class's curve is simply read. It may be empty."""
+        edges = [cover.edges for cover in (*self._near, *self._reachable)]
+        faint = [
+            fit.x[np.convolve(fit.y <= 2 * _NOISE * fit.y.max(), [1, 1, 1], "full")[1:-1] > 0]
+            for fit in self.fits
+        ]
+        middle = self.fits[0].x[[self.fits[0].y.argmax()]]
+        if self._tails(middle, self._curves(middle)).any():
+            return math.inf, -math.inf
+        stops = np.concatenate(
+            [*edges, *faint, *(np.nan_to_num(f._exact.bounds) for f in self.fits)]
+        )
+        return stops[stops <= middle].max(), stops[stops >= middle].min()
+
+    def _curves(self, values: Floats) -> Floats:
         curves = np.empty((len(self.fits), values.size))
         for fit, curve in zip(self.fits, curves, strict=True):
             _read_curve(fit, values, curve)
-        peaks = np.array([[fit.y.max()] for fit in self.fits])
-        in_tail = (curves <= _NOISE * peaks) | from_all
-        in_tail |= [cover.misses(values) for cover in self._reachable]
+        return curves
+
+    def _tails(self, values: Floats, curves: Floats) -> Bools:
+        from_all = np.logical_and.reduce([cover.misses(values) for cover in self._near])
+        return (
+            (curves <= _NOISE * self._peaks)
+            | from_all
+            | [c.misses(values) for c in self._reachable]
+        )
+
+    def log_densities(self, values: Floats, floor: Floor) -> LogDensities:
+        """The log density of finite values."""
+        curves, (low, high) = self._curves(values), self._ordinary
+        odd = np.flatnonzero((values <= low) | (values >= high) | (floor.eps > 0))
+        right, in_r = (
+            self._with_tails(values[odd], curves[:, odd], floor) if odd.size else (1, None)
+        )
+        curves[:, odd] = 1
+        logs = np.log(curves, out=curves)
+        logs[:, odd] = right
+        if in_r is None:
+            return LogDensities(logs)
+        others = logs.copy()
+        others[:, odd] = in_r
+        return LogDensities(logs, others)
+
+    def _with_tails(self, values: Floats, curves: Floats, floor: Floor) -> LogDensities:
+        in_tail, peaks = self._tails(values, curves), self._peaks
         # R's floor lands wherever its own rounding noise happens to be negative.
         curves[curves <= np.maximum(floor.eps, _CLIPPED_NOISE * peaks)] = floor.threshold
         in_r = np.log(curves)

@@ -26,7 +26,9 @@ class Grid(NamedTuple):
 
     def nodes(self) -> Floats:
         """The nodes' positions."""
-        return np.linspace(self.low, self.high, self.size)
+        nodes = np.arange(self.size) * (self.step if self.size > 1 else 0.0) + self.low
+        nodes[1:][-1:] = self.high  # as np.linspace has them, at a third of its cost
+        return nodes
 
 
 def in_blocks(task: Callable[[slice], Answer], n: int, answer_size: int = 1) -> list[Answer]:
@@ -59,6 +61,11 @@ def linear_bins(x: Floats, weights: Floats | None, grid: Grid) -> Bins:
 
 def smooth(masses: Floats, heights: Floats) -> Floats:
     """Convolve masses on a grid with a symmetric kernel, given at the lags 0, 1 and so on."""
-    size, circle = masses.size, np.zeros(2 * masses.size)
-    circle[: heights.size], circle[: -heights.size : -1] = heights, heights[1:]
-    return np.maximum(np.fft.irfft(np.fft.rfft(masses, 2 * size) * np.fft.rfft(circle))[:size], 0)
+    size, both = masses.size, np.zeros((2, 2 * masses.size))
+    both[0, :size], both[1, : heights.size], both[1, : -heights.size : -1] = (
+        masses,
+        heights,
+        heights[1:],
+    )
+    spectra = np.fft.rfft(both)
+    return np.maximum(np.fft.irfft(spectra[0] * spectra[1])[:size], 0)

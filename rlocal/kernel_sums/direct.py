@@ -1,14 +1,31 @@
 """Kernel sums over every site that carries weight, threaded over the queries."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, Ints
 from rlocal.kernel_sums.sites import Falloff, Moments, Request, Sites, padded
 
 _GAP_CODES = {"numeric": 0, "nominal": 1, "ordered": 2}
-NEGLIGIBLE = 50.0  # a weight of exp(-50) cannot move a sum of a million others
+NEGLIGIBLE = 44.0  # a million weights of exp(-44) cannot move a sum by 1e-13
+_MOST_KEPT_SITES = 1500
+
+
+class KeptWeights(NamedTuple):
+    """Room for the weights of `direct_moments`, which `gap_moments` then reuses."""
+
+    weights: Floats
+    windows: Ints
+
+    @classmethod
+    def for_all(cls, sites: Sites) -> "KeptWeights":
+        """With each site as a query. There is none unless they are few."""
+        n = len(sites) * (len(sites) <= _MOST_KEPT_SITES)
+        return cls(np.empty((n, sites.padded[1].size)), np.empty((n, 2), np.int64))
+
+
+_NOTHING_KEPT = KeptWeights(np.empty((0, 0)), np.empty((0, 2), np.int64))
 
 
 def _weighting(sites: Sites, falloff: Falloff, cutoff: float) -> Any:
@@ -24,7 +41,11 @@ def _weighting(sites: Sites, falloff: Falloff, cutoff: float) -> Any:
 
 
 def direct_moments(
-    sites: Sites, falloff: Falloff, request: Request, cutoff: float = NEGLIGIBLE
+    sites: Sites,
+    falloff: Falloff,
+    request: Request,
+    cutoff: float = NEGLIGIBLE,
+    kept: KeptWeights = _NOTHING_KEPT,
 ) -> Moments:
     """The requested sums, skipping only weights under exp(-cutoff) of the largest."""
     from rlocal._loops import kernel_moments, threads
@@ -49,6 +70,8 @@ def direct_moments(
             log_scales=found.log_scales[block],
             origins=found.origins[block],
             sums=found.sums[block],
+            kept=kept.weights[block],
+            windows=kept.windows[block],
         )
 
     threads.for_blocks(add_up, len(queries), _cost(sites, falloff, cutoff))
@@ -61,6 +84,7 @@ def gap_moments(
     request: Request,
     cutoff: float = NEGLIGIBLE,
     forms: tuple[Floats, Floats, Floats] | None = None,
+    kept: KeptWeights = _NOTHING_KEPT,
 ) -> tuple[Floats, Floats]:
     """For each query, a log scale and the sums of weight * two linear forms * each variable's gap.
 
@@ -80,6 +104,7 @@ def gap_moments(
         kernel_moments.gap_moments(
             *(by, features, origins[block], first[block], second[block]),
             *(request.queries[block], falloff.rates, request.own[block]),
+            *(kept.weights[block], kept.windows[block]),
             work=np.empty((3, by.counts.size)),
             running=np.zeros((p + 1, WIDTH)),
             log_scales=log_scales[block],

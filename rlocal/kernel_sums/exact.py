@@ -8,7 +8,7 @@ from rlocal.kernel_sums.series import series_moments
 from rlocal.kernel_sums.sites import Falloff, Moments, Request, Sites
 
 _FEWEST_PAIRS_FOR_SERIES = 500_000
-_FEWEST_SITES_PER_BANDWIDTH, _FEWEST_SITES_PER_WINDOW = 16, 150
+_FEWEST_SITES_PER_BANDWIDTH, _FEWEST_SITES_PER_WINDOW = 10, 150
 
 
 def kernel_moments(

@@ -12,7 +12,7 @@ from rlocal.kernel_sums.sites import Falloff, Request, Sites
 from rlocal.kernel_sums.windows import window_sums
 from rlocal.kernels import Kernel
 
-_MOST_STEPS = 200
+_NEWTON_STEPS, _MOST_STEPS = 40, 100
 
 
 def line_sites(x: Floats, weights: Floats | None) -> Sites:
@@ -22,7 +22,7 @@ def line_sites(x: Floats, weights: Floats | None) -> Sites:
         return Sites(values[None], np.bincount(positions, weights[weights > 0]) * 1.0, ["numeric"])
     values = np.sort(x)
     if (is_new := values[1:] != values[:-1]).all():
-        return Sites(values[None], np.full(x.size, 1 / x.size), ["numeric"])
+        return Sites(values[None], np.broadcast_to(1 / x.size, x.size), ["numeric"])
     starts = np.flatnonzero(np.append(True, is_new))
     return Sites(values[None, starts], np.diff(starts, append=x.size) / x.size, ["numeric"])
 
@@ -73,13 +73,14 @@ class Line:
         x, before = self.sites.columns[0], self._mass_before
         points = x[np.searchsorted(before[1:-1], masses)]
         low, high, going = points - self.reach, points + self.reach, np.arange(masses.size)
-        for _ in range(_MOST_STEPS):
+        for step in range(_MOST_STEPS):
             at = points[going]
             excess = self.mass_below(at) - masses[going]
             low[going], high[going] = np.where(excess < 0, [at, high[going]], [low[going], at])
             with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 newton = at - excess / self.density(at)
-            is_inside = (low[going] <= newton) & (newton <= high[going])
+            is_inside = (low[going] < newton) & (newton < high[going]) & (step < _NEWTON_STEPS)
+            is_inside |= newton == at
             points[going] = np.where(is_inside, newton, (low[going] + high[going]) / 2)
             going = going[abs(points[going] - at) > 1e-11 * self.bw + np.spacing(abs(at))]
             if not going.size:

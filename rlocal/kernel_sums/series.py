@@ -20,21 +20,24 @@ def series_moments(sites: Sites, falloff: Falloff, request: Request) -> tuple[Mo
     x, targets, h = sites.columns[0], request.queries[:, 0], falloff.width
     features, pairs = request.features, request.pairs
     # The variable itself is measured from each query. Other features share one origin.
-    is_x = np.array([False, *(np.array_equal(feature, x) for feature in features)])
-    centres = features[:, len(sites) // 2]
-    factors = np.vstack([np.ones(x.size), features - centres[:, None]])
-    factors[is_x] = 1
-    products, powers = factors[pairs[:, 0]] * factors[pairs[:, 1]], is_x[pairs].sum(axis=1)
+    is_x = np.array([False, *(f[0] == x[0] and np.array_equal(f, x) for f in features)])
+    centres, powers = features[:, len(sites) // 2], is_x[pairs].sum(axis=1)
+    products = np.empty((len(pairs), x.size))
+    for product, pair in zip(products, pairs.tolist(), strict=True):
+        product[:] = sites.counts
+        for a in (a - 1 for a in pair if a and not is_x[a]):
+            product *= features[a] - centres[a]
 
-    order = np.argsort(targets, kind="stable")
+    is_sorted = (targets[1:] >= targets[:-1]).all()
+    order = slice(None) if is_sorted else np.argsort(targets)
     transform = partial(_slide, falloff.polynomials[0]) if falloff.is_bounded else _transform
-    in_order, counts = transform(sites, products * sites.counts, powers, targets[order], h)
+    in_order, counts = transform(sites, products, powers, targets[order], h)
     sums, nearby = np.empty_like(in_order), np.empty_like(counts)
     nearby[order] = counts
     for row, power in enumerate(powers):
         sums[row, order] = in_order[row] * h**power
-        if power == 0:  # a left-out row lies at the query, with weight 1
-            sums[row] -= products[row][request.own] * (request.own >= 0)
+        if power == 0 and request.own.max() >= 0:  # a left-out row lies at the query, with weight 1
+            sums[row] -= products[row][request.own] / sites.counts[request.own] * (request.own >= 0)
     sums = sums.T
 
     doubtful = ~(sums[:, 0] > _LEAST_WEIGHT * nearby)
@@ -84,8 +87,14 @@ def _transform(
     from rlocal._loops import threads
 
     x = sites.columns[0]
-    box_numbers = np.floor((x - x[x.size // 2]) / (loops.BOX * h))
-    edges = np.concatenate([[0], np.flatnonzero(np.diff(box_numbers)) + 1, [x.size]])
+    width = loops.BOX * h
+    if x[-1] - x[0] < width * x.size / 50:
+        edges = np.unique(
+            np.append(np.searchsorted(x, x[0] + np.arange(0, x[-1] - x[0] + width, width)), x.size)
+        )
+    else:  # most boxes may be empty
+        box_numbers = np.floor((x - x[x.size // 2]) / width)
+        edges = np.concatenate([[0], np.flatnonzero(np.diff(box_numbers)) + 1, [x.size]])
     lows, highs = x[edges[:-1]], x[edges[1:] - 1]
     centres = (lows + highs) / 2
     power_sums = np.zeros((centres.size, len(values), loops.TERMS + int(powers.max())))

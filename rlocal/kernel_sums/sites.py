@@ -43,7 +43,11 @@ class Sites:
     def stretches(self, reach: float) -> tuple[Floats, Floats]:
         """The starts and stops of the first variable's stretches within `reach` of a site."""
         x = self.columns[0]
-        breaks = np.flatnonzero(np.diff(x) > 2 * reach)
+        # A wide gap between neighbours is also one between every 32nd site, so few need a look.
+        starts = 32 * np.flatnonzero(np.diff(x[::32], append=x[-1]) > 2 * reach)
+        near = (starts[:, None] + np.arange(32)).ravel()
+        near = near[near < x.size - 1]
+        breaks = near[x[near + 1] - x[near] > 2 * reach]
         return x[np.append(0, breaks + 1)] - reach, x[np.append(breaks, -1)] + reach
 
 

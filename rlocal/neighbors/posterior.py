@@ -76,7 +76,7 @@ class Posterior:
     def __init__(self, sites: Sites, classes: Ints, k_max: int | None, beta_max: float) -> None:
         self.sites, self.classes, self.n_classes = sites, classes, int(classes.max()) + 1
         doublings = math.log2(max(self.n_classes, 2)) - 1 + max(math.log2(beta_max / 50), 0)
-        self.scale = _Scale(beta_max, 32 + 8 * math.ceil(doublings))
+        self.scale = _Scale(beta_max, 32 + 16 * math.ceil(doublings / 2))
         self.lags, self.log_totals = np.empty(0), np.empty((0, self.scale.n_nodes))
         n = sites.n
         limit = k_max or min(n - 1, max(_MOST_NEIGHBOURS // n, _FIRST_CAP))

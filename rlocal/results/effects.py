@@ -112,6 +112,7 @@ def _draw_curve(
         if band is not None:
             ax.vlines(grid, *band, color=line["color"])
         canvas.level_ticks(ax.xaxis, column.levels)
+        ax.set_xlim(-0.5, len(column.levels) - 0.5)
         return
     ax.plot(column.restored(grid), response.restored(fit), **line)
     if band is not None:

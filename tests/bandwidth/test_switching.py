@@ -112,3 +112,9 @@ def test_summaries_of_many_values_are_numpys(shape, rng):
     assert values.iqr == pytest.approx(
         np.ptp(np.quantile(x, [0.25, 0.75])), rel=1e-6 if shape == "offset" else 1e-14
     )
+
+
+def test_sj_does_not_resolve_the_rounding_of_a_large_sample():
+    x = rl.rnorm(10**6, seed=1)
+    with pytest.warns(rl.DiffersFromRWarning, match="rounding"):
+        assert rl.bw_SJ(x.round(1)) == pytest.approx(0.067, rel=0.05)

@@ -47,6 +47,19 @@ MAKERS = {
     "get_knnx": lambda d: rl.get_knnx(d[[X]], d[[X]], 3),
     "density": lambda d: rl.density(d[X]),
     "density by formula": lambda d: rl.density(f"~ log(`{X}`)", d),
+    "density by group": lambda d: rl.density(f"~ `{X}` | `{GROUP}`", d),
+    "joint density": lambda d: rl.density(d[[X, "z"]], bounds={"z": (0, None)}),
+    "joint density by group": lambda d: rl.density(f"~ . | `{GROUP}`", d),
+    "bkde": lambda d: rl.bkde(d[X]),
+    "kde2d": lambda d: rl.kde2d(d[X], d["z"]),
+    "npudensbw": lambda d: rl.npudensbw(d),
+    "npudens": lambda d: rl.npudens("~ .", d),
+    "kda": lambda d: rl.kda(f"`{GROUP}` ~ .", d),
+    "ksmooth": lambda d: rl.ksmooth(d[X], d["z"]),
+    "locpoly": lambda d: rl.locpoly(d["z"], d[X], 1, bandwidth=0.6),
+    "lowess": lambda d: rl.lowess(d[[X, "z"]]),
+    "loess": lambda d: rl.loess(f"z ~ `{X}`", d),
+    "npreg with gradients": lambda d: rl.npreg("z ~ .", d, [9, 0.1], True, bwtype="adaptive_nn"),
     "npregbw": lambda d: rl.npregbw("z ~ .", d),
     "npreg": lambda d: rl.npreg("z ~ .", d),
     "npreg at new rows": lambda d: rl.npreg(f"z ~ scale(`{X}`)", d, exdat=d[:5]),
@@ -107,12 +120,7 @@ def test_an_update_without_changes_gives_the_same(result):
     if hasattr(result, "update"):
         assert_frame_equal(pickle.loads(pickle.dumps(result)).update().tidy(), result.tidy())
     else:
-        assert type(result).__name__ in (
-            "NearestRows",
-            "KnnRegression",
-            "KknnPredictions",
-            "IntervalSet",
-        )
+        assert not hasattr(result, "frame")  # only what is no model lacks it
 
 
 def test_a_model_with_a_local_function_opens_in_a_fresh_process(iris, tmp_path):
@@ -156,3 +164,24 @@ def test_level_sets_are_at_their_distance(iris):
         path.vertices[path.codes != path.CLOSEPOLY] - pair.median().to_numpy()
     ) / pair.std().to_numpy()
     np.testing.assert_allclose(abs(gaps).sum(axis=1), contours.levels[2], rtol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("density", "bandwidth"),
+        ("naive_bayes", "fit"),
+        ("kda", "marginals"),
+        ("npudens", "surface"),
+        ("npreg", "gradients"),
+        ("npreg", "residuals"),
+        ("npreg", "bandwidth"),
+        ("loess", "residuals"),
+        ("bayes_knn", "beta"),
+        ("bayes_knn", "fit"),
+    ],
+)
+def test_the_other_kinds_of_plot_are_drawn_and_labelled(name, kind, awkward):
+    axes = np.ravel(MAKERS[name](awkward).plot(kind=kind))
+    axes[0].figure.canvas.draw()
+    assert all(ax.get_xlabel() and ax.get_ylabel() and (ax.lines or ax.collections) for ax in axes)

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info
 
 import rlocal as rl
+from rlocal.bandwidth.regression_cv import RegressionCriterion
 
 
 @pytest.fixture
@@ -115,3 +117,93 @@ def test_a_line_is_extended_exactly_where_np_has_only_noise():
     fit = rl.npreg("I(10 * x) ~ x", {"x": np.linspace(0, 1, 11)}, bws=0.1, regtype="ll")
     with pytest.warns(rl.DiffersFromRWarning, match="local slope"):
         assert_allclose(fit.predict([3, 3.5, 4]), [30, 35, 40])
+
+
+@pytest.mark.parametrize("ckertype", ["epanechnikov", "uniform", "triangular"])
+@pytest.mark.parametrize("regtype", ["lc", "ll"])
+def test_an_empty_window_gets_the_nearest_responses_and_no_zero(wave, ckertype, regtype):
+    fit = rl.npreg("y ~ x", wave, bws=0.1, ckertype=ckertype, regtype=regtype)
+    with pytest.warns(rl.DiffersFromRWarning, match="returns 0"):
+        found = fit.predict({"x": [3, -1e6]}, se_fit=True)
+    assert_allclose(found["fit"], wave["y"][[wave["x"].idxmax(), wave["x"].idxmin()]])
+    assert np.isinf(found["se_fit"]).all()
+
+
+@pytest.mark.parametrize("regtype", ["lc", "ll"])
+def test_the_triangular_kernel_follows_its_definition(wave, regtype):
+    x, y = wave["x"].to_numpy(), wave["y"].to_numpy()
+
+    def slow(at):
+        weights = np.maximum(1 - abs(x - at) / 0.15, 0)
+        return np.polyfit(x - at, y, regtype == "ll", w=weights**0.5)
+
+    points = np.array([0.1, 0.45, 0.8])
+    fit = rl.npreg("y ~ x", wave, 0.15, exdat=points, ckertype="triangular", regtype=regtype)
+    assert_allclose(fit.mean, [slow(at)[-1] for at in points])
+    slopes = [
+        slow(at)[0] if regtype == "ll" else (slow(at + 1e-6) - slow(at - 1e-6))[0] / 2e-6
+        for at in points
+    ]
+    assert_allclose(fit.grad[:, 0], slopes, rtol=1e-6)
+
+
+@pytest.mark.parametrize("ckertype", ["gaussian", "epanechnikov", "uniform", "triangular"])
+@pytest.mark.parametrize("regtype", ["lc", "ll"])
+def test_many_rows_agree_with_the_exact_sums(ckertype, regtype, rng):
+    x = rng.uniform(size=70_000)
+    table = pd.DataFrame({"x": x, "y": np.sin(6 * x) + rng.normal(0, 0.3, x.size)})
+    fit = rl.npreg("y ~ x", table, regtype=regtype, ckertype=ckertype)
+    few = fit.predict(table[:50], se_fit=True)  # too few for the linear-time sums
+    assert_allclose(fit.mean[:50], few["fit"], atol=1e-9)
+    assert_allclose(fit.merr[:50], few["se_fit"], rtol=1e-6)
+    assert all(fit.bws.update(bws=fit.bw * factor).fval > fit.bws.fval for factor in (0.7, 1.4))
+
+
+def test_fine_structure_is_found_among_many_rows(rng):
+    x = rng.uniform(size=70_000)
+    y = 3 * x + np.sin(3000 * x) / 2 + rng.normal(0, 0.5, x.size)
+    with pytest.warns(rl.DiffersFromRWarning, match="local optimum"):
+        assert rl.npregbw(xdat=x, ydat=y).bw[0] < 3e-4
+
+
+def test_a_factors_gradient_has_the_error_of_a_difference(penguins):
+    fit = rl.npreg("body_mass_g ~ sex", penguins, bws=0, exdat={"sex": ["female", "male"]})
+    with pytest.warns(rl.DiffersFromRWarning, match="standard error of 0"):
+        assert fit.gerr[:, 0].tolist() == pytest.approx([0, np.hypot(*fit.merr)])
+    assert fit.grad[:, 0].tolist() == pytest.approx([0, np.diff(fit.mean)[0]])
+
+
+@pytest.mark.parametrize("bwtype", ["generalized_nn", "adaptive_nn"])
+def test_nearest_neighbour_errors_do_not_depend_on_the_first_row(wave, bwtype):
+    with pytest.warns(rl.DiffersFromRWarning, match="first row's bandwidth"):
+        forwards, backwards = (
+            rl.npreg("y ~ x", d, 9, bwtype=bwtype).merr for d in (wave, wave[::-1])
+        )
+    assert_allclose(forwards, backwards[::-1])
+
+
+def test_each_left_out_line_uses_its_own_nearest_neighbour_bandwidth(wave):
+    with pytest.warns(rl.DiffersFromRWarning, match="depends on their order"):
+        found = rl.npregbw("y ~ x", wave, "ll", bwtype="generalized_nn")
+    (x, y), errors = wave.to_numpy().T, []
+    for at, response in zip(x, y, strict=True):
+        h = np.sort(abs(x - at))[int(found.bw[0])]
+        errors.append(
+            response - np.polyfit(x - at, y, 1, w=np.exp(-(((x - at) / h) ** 2) / 4) * (x != at))[1]
+        )
+    assert found.fval == pytest.approx(np.mean(np.square(errors)))
+
+
+def test_a_long_search_shows_its_progress_and_can_be_interrupted(wave, monkeypatch, capsys):
+    monkeypatch.setattr("rlocal._support.progress._PATIENCE", 0)
+    rl.npregbw("y ~ x + I(x > 0.5)", wave)
+    assert "Choosing bandwidths" in capsys.readouterr().err
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    before = threadpool_info()
+    monkeypatch.setattr(RegressionCriterion, "with_gradient", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        rl.npregbw("y ~ x + I(x > 0.5)", wave)
+    assert threadpool_info() == before

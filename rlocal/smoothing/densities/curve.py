@@ -48,7 +48,7 @@ def density_curve(exact: Distribution, layout: Layout) -> Curve:
     if low > high:
         raise ValueError(f"from_={low:g} is above to={high:g}. Give the lower end first.")
     check_resolvable(bw, low, high)
-    points: Floats = np.linspace(low, high, layout.n or DEFAULT_POINTS)
+    points = Grid(low, high, layout.n or DEFAULT_POINTS).nodes()
     size = max(DEFAULT_POINTS, 2 ** (points.size - 1).bit_length())
     grid = Grid(low - layout.ext * bw, high + layout.ext * bw, size)
     if not bounds.is_open:

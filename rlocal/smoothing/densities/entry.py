@@ -49,7 +49,7 @@ def _of_values(
     if checks.flag("give_Rkern", give_Rkern):
         return how.kernel.roughness
     options |= {
-        "bw": deepcopy(bw),
+        "bw": bw if np.isscalar(bw) else deepcopy(bw),
         "bounds": how.bounds,
         "subdensity": subdensity,
         "warnWbw": warnWbw,

@@ -79,10 +79,15 @@ class DensityFit(Refittable):
         points, index = self._points(newdata)
         return pd.Series(self._exact.density(points), index, name="density")
 
-    def cdf(self, newdata: Any = None) -> pd.Series | float:
-        """The share of the area to the left of some points, which are as in `predict`."""
+    def cdf(self, newdata: Any = None) -> pd.Series | Floats | float:
+        """The share of the area to the left of some points, which are as in `predict`.
+
+        A number gives a number and an array an array, so that SciPy's tests can call it.
+        """
         points, index = self._points(newdata)
         shares = self._exact.cdf(points)
+        if isinstance(newdata, np.ndarray):
+            return shares
         return shares[0] if np.isscalar(newdata) else pd.Series(shares, index, name="cdf")
 
     def quantile(self, probs: Any = (0, 0.25, 0.5, 0.75, 1)) -> Any:

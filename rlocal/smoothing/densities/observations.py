@@ -10,7 +10,6 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.frozen import Frozen
 from rlocal._support.messages import listed, shown, warn
 from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column, conform
@@ -107,7 +106,7 @@ class Bounds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Frozen):
+class Sample:
     """Finite values and their weights. `n` counts infinite values too, as R does."""
 
     summary: Values

@@ -104,7 +104,13 @@ def smoother(
         checks.flag("old_coords", old_coords),
     )
     bandwidth = _bandwidth(bw, width, method, chosen)
-    return Smoother(chosen, bandwidth, checks.positive("adjust", adjust), layout, deepcopy(bounds))
+    return Smoother(
+        chosen,
+        bandwidth,
+        checks.positive("adjust", adjust),
+        layout,
+        None if bounds is None else deepcopy(bounds),
+    )
 
 
 def other_spellings(arguments: Collection[str]) -> set[str]:

@@ -62,6 +62,9 @@ def plot_criterion(values: Values, bw: float, selector: str, ax: Any, style: dic
         )
     (ax,) = canvas.panels(ax, 1)
     ax.plot(grid, heights, **canvas.styled(style, color="black"))
+    if selector.startswith("SJ"):
+        # The error grows as the fourth power, which would flatten the dip.
+        ax.set_ylim(0, min(heights.max(), 4 * heights.min()))
     used = ax.axvline(bw, color=canvas.GREY, linewidth=5, alpha=0.35)
     marks = [
         ax.axvline(

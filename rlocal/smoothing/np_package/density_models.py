@@ -160,6 +160,7 @@ class NpDensityFit(Model):
                 panel.vlines(grid, 0, heights, color=look["color"])
                 panel.plot(grid, heights, **({"marker": "o", "linestyle": "none"} | look))
                 canvas.level_ticks(panel.xaxis, column.levels)
+                panel.set_xlim(-0.5, len(column.levels) - 0.5)
             else:
                 panel.plot(column.restored(grid), heights, **look)
             canvas.label_axes(panel, column.name, "Density")

@@ -21,15 +21,11 @@ from rlocal.results import canvas, layout, planes
 from rlocal.results.base import Model
 from rlocal.results.effects import chosen_predictors, plot_effects
 from rlocal.results.report import Report
+from rlocal.smoothing.scatterplots.points import plain_scale
 
 _MOST_PREDICTORS = 4
 _MOST_ERROR_CELLS = 2**26  # standard errors need an operator with a cell for each pair of rows
 _CONTROLS = ("surface", "statistics", "trace_hat", "cell", "iterations")
-
-
-def _by_columns(x: Floats) -> Floats:
-    """scikit-misc hands its Fortran routines a matrix's rows, where they read columns."""
-    return x.T.ravel().reshape(x.shape)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,9 +48,9 @@ class LoessFit(Model):
     def _fit(self) -> Any:
         from skmisc.loess import loess
 
-        x, y = self.frame.matrix() - self._centre, self.frame.response.values
+        x, y = self._matrix(self.frame), self.frame.response.values
         try:
-            fit = loess(_by_columns(x), y.copy(), self._weights.copy(), **self._options)
+            fit = loess(x, y.copy(), self._weights.copy(), **self._options)
             fit.fit()
         except ValueError as error:
             cause = " ".join(str(error).removeprefix("b").strip("'\"").replace("\\n", " ").split())
@@ -65,11 +61,13 @@ class LoessFit(Model):
             ) from None
         return fit
 
-    @cached_property
-    def _centre(self) -> Floats:
-        """A far offset would cost digits. A near one stays, as rounding decides ties in R."""
-        x = self.frame.matrix()
-        return np.where(abs(x[0]) > 1e4 * np.ptp(x, axis=0), x[0], 0)
+    def _matrix(self, rows: Rows) -> Floats:
+        """The predictors as scikit-misc needs them: its Fortran reads rows as columns."""
+        origins, units = np.array(
+            [plain_scale(column.values) for column in self.frame.predictors]
+        ).T
+        x = (rows.matrix() - origins) / (units if self._options["normalize"] else units.max())
+        return x.T.ravel().reshape(x.shape)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_fit"}
@@ -102,7 +100,7 @@ class LoessFit(Model):
             size := max(_MOST_ERROR_CELLS // self.n // 8, 1) if with_errors else positions.size + 1,
         ):
             at = positions[start : start + size]
-            found = self._fit.predict(_by_columns(x[at] - self._centre), stderror=with_errors)
+            found = self._fit.predict(self._matrix(rows.take(at)), stderror=with_errors)
             fit[at], errors[at] = found.values, found.stderr if with_errors else np.nan
         return fit, errors if with_errors else None
 

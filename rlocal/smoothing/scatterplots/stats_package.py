@@ -12,7 +12,7 @@ from rlocal.columns.column import conform
 from rlocal.columns.tables import as_series, as_table
 from rlocal.columns.vectors import complete_numbers
 from rlocal.kernel_sums.windows import window_sums
-from rlocal.smoothing.scatterplots.points import Points, SmoothCurve
+from rlocal.smoothing.scatterplots.points import Points, SmoothCurve, plain_scale
 
 _NORMAL_SD, _NORMAL_REACH = 0.3706506, 4  # the sd puts the quartiles at a quarter of the bandwidth
 _MOST_POINTS = 10**8
@@ -135,10 +135,13 @@ def lowess(
     delta = 0.01 * float(np.ptp(data.x)) if delta is None else checks.number("delta", delta, 0)
     order = np.argsort(data.x, kind="stable")
     across, up = data.x[order], data.y[order]
+    (x_origin, x_unit), (y_origin, y_unit) = plain_scale(across), plain_scale(up)
+    plain = (up - y_origin) / y_unit, (across - x_origin) / x_unit
     with np.errstate(invalid="ignore", divide="ignore"):
         fit = (
-            smooth(up, across, min(f, 1), passes, delta, is_sorted=True)[:, 1]
+            smooth(*plain, min(f, 1), passes, delta / x_unit, is_sorted=True)[:, 1]
             if up.size > 1
-            else up
+            else plain[0]
         )
+    fit = y_origin + y_unit * fit
     return SmoothCurve(across, fit, data, "Lowess", {"Span": f, "Robustness iterations": passes})
