@@ -121,3 +121,10 @@ def test_the_summary_compares_the_selectors_and_the_plot_shows_the_criterion(fai
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert "cannot be found" in rl.density([0] * 80 + [1, 2]).summary().as_text()
+
+
+def test_the_ends_of_a_curve_of_dates_can_be_dates():
+    days = pd.Series(pd.date_range("2020-01-01", periods=50))
+    fit = rl.density(days, from_=days[10], to=days[20].date())
+    assert np.ptp(fit.x) == pytest.approx(10)
+    assert fit.x[0] == rl.density(days, cut=0).x[0] + 10

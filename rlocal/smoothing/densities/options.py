@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import date
 from inspect import signature
 from typing import Any
 
@@ -14,6 +15,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.messages import listed, shown
 from rlocal.bandwidth.rules import Values
 from rlocal.bandwidth.selectors import SELECTORS, select
+from rlocal.columns.column import as_column
 from rlocal.kernels import KERNELS, Kernel
 from rlocal.smoothing.densities.curve import MOST_POINTS, Layout
 
@@ -97,8 +99,8 @@ def smoother(
     chosen = KERNELS[checks.option("kernel", kernel if window is None else window, _KERNELS)]
     layout = Layout(
         None if n is None else checks.whole("n", n, 1, MOST_POINTS),
-        None if from_ is None else checks.number("from_", from_),
-        None if to is None else checks.number("to", to),
+        _end("from_", from_),
+        _end("to", to),
         checks.number("cut", cut),
         checks.number("ext", ext, minimum=0),
         checks.flag("old_coords", old_coords),
@@ -111,6 +113,12 @@ def smoother(
         layout,
         None if bounds is None else deepcopy(bounds),
     )
+
+
+def _end(name: str, value: Any) -> float | None:
+    if isinstance(value, date | np.datetime64):
+        value = as_column(name, [value]).values[0]
+    return None if value is None else checks.number(name, value)
 
 
 def other_spellings(arguments: Collection[str]) -> set[str]:

@@ -75,7 +75,8 @@ def checked_bandwidths(bws: Any, data: MergedRows) -> Floats:
     if values.size != len(names):
         raise ValueError(
             f"bws={shown(bws)} has {counted(values.size, 'value')}. "
-            f"Give one for each variable, in the order {listed(names)}."
+            f"Give one for each variable, in the order {listed(names)}, or pass bws=None "
+            "to choose them."
         )
     for j, (axis, bw) in enumerate(zip(data.in_order, values[data.order].tolist(), strict=True)):
         if data.counts_neighbours(axis):

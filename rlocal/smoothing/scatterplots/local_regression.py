@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, blocks
 from rlocal._support.interface import check_keywords, public
-from rlocal._support.messages import UnsupportedError, counted, listed
+from rlocal._support.messages import UnsupportedError, counted, listed, warn
 from rlocal.columns.tables import NamedColumns, paired
 from rlocal.columns.vectors import as_numbers, as_weights, numeric
 from rlocal.formula.blueprint import Rows
@@ -25,6 +25,7 @@ from rlocal.smoothing.scatterplots.points import plain_scale
 
 _MOST_PREDICTORS = 4
 _MOST_ERROR_CELLS = 2**26  # standard errors need an operator with a cell for each pair of rows
+_ONLY_WARNINGS = ("near singularities", "reciprocal condition number")
 _CONTROLS = ("surface", "statistics", "trace_hat", "cell", "iterations")
 
 
@@ -45,21 +46,54 @@ class LoessFit(Model):
     _options: Mapping[str, Any]
 
     @cached_property
-    def _fit(self) -> Any:
+    def _solution(self) -> tuple[Any, bool]:
+        return self._solved(self.frame.response.values, self._weights, self._options)
+
+    _fit = property(lambda self: self._solution[0])
+    _is_singular = property(lambda self: self._solution[1])
+
+    def _solved(self, y: Floats, weights: Floats, options: Mapping[str, Any]) -> tuple[Any, bool]:
+        """scikit-misc's fit, and whether some local fit needed a pseudoinverse."""
         from skmisc.loess import loess
 
-        x, y = self._matrix(self.frame), self.frame.response.values
+        fit = loess(self._matrix(self.frame), y.copy(), weights.copy(), **options)
         try:
-            fit = loess(x, y.copy(), self._weights.copy(), **self._options)
             fit.fit()
         except ValueError as error:
-            cause = " ".join(str(error).removeprefix("b").strip("'\"").replace("\\n", " ").split())
-            raise ValueError(
-                f"loess cannot fit these data with span={self._options['span']:g} and "
-                f"degree={self._options['degree']} ({cause}). Give a larger span, or a lower "
-                "degree."
-            ) from None
-        return fit
+            # It raises what are only warnings in R, once the fit is complete.
+            if not any(words in str(error) for words in _ONLY_WARNINGS):
+                raise self._failure(error) from None
+            return fit, True
+        return fit, False
+
+    def _failure(self, error: ValueError) -> ValueError:
+        cause = " ".join(str(error).removeprefix("b").strip("'\"").replace("\\n", " ").split())
+        return ValueError(
+            f"loess cannot fit these data with span={self._options['span']:g} and "
+            f"degree={self._options['degree']} ({cause}). Give a larger span, or a lower degree."
+        )
+
+    def _predicted(self, fit: Any, x: Floats, with_errors: bool = False) -> Any:
+        try:
+            return fit.predict(x, stderror=with_errors)
+        except ValueError as error:
+            raise self._failure(error) from None
+
+    def _linear_fit(self, y: Floats) -> Any:
+        """A fit of `y` that predicts with this model's final weights."""
+        weights, is_robust = self._weights, self._options["family"] == "symmetric"
+        if self._options["surface"] == "direct":  # scikit-misc then predicts with their squares
+            weights = np.sqrt(self._fit.outputs.robust if is_robust else weights)
+        options = {**self._options, "family": "gaussian", "statistics": "approximate"}
+        return self._solved(y, weights, options)[0]
+
+    def _errors_by_definition(self, x: Floats) -> Floats:
+        """From each row's share in the fit. scikit-misc's are wrong unless all weights are 1."""
+        variances = np.zeros(len(x))
+        for row in np.flatnonzero(self._weights):
+            found = self._predicted(self._linear_fit(1.0 * (np.arange(self.n) == row)), x)
+            variances += np.square(found.values) / self._weights[row]
+        return self.s * np.sqrt(variances)
 
     def _matrix(self, rows: Rows) -> Floats:
         """The predictors as scikit-misc needs them: its Fortran reads rows as columns."""
@@ -70,7 +104,7 @@ class LoessFit(Model):
         return x.T.ravel().reshape(x.shape)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_fit"}
+        return {name: value for name, value in vars(self).items() if name != "_solution"}
 
     n = property(lambda self: len(self.frame), doc="The number of observations.")
     enp = property(
@@ -94,14 +128,17 @@ class LoessFit(Model):
         if self._options["surface"] == "interpolate":
             usable &= ((training.min(axis=0) <= x) & (x <= training.max(axis=0))).all(axis=1)
         positions = np.flatnonzero(usable)
-        for start in range(
-            0,
-            positions.size,
-            size := max(_MOST_ERROR_CELLS // self.n // 8, 1) if with_errors else positions.size + 1,
-        ):
-            at = positions[start : start + size]
-            found = self._fit.predict(self._matrix(rows.take(at)), stderror=with_errors)
-            fit[at], errors[at] = found.values, found.stderr if with_errors else np.nan
+        is_weighted, is_direct = (self._weights != 1).any(), self._options["surface"] == "direct"
+        is_reweighted = is_direct and self._options["family"] == "symmetric"
+        are_given = with_errors and not (is_weighted or is_reweighted or self._is_singular)
+        y = self.frame.response.values
+        solved = self._linear_fit(y) if is_weighted and is_direct else self._fit
+        for part in blocks(positions.size, _MOST_ERROR_CELLS // (8 * self.n if are_given else 1)):
+            at = positions[part]
+            found = self._predicted(solved, points := self._matrix(rows.take(at)), are_given)
+            fit[at] = found.values
+            if with_errors:
+                errors[at] = found.stderr if are_given else self._errors_by_definition(points)
         return fit, errors if with_errors else None
 
     def predict(self, newdata: Any = None, se: bool = False) -> pd.Series | pd.DataFrame:
@@ -259,6 +296,8 @@ def loess(
         if column is None
         else as_numbers("weights", paired("weights", column, frame.table, len(frame.table)))
     )
+    if options["family"] == "symmetric" and (every[frame.rows] != 1).any():
+        raise UnsupportedError("weights= is not supported with family='symmetric'. Leave one out.")
     given = {
         "weights": weights,
         "span": span,
@@ -272,7 +311,11 @@ def loess(
     fit = LoessFit(
         frame, as_weights("weights", every[frame.rows], len(frame)), options, _recipe=recipe
     )
-    fit._fit  # noqa: B018 - so that any error is raised here
+    if fit._is_singular:
+        warn(
+            f"Some neighbourhoods have too few distinct points for degree={degree}, so as in R a "
+            "pseudoinverse is used there. A larger span or a lower degree avoids that."
+        )
     return fit
 
 

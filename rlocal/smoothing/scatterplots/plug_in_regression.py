@@ -110,22 +110,28 @@ def _share(name: str, value: Any) -> float:
 def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float]:
     """The residual variance, and the mean product of the second and fourth derivatives."""
 
+    def split(values: Floats, count: int) -> list[Floats]:
+        return np.split(values, np.arange(1, count) * (x.size // count))
+
     def blockwise(count: int) -> tuple[float, float]:
-        edges, squares, products = np.arange(1, count) * (x.size // count), 0.0, 0.0
-        for across, up in zip(np.split(x, edges), np.split(y, edges), strict=True):
-            half = (across[-1] - across[0]) / 2 or 1.0
+        squares, products = 0.0, 0.0
+        for across, up in zip(split(x, count), split(y, count), strict=True):
+            half = (across[-1] - across[0]) / 2
             u = (across - across[0]) / half - 1
-            degree = min(int(np.count_nonzero(np.diff(u))), _QUARTIC - 1)
-            powers = polynomial.polyvander(u, degree)
+            powers = polynomial.polyvander(u, _QUARTIC - 1)
             c = np.linalg.lstsq(powers, up, rcond=None)[0]
             squares += float(np.sum((up - powers @ c) ** 2))
-            if degree == _QUARTIC - 1:
-                products += float(
-                    24 * c[4] * polynomial.polyval(u, polynomial.polyder(c, 2)).sum() / half**6
-                )
+            second = polynomial.polyval(u, polynomial.polyder(c, 2))
+            products += float(24 * c[4] * second.sum() / half**6)
         return squares, products / x.size
 
-    fits = {count: blockwise(count) for count in range(1, most_blocks + 1)}
+    # With tied data, a block can have too few distinct values for a quartic.
+    fits = {
+        count: blockwise(count)
+        for count in range(1, most_blocks + 1)
+        if all(np.count_nonzero(np.diff(block)) >= _QUARTIC - 1 for block in split(x, count))
+    }
+    most_blocks = max(fits)
     noise = fits[most_blocks][0] / (x.size - _QUARTIC * most_blocks) or 1.0
     best = min(
         fits, key=lambda count: fits[count][0] / noise + 2 * _QUARTIC * count

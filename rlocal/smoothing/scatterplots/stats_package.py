@@ -12,7 +12,8 @@ from rlocal.columns.column import conform
 from rlocal.columns.tables import as_series, as_table
 from rlocal.columns.vectors import complete_numbers
 from rlocal.kernel_sums.windows import window_sums
-from rlocal.smoothing.scatterplots.points import Points, SmoothCurve, plain_scale
+from rlocal.smoothing.scatterplots.points import Points, SmoothCurve
+from rlocal.smoothing.scatterplots.robust_lines import robust_lines
 
 _NORMAL_SD, _NORMAL_REACH = 0.3706506, 4  # the sd puts the quartiles at a quarter of the bandwidth
 _MOST_POINTS = 10**8
@@ -97,7 +98,7 @@ def ksmooth(
 def lowess(
     x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
 ) -> SmoothCurve:
-    """Cleveland's robust local lines, like R's ``lowess``. statsmodels does the work.
+    """Cleveland's robust local lines, like R's ``lowess``.
 
     Parameters
     ----------
@@ -122,8 +123,6 @@ def lowess(
     >>> rl.lowess(faithful["eruptions"], faithful["waiting"]).y[[0, -1]].round(1)
     array([49.5, 84.1])
     """
-    from statsmodels.nonparametric.smoothers_lowess import lowess as smooth
-
     if y is None:
         table = as_table("x", x)
         x, y = (
@@ -135,13 +134,7 @@ def lowess(
     delta = 0.01 * float(np.ptp(data.x)) if delta is None else checks.number("delta", delta, 0)
     order = np.argsort(data.x, kind="stable")
     across, up = data.x[order], data.y[order]
-    (x_origin, x_unit), (y_origin, y_unit) = plain_scale(across), plain_scale(up)
-    plain = (up - y_origin) / y_unit, (across - x_origin) / x_unit
-    with np.errstate(invalid="ignore", divide="ignore"):
-        fit = (
-            smooth(*plain, min(f, 1), passes, delta / x_unit, is_sorted=True)[:, 1]
-            if up.size > 1
-            else plain[0]
-        )
-    fit = y_origin + y_unit * fit
+    # A power of two keeps the squares in range, and changes no comparison.
+    unit, level = 2.0 ** np.frexp(np.ptp(across))[1], np.median(up)
+    fit = level + robust_lines(across / unit, up - level, f, passes, delta / unit)
     return SmoothCurve(across, fit, data, "Lowess", {"Span": f, "Robustness iterations": passes})

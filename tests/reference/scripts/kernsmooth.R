@@ -47,8 +47,8 @@ for (pair in pairs) {
     case(ksmooth(.(x), .(y), .(kernel), .(h)), curve)
     case(ksmooth(.(x), .(y), .(kernel), .(2 * h), x.points = .(x)), curve)
   }
-  case(lowess(.(x), .(y)), curve, rtol = 1e-4, why = "statsmodels weighs the nearest and farthest points a little differently")
-  case(lowess(.(x), .(y), 0.3, 0, 0), curve, rtol = 1e-4, why = "statsmodels weighs the nearest and farthest points a little differently")
+  case(lowess(.(x), .(y)), curve)
+  case(lowess(.(x), .(y), 0.3, 0, 0), curve)
 }
 case(locpoly(mcycle$times, mcycle$accel, bandwidth = 1.445), curve)
 case(locpoly(faithful$eruptions, faithful$waiting, bandwidth = 0.25), curve)
@@ -57,7 +57,15 @@ case(locpoly(wave$x, wave$y, bandwidth = 0.05, range.x = c(0.2, 0.7)), curve)
 case(locpoly(wave$x, wave$y, bandwidth = 0.05, range.x = c(0.2, 0.7), truncate = FALSE), curve)
 case(locpoly(wave$x, drv = 1, bandwidth = 0.05), curve)
 case(ksmooth(cars$speed, cars$dist, range.x = c(0, 30), n.points = 61), curve)
-case(lowess(cars), curve, rtol = 1e-4, why = "statsmodels weighs the nearest and farthest points a little differently")
+case(lowess(cars), curve)
+# Skewed and tied data.
+for (f in c(0.1, 0.3, 2 / 3)) {
+  case(lowess(MASS::Animals$body, MASS::Animals$brain, .(f)), curve)
+  case(lowess(ToothGrowth$dose, ToothGrowth$len, .(f)), curve)
+  case(lowess(MASS::Boston$zn, MASS::Boston$medv, .(f)), curve)
+  case(lowess(cars$speed, cars$dist, .(f), delta = 2), curve)
+}
+case(dpill(MASS::Boston$zn, MASS::Boston$medv))
 
 local <- function(fit) list(fitted = as.vector(fit$fitted), enp = fit$enp, s = fit$s)
 with_errors <- function(found) list(fit = as.vector(found$fit), se_fit = as.vector(found$se.fit))
@@ -68,3 +76,11 @@ case(loess(mpg ~ wt * hp, mtcars, mtcars$cyl, span = 0.9, parametric = "hp", dro
 case(predict(loess(dist ~ speed, cars), data.frame(speed = c(4, 10.5, 25, 30)), se = TRUE), with_errors)
 case(predict(loess(dist ~ speed, cars, surface = "direct"), data.frame(speed = c(10.5, 30)), se = TRUE), with_errors)
 case(predict(loess(mpg ~ wt + hp, mtcars), data.frame(wt = c(2.5, 3.5), hp = c(100, 200)), se = TRUE), with_errors)
+case(loess(mpg ~ cyl, mtcars), local, rtol = 1e-7, why = "the fit is three means, and R counts 2.99999995 parameters")
+case(loess(dist ~ speed, cars, span = 0.2), local)
+case(predict(loess(mpg ~ carb, mtcars), data.frame(carb = c(4.5, 5)), se = TRUE), with_errors)
+for (surface in c("interpolate", "direct")) {
+  speeds <- data.frame(speed = c(10, 15.5))
+  case(predict(loess(dist ~ speed, cars, cars$speed, surface = .(surface)), speeds, se = TRUE), with_errors)
+  case(predict(loess(dist ~ speed, cars, family = "symmetric", surface = .(surface)), speeds, se = TRUE), with_errors)
+}
