@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from KDEpy import FFTKDE
 from numpy.random import Generator
-from scipy.stats import gaussian_kde
+from scipy.stats import bootstrap, gaussian_kde
 from sklearn.naive_bayes import GaussianNB
 
 import rlocal as rl
@@ -90,6 +90,15 @@ def boot_mean(d: pd.DataFrame) -> np.ndarray:
     return rl.boot(d["x"].to_numpy(), lambda x, i: x[i].mean(), R=10_000, seed=1).se
 
 
+def with_bca(name: str, d: pd.DataFrame) -> np.ndarray:
+    return np.array(rl.boot(d["x"], name, R=10_000, seed=1).ci(type="bca").bca)
+
+
+def scipy_bca(statistic: Callable, d: pd.DataFrame) -> np.ndarray:
+    found = bootstrap((d["x"].to_numpy(),), statistic, n_resamples=10_000, rng=1)
+    return np.array(found.confidence_interval)
+
+
 def sj(d: pd.DataFrame) -> float:
     return rl.density(d["x"], method="SJ").bw
 
@@ -123,5 +132,11 @@ WORKLOADS = [
              "scikit-learn", sklearn_bayes, 2, rtol=1e-5),
     Workload("boot of a function: n = 1000, R = 1e4", partial(normal, 1000), boot_mean,
              "R boot", "sd(boot(d$x, function(x, i) mean(x[i]), 10000)$t)", 3),
+    *(Workload(f"boot of {name!r}, with BCa: the same", partial(normal, 1000),
+               partial(with_bca, name), "SciPy", partial(scipy_bca, getattr(np, name)), 2, 1e-3)
+      for name in ("mean", "median")),
+    Workload("boot of a formula: n = 1000, R = 2000", partial(mixed, 1000),
+             lambda d: rl.boot("y ~ a + b + f", d, R=2000, seed=1).se, "R boot",
+             "apply(boot(d, function(d, i) coef(lm(y ~ a + b + f, d[i, ])), 2000)$t, 2, sd)", 50),
 ]
 # fmt: on

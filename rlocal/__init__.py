@@ -24,8 +24,11 @@ from rlocal.neighbors.r_packages.kknn_training import train_kknn
 from rlocal.random.distributions import rbinom, rexp, rnorm, rpois, runif
 from rlocal.random.sampling import sample
 from rlocal.random.stream import set_seed
-from rlocal.resampling.bootstrap import boot
 from rlocal.resampling.confidence import boot_ci
+from rlocal.resampling.diagnostics import boot_array, empinf
+from rlocal.resampling.entry import boot
+from rlocal.resampling.envelopes import envelope
+from rlocal.resampling.time_series import tsboot
 from rlocal.smoothing.densities.entry import density
 from rlocal.smoothing.densities.kernsmooth import bkde
 from rlocal.smoothing.densities.mass_package import kde2d
@@ -35,6 +38,9 @@ from rlocal.smoothing.scatterplots.local_polynomials import locpoly
 from rlocal.smoothing.scatterplots.local_regression import loess
 from rlocal.smoothing.scatterplots.plug_in_regression import dpill
 from rlocal.smoothing.scatterplots.stats_package import ksmooth, lowess
+from rlocal.validation.boot_package import cv_glm
+from rlocal.validation.entry import cv
+from rlocal.validation.tuning import tune
 
 __version__ = "0.1.0"
 
@@ -43,6 +49,7 @@ __all__ = [
     "bayes_knn",
     "bkde",
     "boot",
+    "boot_array",
     "boot_ci",
     "bw_SJ",
     "bw_bcv",
@@ -50,11 +57,15 @@ __all__ = [
     "bw_nrd0",
     "bw_ucv",
     "condense",
+    "cv",
+    "cv_glm",
     "daisy",
     "data",
     "density",
     "dpik",
     "dpill",
+    "empinf",
+    "envelope",
     "get_knn",
     "get_knnx",
     "kda",
@@ -90,4 +101,6 @@ __all__ = [
     "table",
     "tangent",
     "train_kknn",
+    "tsboot",
+    "tune",
 ]

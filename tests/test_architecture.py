@@ -19,7 +19,7 @@ LAYERS = [
     ["search", "kernel_sums"],
     ["bandwidth"],
     ["neighbors", "smoothing", "resampling"],
-    ["classification"],
+    ["classification", "validation"],
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
 

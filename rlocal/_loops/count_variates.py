@@ -82,14 +82,18 @@ def _poisson_by_rejection(state: Array, mean: float) -> int:
                 return int(count)
 
 
+@step
+def _poisson(state: Array, mean: float) -> int:
+    if mean >= 10:
+        return _poisson_by_rejection(state, mean)
+    return _poisson_by_inversion(state, mean) if mean > 0 else 0
+
+
 @serial_loop
 def fill_poissons(means: Floats, state: Array, out: Ints) -> None:
     """One Poisson variate for each mean."""
     for i in range(out.size):
-        if means[i] >= 10:
-            out[i] = _poisson_by_rejection(state, means[i])
-        else:
-            out[i] = _poisson_by_inversion(state, means[i]) if means[i] > 0 else 0
+        out[i] = _poisson(state, means[i])
 
 
 @step
@@ -187,3 +191,10 @@ def fill_binomials(sizes: Floats, probabilities: Floats, state: Array, out: Ints
             count = _binomial_by_inversion(state, n, p) if n * p > 0 else 0.0
         out[i] = n - count if probabilities[i] > 0.5 else count
     return farthest
+
+
+@serial_loop
+def fill_geometrics(p: float, state: Array, out: Ints) -> None:
+    """Failures before a success, as Poisson variates with exponential means (Devroye 1986)."""
+    for i in range(out.size):
+        out[i] = _poisson(state, exponential(state) * ((1 - p) / p))

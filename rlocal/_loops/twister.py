@@ -96,10 +96,27 @@ def fill_uniforms(state: Array, out: Floats) -> None:
 def fill_indices(n: int, rounding: bool, state: Array, out: Array) -> None:
     """Draws from range(n) with replacement."""
     mask, filled = _mask(n), 0
+    words = 1 if mask < 2**15 else 2
+    is_plain = not rounding and mask < 2**31
     while filled < out.size:
         index = _candidate(state, n, mask, rounding)
         out[filled] = index
         filled += index < n  # a branch here would be mispredicted up to half the time
+        # The same, without the bookkeeping, for as long as the outputs at hand last.
+        position = np.int64(state[POSITION])
+        ready = min(int(WORDS - position) // words, out.size - filled) if is_plain else 0
+        outputs, slot = state[WORDS + position :], np.uint64(filled)
+        if words == 1:
+            for k in range(ready):
+                index = (outputs[k] >> 16) & mask
+                out[slot] = index
+                slot += np.uint64(index < n)
+        else:
+            for k in range(ready):
+                index = ((outputs[2 * k] & 0xFFFF0000) | (outputs[2 * k + 1] >> 16)) & mask
+                out[slot] = index
+                slot += np.uint64(index < n)
+        filled, state[POSITION] = np.int64(slot), position + ready * words  # type: ignore[assignment]
 
 
 @serial_loop

@@ -1,6 +1,7 @@
 """Records that cannot change, down to their arrays."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,17 @@ class Portable(dict[str, Any]):
         import cloudpickle
 
         return _unpack, (cloudpickle.dumps(dict(self)),)
+
+
+class PortablePartial(partial[Any]):
+    """A partial call whose arguments pickle in the same way."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _partial_of, (Portable(function=self.func, args=self.args, keywords=self.keywords),)
+
+
+def _partial_of(parts: Portable) -> PortablePartial:
+    return PortablePartial(parts["function"], *parts["args"], **parts["keywords"])
 
 
 def _unpack(packed: bytes) -> Portable:

@@ -1,7 +1,9 @@
 """Warnings, and the phrases that error messages are made of."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 import numpy as np
@@ -28,9 +30,23 @@ class UnsupportedError(NotImplementedError, ValueError):
     """An argument or option that R has and rlocal does not."""
 
 
+_is_quiet = ContextVar("is_quiet", default=False)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back rlocal's own warnings, which a refit would only repeat."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Raise a warning that points at the user's line."""
-    warnings.warn(message, category, stacklevel=user_frame()[1])
+    if not _is_quiet.get():
+        warnings.warn(message, category, stacklevel=user_frame()[1])
 
 
 def warn_differs(departures: Sequence[str]) -> None:

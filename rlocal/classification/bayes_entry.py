@@ -145,7 +145,7 @@ def _conditional(
     how = replace(how, layout=how.layout._replace(keep_r=how.layout.n is not None))
     groups = classes.groups(column, 2 if isinstance(how.bw, str) else 1)
     fits = [
-        _class_density(column, label, group, how, smoothing)
+        _class_density(column, label, group, how.of_part((column.name, label)), smoothing)
         for label, group in zip(classes.labels, groups, strict=True)
     ]
     for label, fit in zip(classes.labels, fits, strict=True):

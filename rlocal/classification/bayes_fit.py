@@ -12,13 +12,14 @@ from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal._support.messages import counted, warn_differs
 from rlocal.classification.conditionals import Conditional, Floor
+from rlocal.classification.kernel_conditional import KernelDensities
 from rlocal.classification.plots import plot_marginals
 from rlocal.columns.vectors import LARGEST
 from rlocal.formula.blueprint import Rows
 from rlocal.results import base, layout, planes
 from rlocal.results.effects import chosen_predictors
 from rlocal.results.report import Report
-from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, other_spellings
+from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, ByPart, other_spellings
 
 _RULE = "-" * layout.WIDTH + " "
 _PRINTED_TABLES, _SUMMARISED_TABLES = 5, 30
@@ -125,6 +126,15 @@ class NaiveBayesFit(base.Model):
                 if at is usable:
                     right[:, ~usable & ~np.isnan(values)] = np.nan
         return right, in_r
+
+    def _tuning(self) -> dict[str, Any]:
+        bws = {
+            (each.column.name, label): fit.bw
+            for each in self._conditionals
+            if isinstance(each, KernelDensities)
+            for label, fit in zip(each.classes, each.fits, strict=True)
+        }
+        return {"bw": ByPart(bws), "adjust": 1} if bws else {}
 
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         if False in (changes.get("kernel"), changes.get("usekernel")):

@@ -59,6 +59,9 @@ class KdaFit(base.Model):
         table = {levels[code]: bws for code, (_, bws) in self._classes.items()}
         return pd.DataFrame(table, [names[j] for j in self._varying]).T.reindex(columns=names)
 
+    def _tuning(self) -> dict[str, Any]:
+        return {"bw": self.bw.dropna(axis=1), "adjust": 1}
+
     def _posterior(self, rows: Rows, own: Ints | None = None) -> Floats:
         """With a column for each class. `own` are the positions of training rows to leave out."""
         complete, logs = (

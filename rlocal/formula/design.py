@@ -1,6 +1,7 @@
 """R's model matrix: factors as columns of numbers, and interactions as their products."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 
@@ -10,6 +11,7 @@ from rlocal._support.arrays import Floats
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
 from rlocal.formula.blueprint import Blueprint, Rows
+from rlocal.formula.frame import ModelFrame
 from rlocal.formula.transforms import Poly
 from rlocal.formula.variables import Variable
 
@@ -112,6 +114,22 @@ class Design:
         """The same, as numeric predictors."""
         pairs = zip(self.names, self.matrix(rows).T, strict=True)
         return Rows(tuple(Column(name, "numeric", values) for name, values in pairs), rows.index)
+
+
+def without_unused_levels(frame: ModelFrame) -> ModelFrame:
+    """As ``lm`` takes a frame that was made without `interactions`."""
+
+    def reduced(column: Column) -> Column:
+        if not column.is_factor:
+            return column
+        used, codes = np.unique(column.codes, return_inverse=True)
+        return replace(column, values=1.0 * codes, levels=tuple(column.levels[j] for j in used))
+
+    trained = {v: list(map(reduced, columns)) for v, columns in frame.blueprint.trained.items()}
+    predictors = tuple(column for columns in trained.values() for column in columns)
+    return replace(
+        frame, predictors=predictors, blueprint=replace(frame.blueprint, trained=trained)
+    )
 
 
 def _names(column: Column, count: int, is_polynomial: bool) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Bools, Ints, read_only
 from rlocal._support.messages import counted, shown
-from rlocal.columns.column import Column, as_column
+from rlocal.columns.column import Column, as_column, conform
 from rlocal.columns.suspects import check_not_identifier, check_not_numbers_as_text
 from rlocal.columns.tables import NamedColumns, as_series, as_table, paired
 from rlocal.columns.vectors import check_finite
@@ -73,6 +74,27 @@ class ModelFrame(Rows):
         return replace(self, **vars(self.take(positions)), responses=responses, rows=rows)
 
 
+@dataclass(frozen=True, eq=False)
+class Resample:
+    """A `subset` for a refit: positions that may repeat, and a frame whose levels to keep."""
+
+    rows: Ints
+    original: ModelFrame
+
+    def __deepcopy__(self, memo: Any) -> "Resample":
+        return self
+
+    def with_levels(self, column: Column) -> Column:
+        """A resample can lack a level, which would change the meaning of codes and bandwidths."""
+        trained = chain(self.original.responses, *self.original.blueprint.trained.values())
+        same = next((each for each in trained if each.name == column.name), column)
+        return (
+            conform(column.to_pandas(), same)
+            if column.levels != same.levels and column.is_factor
+            else column
+        )
+
+
 def model_frame(
     formula: str,
     data: Any,
@@ -102,6 +124,9 @@ def model_frame(
         v: Evaluator(v, formula.captured, training) for v in (*parsed.responses, *variables)
     }
     values = {v: _typed(evaluator, parsed) for v, evaluator in evaluators.items()}
+
+    if isinstance(subset, Resample):
+        values = {v: list(map(subset.with_levels, columns)) for v, columns in values.items()}
 
     required = parsed.responses if na_action == "pass" else values
     keep = _complete([column for v in required for column in values[v]], rows.size, na_action)
@@ -189,6 +214,8 @@ def _check_sides(formula: str, parsed: ParsedFormula, has_response: bool) -> Non
 def _chosen_rows(
     table: pd.DataFrame, subset: Any, condition: Variable | None, formula: Formula
 ) -> Ints:
+    if isinstance(subset, Resample):
+        return subset.rows
     if condition is not None:
         columns = NamedColumns("data", table)
         subset = next(iter(Evaluator(condition, formula.captured, columns).trained.values())).array

@@ -1,9 +1,10 @@
 """``bayes_knn``, and its result."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import shown, warn
 from rlocal.formula.blueprint import Rows
+from rlocal.formula.frame import Resample
 from rlocal.losses.choice import fit_loss
 from rlocal.metrics.choice import as_metric
 from rlocal.metrics.space import Metric
@@ -92,6 +94,24 @@ class BayesKnnFit(base.Model):
         if base.wants_probabilities(type):
             return base.probability_table(response, self._probabilities(rows), rows.index)
         return base.class_series(response, self._codes(rows), rows.index)
+
+    def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
+        if not holds_tuning:
+            return super()._refitted(positions, holds_tuning)
+        given, subset = self._recipe.keywords, Resample(self.rows[positions], self.frame)
+        frame, space = frame_in_space(
+            given["formula"],
+            given["data"],
+            given["metric"],
+            given["scale"],
+            subset,
+            given["na_action"],
+        )
+        posterior, codes = copy(self._posterior), self.frame.response.codes[positions]
+        posterior.sites = Sites(space, space.coordinates(frame), 1.0 * codes, Search(space).build)
+        posterior.classes = np.searchsorted(self._present, codes)[posterior.sites.first_rows]
+        frame = replace(frame, responses=(self.frame.response.take(positions),))
+        return replace(self, frame=frame, _posterior=posterior)
 
     def _probabilities(self, rows: Rows) -> Floats:
         found = for_each_row(self._posterior.sites.space, rows, self._posterior.predictive)

@@ -12,6 +12,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal.columns.column import as_codes
 from rlocal.formula.blueprint import Rows
+from rlocal.formula.frame import ModelFrame
 from rlocal.neighbors import plots, summaries, thinning
 from rlocal.neighbors.sites import Reach
 from rlocal.neighbors.training import for_each_row
@@ -207,9 +208,15 @@ class KnnFit(base.Model):
         """
         if self._thinned is None:
             return super().update(formula, **changes)
-        parent, method, arguments, size = self._thinned
-        size = {name: changes.pop(name) for name in ("k", "radius") if name in changes} or size
-        again = getattr(parent.update(formula, **changes), method)(**arguments)
+        how = self._thinned
+        size: Any = {
+            name: changes.pop(name) for name in ("k", "radius") if name in changes
+        } or how.size
+        return self._thinned_again(how.parent.update(formula, **changes), how._replace(size=size))
+
+    def _thinned_again(self, parent: "KnnFit", how: _Thinned) -> Self:
+        _, method, arguments, size = how
+        again = getattr(parent, method)(**arguments)
         if not size:
             return again
         wanted = Size.checked(size.get("k"), size.get("radius"), len(again.frame))
@@ -221,6 +228,19 @@ class KnnFit(base.Model):
         return replace(
             again, k=wanted.k, radius=wanted.radius, _thinned=again._thinned._replace(size=size)
         )
+
+    @property
+    def _training_frame(self) -> ModelFrame:
+        return self._thinned.parent._training_frame if self._thinned else self.frame
+
+    def _tuning(self) -> dict[str, Any]:
+        return {"k": self.k} if self.k else {}
+
+    def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
+        if self._thinned is None:
+            return super()._refitted(positions, holds_tuning)
+        parent = self._thinned.parent._refitted(positions, holds_tuning)
+        return self._thinned_again(parent, self._thinned)
 
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         return [

@@ -67,7 +67,7 @@ def sample(
     elif replace:
         positions = stream.indices(n, size)
     else:
-        positions = _without_replacement(stream, n, size)
+        positions = stream.distinct_indices(n, size)
     return positions if checks.is_number(x) else _take(x, positions)
 
 
@@ -88,19 +88,6 @@ def _take(x: Any, positions: Ints) -> Any:
     if isinstance(x, pd.Series | pd.Index | pd.Categorical | np.ndarray):
         return x.take(positions)
     return pd.Series(list(x)).to_numpy()[positions]  # NumPy would turn [1, "a"] into text
-
-
-def _without_replacement(stream: Stream, n: int, size: int) -> Ints:
-    from rlocal._loops.twister import fill_without_replacement
-
-    if n > 10**7 and size <= n / 2:  # R then discards repeats rather than list the population
-        draws = np.empty(0, np.int64)
-        while draws.size < size:
-            draws = pd.unique(np.append(draws, stream.indices(n, size - draws.size)))
-        return draws
-    draws = np.empty(size, np.int64)
-    fill_without_replacement(stream.rounding, state=stream.state, pool=np.arange(n), out=draws)
-    return draws
 
 
 def _probabilities(prob: Any, n: int, size: int, replace: bool) -> Floats:

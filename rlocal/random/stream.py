@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Array, Floats
+from rlocal._support.arrays import Array, Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError
 
@@ -55,6 +56,19 @@ class Stream:
 
         draws = np.empty(size, dtype)
         fill_indices(n, self.rounding, state=self.state, out=draws)
+        return draws
+
+    def distinct_indices(self, n: int, size: int) -> Ints:
+        """`size` draws from ``range(n)``, without replacement."""
+        from rlocal._loops.twister import fill_without_replacement
+
+        if n > 10**7 and size <= n / 2:  # R then discards repeats rather than list the population
+            draws = np.empty(0, np.int64)
+            while draws.size < size:
+                draws = pd.unique(np.append(draws, self.indices(n, size - draws.size)))
+            return draws
+        draws = np.empty(size, np.int64)
+        fill_without_replacement(self.rounding, state=self.state, pool=np.arange(n), out=draws)
         return draws
 
 

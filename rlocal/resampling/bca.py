@@ -9,6 +9,7 @@ from rlocal.columns.vectors import as_numbers
 from rlocal.resampling import intervals
 from rlocal.resampling.intervals import Limits
 from rlocal.resampling.problem import Problem
+from rlocal.resampling.schemes import Simple
 
 
 def bca_limits(problem: Problem, t: Floats, tails: Floats, given: Any) -> Limits:
@@ -35,9 +36,11 @@ def bca_limits(problem: Problem, t: Floats, tails: Floats, given: Any) -> Limits
 
 def _influence(problem: Problem, given: Any) -> Floats:
     source = problem.source
-    n = source._statistic.strata.n
+    n = source._scheme.strata.n
     values = (
-        source._influence(problem.t, problem.position) if given is None else as_numbers("L", given)
+        source._default_influence(problem.t, problem.position)
+        if given is None
+        else as_numbers("L", given)
     )
     if values is None or values.size != n or not np.isfinite(values).all():
         raise ValueError(
@@ -45,7 +48,7 @@ def _influence(problem: Problem, given: Any) -> Floats:
             f"{problem.name!r}. Give them as L=, run boot() with R above {n}, "
             "or choose another type=."
         )
-    if given is None and source._is_simple and n <= source.R:
+    if given is None and isinstance(source._scheme, Simple) and n <= source.R:
         problem.departures.append(
             "After simple=TRUE, R takes the influence values for BCa from the wrong resamples. "
             "rlocal uses the jackknife."

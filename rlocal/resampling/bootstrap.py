@@ -1,175 +1,193 @@
-"""``boot``."""
+"""Running a bootstrap, and its result."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from inspect import Parameter, signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.interface import check_keywords, public
-from rlocal._support.messages import UnsupportedError, shown, warn_differs
-from rlocal.columns.tables import NamedColumns, as_table
-from rlocal.random.stream import drawing_from, stream_for
-from rlocal.resampling.confidence import boot_ci
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import listed, warn, warn_differs
+from rlocal.columns.column import Column
+from rlocal.random.stream import stream_for
+from rlocal.resampling import bands, plots
+from rlocal.resampling.confidence import boot_ci, checked_levels
 from rlocal.resampling.interval_set import IntervalSet
 from rlocal.resampling.intervals import rounding_error
 from rlocal.resampling.replicates import Replicates
-from rlocal.resampling.schemes import Strata, all_at_once, one_at_a_time
-from rlocal.resampling.statistic import Statistic, private_data
+from rlocal.resampling.running import run_job
+from rlocal.resampling.schemes import Permutation, Scheme, Simple
+from rlocal.resampling.statistic import Statistic
 
-_OTHER_SCHEMES = ("balanced", "permutation", "parametric", "antithetic")
-_FEWEST_TO_SUSPECT = 20
+_FEWEST_TO_SUSPECT, _FEWEST_TO_SEE_AN_EDGE = 20, 50
+
+
+class Curves(NamedTuple):
+    """How a statistic's components are a model's predictions: row by row, across the `columns`."""
+
+    rows: pd.Index
+    columns: pd.Index
+    across: Column  # what to plot them against
+    label: str
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+    @property
+    def index(self) -> pd.Index:
+        """A label for each component."""
+        if len(self.columns) == 1:
+            return self.rows
+        return pd.MultiIndex.from_product([self.rows.to_flat_index(), self.columns])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bootstrap(Replicates):
-    """The result of `boot`: `Replicates` that can give their own intervals."""
+    """The result of `boot`: `Replicates` that can give their own intervals and bands."""
+
+    _curves: Curves | None = field(default=None, kw_only=True)
 
     def ci(self, *args: Any, **kwargs: Any) -> IntervalSet:
         """Confidence intervals, by `boot_ci`."""
         return boot_ci(self, *args, **kwargs)
 
-    def update(self, formula: None = None, **changes: Any) -> "Bootstrap":  # type: ignore[override]
-        """Run again with some arguments changed, like R's ``update``."""
-        parts = self._statistic.parts
-        return super().update(
-            formula, **{"statistic": parts["function"], **parts["extra"], **changes}
+    def bands(self, level: float = 0.95, kind: str = "pointwise") -> pd.DataFrame:
+        """Limits for all the components, such as a model's predictions.
+
+        They show how much the estimate varies. They do not allow for a smoother's bias.
+
+        Parameters
+        ----------
+        level : float
+        kind : {"pointwise", "simultaneous"}
+            Each component's percentile interval; or a band that holds that share of the
+            replicates at all the components at once.
+
+        Returns
+        -------
+        DataFrame
+            With columns `estimate`, `lower` and `upper`. Where a model predicts several values for
+            each row, as for classes, the index has the row and the class.
+        """
+        level = float(checked_levels(checks.number("level", level), "level")[0])
+        kind, curves = checks.option("kind", kind, ("pointwise", "simultaneous")), self._curves
+        if (self.R + 1) * (1 - level) / 2 <= 1:
+            warn(
+                f"The limits are the most extreme replicates, as {self.R} are too few for "
+                f"level={level:g}. Run boot() with a larger R."
+            )
+        limits = bands.pointwise(self.t, level)
+        if kind == "simultaneous":
+            limits = bands.simultaneous(self.t0, self.t, self.se, level, limits)
+        lower, upper = limits.T.clip(*curves.limits) if curves else limits.T
+        columns = {"estimate": self.t0, "lower": lower, "upper": upper}
+        return pd.DataFrame(columns, curves.index if curves else self.names, copy=True)
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        index: int | str | None = None,
+        kind: str | None = None,
+        level: float = 0.95,
+        **style: Any,
+    ) -> Any:
+        """Draw the replicates, or the bands.
+
+        Parameters
+        ----------
+        ax : Axes or pair of Axes, optional
+            A single one gets the histogram alone.
+        index : int or str, optional
+            Which component of the statistic. The default is the first.
+        kind : {"histogram", "ecdf", "bands"}, optional
+            R's histogram and normal quantile plot of one component, or its distribution function;
+            or both `bands` at `level`, which is the default for a model's predictions.
+        **style
+            For the histogram or the curves.
+        """
+        kind = kind or ("bands" if self._curves and index is None else "histogram")
+        if checks.option("kind", kind, ("histogram", "ecdf", "bands")) != "bands":
+            return super().plot(ax, index=index or 0, kind=kind, **style)
+        terms = Column("Term", "nominal", np.arange(self.t0.size, dtype=float), levels=self._names)
+        curves = self._curves or Curves(pd.Index(self._names), pd.Index([""]), terms, "Estimate")
+        inner, outer = (
+            self.bands(level, each).to_numpy() for each in ("pointwise", "simultaneous")
         )
+        table = np.hstack([inner, outer[:, 1:]]).reshape(len(curves.rows), len(curves.columns), -1)
+        by_column = {name: table[:, j] for j, name in enumerate(curves.columns)}
+        title = f"{100 * level:g}% bootstrap bands"
+        return plots.plot_bands(curves.across, by_column, curves.label, title, ax, style)
 
 
-@public(refuses=("cl",))
-def boot(
-    data: Any,
-    statistic: Callable[..., Any],
-    R: int,
-    sim: str = "ordinary",
-    stype: str = "i",
-    strata: Any = None,
-    L: None = None,
-    m: int = 0,
-    weights: None = None,
-    ran_gen: None = None,
-    mle: None = None,
-    simple: bool = False,
+def bootstrap(
+    statistic: Statistic,
+    scheme: Scheme,
+    n_jobs: int,
+    seed: int | None,
+    recipe: "partial[Any]",
     *,
-    parallel: str = "no",
-    ncpus: int = 1,
-    n_jobs: int = 1,
-    seed: int | None = None,
-    **extra: Any,
+    is_of_model: bool = False,
+    departures: tuple[str, ...] = (),
 ) -> Bootstrap:
-    """Bootstrap a statistic, like ``boot`` in R's boot, with the same resamples from a seed.
-
-    Parameters
-    ----------
-    data : DataFrame, Series or array
-        Rows are resampled. The statistic gets a copy with its index reset, so that ``d[i]``,
-        ``d.loc[i]`` and ``d.iloc[i]`` all pick the same rows.
-    statistic : callable
-        ``statistic(data, i, **extra)`` returns a number or a vector. A Series or a dict names
-        the components.
-    R : int
-        The number of replicates.
-    sim : {"ordinary"}
-    stype : {"i", "f", "w"}
-        Whether the second argument is positions from 0, each row's frequency, or its weight.
-    strata : sequence, or a column's name, optional
-        Groups within which to resample.
-    L, m, weights, ran_gen, mle
-        R's arguments for other schemes. They are not supported.
-    simple : bool
-        Draw one resample at a time, which needs no memory for the others. As in R, this gives
-        different resamples.
-    parallel, ncpus, n_jobs
-        Only their defaults: the replicates are computed in turn.
-    seed : int, optional
-        Draw as after ``set_seed(seed)``, and leave the global stream alone.
-    **extra
-        Passed on to `statistic`.
-
-    Returns
-    -------
-    Bootstrap
-        With fields `t0`, `t`, `bias`, `se` and `names`.
-
-    Examples
-    --------
-    >>> def ratio(d, i):
-    ...     return d["x"][i].sum() / d["u"][i].sum()
-    >>> rl.set_seed(1)
-    >>> b = rl.boot(rl.data("city"), ratio, R=999)
-    >>> b.t0.round(4), b.se.round(4)
-    (array([1.5203]), array([0.2158]))
-    """
-    checks.option("sim", sim, ["ordinary"], _OTHER_SCHEMES)
-    checks.option("parallel", parallel, ["no"], ("multicore", "snow"))
-    if (ncpus, n_jobs) != (1, 1):
-        raise UnsupportedError(f"ncpus={ncpus} with n_jobs={n_jobs} is not supported. Use 1.")
-    checks.refuse(L=L, m=m or None, weights=weights, ran_gen=ran_gen, mle=mle)
-    count, simple = checks.whole("R", R), checks.flag("simple", simple)
-    stype, copy = checks.option("stype", stype, ("i", "f", "w")), private_data(data)
-    _check_statistic(statistic, extra)
-    labels = strata
-    if isinstance(strata, str):
-        labels = NamedColumns("data", as_table("data", copy))[strata].array
-    groups = Strata.of(labels, data, len(copy))
-    bound = Statistic(statistic, copy, stype, groups, extra)
-
+    """Compute the replicates, and say what is amiss with them."""
     stream = stream_for(seed)
-    stream_before = stream.copy()
-    with drawing_from(stream):
-        resamples = (one_at_a_time if simple else all_at_once)(stream, groups, count)
-        t0, names = bound.original()
-        t = bound.replicates(resamples, count, names)
-
-    departures = _departures(t0, t, stype, groups)
+    start = stream.copy()
+    (t0, t, names, is_random), runner = run_job(
+        partial(statistic.run, scheme, stream), stream, n_jobs
+    )
+    departures += _about_weights(statistic, scheme) + _about_missing(t0, t)
+    cautions: tuple[str, ...] = ()
+    if not is_of_model:
+        errors = np.array([rounding_error(*pair) for pair in zip(t0, t.T, strict=True)])
+        departures += _about_constancy(t0, t, errors)
+        if scheme.IS_OF_ROWS and not isinstance(scheme, Permutation):
+            cautions = _about_edges(t0, t, errors, names)
     warn_differs(departures)
-    options: dict[str, Any] = {"R": count, "stype": stype, "simple": simple, "seed": seed}
-    kept = strata if strata is None or isinstance(strata, str) else groups.labels
+    for caution in cautions:
+        warn(caution)
+    replay = None if is_random and isinstance(scheme, Simple) else start
     return Bootstrap(
-        *(t0, t, tuple(names), bound, stream_before, simple),
-        departures=tuple(departures),
-        _recipe=partial(boot, data=copy, strata=kept, **options),
+        *(t0, t, tuple(names), statistic, scheme, replay, cautions + runner.notes),
+        departures=departures,
+        _recipe=recipe,
     )
 
 
-def _check_statistic(statistic: Any, extra: dict[str, Any]) -> None:
-    advice = "Give a function of the data and the indices, such as lambda d, i: np.mean(d[i])."
-    if not callable(statistic):
-        error = UnsupportedError if isinstance(statistic, str) else TypeError
-        raise error(f"statistic={shown(statistic)} is not supported. {advice}")
-    try:
-        slots = signature(statistic).parameters
-    except ValueError:  # a built-in function, with no signature to check
-        return
-    kinds = [slot.kind for slot in slots.values()]
-    second = list(slots)[1:2]
-    if second == ["axis"] or not (second or Parameter.VAR_POSITIONAL in kinds):
-        raise TypeError(f"statistic does not take indices as its second argument. {advice}")
-    if Parameter.VAR_KEYWORD not in kinds:
-        check_keywords("boot", extra, [*list(signature(boot).parameters)[:-1], *list(slots)[2:]])
+def _about_weights(statistic: Statistic, scheme: Scheme) -> tuple[str, ...]:
+    departure = (
+        "With stype='w' and unequal strata, R divides the frequencies by the wrong strata's "
+        "sizes. rlocal's weights sum to 1 in each stratum."
+    )
+    return (departure,) * bool(statistic.stype == "w" and np.ptp(scheme.strata.sizes))
 
 
-def _departures(t0: Any, t: Any, stype: str, strata: Strata) -> list[str]:
-    departures = []
-    if stype == "w" and np.ptp(strata.sizes):
-        departures.append(
-            "With stype='w' and unequal strata, R divides the frequencies by the wrong strata's "
-            "sizes. rlocal's weights sum to 1 in each stratum."
-        )
-    errors = [rounding_error(*pair) for pair in zip(t0, t.T, strict=True)]
-    if len(t) >= _FEWEST_TO_SUSPECT and np.isfinite(t).all() and (abs(t - t0) <= errors).all():
-        departures.append(
-            "Every replicate equals the estimate, which R passes over in silence. Usually the "
-            "data are constant, or the statistic ignores its second argument: it should compute "
-            "on data[i] or data.iloc[i]."
-        )
-    if n_missing := int(np.isnan(t).any(axis=1).sum()):
-        departures.append(
-            f"{n_missing} of the {len(t)} replicates have a missing value. Bias and standard "
-            "error skip those, as R does without saying so."
-        )
-    return departures
+def _about_missing(t0: Floats, t: Floats) -> tuple[str, ...]:
+    n_missing = int(np.isnan(t[:, ~np.isnan(t0)]).any(axis=1).sum())
+    departure = (
+        f"{n_missing} of the {len(t)} replicates have a missing value, as when a resample lacks a "
+        "level. Bias and standard error skip those, as R does without saying so."
+    )
+    return (departure,) * bool(n_missing)
+
+
+def _about_constancy(t0: Floats, t: Floats, errors: Floats) -> tuple[str, ...]:
+    departure = (
+        "Every replicate equals the estimate, which R passes over in silence. Usually the data are "
+        "constant, or the statistic ignores its second argument: it should compute on data[i] or "
+        "data.iloc[i]."
+    )
+    is_suspect = len(t) >= _FEWEST_TO_SUSPECT and np.isfinite(t).all()
+    return (departure,) * bool(is_suspect and (abs(t - t0) <= errors).all())
+
+
+def _about_edges(t0: Floats, t: Floats, errors: Floats, names: list[str]) -> tuple[str, ...]:
+    at_edge = (t > t0 + errors).any(axis=0) != (t < t0 - errors).any(axis=0)
+    if len(t) < _FEWEST_TO_SEE_AN_EDGE or not at_edge.any():
+        return ()
+    caution = (
+        f"The estimate of {listed(names[j] for j in np.flatnonzero(at_edge))} is at the edge of "
+        "its replicates, as a sample's maximum is. The bootstrap fails for such a statistic: its "
+        "bias, standard error and intervals cannot be trusted. Use a parametric model for it."
+    )
+    return (caution,)

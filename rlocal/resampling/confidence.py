@@ -15,7 +15,7 @@ from rlocal.resampling.bca import bca_limits
 from rlocal.resampling.interval_set import TYPES, IntervalSet
 from rlocal.resampling.intervals import Limits
 from rlocal.resampling.problem import Problem, find_variances, pose, usable_replicates
-from rlocal.resampling.replicates import Replicates
+from rlocal.resampling.replicates import Replicates, check_bootstrap
 from rlocal.resampling.transformation import Scale
 
 Transformation = Callable[[Any], Any]
@@ -75,16 +75,19 @@ def boot_ci(
     >>> round(lower, 1), round(upper, 1)
     (45.8, 201.4)
     """
-    if not isinstance(boot_out, Replicates):
-        raise TypeError(
-            f"boot_out={shown(boot_out)} is not a bootstrap. Give the result of boot()."
-        )
-    levels, (kinds, is_all) = _levels(conf), _kinds(type)
+    check_bootstrap(boot_out)
+    levels, (kinds, is_all) = checked_levels(conf), _kinds(type)
     t0, var_t0 = _single("t0", t0), _single("var_t0", var_t0)
     problem = pose(boot_out, index, t0, t)
     if "student" in kinds and not find_variances(problem, index, var_t0, var_t, is_all):
         kinds.remove("student")
-    tails = np.column_stack([1 - levels, 1 + levels]) / 2
+    if "bca" in kinds and L is None and not boot_out._scheme.IS_OF_ROWS:
+        about = "BCa needs influence values, which only resampled independent rows have."
+        if not is_all:
+            raise ValueError(f"{about} Give them as L=, or choose another type=.")
+        kinds.remove("bca")
+        problem.notes.append(about)
+    tails = intervals.tails_of(levels)
     variance = None if var_t0 is None else checks.number("var_t0", var_t0, 0)
     scale = Scale(h, hdot, hinv)
 
@@ -118,11 +121,12 @@ def _single(name: str, value: Any) -> float | None:
     return checks.number(name, numbers[0] if numbers.size == 1 else value)
 
 
-def _levels(conf: Any) -> Floats:
-    levels = as_numbers("conf", conf).copy()
+def checked_levels(conf: Any, name: str = "conf") -> Floats:
+    """Read confidence levels."""
+    levels = as_numbers(name, conf).copy()
     if not (levels.size and ((levels > 0) & (levels < 1)).all()):
         raise ValueError(
-            f"conf={shown(conf)} cannot be used. Give levels between 0 and 1, like 0.95."
+            f"{name}={shown(conf)} cannot be used. Give levels between 0 and 1, like 0.95."
         )
     return levels
 

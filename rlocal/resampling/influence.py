@@ -1,83 +1,93 @@
-"""Empirical influence values, which give the BCa interval its acceleration.
+"""Empirical influence values, by the methods of Davison and Hinkley (1997, section 2.7)."""
 
-The choice of method is that of R's ``empinf`` (Davison and Hinkley 1997, section 2.7).
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from rlocal._support.arrays import Array, Floats, Ints, blocks
-from rlocal.resampling.schemes import Strata, frequencies
-from rlocal.resampling.statistic import Statistic
+from rlocal._support.arrays import Array, Floats, blocks
+from rlocal.resampling.statistic import Statistic, UserFunction
+from rlocal.resampling.strata import Strata
 
-_NUDGE = 0.001
+NUDGE = 0.001
 _BLOCK_CELLS = 2**22
+_FEWEST_TO_ITERATE = 400  # rows, below which a direct solution is quicker
+_PARTS = 4  # fixed, so that no digit depends on the number of threads
 
 
-def by_jackknife(statistic: Statistic, names: list[str], t0: Floats) -> Floats:
-    """Leave each row out in turn. One column for each component of the statistic."""
-    n, sizes = statistic.strata.n, statistic.strata.sizes
-    rows = np.arange(n)
-    without = (
-        np.delete(rows, row) if statistic.stype == "i" else 1 * (rows != row) for row in rows
-    )
-    return (sizes[:, None] - 1) * (t0 - statistic.evaluate(without, n, names, "leaving out row"))
+def by_jackknife(
+    statistic: Statistic, strata: Strata, names: list[str], t0: Floats, times: int = 0
+) -> Floats:
+    """Take each row in turn 0 or 2 `times`. One column for each component of the statistic."""
+    changes = statistic.with_each(times, names) - t0
+    return (times - 1) * (strata.sizes[:, None] + times - 1) * changes
 
 
-def by_derivative(statistic: Statistic, names: list[str], t0: Floats) -> Floats:
+def by_derivative(statistic: UserFunction, names: list[str], t0: Floats, nudge: float) -> Floats:
     """Move a little weight to each row in turn, from the rest of its stratum."""
     strata = statistic.strata
-    step, equal = _NUDGE / strata.n, 1 / strata.sizes
+    step, equal = nudge / strata.n, 1 / strata.sizes
 
     def nudged() -> Iterator[Floats]:
-        for group in strata.members:
-            for row in group:
-                weights = equal.copy()
-                weights[group] *= 1 - step
-                weights[row] += step
-                yield weights
+        for row, label in enumerate(strata.labels):
+            weights = equal.copy()
+            weights[strata.members[label]] *= 1 - step
+            weights[row] += step
+            yield weights
 
-    influence = np.empty((strata.n, t0.size))
-    moved = statistic.evaluate(nudged(), strata.n, names, "reweighting")
-    influence[np.concatenate(strata.members)] = (moved - t0) / step
-    return influence
+    return (statistic.at(nudged(), names) - t0) / step
 
 
-def by_regression(resamples: Iterable[Ints], t: Floats, strata: Strata) -> Floats | None:
-    """Regress the replicates on the rows' frequencies. None if those cannot be told apart."""
-    from scipy.linalg import LinAlgError, cho_factor, cho_solve
+def by_regression(counts: Array, t: Floats, strata: Strata) -> Floats | None:
+    """Regress the replicates on the rows' frequencies. None if those cannot be told apart.
 
-    finite = np.isfinite(t)
-    # Frequencies above 255 do not occur: a row is drawn about once, whatever the sample size.
-    counts = np.concatenate([frequencies(block).astype(np.uint8) for block in resamples])[finite]
+    Each stratum's frequencies have a fixed sum, which makes their products singular. A penalty on
+    each stratum's sum of slopes picks out the solution that is centred within it.
+    """
+    if not (finite := np.isfinite(t)).all():
+        counts, t = counts[finite], t[finite]
     if len(counts) < strata.n:
         return None
-    # Each stratum's frequencies have a fixed sum, which makes the products singular. Adding a
-    # penalty on each stratum's sum of slopes picks out the solution that is centred within it.
-    products, means = _cross_products(counts), counts.mean(axis=0)
-    products -= len(counts) * np.outer(means, means)
+    sides = np.array([np.full(t.size, 1 / t.size), t - t.mean()])
+    parts = blocks(len(counts), 2**17 // strata.n)
+    means, target = np.sum([sides[:, block] @ counts[block] for block in parts], axis=0)
+    can_iterate = strata.n >= _FEWEST_TO_ITERATE and len(counts) >= 3 * strata.n
+    slopes = (_iterated if can_iterate else _solved)(counts, means, target, strata)
+    return None if slopes is None else slopes * strata.sizes
+
+
+def _solved(counts: Array, means: Floats, target: Floats, strata: Strata) -> Floats | None:
+    from scipy.linalg import LinAlgError, cho_factor, cho_solve
+
+    products = -len(counts) * np.outer(means, means)
+    # Single precision is exact here, as the sums within a block are small whole numbers.
+    for block in blocks(len(counts), min(max(_BLOCK_CELLS // strata.n, strata.n), 2**16)):
+        part = counts[block].astype(np.float32)
+        products += part.T @ part
     for group in strata.members:
         products[np.ix_(group, group)] += len(counts) / group.size
-    target = _transposed_product(counts, t[finite] - t[finite].mean())
     try:
         factor = cho_factor(products.T, overwrite_a=True, check_finite=False)
     except LinAlgError:
         return None
     pivots = np.diagonal(factor[0])
-    return cho_solve(factor, target) * strata.sizes if pivots.min() > 1e-6 * pivots.max() else None
+    return cho_solve(factor, target) if pivots.min() > 1e-6 * pivots.max() else None
 
 
-def _cross_products(counts: Array) -> Floats:
-    """Single precision is exact here, as the sums within a block are small whole numbers."""
-    n = counts.shape[1]
-    products = np.zeros((n, n))
-    for block in blocks(len(counts), min(max(_BLOCK_CELLS // n, n), 2**16)):
-        part = counts[block].astype(np.float32)
-        products += part.T @ part
-    return products
+def _iterated(counts: Array, means: Floats, target: Floats, strata: Strata) -> Floats | None:
+    """With many more resamples than rows, conjugate gradients need a few passes over the counts."""
+    from scipy.sparse.linalg import LinearOperator, cg
 
+    from rlocal._loops.resamples import multiply_twice
+    from rlocal._loops.threads import for_each
 
-def _transposed_product(counts: Array, vector: Floats) -> Floats:
-    size = 2**17 // counts.shape[1]
-    return np.sum([vector[block] @ counts[block] for block in blocks(len(counts), size)], axis=0)
+    parts = np.array_split(counts, _PARTS)
+
+    def times_products(slopes: Floats) -> Floats:
+        totals = np.zeros((_PARTS, strata.n))
+        for_each(lambda j: multiply_twice(parts[j], slopes, out=totals[j]), range(_PARTS))
+        return totals.sum(axis=0) + len(counts) * (strata.means(slopes) - means * (means @ slopes))
+
+    operator = LinearOperator((strata.n, strata.n), times_products, dtype=float)
+    unit = abs(target).max() or 1
+    slopes, has_failed = cg(operator, target / unit, rtol=1e-10, maxiter=200)
+    return None if has_failed else slopes * unit

@@ -22,6 +22,11 @@ class Limits(NamedTuple):
     ranks: Floats | None = None
 
 
+def tails_of(levels: Floats) -> Floats:
+    """The tail probabilities of some confidence levels."""
+    return np.column_stack([1 - levels, 1 + levels]) / 2
+
+
 def quantiles(t: Floats, tails: Floats) -> Limits:
     """Order statistics, interpolated on the normal scale. Beyond either end, the extreme."""
     ordered, count = np.sort(t), t.size

@@ -1,5 +1,6 @@
 """Plots of replicates and of intervals."""
 
+from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -7,14 +8,33 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
+from rlocal.columns.column import Column
 from rlocal.results import canvas
+
+
+def _finite(t: Floats, name: str) -> Floats:
+    finite = np.sort(t[np.isfinite(t)])
+    if finite.size < 2:
+        raise ValueError(f"{name!r} has fewer than two finite replicates, so none can be drawn.")
+    return finite
+
+
+def plot_ecdf(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -> Any:
+    """The share of the replicates up to each value. Infinite ones keep it from 0 or from 1."""
+    finite, (ax,) = _finite(t, name), canvas.panels(ax, 1)
+    shares = (np.sum(t == -np.inf) + np.arange(finite.size + 1)) / np.sum(~np.isnan(t))
+    look = canvas.styled(style, color=canvas.colour(0), linewidth=2)
+    ax.step(np.append(finite[0], finite), shares, where="post", **look)
+    if np.isfinite(t0):
+        ax.axvline(t0, color="black", linestyle="--")
+    ax.set_ylim(-0.03, 1.03)
+    canvas.label_axes(ax, f"{name}*", "Share of the replicates", "Distribution of the replicates")
+    return ax
 
 
 def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -> Any:
     """A histogram and a normal quantile plot of the finite replicates."""
-    finite = np.sort(t[np.isfinite(t)])
-    if finite.size < 2:
-        raise ValueError(f"{name!r} has fewer than two finite replicates, so none can be drawn.")
+    finite = _finite(t, name)
     axes = canvas.panels(ax, 2 if ax is None else min(np.size(ax), 2))
     bars = {"bins": min(max(finite.size // 25, 10), 40), "density": True, "color": canvas.colour(0)}
     if np.ptp(finite) <= 1e-13 * abs(finite[0]):  # too narrow to cut into bins
@@ -51,4 +71,42 @@ def plot_intervals(
     canvas.level_ticks(ax.yaxis, list(table.index))
     ax.set_ylim(len(table) - 0.5, -0.5)
     canvas.label_axes(ax, name, "Interval", "Bootstrap intervals, and the estimate")
+    return ax
+
+
+def plot_bands(
+    across: Column,
+    curves: Mapping[Any, Floats],
+    label: str,
+    title: str,
+    ax: Any,
+    style: dict[str, Any],
+) -> Any:
+    """Each curve has the columns: estimate, two pointwise limits, and two simultaneous ones."""
+    (ax,), order, keys = canvas.panels(ax, 1), np.argsort(across.values, kind="stable"), []
+    x = across.values[order] if across.is_factor else across.restored(across.values[order])
+    for position, curve in enumerate(curves.values()):
+        look = canvas.styled(style, color=canvas.colour(position), linewidth=2)
+        estimate, *limits = curve[order].T
+        if across.is_factor:
+            at = x + (position - (len(curves) - 1) / 2) * 0.5 / len(curves)
+            bands = [
+                ax.vlines(at, *pair, color=look["color"], linewidth=width, alpha=alpha)
+                for pair, width, alpha in ((limits[:2], 4, 0.5), (limits[2:], 1.2, 0.8))
+            ]
+            keys += ax.plot(
+                at, estimate, **{"marker": canvas.marker(position), "linestyle": "none"} | look
+            )
+        else:
+            bands = [
+                ax.fill_between(x, *pair, color=look["color"], alpha=alpha, linewidth=0)
+                for pair, alpha in ((limits[:2], 0.3), (limits[2:], 0.14))
+            ]
+            keys += ax.plot(x, estimate, **{"linestyle": canvas.dashes(position)} | look)
+    if across.is_factor:
+        canvas.level_ticks(ax.xaxis, across.levels)
+        ax.set_xlim(-0.5, len(across.levels) - 0.5)
+    canvas.label_axes(ax, across.name, label, title)
+    names = list(curves) if len(curves) > 1 else ["estimate"]
+    canvas.legend(ax, [*keys, *bands], [*names, "pointwise", "simultaneous"])
     return ax

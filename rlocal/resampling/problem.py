@@ -35,7 +35,8 @@ def _indices(index: Any) -> list[Any]:
     return given
 
 
-def _replicate_vector(name: str, values: Any, source: Replicates) -> Floats:
+def replicate_vector(name: str, values: Any, source: Replicates) -> Floats:
+    """Read one value for each replicate."""
     vector = as_numbers(name, values)
     if vector.size != source.R:
         raise ValueError(
@@ -49,7 +50,7 @@ def pose(source: Replicates, index: Any, t0: Any, t: Any) -> Problem:
     if (t0 is None) != (t is None):
         raise ValueError("t0 and t belong together. Give both, or neither.")
     if t is not None:
-        return Problem(source, "t", None, t0, _replicate_vector("t", t, source))
+        return Problem(source, "t", None, t0, replicate_vector("t", t, source))
     at = 0 if index is None else source._position(_indices(index)[0])
     if not np.isfinite(source.t0[at]):
         raise ValueError(
@@ -74,7 +75,7 @@ def find_variances(problem: Problem, index: Any, var_t0: Any, var_t: Any, is_all
             "type='stud' needs variances. Return one from the statistic and pass index=(0, 1), "
             "or give both var_t0 and var_t."
         )
-    v0, v = float(var_t0), _replicate_vector("var_t", var_t, source)
+    v0, v = float(var_t0), replicate_vector("var_t", var_t, source)
     if v0 >= 0 and not (v < 0).any() and not np.isnan(v).all():
         problem.v0, problem.v = v0, v
         if is_guess:

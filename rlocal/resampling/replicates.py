@@ -8,14 +8,16 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import did_you_mean, listed
+from rlocal._support.messages import did_you_mean, listed, shown
 from rlocal.random.stream import Stream, drawing_from
 from rlocal.resampling import influence, plots
-from rlocal.resampling.schemes import all_at_once
-from rlocal.resampling.statistic import Statistic
+from rlocal.resampling.schemes import Permutation, Scheme, Simple, all_frequencies
+from rlocal.resampling.statistic import Statistic, UserFunction
 from rlocal.results import layout
 from rlocal.results.base import Refittable
 from rlocal.results.report import Report
+
+_MOST_SHOWN = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,8 +40,9 @@ class Replicates(Refittable):
     t: Floats
     _names: tuple[str, ...]
     _statistic: Statistic
-    _stream_before: Stream
-    _is_simple: bool
+    _scheme: Scheme
+    _stream_before: Stream | None  # None if the resamples cannot be drawn again
+    _notes: tuple[str, ...]
 
     @property
     def names(self) -> list[str]:
@@ -55,7 +58,12 @@ class Replicates(Refittable):
     def bias(self) -> Floats:
         """The mean of the replicates, less the estimate."""
         with np.errstate(invalid="ignore"):
-            return np.array([t.mean() if t.size else np.nan for t in self._present()]) - self.t0
+            return self._means - self.t0
+
+    @property
+    def _means(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return np.array([t.mean() if t.size else np.nan for t in self._present()])
 
     @property
     def se(self) -> Floats:
@@ -85,28 +93,52 @@ class Replicates(Refittable):
             )
         return self._names.index(index)
 
-    def _influence(self, t: Floats, position: int | None) -> Floats | None:
-        """Influence values for the replicates `t`, of the component at `position` if any."""
-        statistic, stream = self._statistic, self._stream_before.copy()
-        can_regress = not self._is_simple and statistic.strata.n <= self.R
-        if can_regress and (position is None or statistic.stype != "w"):
-            resamples = all_at_once(stream, statistic.strata, self.R)
-            regressed = influence.by_regression(resamples, t, statistic.strata)
-            if regressed is not None:
-                return regressed
-        if position is None:
+    def _replayed(self) -> Stream:
+        """The stream from which the scheme draws the same resamples again."""
+        if self._stream_before is None:
+            raise ValueError(
+                "The resamples cannot be drawn again, as the statistic's own draws came between "
+                "them. Run boot() without simple=True."
+            )
+        return self._stream_before.copy()
+
+    def _default_influence(self, t: Floats, position: int | None) -> Floats | None:
+        """As R chooses them for the replicates `t`, of the component at `position` if any."""
+        if not self._scheme.IS_OF_ROWS:
             return None
-        method = influence.by_derivative if statistic.stype == "w" else influence.by_jackknife
-        with drawing_from(stream):
-            return method(statistic, self.names, self.t0)[:, position]
+        if position is not None and self._statistic.stype == "w":
+            return self._influence("inf")[:, position]
+        can_regress = not isinstance(self._scheme, Simple | Permutation)
+        if can_regress and (regressed := self._regressed(t, position)) is not None:
+            return regressed
+        return None if position is None else self._influence("jack")[:, position]
+
+    def _regressed(self, t: Floats, position: int | None) -> Floats | None:
+        strata, slopes = self._scheme.strata, self._statistic.exact_slopes()
+        if strata.n > self.R:
+            return None
+        if slopes is not None and position is not None:
+            return strata.sizes * (slopes[:, position] - strata.means(slopes[:, position]))
+        counts = all_frequencies(self._scheme.panels(self._replayed()), self.R, strata.n)
+        return influence.by_regression(counts, t, strata)
+
+    def _influence(self, method: str, nudge: float = influence.NUDGE) -> Floats:
+        statistic, names = self._statistic, self.names
+        with drawing_from((self._stream_before or Stream.from_seed(1, False)).copy()):
+            if method == "inf" and isinstance(statistic, UserFunction):
+                return influence.by_derivative(statistic, names, self.t0, nudge)
+            times = 2 * (method == "pos")
+            return influence.by_jackknife(statistic, self._scheme.strata, names, self.t0, times)
 
     def tidy(self) -> pd.DataFrame:
         """Each `term` with its `statistic`, `bias` and `std_error`."""
         columns = {"statistic": self.t0, "bias": self.bias, "std_error": self.se}
         return pd.DataFrame({"term": self.names, **columns})
 
-    def plot(self, ax: Any = None, *, index: int | str = 0, **style: Any) -> Any:
-        """Draw the replicates' histogram and normal quantile plot, as R does.
+    def plot(
+        self, ax: Any = None, *, index: int | str = 0, kind: str = "histogram", **style: Any
+    ) -> Any:
+        """Draw the replicates.
 
         Parameters
         ----------
@@ -114,32 +146,48 @@ class Replicates(Refittable):
             A single one gets the histogram alone.
         index : int or str
             Which component of the statistic.
+        kind : {"histogram", "ecdf"}
+            R's histogram and normal quantile plot, or the empirical distribution function.
         **style
-            For the histogram.
+            For the histogram or the curve.
         """
-        at = self._position(index)
-        return plots.plot_replicates(self.t0[at], self.t[:, at], self._names[at], ax, style)
-
-    @property
-    def _title(self) -> str:
-        is_stratified = len(self._statistic.strata.members) > 1
-        return f"{'Stratified' if is_stratified else 'Ordinary nonparametric'} bootstrap"
+        at, kind = self._position(index), checks.option("kind", kind, ("histogram", "ecdf"))
+        draw = plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates
+        return draw(self.t0[at], self.t[:, at], self._names[at], ax, style)
 
     def __repr__(self) -> str:
+        columns = {"original": self.t0, " bias  ": self.bias, " std. error": self.se}
+        if np.isnan(self.t0).all():
+            columns = {"mean": self._means, "std. error": self.se}
         table = layout.matrix(
-            [f"{name}*" for name in self._names],
-            ["original", " bias  ", " std. error"],
-            map(layout.numbers, (self.t0, self.bias, self.se)),
+            [f"{name}*" for name in self._names[:_MOST_SHOWN]],
+            list(columns),
+            (layout.numbers(values[:_MOST_SHOWN]) for values in columns.values()),
         )
-        return (
-            f"\n{self._title.upper()}\n\n\nCall:\n{self.call}\n\n\nBootstrap Statistics :\n{table}"
-        )
+        heading = f"\n{self._scheme.title.upper()}\n\n{self._scheme.details}"
+        lines = [heading, f"Call:\n{self.call}\n\n\nBootstrap Statistics :", table]
+        return "\n".join([*lines, *self._about_hidden()])
+
+    def _about_hidden(self) -> list[str]:
+        hidden = self.t0.size - _MOST_SHOWN
+        return [f"There are {hidden:,} more, which tidy() has."] if hidden > 0 else []
 
     def _report(self) -> Report:
-        table = self.tidy().set_index("term").rename_axis(None)
-        table.columns = ["original", "bias", "std. error"]
+        columns = {"original": self.t0, "bias": self.bias, "std. error": self.se}
+        table = pd.DataFrame(columns, self.names)
         for label, unusual in (("missing", np.isnan(self.t)), ("infinite", np.isinf(self.t))):
             if unusual.any():
                 table[label] = unusual.sum(axis=0)
-        facts = {"Call": self.call, "Observations": self._statistic.strata.n, "Replicates": self.R}
-        return Report(self._title, facts, {"Bootstrap statistics": table})
+        facts = {"Call": self.call, "Observations": self._scheme.strata.n, "Replicates": self.R}
+        notes = (*filter(None, [self._scheme.details]), *self._notes, *self._about_hidden())
+        return Report(
+            self._scheme.title, facts, {"Bootstrap statistics": table[:_MOST_SHOWN]}, notes
+        )
+
+
+def check_bootstrap(boot_out: Any) -> None:
+    """Reject what is not a result of `boot`."""
+    if not isinstance(boot_out, Replicates):
+        raise TypeError(
+            f"boot_out={shown(boot_out)} is not a bootstrap. Give the result of boot()."
+        )

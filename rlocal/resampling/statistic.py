@@ -1,16 +1,63 @@
-"""The user's statistic, with its data, and the one loop that evaluates it."""
+"""What is bootstrapped, and the user's own function as one such thing."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from functools import partial
+from inspect import Parameter, signature
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from typing_extensions import override
 
-from rlocal._support.arrays import Array, Floats, Ints, read_only
+from rlocal._support.arrays import Array, Floats, read_only
 from rlocal._support.frozen import Portable
-from rlocal._support.messages import UnsupportedError, shown
+from rlocal._support.interface import check_keywords
+from rlocal._support.messages import shown
 from rlocal.columns.tables import as_table
-from rlocal.resampling.schemes import Strata, frequencies
+from rlocal.random.stream import Stream
+from rlocal.resampling.running import Runner
+from rlocal.resampling.schemes import Scheme
+from rlocal.resampling.strata import Strata
+
+_MOST_CELLS = 2**27
+_SHALLOW_COPIES_SHARE = pd.__version__.startswith("2.")  # pandas 3 copies on write
+
+
+class Outcome(NamedTuple):
+    """The statistic of the data, its replicates, and its components' names."""
+
+    t0: Floats
+    t: Floats
+    names: list[str]
+    is_random: bool = False  # whether the statistic itself drew from the stream
+
+
+class Statistic(ABC):
+    """Something to compute on each resample."""
+
+    stype = "i"
+
+    @abstractmethod
+    def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
+        """Compute it on the data and on all the resamples."""
+
+    @abstractmethod
+    def with_each(self, times: int, names: list[str]) -> Floats:
+        """Its value when each row in turn is taken 0 or 2 `times`, and the others once."""
+
+    def exact_slopes(self) -> Floats | None:
+        """For a linear statistic, what one more draw of each row adds to it."""
+        return None
+
+
+def check_room(count: int, size: int) -> None:
+    """Refuse replicates that could not be held."""
+    if count * size > _MOST_CELLS:
+        raise ValueError(
+            f"R={count} replicates of {size:,} values are {count * size:,} numbers, and the limit "
+            f"is {_MOST_CELLS:,}. Give a smaller R, or ask for fewer values."
+        )
 
 
 def private_data(data: Any) -> Any:
@@ -24,8 +71,7 @@ def private_data(data: Any) -> Any:
     elif hasattr(data, "clone") or isinstance(data, pd.api.extensions.ExtensionArray):
         copy = data.clone() if hasattr(data, "clone") else data.copy()
     else:
-        error = UnsupportedError if isinstance(data, str) else TypeError
-        raise error(
+        raise TypeError(
             f"data={shown(data)} cannot be resampled. Give a DataFrame, a Series or an array, "
             "and a function statistic(data, indices)."
         )
@@ -34,8 +80,19 @@ def private_data(data: Any) -> Any:
     return copy
 
 
-class Statistic:
-    """A function of the data and of indices ("i"), frequencies ("f") or weights ("w")."""
+def protected(data: Any) -> Any:
+    """The data, in a form through which a user's function cannot change them for later calls."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return data.copy(deep=_SHALLOW_COPIES_SHARE)
+    return read_only(data) if isinstance(data, np.ndarray) and data.flags.writeable else data
+
+
+class UserFunction(Statistic):
+    """A function of the data and of indices ("i"), frequencies ("f") or weights ("w").
+
+    With the `stype` "d" it takes a data set alone. With `n_extra`, it also takes so many further
+    positions.
+    """
 
     def __init__(
         self,
@@ -44,61 +101,102 @@ class Statistic:
         stype: str,
         strata: Strata,
         extra: Mapping[str, Any],
+        n_extra: int = 0,
     ) -> None:
-        self.data, self.stype, self.strata = data, stype, strata
+        self.data = read_only(data) if isinstance(data, np.ndarray) else data
+        self.stype, self.strata, self.n_extra = stype, strata, n_extra
         self.parts = Portable(function=function, extra=dict(extra))
+
+    def check_signature(self, name: str, caller: Callable[..., Any]) -> None:
+        """Catch a function without indices, and a mistyped argument of `caller`."""
+        function, extra = self.parts["function"], self.parts["extra"]
+        takes_data = self.stype == "d"
+        example = "np.mean" if takes_data else "lambda d, i: np.mean(d[i])"
+        if not callable(function):
+            raise TypeError(f"statistic={shown(function)} is not a function such as {example}.")
+        try:
+            slots = signature(function).parameters
+        except ValueError:  # a built-in function, with no signature to check
+            return
+        kinds, second = [slot.kind for slot in slots.values()], list(slots)[1:2]
+        has_indices = second != ["axis"] and (second or Parameter.VAR_POSITIONAL in kinds)
+        if not (has_indices or takes_data):
+            raise TypeError(
+                "statistic does not take indices as its second argument. Give a function of the "
+                f"data and the indices, such as {example}."
+            )
+        if Parameter.VAR_KEYWORD not in kinds:
+            own = list(slots)[2 - takes_data :]
+            check_keywords(name, extra, [*list(signature(caller).parameters)[:-1], *own])
 
     def original(self) -> tuple[Floats, list[str]]:
         """The statistic of the data themselves, and the name of each of its components."""
-        returned = self._bound()(self._second_arguments(np.arange(self.strata.n)[None])[0])
-        values = _as_vector(returned)
-        if not values.size:
-            raise ValueError("statistic returned nothing. Return a number, or a vector of them.")
-        if isinstance(returned, pd.Series | Mapping) and len(returned) == values.size:
-            labels = list(returned.keys())
-            if all(isinstance(label, str) for label in labels):
-                return values, labels
-        return values, [f"t{position + 1}" for position in range(values.size)]
+        rows = np.append(np.arange(self.strata.n), np.zeros(self.n_extra, np.int64))
+        return named_vector(self._of_resample(protected(self.data) if self.stype == "d" else rows))
 
-    def replicates(self, resamples: Iterable[Ints], count: int, names: list[str]) -> Floats:
-        """The statistic of each of `count` resamples, which come in blocks."""
-        arguments = (row for block in resamples for row in self._second_arguments(block))
-        return self.evaluate(arguments, count, names, "replicate")
+    @override
+    def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
+        arguments, before = scheme.arguments(stream), stream.copy()
+        t0, names = self.original()
+        is_random = not np.array_equal(before.state, stream.state)
+        check_room(scheme.count, t0.size)
+        work = partial(_checked, self._of_resample, names)
+        t = np.array(runner.map(work, arguments, scheme.count, "replicate"))
+        return Outcome(t0, t.reshape(scheme.count, -1), names, is_random)
 
-    def evaluate(
-        self, arguments: Iterable[Array], count: int, names: list[str], noun: str
-    ) -> Floats:
-        """The statistic at each of `count` second arguments."""
-        values, statistic = np.empty((count, len(names))), self._bound()
-        is_single = len(names) == 1
-        for position, argument in enumerate(arguments):
-            try:
-                returned = statistic(argument)
-                is_plain = is_single and isinstance(returned, float)
-                values[position] = returned if is_plain else _matched(returned, names)
-            except Exception as error:
-                error.add_note(f"The statistic failed on {noun} {position}, counting from 0.")
-                raise
-        return values
+    @override
+    def with_each(self, times: int, names: list[str]) -> Floats:
+        rows = np.arange(self.strata.n)
 
-    def _second_arguments(self, resamples: Ints) -> Array:
-        if self.stype == "i":
-            return resamples
-        counts = frequencies(resamples)
-        return counts / self.strata.sizes if self.stype == "w" else counts
+        def argument(row: int) -> Array:
+            if self.stype == "i":
+                return np.append(rows, row) if times else np.delete(rows, row)
+            return self._from_counts(np.where(rows == row, times, 1))
 
-    def _bound(self) -> Callable[[Array], Any]:
-        """The function with its data, which it cannot change for later resamples."""
-        function, extra, data = self.parts["function"], self.parts["extra"], self.data
-        if isinstance(data, pd.DataFrame | pd.Series):
-            return lambda argument: function(
-                data.copy(deep=_SHALLOW_COPIES_SHARE), argument, **extra
-            )
-        shared = read_only(data) if isinstance(data, np.ndarray) else data
-        return lambda argument: function(shared, argument, **extra)
+        return self.at(map(argument, range(rows.size)), names)
+
+    def at(self, arguments: Iterable[Array], names: list[str]) -> Floats:
+        """The statistic at a second argument for each row."""
+        work = partial(_checked, self._call, names)
+        return np.array(Runner().map(work, arguments, self.strata.n, "row")).reshape(-1, len(names))
+
+    def _from_counts(self, counts: Array) -> Array:
+        if self.stype == "f":
+            return counts
+        labels = self.strata.labels
+        return counts / np.bincount(labels, counts)[labels].clip(min=1)
+
+    def _of_resample(self, resample: Any) -> Any:
+        if self.stype == "d":
+            return self.parts["function"](resample, **self.parts["extra"])
+        rows, further = resample, ()
+        if self.n_extra:
+            rows, *further = np.split(resample, [self.strata.n])  # type: ignore[assignment]
+        if self.stype != "i":
+            rows = self._from_counts(np.bincount(rows, minlength=self.strata.n))
+        return self._call(rows, *further)
+
+    def _call(self, *arguments: Array) -> Any:
+        return self.parts["function"](protected(self.data), *arguments, **self.parts["extra"])
 
 
-_SHALLOW_COPIES_SHARE = pd.__version__.startswith("2.")  # pandas 3 copies on write
+def _checked(statistic: Callable[[Any], Any], names: list[str], argument: Any) -> Any:
+    returned = statistic(argument)
+    if len(names) > 1:
+        return matched(returned, names)
+    return returned if isinstance(returned, float) else matched(returned, names)[0]
+
+
+def named_vector(returned: Any) -> tuple[Floats, list[str]]:
+    """What a statistic returned, as numbers and their names."""
+    values = _as_vector(returned)
+    if not values.size:
+        raise ValueError("statistic returned nothing. Return a number, or a vector of them.")
+    if isinstance(returned, pd.Series | Mapping) and len(returned) == values.size:
+        labels = list(returned.keys())
+        if all(isinstance(label, str) for label in labels):
+            return values, labels
+    return values, [f"t{position + 1}" for position in range(values.size)]
 
 
 def _as_vector(returned: Any) -> Floats:
@@ -118,7 +216,7 @@ def _as_vector(returned: Any) -> Floats:
         ) from None
 
 
-def _matched(returned: Any, names: list[str]) -> Floats:
+def matched(returned: Any, names: list[str]) -> Floats:
     """A replicate's components, by name if it has the original's names."""
     values = _as_vector(returned)
     if isinstance(returned, pd.Series | Mapping) and len(returned) == values.size:

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
@@ -17,7 +18,7 @@ from rlocal._support.messages import counted
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_order
 from rlocal.formula.blueprint import Rows
-from rlocal.formula.frame import ModelFrame
+from rlocal.formula.frame import ModelFrame, Resample
 from rlocal.results.report import Report
 
 if TYPE_CHECKING:
@@ -89,7 +90,22 @@ class Refittable(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Refittable):
+class Estimator(Refittable):
+    """A result that `boot` and `cv` can fit again to some of its own rows."""
+
+    _IS_DENSITY: ClassVar[bool] = False
+
+    @abstractmethod
+    def _training_data(self) -> pd.DataFrame | pd.Series:
+        """The rows that it learnt from, as `predict` takes them."""
+
+    @abstractmethod
+    def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
+        """A fit to some of those rows, with any tuning values either held or chosen anew."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Estimator):
     """A result that was fitted to a model frame."""
 
     frame: ModelFrame
@@ -98,6 +114,23 @@ class Model(Refittable):
     def rows(self) -> Ints:
         """The positions in the data of the training rows that were kept."""
         return self.frame.rows
+
+    @property
+    def _training_frame(self) -> ModelFrame:
+        return self.frame
+
+    def _tuning(self) -> dict[str, Any]:
+        """The arguments that would fix what was chosen from the data."""
+        return {}
+
+    @override
+    def _training_data(self) -> pd.DataFrame:
+        return self.frame.table.iloc[self._training_frame.rows]
+
+    @override
+    def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
+        subset = Resample(self._training_frame.rows[positions], self._training_frame)
+        return self.update(subset=subset, **(self._tuning() if holds_tuning else {}))
 
     def _rows_of(self, newdata: Any) -> Rows:
         return self.frame if newdata is None else self.frame.blueprint.apply(newdata)

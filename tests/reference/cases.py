@@ -91,6 +91,8 @@ class Case:
         args, kwargs = self.arguments(call)
         if call["name"] == "predict":
             return args[0].predict(*args[1:], **(kwargs | changes))
+        if call["name"] == "glm":
+            return twins.glm(*args, **kwargs)
         return getattr(rl, call["name"].replace(".", "_"))(*args, **(kwargs | changes))
 
     def run(self, **changes):

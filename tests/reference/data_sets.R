@@ -26,6 +26,7 @@ data_sets <- list(
     "Gorman, Williams and Fraser (2014), PLoS ONE 9(3), e90081; Palmer Station LTER;",
     "as packaged by Horst, Hill and Gorman (2020), CC0"
   ), TRUE),
+  published("Auto", "ISLR2", islr, columns = c("mpg", "horsepower", "weight", "origin")),
   published("cars", "datasets", "Ezekiel (1930), Methods of Correlation Analysis"),
   published("cps71", "np", "1971 Canadian Census; Pagan and Ullah (1999), Nonparametric Econometrics"),
   published("crabs", "MASS", "Campbell and Mahon (1974), Australian Journal of Zoology 22, 417-425"),

@@ -29,7 +29,7 @@ argument_json <- function(expression, env) {
   text <- as_text(expression)
   parts <- strsplit(text, "$", fixed = TRUE)[[1]]
   if (parts[1] %in% names(data_sets) && all(parts == make.names(parts))) return(list(data = I(parts)))
-  if (is.call(expression) && as_text(expression[[1]]) %in% c("boot", "npregbw", "knn3", "knnreg", "train.kknn", "npudensbw", "loess")) {
+  if (is.call(expression) && as_text(expression[[1]]) %in% c("boot", "tsboot", "glm", "npregbw", "knn3", "knnreg", "train.kknn", "npudensbw", "loess")) {
     return(list(result_of = call_json(expression, env)))
   }
   value <- eval(expression, env)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+import rlocal as rl
+
 log, exp = np.log, np.exp
 
 
@@ -41,3 +43,46 @@ def line(d, i):
 
 def reciprocal(t):
     return 1 / t
+
+
+identity = np.asarray
+
+
+def mean(d):
+    return np.mean(d)
+
+
+def difference(d, i):
+    x = np.asarray(d)[i]
+    return x[:5].mean() - x[5:].mean()
+
+
+def prediction_error(d, i, j):
+    return np.mean(np.asarray(d)[i]) - np.asarray(d)[j]
+
+
+def exponentials(d, mle):
+    return rl.rexp(len(d), 1 / mle)
+
+
+def noisy_mean(d):
+    return np.mean(d) + rl.rnorm(1)[0]
+
+
+def lag_one(x):
+    return np.corrcoef(x[:-1], x[1:])[0, 1]
+
+
+def jittered(x, n, sd):
+    return np.asarray(x)[:n] + rl.rnorm(n, 0, sd)
+
+
+def wrong_side(y, p):
+    return np.mean(abs(y - p) > 0.5)
+
+
+def glm(formula, family="gaussian", data=None):
+    import statsmodels.api as sm
+
+    kind = getattr(sm.families, family.capitalize())
+    return sm.GLM.from_formula(formula.replace("^", "**"), data, family=kind()).fit()

@@ -113,6 +113,9 @@ class TrainedKknn(base.Model):
         warn_differs(departures)
         return found.predict(type)
 
+    def _tuning(self) -> dict[str, Any]:
+        return {"ks": [self.best_parameters["k"]], "kernel": self.best_parameters["kernel"]}
+
     def fitted(self) -> pd.Series:
         """The predictions for the training rows, each of which is among its own neighbours."""
         return self.predict()

@@ -106,7 +106,9 @@ def _by_group(
     for label, rows in zip(grouping.levels, members, strict=True):
         again = partial(_one_group, label, recipe.func, **recipe.keywords)
         try:
-            fits[label] = fit = _ungrouped(ungrouped.keeping(rows), weights, how, again)
+            fits[label] = fit = _ungrouped(
+                ungrouped.keeping(rows), weights, how.of_part(label), again
+            )
         except ValueError as error:
             raise type(error)(f"In the group {label!r} of {grouping.name!r}: {error}") from None
         departures += [f"In the group {label!r}: {text}" for text in fit.departures]

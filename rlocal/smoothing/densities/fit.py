@@ -1,25 +1,27 @@
 """A fitted kernel density estimate."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import counted, shown
+from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column, conform
 from rlocal.columns.tables import NamedColumns, as_series, as_table, has_names
 from rlocal.columns.vectors import as_numbers, numeric
 from rlocal.formula.frame import ModelFrame
 from rlocal.random.stream import drawing_from, stream_for
 from rlocal.results import canvas, layout
-from rlocal.results.base import Refittable
+from rlocal.results.base import Estimator
 from rlocal.results.report import Report
 from rlocal.smoothing.densities.distribution import Distribution
+from rlocal.smoothing.densities.observations import Sample
 from rlocal.smoothing.densities.options import Smoother, other_spellings
 from rlocal.smoothing.densities.selection import plot_criterion, selector_table
 
@@ -27,7 +29,7 @@ _SIX_NUMBERS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DensityFit(Refittable):
+class DensityFit(Estimator):
     """The result of `density`.
 
     Attributes
@@ -129,6 +131,26 @@ class DensityFit(Refittable):
     def fitted(self) -> pd.Series:
         """The density at each observation."""
         return self.predict()
+
+    _IS_DENSITY = True
+
+    def _training_data(self) -> pd.Series:
+        (values, index), used = self._points(None), self._exact.sample.values
+        labels = index[np.isfinite(values)]
+        return pd.Series(
+            self._variable.restored(used), labels if len(labels) == used.size else None
+        )
+
+    def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
+        """Only the exact estimate is made again, on the same axis: refits are for `predict`."""
+        old, bw = self._exact.sample, self.bw
+        values, weights = Values(old.values[positions]), old.weights
+        if weights is not None:
+            weights = weights[positions] * (weights.sum() / weights[positions].sum())
+        if not holds_tuning and self._how.selector != "given":
+            bw = float(self._how.bandwidths([self.data_name], [values])[0][0])
+        sample = Sample(values, weights, positions.size)
+        return replace(self, _exact=replace(self._exact, sample=sample, bw=bw))
 
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         return other_spellings(changes)

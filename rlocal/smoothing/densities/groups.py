@@ -17,7 +17,7 @@ from rlocal.results.base import Model
 from rlocal.results.report import Report
 from rlocal.smoothing.densities.fit import DensityFit
 from rlocal.smoothing.densities.joint import JointDensityFit
-from rlocal.smoothing.densities.options import other_spellings
+from rlocal.smoothing.densities.options import ByPart, other_spellings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +116,11 @@ class GroupedDensityFit(Model):
         return pd.DataFrame(
             {label: fit.quantile(np.atleast_1d(probs)) for label, fit in self.items()}
         )
+
+    _IS_DENSITY = True
+
+    def _tuning(self) -> dict[str, Any]:
+        return {"bw": ByPart({label: fit.bw for label, fit in self.items()}), "adjust": 1}
 
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         return other_spellings(changes)

@@ -146,6 +146,11 @@ class JointDensityFit(Model):
     y = property(lambda self: self._first_pair[1], doc="The grid along the second variable.")
     z = property(lambda self: self._first_pair[2], doc="The density of those two on that grid.")
 
+    _IS_DENSITY = True
+
+    def _tuning(self) -> dict[str, Any]:
+        return {"bw": self.bw, "adjust": 1}
+
     def _outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
         return other_spellings(changes)
 

@@ -162,7 +162,7 @@ class Weights(NamedTuple):
         every = as_numbers("weights", self.values)
         kept, total = as_weights("weights", every[rows], every[rows].size), np.nansum(every)
         if abs(total - 1) < 1.5e-8:
-            kept = kept / kept.sum() if kept.size < every.size else kept
+            kept = kept if abs(kept.sum() - total) < 1e-12 else kept / kept.sum()
         elif not checks.flag("subdensity", self.subdensity):
             warn(
                 f"weights sum to {kept.sum():g}, and so will the area under the curve, as in R. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from inspect import signature
 from typing import Any
@@ -20,6 +20,10 @@ from rlocal.kernels import KERNELS, Kernel
 from rlocal.smoothing.densities.curve import MOST_POINTS, Layout
 
 _KERNELS = [name for name in KERNELS if name != "triweight"]
+
+
+class ByPart(dict[Any, Any]):
+    """An earlier fit's bandwidths, for each of its groups or its predictors and classes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,10 @@ class Smoother:
     def description(self) -> str:
         """Where the bandwidth comes from."""
         return self.selector if self.adjust == 1 else f"{self.selector}, times {self.adjust:g}"
+
+    def of_part(self, key: Any) -> "Smoother":
+        """The smoother for one group, or one predictor and class."""
+        return replace(self, bw=self.bw[key]) if isinstance(self.bw, ByPart) else self
 
     def bandwidths(
         self, names: list[str], columns: Sequence[Values]
@@ -131,6 +139,8 @@ SMOOTHING_ARGUMENTS = tuple(signature(smoother).parameters)
 
 
 def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
+    if isinstance(bw, ByPart):
+        return bw
     spellings = {"bw": None if isinstance(bw, str) and bw == "nrd0" else bw}
     spellings |= {"width": width, "method": method}
     given = {name: value for name, value in spellings.items() if value is not None}

@@ -91,6 +91,11 @@ class NpDensityFit(Model):
         warn_differs([LOCAL_ERRORS] * (self.bws.bwtype == "adaptive_nn"))
         return self._errors
 
+    _IS_DENSITY = True
+
+    def _tuning(self) -> dict[str, Any]:
+        return {"bws": self.bw, "edat": None}
+
     def predict(self, newdata: Any = None, se_fit: bool = False) -> pd.Series | pd.DataFrame:
         """The density at each row of `newdata`, or of the training data.
 

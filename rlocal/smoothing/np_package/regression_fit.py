@@ -131,6 +131,9 @@ class RegressionFit(Model):
     def _mean_rows(self) -> Rows:
         return self.frame if self._evaluated is None else self._evaluated
 
+    def _tuning(self) -> dict[str, Any]:
+        return {"bws": self.bw, "exdat": None}
+
     def residuals(self) -> pd.Series:
         """The response minus the fit, at the training rows."""
         response = self.frame.response

@@ -61,3 +61,89 @@ for (call in expression(
   boot.ci(boot(tenths, mean_of, 4999)),
   boot.ci(boot(mtcars, line, 999), index = 2)
 )) interval(call)
+
+difference <- function(d, i) mean(d[i][1:5]) - mean(d[i][-(1:5)])
+prediction_error <- function(d, i, j) mean(d[i]) - d[j]
+exponentials <- function(d, mle) rexp(length(d), 1 / mle)
+noisy_mean <- function(d) mean(d) + rnorm(1)
+lag_one <- function(x) cor(x[-length(x)], x[-1])
+jittered <- function(x, n, sd) x[1:n] + rnorm(n, 0, sd)
+wrong_side <- function(y, p) mean(abs(y - p) > 0.5)
+
+for (kind in c("Rejection", "Rounding")) {
+  case(boot(city, ratio, 99, "balanced"), replicates, seed = 1, kind = kind, printed = TRUE)
+  case(boot(city, ratio, 99, "balanced", strata = thirds), replicates, seed = 1, kind = kind, printed = TRUE)
+  case(boot(city$x, difference, 99, "permutation"), replicates, seed = 1, kind = kind, printed = TRUE)
+  case(boot(city$x, difference, 99, "permutation", strata = thirds), replicates, seed = 1, kind = kind, printed = TRUE)
+}
+case(boot(city, weighted_ratio, 99, "balanced", "f"), replicates, seed = 2)
+case(boot(city, weighted_ratio, 99, stype = "f", simple = TRUE), replicates, seed = 2)
+case(boot(city$x, prediction_error, 99, m = 2), replicates, seed = 3)
+case(boot(city$x, prediction_error, 99, strata = halves, m = c(2, 1)), replicates, seed = 3)
+case(boot(aircondit$hours, mean, 99, "parametric", ran.gen = exponentials, mle = 108), replicates, seed = 4, printed = TRUE)
+case(boot(aircondit$hours, noisy_mean, 99, "parametric", ran.gen = exponentials, mle = 108), replicates, seed = 4)
+interval(quote(boot.ci(boot(city, ratio, 999, "balanced"))))
+interval(quote(boot.ci(boot(city$x, difference, 999, "permutation"), 0.8, "perc")))
+interval(quote(boot.ci(tsboot(faithful$waiting, lag_one, 999, 8, "fixed"))))
+
+for (sim in c("fixed", "geom")) {
+  case(tsboot(faithful$waiting, lag_one, 50, 7, .(sim)), replicates, seed = 1, printed = TRUE)
+  case(tsboot(faithful$waiting, lag_one, 50, 40, .(sim), FALSE, 100), replicates, seed = 2, kind = "Rounding")
+  case(tsboot(city$x, mean, 50, 1, .(sim), ran.gen = jittered, ran.args = 2), replicates, seed = 3, printed = TRUE)
+}
+case(tsboot(city$x, mean, 50, ran.gen = jittered, ran.args = 2, n.sim = 6), replicates, seed = 4, printed = TRUE)
+case(tsboot(city$x, mean, 50, 3, "fixed", orig.t = FALSE), function(b) list(t = as.vector(b$t)), seed = 5, printed = TRUE)
+
+by_row <- function(a) list(value = as.vector(t(a)))
+# boot.array rewinds R's stream to before its argument was computed, so its end is not compared.
+array_case <- function(call, shift = 0) {
+  set.seed(1)
+  eval(bquote(case(.(call), function(a) by_row(a - shift), after_seed = 1)))
+}
+for (sim in c("fixed", "geom")) array_case(bquote(boot.array(tsboot(city$x, mean, 5, 3, .(sim)))), 1)
+for (sim in c("ordinary", "balanced", "permutation")) {
+  array_case(bquote(boot.array(boot(city$x, difference, 6, .(sim), strata = thirds))))
+  array_case(bquote(boot.array(boot(city$x, difference, 6, .(sim)), TRUE)), 1)
+  case(empinf(boot(city$x, difference, 99, .(sim))), by_row, seed = 1)
+}
+for (type in c("reg", "jack", "pos")) {
+  case(empinf(boot(city, ratio, 99, strata = thirds), type = .(type)), by_row, seed = 1)
+  case(empinf(boot(city, weighted_ratio, 99, stype = "f"), type = .(type)), by_row, seed = 1)
+  case(empinf(boot(city, weighted_ratio, 99, stype = "w"), type = .(type)), by_row, seed = 1)
+}
+case(empinf(data = city, statistic = weighted_ratio, strata = halves, eps = 0.01), by_row)
+case(empinf(data = city, statistic = ratio, stype = "i"), by_row)
+case(empinf(boot(wage1$lwage, median_of, 2000)), by_row, seed = 1)
+
+bands <- function(e) c(lapply(e[c("point", "overall")], function(m) as.vector(t(m))), e[c("k.pt", "err.pt", "k.ov", "err.ov")])
+for (level in list(0.95, c(0.8, 0.9))) case(envelope(boot(mtcars, line, 499), level = .(level)), bands, seed = 1)
+set.seed(1)
+tied <- as.data.frame(matrix(round(rnorm(199 * 4), 1), 199))
+case(envelope(mat = tied, level = 0.8), bands)
+
+deltas <- function(found) found[c("K", "delta")]
+case(cv.glm(Auto, glm(mpg ~ horsepower, data = Auto)), deltas, seed = 1)
+for (K in c(5, 10, 30)) case(cv.glm(Auto, glm(mpg ~ horsepower + I(horsepower^2), data = Auto), K = .(K)), deltas, seed = 17)
+case(cv.glm(mtcars, glm(am ~ hp, "binomial", mtcars), wrong_side, 8), deltas, seed = 1)
+case(cv.glm(mtcars, glm(carb ~ hp + wt, "poisson", mtcars)), deltas, seed = 1)
+
+# The short forms. `form` says what rlocal is given in place of R's function.
+short <- function(name, statistic, form, R = 200, ...) {
+  of_rows <- function(d, i) unname(statistic(if (is.data.frame(d)) d[i, ] else d[i]))
+  keep <- function(b) c(replicates(b), bca = list(boot.ci(b, 0.8, "bca", length(b$t0))$bca[4:5]))
+  eval(bquote(case(boot(.(name), of_rows, .(R)), keep, seed = 1, form = form, ...)))
+}
+for (R in c(60, 500)) {
+  for (name in c("mean", "median", "var", "sd")) short(quote(precip$x), get(name), list(statistic = name), R)
+  short(quote(precip$x), function(x) quantile(x, c(0.1, 0.75)), list(statistic = "quantile", probs = c(0.1, 0.75)), R)
+  short(quote(Portfolio), function(d) cor(d$X, d$Y), list(statistic = "cor"), R)
+}
+coefficients <- function(name, formula, family = "gaussian", R = 200) {
+  short(name, function(d) coef(glm(as.formula(formula), family, d)), list(formula = formula, family = family), R)
+}
+coefficients(quote(Auto), "mpg ~ horsepower", R = 1000)
+coefficients(quote(Auto), "mpg ~ horsepower + I(horsepower^2)")
+coefficients(quote(Auto), "log(mpg) ~ weight * factor(origin)")
+coefficients(quote(Pima.tr), "type ~ glu + bmi", "binomial", 300)
+coefficients(quote(wage1), "numdep ~ educ + female", "poisson")
+coefficients(quote(Auto), "mpg ~ weight", "Gamma")

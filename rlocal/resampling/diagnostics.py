@@ -1,0 +1,141 @@
+"""``boot_array`` and ``empinf``."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
+from rlocal._support.interface import public
+from rlocal._support.messages import warn_differs
+from rlocal.random.stream import stream_for
+from rlocal.resampling.influence import NUDGE
+from rlocal.resampling.problem import replicate_vector
+from rlocal.resampling.replicates import Replicates, check_bootstrap
+from rlocal.resampling.schemes import Ordinary, Simple
+from rlocal.resampling.statistic import UserFunction, check_room, private_data
+from rlocal.resampling.strata import Strata
+
+
+@public()
+def boot_array(boot_out: Replicates, indices: bool | None = None) -> Ints:
+    """The resamples of a bootstrap, drawn again, like ``boot.array`` in R's boot.
+
+    Parameters
+    ----------
+    boot_out : result of `boot` or `tsboot`
+    indices : bool, optional
+        Whether to give the positions that were drawn, from 0, or how often each row was. As in R,
+        the default is the positions for `tsboot` and the frequencies for `boot`.
+
+    Returns
+    -------
+    ndarray of int
+        With a row for each replicate.
+
+    Examples
+    --------
+    >>> b = rl.boot([10, 20, 30], "mean", R=2, seed=1)
+    >>> rl.boot_array(b, indices=True)
+    array([[0, 0, 0],
+           [2, 1, 2]])
+    """
+    check_bootstrap(boot_out)
+    scheme, n = boot_out._scheme, boot_out._scheme.strata.n
+    check_room(boot_out.R, n)
+    drawn = np.array(list(scheme.resamples(boot_out._replayed())))
+    drawn = drawn[:, :n] if scheme.IS_OF_ROWS else drawn
+    if isinstance(scheme, Simple):
+        warn_differs(["After simple=TRUE, R's array holds other resamples than were used."])
+    if not scheme.IS_OF_ROWS if indices is None else checks.flag("indices", indices):
+        return drawn
+    cells = drawn + n * np.arange(boot_out.R)[:, None]
+    return np.bincount(cells.ravel(), minlength=boot_out.R * n).reshape(-1, n)
+
+
+@public()
+def empinf(
+    boot_out: Replicates | None = None,
+    data: Any = None,
+    statistic: Callable[..., Any] | None = None,
+    type: str | None = None,
+    stype: str = "w",
+    index: int | str = 0,
+    t: Any = None,
+    strata: Any = None,
+    eps: float = NUDGE,
+    **extra: Any,
+) -> Floats:
+    """Each row's empirical influence on a statistic, like ``empinf`` in R's boot.
+
+    Parameters
+    ----------
+    boot_out : result of `boot`, optional
+    data, statistic, stype, strata, **extra
+        As in `boot`, in place of `boot_out`. As in R, the default `stype` is here "w".
+    type : {"reg", "inf", "jack", "pos"}, optional
+        By regressing the replicates on the frequencies; by a derivative in the weights, which
+        needs ``stype="w"``; or by leaving each row out, or taking it twice. The default is "inf"
+        where it can be, then "reg" if there are as many replicates as rows, and else "jack".
+    index : int or str
+        The component of the statistic, from 0 or by name.
+    t : sequence of float, optional
+        Replicates to regress, in place of those at `index`.
+    eps : float
+        The derivative's step, times the number of rows.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> rl.empinf(data=[1, 2, 6], statistic=lambda d, w: d @ w).round(6)
+    array([-2., -1.,  3.])
+    """
+    source = _unresampled(data, statistic, stype, strata, extra) if boot_out is None else boot_out
+    check_bootstrap(source)
+    if not source._scheme.IS_OF_ROWS:
+        raise ValueError(
+            f"A {source._scheme.title.lower()} has no independent rows to have influence."
+        )
+    position, is_weighted = source._position(index), source._statistic.stype == "w"
+    replicates = source.t[:, position] if t is None else replicate_vector("t", t, source)
+    if type is not None:
+        type = checks.option("type", type, ("reg", "inf", "jack", "pos"))
+    elif is_weighted and t is None:
+        type = "inf"
+    if type == "inf" and not is_weighted:
+        raise ValueError("type='inf' needs a statistic with stype='w'. Choose type='jack'.")
+    if type in ("inf", "jack", "pos"):
+        return source._influence(type, checks.positive("eps", eps))[:, position]
+    if isinstance(source._scheme, Simple) and source._scheme.strata.n <= source.R:
+        warn_differs(["After simple=TRUE, R takes influence values from the wrong resamples."])
+    method = source._regressed if type else source._default_influence
+    if (found := method(replicates, position if t is None else None)) is None:
+        raise ValueError(
+            f"A regression on {source._scheme.strata.n} rows needs more replicates than that, and "
+            f"there are {source.R}. Run boot() with a larger R, or choose type='jack'."
+        )
+    return found
+
+
+def _unresampled(data: Any, statistic: Any, stype: Any, strata: Any, extra: Any) -> Replicates:
+    """A bootstrap without replicates."""
+    if data is None:
+        raise TypeError("empinf() needs the result of boot(), or else data= and statistic=.")
+    copy, stype = private_data(data), checks.option("stype", stype, ("i", "f", "w"))
+    groups = Strata.of(strata, data, len(copy))
+    bound = UserFunction(statistic, copy, stype, groups, extra)
+    bound.check_signature("empinf", empinf)
+    t0, names = bound.original()
+    parts = (
+        np.empty((0, t0.size)),
+        tuple(names),
+        bound,
+        Ordinary(groups, 0),
+        stream_for(None).copy(),
+    )
+    return Replicates(t0, *parts, (), _recipe=partial(empinf))

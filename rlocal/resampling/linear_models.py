@@ -1,0 +1,158 @@
+"""Linear and generalised linear models, fitted for many sets of case weights at once."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from rlocal._support.arrays import Array, Bools, Floats
+from rlocal.resampling.summaries import OfCounts
+
+_ALIASED = 1e-11  # the share of a column's length that the others leave unexplained
+_ILL_CONDITIONED = 12  # the log of a determinant's ratio to that of a sphere with the same trace
+_MOST_PRODUCT_CELLS = 2**23
+# R's glm stops by these, and the last digits of its coefficients depend on them.
+_MOST_ITERATIONS, _SETTLED = 25, 1e-8
+
+
+def independent_columns(x: Floats) -> Bools:
+    """Which columns are not combinations of earlier ones."""
+    kept, lengths = np.ones(x.shape[1], bool), np.linalg.norm(x, axis=0)
+    while kept.any():
+        left = np.zeros(int(kept.sum()))
+        left[: len(x)] = abs(np.diagonal(np.linalg.qr(x[:, kept], "r")))
+        if not (is_aliased := left <= _ALIASED * lengths[kept]).any():
+            break
+        kept[np.flatnonzero(kept)[is_aliased.argmax()]] = False
+    return kept
+
+
+def undetermined(x: Floats) -> Bools:
+    """Which coefficients these rows of a model matrix say nothing of, taken singly."""
+    return _by_singular_values(x, np.zeros(len(x)))[1]
+
+
+def _by_singular_values(x: Floats, y: Floats) -> tuple[Floats, Bools]:
+    """A least-squares solution, and which of its elements another solution could change."""
+    lengths = np.linalg.norm(x, axis=0)
+    lengths[lengths == 0] = 1
+    u, sizes, v = np.linalg.svd(x / lengths, full_matrices=False)
+    kept = sizes > _ALIASED * sizes[:1]
+    solution = (y @ u[:, kept] / sizes[kept]) @ v[kept] / lengths
+    return solution, np.square(v[kept]).sum(axis=0) < 1 - 1e-9
+
+
+class LinearModel(OfCounts):
+    """The coefficients of a fixed model matrix, by least squares or for a statsmodels `family`.
+
+    A coefficient that a resample does not determine is missing. If that is the baseline level's
+    doing, then so are all that are measured from it.
+    """
+
+    def __init__(
+        self,
+        x: Floats,
+        y: Floats,
+        names: list[str],
+        family: Any = None,
+        weights: Floats | None = None,
+        offset: Floats | float = 0.0,
+    ) -> None:
+        self.n, self.names, self.y, self.family, self.offset = len(x), names, y, family, offset
+        self.weights = np.ones(self.n) if weights is None else weights
+        self.kept = independent_columns(x)
+        self.x = np.ascontiguousarray(x[:, self.kept])
+        # In an orthogonal basis the normal equations lose no digits.
+        self.basis, triangle = np.linalg.qr(self.x)
+        self.from_basis = np.linalg.inv(triangle).T
+
+    @cached_property
+    def _products(self) -> Floats | None:
+        if self.basis.size * self.basis.shape[1] > _MOST_PRODUCT_CELLS:
+            return None
+        return (self.basis[:, :, None] * self.basis[:, None]).reshape(self.n, -1)
+
+    def _least_squares(self, weights: Floats, z: Floats) -> tuple[Floats, Bools]:
+        p = self.basis.shape[1]
+        if self._products is None:
+            grams = np.array([(self.basis.T * each) @ self.basis for each in weights])
+        else:
+            grams = (weights @ self._products).reshape(-1, p, p)
+        targets = weights @ (self.basis * z[:, None]) if z.ndim == 1 else (weights * z) @ self.basis
+        spheres = p * np.log(np.trace(grams, axis1=1, axis2=2) / p)
+        is_delicate = ~(spheres - np.linalg.slogdet(grams)[1] < _ILL_CONDITIONED)
+        grams[is_delicate] = np.eye(p)
+        found = np.linalg.solve(grams, targets[..., None])[..., 0] @ self.from_basis
+        is_free = np.zeros(found.shape, bool)
+        for at in np.flatnonzero(is_delicate & np.isfinite(targets).all(axis=1)):
+            roots, own = np.sqrt(weights[at]), z if z.ndim == 1 else z[at]
+            found[at], is_free[at] = _by_singular_values(self.x * roots[:, None], own * roots)
+        return found, is_free
+
+    def solve(self, counts: Array) -> tuple[Floats, Bools]:
+        """For each row of counts, a solution for the kept columns, and which of them are free."""
+        weights = counts * self.weights
+        with np.errstate(all="ignore"):
+            if self.family is None:
+                return self._least_squares(weights, self.y - self.offset)
+            return self._reweighted(weights)
+
+    def _reweighted(self, prior: Floats) -> tuple[Floats, Bools]:
+        """Iteratively reweighted least squares (McCullagh and Nelder 1989, section 2.5)."""
+        family, y, kind = self.family, self.y, type(self.family).__name__
+        start = (self.weights * y + 0.5) / (self.weights + 1) if kind == "Binomial" else y
+        means = np.tile(
+            start + 0.1 * (kind in ("Poisson", "NegativeBinomial", "Tweedie")), (len(prior), 1)
+        )
+        linear = family.link(means)
+        active: Array = np.arange(len(prior))
+        found = np.empty((len(prior), self.x.shape[1]))
+        is_free, deviance = np.empty(found.shape, bool), self._deviance(prior, means)
+        for _ in range(_MOST_ITERATIONS):
+            slope = family.link.deriv(means)
+            weights = np.where(prior > 0, prior / (slope**2 * family.variance(means)), 0)
+            z = np.where(prior > 0, linear - self.offset + (y - means) * slope, 0)
+            found[active], is_free[active] = self._least_squares(weights, z)
+            linear = found[active] @ self.x.T + self.offset
+            means, before = family.link.inverse(linear), deviance
+            deviance = self._deviance(prior, means)
+            found[active[np.isnan(deviance)]] = np.nan
+            goes_on = abs(deviance - before) >= _SETTLED * (abs(deviance) + 0.1)
+            active, prior, linear, means, deviance = (
+                each[goes_on] for each in (active, prior, linear, means, deviance)
+            )
+            if not active.size:
+                break
+        return found, is_free
+
+    def _deviance(self, prior: Floats, means: Floats) -> Floats:
+        return (np.where(prior > 0, self.family.resid_dev(self.y, means), 0) ** 2 * prior).sum(
+            axis=1
+        )
+
+    def means(self, coefficients: Floats) -> Floats:
+        """The fit at every row, for each row of `solve`'s coefficients."""
+        linear = coefficients @ self.x.T + self.offset
+        return linear if self.family is None else self.family.link.inverse(linear)
+
+    @override
+    def of_counts(self, counts: Array) -> Floats:
+        found, is_free = self.solve(counts)
+        return self._in_all_columns(np.where(is_free, np.nan, found))
+
+    def _in_all_columns(self, found: Floats) -> Floats:
+        coefficients = np.full((len(found), self.kept.size), np.nan)
+        coefficients[:, self.kept] = found
+        return coefficients
+
+    @override
+    def with_each(self, times: int, names: list[str]) -> Floats:
+        if self.family is not None or (self.weights != 1).any():
+            return super().with_each(times, names)
+        changes = 1 + (times - 1) * np.square(self.basis).sum(axis=1)
+        if changes.min() < 1e-6:  # some row alone determines a coefficient
+            return super().with_each(times, names)
+        whole = self.solve(np.ones((1, self.n)))[0]
+        pulls = (times - 1) * (self.y - self.means(whole)[0]) / changes
+        return self._in_all_columns(whole + pulls[:, None] * self.basis @ self.from_basis)

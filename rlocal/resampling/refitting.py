@@ -1,0 +1,109 @@
+"""Fitting an rlocal model again to some of its rows, and reading the refit's predictions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.messages import quietly, shown
+from rlocal.columns.column import Column, as_column, conform
+from rlocal.columns.tables import as_series, as_table, has_names
+from rlocal.results.base import Estimator, Model
+
+
+def check_predicts(fit: Any, advice: str = "") -> None:
+    """Reject what is not one of rlocal's models."""
+    if not (isinstance(fit, Estimator) and hasattr(fit, "predict")):
+        raise TypeError(
+            f"fit={shown(fit)} is not a model that predicts new rows. Give a result of knn(), "
+            f"npreg(), density(), naive_bayes() or the like.{advice}"
+        )
+
+
+def classifies(fit: Any) -> bool:
+    """Whether `predict` gives classes."""
+    return "type" in signature(fit.predict).parameters and fit.frame.responses[0].is_factor
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A model, and some rows at which its refits are to predict.
+
+    For classes, predictions are the codes of the likeliest or, with `wants_shares`, a probability
+    for each.
+    """
+
+    fit: Any
+    newdata: Any
+    wants_shares: bool
+
+    @classmethod
+    def of(cls, fit: Any, newdata: Any, wants_shares: bool) -> "Predictor":
+        """With a private copy of the rows, from which some can be picked."""
+        if newdata is None:
+            return cls(fit, fit._training_data(), wants_shares)
+        is_table = has_names(newdata) and np.ndim(newdata) != 1
+        if isinstance(fit, Model) and not fit._IS_DENSITY:
+            return cls(fit, fit.frame.blueprint._table(newdata).copy(), wants_shares)
+        read = as_table if is_table or np.ndim(newdata) == 2 else as_series
+        return cls(fit, read("newdata", newdata).copy(), wants_shares)
+
+    def table(self, model: Any, at: Any = slice(None)) -> pd.DataFrame:
+        """A model's predictions at some of the rows, as numbers."""
+        options = {"type": "prob" if self.wants_shares else "class"} if classifies(model) else {}
+        found = model.predict(self.newdata.iloc[at], **options)
+        if options and not self.wants_shares:
+            codes = conform(found, self.fit.frame.response).values
+            return pd.DataFrame({found.name: codes}, found.index)
+        table = pd.DataFrame(found)
+        return pd.DataFrame({c: as_column(str(c), table[c]).values for c in table}, table.index)
+
+    @cached_property
+    def original(self) -> pd.DataFrame:
+        """The model's own predictions."""
+        return self.table(self.fit)
+
+    @cached_property
+    def _factors(self) -> list[Column]:
+        """The rows' unordered factors, whose unseen levels only naive Bayes can predict."""
+        if "threshold" in signature(self.fit.predict).parameters or not isinstance(self.fit, Model):
+            return []
+        blueprint = self.fit.frame.blueprint
+        if not (self.newdata.ndim == 2 and {*blueprint.needed} <= {*map(str, self.newdata)}):
+            return []
+        return [c for c in blueprint.apply(self.newdata).predictors if c.kind == "nominal"]
+
+    def _can_predict(self, refit: Any) -> Bools:
+        usable = np.ones(len(self.newdata), bool)
+        for new in self._factors:
+            (seen,) = (c for c in refit.frame.predictors if c.name == new.name)
+            had_rows = np.isin(
+                np.array(new.levels, object), np.array(seen.levels, object)[seen.counts > 0]
+            )
+            usable &= np.append(had_rows, True)[new.codes]
+        return usable
+
+    def refitted(self, training: Ints, at: Ints | None, holds_tuning: bool) -> Floats:
+        """The predictions of a fit to the rows `training`. Those that it cannot make are NaN."""
+        at = np.arange(len(self.newdata)) if at is None else at
+        with quietly():
+            refit, columns = self.fit._refitted(training, holds_tuning), self.original.columns
+            found, usable = np.full((at.size, len(columns)), np.nan), self._can_predict(refit)[at]
+            if usable.any():
+                table = self.table(refit, at[usable])
+                is_share = self.wants_shares and classifies(refit)
+                found[usable] = table.reindex(columns=columns, fill_value=0 if is_share else np.nan)
+        return found
+
+    def on_resample(self, _: Any, rows: Ints, at: Ints | None = None) -> Floats:
+        """As a statistic. A resample that the model refuses, as for a lost class, has no value."""
+        try:
+            return self.refitted(rows, at, holds_tuning=True).ravel()
+        except ValueError:
+            if np.array_equal(rows, np.arange(rows.size)):
+                raise
+            return np.full(len(self.newdata if at is None else at) * self.original.shape[1], np.nan)

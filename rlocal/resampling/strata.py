@@ -1,0 +1,59 @@
+"""The groups within which rows are resampled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlocal._support.arrays import Floats, Ints
+from rlocal.columns.column import as_factor
+from rlocal.columns.tables import NamedColumns, as_table, paired
+from rlocal.columns.vectors import check_complete
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """The rows of each group, in the order of the groups' levels."""
+
+    members: tuple[Ints, ...]
+    n: int
+
+    @classmethod
+    def single(cls, n: int) -> "Strata":
+        """One group of all the rows."""
+        return cls((np.arange(n),), n)
+
+    @classmethod
+    def of(cls, strata: Any, data: Any, n: int, rows: Ints | None = None) -> "Strata":
+        """From a column's name, or a label for each of the `n` rows, of which `rows` are in use."""
+        if strata is None:
+            return cls.single(n if rows is None else rows.size)
+        if isinstance(strata, str):
+            strata = NamedColumns("data", as_table("data", data))[strata].array
+        factor = as_factor("strata", paired("strata", strata, data, n))
+        factor = factor if rows is None else factor.take(rows)
+        check_complete("strata", factor.values)
+        groups = np.split(np.argsort(factor.codes, kind="stable"), np.cumsum(factor.counts)[:-1])
+        return cls(tuple(group for group in groups if group.size), factor.values.size)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The number of each row's group."""
+        labels = np.empty(self.n, np.int64)
+        for number, group in enumerate(self.members):
+            labels[group] = number
+        return labels
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The size of each row's group."""
+        return np.bincount(self.labels)[self.labels]
+
+    def argument(self, given: Any) -> Any:
+        """What to keep of ``strata=``, to run again."""
+        return given if given is None or isinstance(given, str) else self.labels
+
+    def means(self, values: Floats) -> Floats:
+        """The mean of each row's group."""
+        return np.bincount(self.labels, values)[self.labels] / self.sizes

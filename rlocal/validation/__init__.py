@@ -1,0 +1,1 @@
+"""Prediction error by cross-validation, and tuning by it."""
