@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import rlocal as rl
-from benchmarks import neighbours, startup, workloads
+from benchmarks import memory, neighbours, startup, workloads
 from benchmarks.workloads import Workload
 
 
@@ -78,6 +78,8 @@ def main(rscript: str, rscript_for_kknn: str, *words: str) -> None:
             compare(workload, (rscript, rscript_for_kknn))
     if is_chosen("start-up"):
         startup.report()
+    if is_chosen("memory"):
+        memory.report()
 
 
 main(*sys.argv[1:])

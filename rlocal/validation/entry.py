@@ -93,7 +93,8 @@ class CrossValidation(Result):
     @override
     def __repr__(self) -> str:
         error, se = layout.number(self.error, 4), layout.number(self.se, 3)
-        return f"{self._method}\n{self._scorer.label}: {error} (standard error {se})"
+        facts = {"Rows": len(self._index), self._scorer.label: error, "Standard error": se}
+        return "\n".join([self._method, *(f"{name}: {value}" for name, value in facts.items())])
 
 
 @public()
@@ -136,7 +137,9 @@ def cv(
     --------
     >>> rl.cv(rl.knn("Species ~ .", rl.data("iris"), k=5), seed=1)
     10-fold cross-validation
-    Misclassification rate: 0.04667 (standard error 0.0173)
+    Rows: 150
+    Misclassification rate: 0.04667
+    Standard error: 0.0173
     """
     found = validated(fit, K, method, loss, R, n_jobs, stream_for(seed))
     for note in found._notes[: bool(np.isnan(found._estimate.losses).any())]:

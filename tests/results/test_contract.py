@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from matplotlib.axes import Axes
 from pandas.testing import assert_frame_equal
 from statsmodels.iolib.summary import Summary
@@ -67,6 +68,14 @@ MAKERS = {
     "kernel naive_bayes": lambda d: rl.naive_bayes(d[[X, "z"]], d[GROUP], kernel=True),
     "boot": lambda d: rl.boot(d[X], lambda x, i: {X: x[i].mean()}, 300, seed=1),
     "boot_ci": lambda d: rl.boot(d[X], named_mean, 300).ci([0.8, 0.9]),
+    "boot of a formula": lambda d: rl.boot("z ~ .", d, 99, seed=1),
+    "boot of a curve": lambda d: rl.boot(rl.npreg(f"z ~ `{X}`", d), 49, seed=1),
+    "boot of classes": lambda d: rl.boot(rl.kda(f"`{GROUP}` ~ .", d), 49, d[::30], seed=1),
+    "tsboot": lambda d: rl.tsboot(d[X], lambda x: {X: x.mean()}, 99, 5, "geom", seed=1),
+    "envelope": lambda d: rl.envelope(rl.boot(d[[X, "z"]], "mean", 999, seed=1)),
+    "cv": lambda d: rl.cv(rl.naive_bayes(f"`{GROUP}` ~ .", d), seed=1),
+    "tune": lambda d: rl.tune(rl.knn("z ~ .", d), 3, formula=["z ~ .", f"z ~ `{X}`"], k=9),
+    "cv_glm": lambda d: rl.cv_glm(d, smf.ols(f"z ~ Q({X!r})", d).fit(), K=5),
 }
 
 
