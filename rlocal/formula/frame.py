@@ -76,23 +76,22 @@ class ModelFrame(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Resample:
-    """A `subset` for a refit: positions that may repeat, and a frame whose levels to keep."""
+    """A `subset` for a refit: `positions`, which may repeat, among the rows of a frame."""
 
-    rows: Ints
+    positions: Ints
     original: ModelFrame
 
     def __deepcopy__(self, memo: Any) -> "Resample":
         return self
 
-    def with_levels(self, column: Column) -> Column:
-        """A resample can lack a level, which would change the meaning of codes and bandwidths."""
-        trained = chain(self.original.responses, *self.original.blueprint.trained.values())
+    def comparable(self, column: Column) -> Column:
+        """With the original's levels, on which bandwidths rest, and its scale for the response."""
+        for response in self.original.responses:
+            if response.name == column.name:
+                return response.take(self.positions)
+        trained = chain.from_iterable(self.original.blueprint.trained.values())
         same = next((each for each in trained if each.name == column.name), column)
-        return (
-            conform(column.to_pandas(), same)
-            if column.levels != same.levels and column.is_factor
-            else column
-        )
+        return column if column.levels == same.levels else conform(column.to_pandas(), same)
 
 
 def model_frame(
@@ -126,7 +125,7 @@ def model_frame(
     values = {v: _typed(evaluator, parsed) for v, evaluator in evaluators.items()}
 
     if isinstance(subset, Resample):
-        values = {v: list(map(subset.with_levels, columns)) for v, columns in values.items()}
+        values = {v: list(map(subset.comparable, columns)) for v, columns in values.items()}
 
     required = parsed.responses if na_action == "pass" else values
     keep = _complete([column for v in required for column in values[v]], rows.size, na_action)
@@ -215,7 +214,7 @@ def _chosen_rows(
     table: pd.DataFrame, subset: Any, condition: Variable | None, formula: Formula
 ) -> Ints:
     if isinstance(subset, Resample):
-        return subset.rows
+        return subset.original.rows[subset.positions]
     if condition is not None:
         columns = NamedColumns("data", table)
         subset = next(iter(Evaluator(condition, formula.captured, columns).trained.values())).array

@@ -98,7 +98,7 @@ class BayesKnnFit(base.Model):
     def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
         if not holds_tuning:
             return super()._refitted(positions, holds_tuning)
-        given, subset = self._recipe.keywords, Resample(self.rows[positions], self.frame)
+        given, subset = self._recipe.keywords, Resample(positions, self.frame)
         frame, space = frame_in_space(
             given["formula"],
             given["data"],

@@ -1,6 +1,7 @@
 """Limits for many components at once. They come as a row of two for each component."""
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support.arrays import Floats
 from rlocal.resampling import intervals
@@ -15,11 +16,13 @@ def pointwise(t: Floats, level: float) -> Floats:
     return limits
 
 
-def simultaneous(t0: Floats, t: Floats, se: Floats, level: float, inner: Floats) -> Floats:
+def simultaneous(t0: Floats, t: Floats, level: float, inner: Floats) -> Floats:
     """The estimate within as many standard errors as hold `level` of the replicates throughout.
 
     It is widened to take in the limits `inner`, where the replicates are skewed.
     """
+    with np.errstate(invalid="ignore"):
+        se = pd.DataFrame(t).std().to_numpy()
     varies = (se > 0) & np.isfinite(se) & np.isfinite(t0)
     worst = np.fmax.reduce(abs(t[:, varies] - t0[varies]) / se[varies], axis=1, initial=-1)
     if not (worst := np.sort(worst[worst >= 0])).size:

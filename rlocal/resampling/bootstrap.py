@@ -77,8 +77,12 @@ class Bootstrap(Replicates):
                 f"level={level:g}. Run boot() with a larger R."
             )
         limits = bands.pointwise(self.t, level)
-        if kind == "simultaneous":
-            limits = bands.simultaneous(self.t0, self.t, self.se, level, limits)
+        if kind == "simultaneous" and curves and curves.limits == (0, np.inf):
+            # A density's variance grows with its height, and that of its root does not.
+            roots = bands.simultaneous(np.sqrt(self.t0), np.sqrt(self.t), level, np.sqrt(limits))
+            limits = roots.clip(min=0) ** 2
+        elif kind == "simultaneous":
+            limits = bands.simultaneous(self.t0, self.t, level, limits)
         lower, upper = limits.T.clip(*curves.limits) if curves else limits.T
         columns = {"estimate": self.t0, "lower": lower, "upper": upper}
         return pd.DataFrame(columns, curves.index if curves else self.names, copy=True)
@@ -133,16 +137,15 @@ def bootstrap(
     """Compute the replicates, and say what is amiss with them."""
     stream = stream_for(seed)
     start = stream.copy()
-    (t0, t, names, is_random), runner = run_job(
+    (t0, t, names, is_random, cautions), runner = run_job(
         partial(statistic.run, scheme, stream), stream, n_jobs
     )
     departures += _about_weights(statistic, scheme) + _about_missing(t0, t)
-    cautions: tuple[str, ...] = ()
     if not is_of_model:
         errors = np.array([rounding_error(*pair) for pair in zip(t0, t.T, strict=True)])
         departures += _about_constancy(t0, t, errors)
         if scheme.IS_OF_ROWS and not isinstance(scheme, Permutation):
-            cautions = _about_edges(t0, t, errors, names)
+            cautions += _about_edges(t0, t, errors, names)
     warn_differs(departures)
     for caution in cautions:
         warn(caution)

@@ -1,5 +1,6 @@
 """``boot``, in its four forms."""
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 from rlocal._support import checks
 from rlocal._support.frozen import PortablePartial
 from rlocal._support.interface import call_form, with_arguments_of
-from rlocal._support.messages import counted, shown, warn
+from rlocal._support.messages import UnsupportedError, counted, shown, warn
 from rlocal.columns.vectors import as_numbers
 from rlocal.formula.frame import model_frame
 from rlocal.resampling import regressions
@@ -122,12 +123,22 @@ def _of_formula(
     n_jobs: int = 1,
     seed: int | None = None,
 ) -> Bootstrap:
+    if re.search(r"\boffset\(", formula):
+        raise UnsupportedError(
+            "offset() is not supported. Bootstrap a statsmodels fit with offset=."
+        )
     frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
     groups = Strata.of(strata, frame.table, len(frame.table), frame.rows)
     scheme, model = scheme_of_rows(sim, groups, R, simple), regressions.of_formula(frame, family)
     options = {"R": R, "family": family, "sim": sim, "strata": deepcopy(strata), "simple": simple}
     recipe = partial(boot, **frame.arguments, **options, seed=seed)
-    found = bootstrap(model, scheme, number_of_jobs(n_jobs), seed, recipe)
+    departures = tuple(
+        f"R would learn {variable.label} anew in each resample, which changes what its "
+        "coefficients mean. rlocal keeps the columns of the whole data."
+        for variable, evaluator in frame.blueprint.evaluators.items()
+        if evaluator.learns
+    )
+    found = bootstrap(model, scheme, number_of_jobs(n_jobs), seed, recipe, departures=departures)
     omitted = f"{counted(frame.n_omitted, 'row')} with missing values took no part."
     return replace(found, _notes=found._notes + (omitted,) * bool(frame.n_omitted))
 

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Array, Bools, Floats
+from rlocal._support.arrays import Array, Bools, Floats, Ints
+from rlocal.random.stream import Stream
+from rlocal.resampling.running import Runner
+from rlocal.resampling.schemes import Scheme
+from rlocal.resampling.statistic import Outcome
 from rlocal.resampling.summaries import OfCounts
 
 _ALIASED = 1e-11  # the share of a column's length that the others leave unexplained
@@ -28,19 +32,20 @@ def independent_columns(x: Floats) -> Bools:
     return kept
 
 
-def undetermined(x: Floats) -> Bools:
-    """Which coefficients these rows of a model matrix say nothing of, taken singly."""
-    return _by_singular_values(x, np.zeros(len(x)))[1]
+def undetermined(x: Floats, targets: Floats) -> Bools:
+    """Which `targets`, each a combination of the coefficients, a model matrix says nothing of."""
+    return _by_singular_values(x, np.zeros(len(x)), targets)[1]
 
 
-def _by_singular_values(x: Floats, y: Floats) -> tuple[Floats, Bools]:
-    """A least-squares solution, and which of its elements another solution could change."""
+def _by_singular_values(x: Floats, y: Floats, targets: Floats) -> tuple[Floats, Bools]:
+    """A least-squares solution, and which of the `targets` another solution could change."""
     lengths = np.linalg.norm(x, axis=0)
     lengths[lengths == 0] = 1
     u, sizes, v = np.linalg.svd(x / lengths, full_matrices=False)
-    kept = sizes > _ALIASED * sizes[:1]
+    kept, scaled = sizes > _ALIASED * sizes[:1], targets / lengths
     solution = (y @ u[:, kept] / sizes[kept]) @ v[kept] / lengths
-    return solution, np.square(v[kept]).sum(axis=0) < 1 - 1e-9
+    known = np.square(scaled @ v[kept].T).sum(axis=1)
+    return solution, known < (1 - 1e-9) * np.square(scaled).sum(axis=1)
 
 
 class LinearModel(OfCounts):
@@ -61,6 +66,7 @@ class LinearModel(OfCounts):
     ) -> None:
         self.n, self.names, self.y, self.family, self.offset = len(x), names, y, family, offset
         self.weights = np.ones(self.n) if weights is None else weights
+        self._unsettled: list[int] = []
         self.kept = independent_columns(x)
         self.x = np.ascontiguousarray(x[:, self.kept])
         # In an orthogonal basis the normal equations lose no digits.
@@ -87,7 +93,9 @@ class LinearModel(OfCounts):
         is_free = np.zeros(found.shape, bool)
         for at in np.flatnonzero(is_delicate & np.isfinite(targets).all(axis=1)):
             roots, own = np.sqrt(weights[at]), z if z.ndim == 1 else z[at]
-            found[at], is_free[at] = _by_singular_values(self.x * roots[:, None], own * roots)
+            found[at], is_free[at] = _by_singular_values(
+                self.x * roots[:, None], own * roots, np.eye(p)
+            )
         return found, is_free
 
     def solve(self, counts: Array) -> tuple[Floats, Bools]:
@@ -109,12 +117,14 @@ class LinearModel(OfCounts):
         active: Array = np.arange(len(prior))
         found = np.empty((len(prior), self.x.shape[1]))
         is_free, deviance = np.empty(found.shape, bool), self._deviance(prior, means)
+        moves = np.zeros(len(prior))
         for _ in range(_MOST_ITERATIONS):
             slope = family.link.deriv(means)
             weights = np.where(prior > 0, prior / (slope**2 * family.variance(means)), 0)
             z = np.where(prior > 0, linear - self.offset + (y - means) * slope, 0)
             found[active], is_free[active] = self._least_squares(weights, z)
-            linear = found[active] @ self.x.T + self.offset
+            linear, earlier = found[active] @ self.x.T + self.offset, linear
+            moves[active] = (abs(linear - earlier) * (prior > 0)).max(axis=1)
             means, before = family.link.inverse(linear), deviance
             deviance = self._deviance(prior, means)
             found[active[np.isnan(deviance)]] = np.nan
@@ -124,6 +134,9 @@ class LinearModel(OfCounts):
             )
             if not active.size:
                 break
+        # Under separation the deviance settles, while the linear predictor keeps growing.
+        is_separated = (moves > 0.1) & (kind in ("Binomial", "Poisson"))
+        self._unsettled.append(np.union1d(active, np.flatnonzero(is_separated)).size)
         return found, is_free
 
     def _deviance(self, prior: Floats, means: Floats) -> Floats:
@@ -135,6 +148,22 @@ class LinearModel(OfCounts):
         """The fit at every row, for each row of `solve`'s coefficients."""
         linear = coefficients @ self.x.T + self.offset
         return linear if self.family is None else self.family.link.inverse(linear)
+
+    @override
+    def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
+        self._unsettled.clear()
+        found, count = super().run(scheme, stream, runner), sum(self._unsettled)
+        caution = (
+            f"{count} of the fits did not settle, as when a resample separates the classes. Their "
+            "coefficients are arbitrarily large, which spoils the bias, the standard errors and "
+            "the normal interval. Use percentile intervals, or a simpler model."
+        )
+        return found._replace(cautions=(caution,) * bool(count))
+
+    def solution(self, rows: Ints) -> Floats:
+        """Coefficients that fit a resample, whether or not others would do as well."""
+        counts = np.bincount(rows, minlength=self.n)[None]
+        return np.where(self.kept, self._in_all_columns(self.solve(counts)[0])[0], 0)
 
     @override
     def of_counts(self, counts: Array) -> Floats:

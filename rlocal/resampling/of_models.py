@@ -15,7 +15,7 @@ from rlocal.resampling import regressions
 from rlocal.resampling.bootstrap import Bootstrap, Curves
 from rlocal.resampling.refitting import Predictor, check_predicts, classifies
 from rlocal.resampling.schemes import Scheme
-from rlocal.resampling.statistic import UserFunction
+from rlocal.resampling.statistic import Refit
 from rlocal.resampling.strata import Strata
 from rlocal.results.base import Model
 
@@ -46,7 +46,7 @@ def of_fit(
             newdata = pd.Series(points := fit._variable.restored(fit.x), points)
     predictor = Predictor.of(fit, newdata, wants_shares=True)
     own = predictor.original
-    statistic = UserFunction(predictor.on_resample, None, "i", groups, {})
+    statistic = Refit(predictor.on_resample, groups.n)
     found = run(statistic, draw(groups), is_of_model=True)
     label, limits = str(own.columns[0]) if own.shape[1] == 1 else "Prediction", (-np.inf, np.inf)
     if fit._IS_DENSITY:
@@ -91,23 +91,26 @@ def _of_statsmodels(
     draw: Callable[[Strata], Scheme],
     run: Callable[..., Bootstrap],
 ) -> Bootstrap:
-    statistic, data = regressions.of_statsmodels(fit), fit.model.data
-    table, n = getattr(data, "frame", None), len(fit.model.exog)
+    data = fit.model.data
+    table = getattr(data, "frame", None)
+    if newdata is not None and table is None:
+        raise ValueError(f"newdata={shown(newdata)} needs a fit that was made from a formula.")
+    rows = None if newdata is None else as_table("newdata", newdata)
+    statistic, n = regressions.of_statsmodels(fit, rows), len(fit.model.exog)
     if strata is None or table is None or len(table) == n:
         groups = Strata.of(strata, table, n)
     else:
         groups = Strata.of(strata, table, len(table), regressions.rows_used(fit))
-    if newdata is None:
-        return run(statistic, draw(groups))
-    if table is None:
-        raise ValueError(f"newdata={shown(newdata)} needs a fit that was made from a formula.")
-    rows = as_table("newdata", newdata).copy()
+    found = run(statistic, draw(groups), is_of_model=rows is not None)
+    if rows is None:
+        return found
     own = pd.DataFrame(
-        {data.ynames if isinstance(data.ynames, str) else "Prediction": fit.predict(rows)}
+        {data.ynames if isinstance(data.ynames, str) else "Prediction": found.t0}, rows.index
     )
-    found = run(regressions.Predictions(fit, statistic, rows), draw(groups), is_of_model=True)
     columns = [
-        as_column(str(name), rows[name]) for name in rows if str(name) in str(fit.model.formula)
+        as_column(str(name), rows[name].copy())
+        for name in rows
+        if str(name) in str(fit.model.formula)
     ]
     return _as_curves(
         found, Curves(rows.index, own.columns, _abscissa(columns, own), own.columns[0])

@@ -63,7 +63,8 @@ def pose(source: Replicates, index: Any, t0: Any, t: Any) -> Problem:
 def find_variances(problem: Problem, index: Any, var_t0: Any, var_t: Any, is_all: bool) -> bool:
     """Fill in the variances for a studentized interval, and say whether there are any."""
     source, is_guess = problem.source, index is None and var_t is None
-    given = _indices(index) if index is not None else list(range(min(source.t0.size, 2)))
+    has_second = source.t0.size > 1 and source._statistic.may_hold_variance
+    given = _indices(index) if index is not None else [0, 1][: 1 + has_second]
     if len(given) == 2 and problem.position is not None and var_t is None:
         at = source._position(given[1])
         var_t0, var_t = source.t0[at] if var_t0 is None else var_t0, source.t[:, at]

@@ -19,8 +19,8 @@ def check_predicts(fit: Any, advice: str = "") -> None:
     """Reject what is not one of rlocal's models."""
     if not (isinstance(fit, Estimator) and hasattr(fit, "predict")):
         raise TypeError(
-            f"fit={shown(fit)} is not a model that predicts new rows. Give a result of knn(), "
-            f"npreg(), density(), naive_bayes() or the like.{advice}"
+            f"fit={shown(fit)} is not a model that predicts new rows. Give a result of npreg(), "
+            f"loess(), density(), naive_bayes(), knn() with a formula, or the like.{advice}"
         )
 
 
@@ -99,7 +99,7 @@ class Predictor:
                 found[usable] = table.reindex(columns=columns, fill_value=0 if is_share else np.nan)
         return found
 
-    def on_resample(self, _: Any, rows: Ints, at: Ints | None = None) -> Floats:
+    def on_resample(self, rows: Ints, at: Ints | None = None) -> Floats:
         """As a statistic. A resample that the model refuses, as for a lost class, has no value."""
         try:
             return self.refitted(rows, at, holds_tuning=True).ravel()

@@ -1,13 +1,13 @@
 """Regression coefficients as statistics: from a formula, or from a statsmodels fit."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
@@ -15,12 +15,10 @@ from rlocal._support.messages import UnsupportedError, shown
 from rlocal.columns.vectors import numeric
 from rlocal.formula.design import Design, without_unused_levels
 from rlocal.formula.frame import ModelFrame
-from rlocal.random.stream import Stream
 from rlocal.resampling.linear_models import LinearModel, independent_columns, undetermined
-from rlocal.resampling.running import Runner
-from rlocal.resampling.schemes import Scheme
-from rlocal.resampling.statistic import Outcome, Statistic, UserFunction, check_room
-from rlocal.resampling.strata import Strata
+from rlocal.resampling.statistic import Refit, Statistic
+
+Solver = Callable[[Ints], Floats]  # coefficients, from the rows of a resample
 
 _FAMILIES = {
     "gaussian": "Gaussian", "binomial": "Binomial", "poisson": "Poisson", "Gamma": "Gamma",
@@ -107,48 +105,63 @@ def as_linear_model(fit: Any) -> LinearModel | None:
     return problem
 
 
-def of_statsmodels(fit: Any) -> Statistic:
-    """The coefficients of the fit's model matrix, on resampled rows."""
-    if (problem := as_linear_model(fit)) is not None:
-        return problem
+def of_statsmodels(fit: Any, newdata: pd.DataFrame | None) -> Statistic:
+    """The coefficients of the fit's model matrix on resampled rows, or their predictions."""
     model = fit.model
-    if np.ndim(fit.params) != 1 or getattr(model, "exog", None) is None or hasattr(model, "groups"):
+    are_dependent = hasattr(model, "groups") or type(model).__name__.startswith("GLS")
+    if np.ndim(fit.params) != 1 or getattr(model, "exog", None) is None or are_dependent:
         raise UnsupportedError(
             f"A fit of {type(model).__name__} is not supported, as it is not one regression on "
             "independent rows. Give boot() the data and a function that fits it."
         )
-    settings = {"disp": 0, "q": getattr(fit, "q", None)}
+    if np.any(getattr(model, "freq_weights", 1) != 1):
+        raise UnsupportedError(
+            "A fit with freq_weights is not supported, as its rows are not single cases. Fit it to "
+            "data.loc[data.index.repeat(counts)]."
+        )
+    problem, x = as_linear_model(fit), np.array(model.exog, float)
+    if problem is not None and newdata is None:
+        return problem
+    solve = _solver(fit, x) if problem is None else problem.solution
+    if newdata is None:
+        names = list(map(str, getattr(fit.params, "index", model.exog_names)))
+        return Refit(partial(_coefficients, solve, x, names), len(x))
+    at = np.array(fit._transform_predict_exog(newdata)[0], float)
+    return Refit(partial(_predictions, solve, x, model.predict, at), len(x))
+
+
+def _solver(fit: Any, x: Floats) -> Solver:
+    model, settings = fit.model, {"disp": 0, "q": getattr(fit, "q", None)}
     options = {name: v for name, v in settings.items() if name in signature(model.fit).parameters}
-    refit = partial(_coefficients, type(model), model._get_init_kwds(), options, _names(fit))
-    data, rows = np.column_stack([model.endog, model.exog]), np.arange(len(model.exog))
-    ours = refit(data, rows).to_numpy()
-    _check_reproduced(fit, ours[~np.isnan(ours)], np.asarray(fit.params)[~np.isnan(ours)])
-    return UserFunction(refit, data, "i", Strata.single(rows.size), {})
+    data = np.array(model.endog), x, model._get_init_kwds()
+    solve = partial(_solution, type(model), data, options, len(fit.params))
+    ours, theirs, p = solve(np.arange(len(x))), np.asarray(fit.params), x.shape[1]
+    _check_reproduced(fit, x @ ours[:p], x @ theirs[:p])
+    return solve
 
 
-def _names(fit: Any) -> list[str]:
-    return list(map(str, getattr(fit.params, "index", fit.model.exog_names)))
-
-
-def _coefficients(
-    kind: Any,
-    given: dict[str, Any],
-    options: dict[str, Any],
-    names: list[str],
-    data: Floats,
-    rows: Ints,
-) -> pd.Series:
-    y, x = data[rows, 0], data[rows, 1:]
-    own = {k: np.asarray(v)[rows] if np.shape(v) == (len(data),) else v for k, v in given.items()}
+def _solution(kind: Any, data: Any, options: dict[str, Any], size: int, rows: Ints) -> Floats:
+    y, x, given = data
+    own = {k: np.asarray(v)[rows] if np.shape(v) == (len(x),) else v for k, v in given.items()}
     # Some models have further parameters after those of the columns.
-    further, found = np.ones(len(names) - x.shape[1], bool), np.full(len(names), np.nan)
-    kept = independent_columns(x)
+    kept, found = independent_columns(x[rows]), np.zeros(size)
     with warnings.catch_warnings(action="ignore"):
         try:
-            found[np.append(kept, further)] = kind(y, x[:, kept], **own).fit(**options).params
+            params = kind(y[rows], x[rows][:, kept], **own).fit(**options).params
         except np.linalg.LinAlgError:
-            return pd.Series(found, names)
-    return pd.Series(found, names).mask(np.append(undetermined(x), ~further))
+            return found + np.nan
+    found[np.append(kept, np.ones(size - kept.size, bool))] = params
+    return found
+
+
+def _coefficients(solve: Solver, x: Floats, names: list[str], rows: Ints) -> pd.Series:
+    found = solve(rows)
+    found[: x.shape[1]][undetermined(x[rows], np.eye(x.shape[1]))] = np.nan
+    return pd.Series(found, names)
+
+
+def _predictions(solve: Solver, x: Floats, predict: Any, at: Floats, rows: Ints) -> Floats:
+    return np.where(undetermined(x[rows], at), np.nan, predict(solve(rows), at))
 
 
 def _check_reproduced(fit: Any, ours: Floats, theirs: Floats) -> None:
@@ -169,28 +182,3 @@ def rows_used(fit: Any) -> Ints:
             "apart. Fit it to data.reset_index(drop=True)."
         )
     return table.index.get_indexer(labels)
-
-
-class Predictions(Statistic):
-    """What a statsmodels fit would predict at `newdata` with each set of `coefficients`."""
-
-    def __init__(self, fit: Any, coefficients: Statistic, newdata: pd.DataFrame) -> None:
-        self.model, self.coefficients, self.newdata = fit.model, coefficients, newdata
-        self.names = _names(fit)
-
-    def _of(self, coefficients: Floats) -> Floats:
-        from statsmodels.base.model import Results
-
-        filled = np.where(np.isnan(coefficients).all(axis=0), 0, coefficients)  # aliased throughout
-        return np.array([Results(self.model, each).predict(self.newdata) for each in filled], float)
-
-    @override
-    def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
-        check_room(scheme.count, len(self.newdata))
-        found = self.coefficients.run(scheme, stream, runner)
-        t = self._of(np.vstack([found.t0, found.t]))
-        return Outcome(t[0], t[1:], list(map(str, self.newdata.index)))
-
-    @override
-    def with_each(self, times: int, names: list[str]) -> Floats:
-        return self._of(self.coefficients.with_each(times, self.names))

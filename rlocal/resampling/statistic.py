@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support.arrays import Array, Floats, read_only
+from rlocal._support.arrays import Array, Floats, Ints, read_only
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import check_keywords
 from rlocal._support.messages import shown
+from rlocal.columns.levels import label_text
 from rlocal.columns.tables import as_table
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import Runner
@@ -31,12 +32,14 @@ class Outcome(NamedTuple):
     t: Floats
     names: list[str]
     is_random: bool = False  # whether the statistic itself drew from the stream
+    cautions: tuple[str, ...] = ()
 
 
 class Statistic(ABC):
     """Something to compute on each resample."""
 
     stype = "i"
+    may_hold_variance = False  # whether a second component could be the first one's variance
 
     @abstractmethod
     def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
@@ -93,6 +96,8 @@ class UserFunction(Statistic):
     With the `stype` "d" it takes a data set alone. With `n_extra`, it also takes so many further
     positions.
     """
+
+    may_hold_variance = True
 
     def __init__(
         self,
@@ -180,6 +185,19 @@ class UserFunction(Statistic):
         return self.parts["function"](protected(self.data), *arguments, **self.parts["extra"])
 
 
+class Refit(UserFunction):
+    """A model that `refit` fits to each resample of its `n` rows."""
+
+    may_hold_variance = False
+
+    def __init__(self, refit: Callable[[Ints], Any], n: int) -> None:
+        super().__init__(refit, None, "i", Strata.single(n), {})
+
+    @override
+    def _call(self, *arguments: Array) -> Any:
+        return self.parts["function"](*arguments)
+
+
 def _checked(statistic: Callable[[Any], Any], names: list[str], argument: Any) -> Any:
     returned = statistic(argument)
     if len(names) > 1:
@@ -192,11 +210,19 @@ def named_vector(returned: Any) -> tuple[Floats, list[str]]:
     values = _as_vector(returned)
     if not values.size:
         raise ValueError("statistic returned nothing. Return a number, or a vector of them.")
-    if isinstance(returned, pd.Series | Mapping) and len(returned) == values.size:
-        labels = list(returned.keys())
-        if all(isinstance(label, str) for label in labels):
-            return values, labels
-    return values, [f"t{position + 1}" for position in range(values.size)]
+    labels = _labels(returned, values.size)
+    return values, labels or [f"t{position + 1}" for position in range(values.size)]
+
+
+def _labels(returned: Any, size: int) -> list[str] | None:
+    """The components' names. Numbers are names too, unless they are merely rows' positions."""
+    if not (isinstance(returned, pd.Series | Mapping) and len(returned) == size):
+        return None
+    if isinstance(returned, pd.Series) and returned.index.dtype.kind == "i":
+        is_of_groups = returned.index.name is not None or returned.name in ("count", "proportion")
+        if not is_of_groups:
+            return None
+    return [label_text(label) for label in returned.keys()]  # noqa: SIM118
 
 
 def _as_vector(returned: Any) -> Floats:
@@ -219,11 +245,10 @@ def _as_vector(returned: Any) -> Floats:
 def matched(returned: Any, names: list[str]) -> Floats:
     """A replicate's components, by name if it has the original's names."""
     values = _as_vector(returned)
-    if isinstance(returned, pd.Series | Mapping) and len(returned) == values.size:
-        labels = list(returned.keys())
-        if labels != names and set(labels) <= set(names) and len(set(labels)) == len(labels):
-            by_name = dict(zip(labels, values, strict=True))
-            return np.array([by_name.get(name, np.nan) for name in names])
+    labels = _labels(returned, values.size)
+    if labels and labels != names and {*labels} <= {*names} and len({*labels}) == len(labels):
+        by_name = dict(zip(labels, values, strict=True))
+        return np.array([by_name.get(name, np.nan) for name in names])
     if values.size != len(names):
         raise ValueError(
             f"statistic returned {values.size} values for a resample, but {len(names)} for the "

@@ -123,14 +123,18 @@ class Model(Estimator):
         """The arguments that would fix what was chosen from the data."""
         return {}
 
+    def _untuned(self) -> dict[str, Any]:
+        """The arguments that would choose again what an earlier call chose from the same data."""
+        return {}
+
     @override
     def _training_data(self) -> pd.DataFrame:
         return self.frame.table.iloc[self._training_frame.rows]
 
     @override
     def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
-        subset = Resample(self._training_frame.rows[positions], self._training_frame)
-        return self.update(subset=subset, **(self._tuning() if holds_tuning else {}))
+        subset = Resample(positions, self._training_frame)
+        return self.update(subset=subset, **(self._tuning() if holds_tuning else self._untuned()))
 
     def _rows_of(self, newdata: Any) -> Rows:
         return self.frame if newdata is None else self.frame.blueprint.apply(newdata)

@@ -87,6 +87,6 @@ def by_632_plus(
 
 def _out_of_bag(predictor: Predictor, resample: Ints) -> tuple[Ints, Floats]:
     rows = np.flatnonzero(np.bincount(resample, minlength=resample.size) == 0)
-    return rows, predictor.on_resample(None, resample, rows).reshape(
+    return rows, predictor.on_resample(resample, rows).reshape(
         rows.size, predictor.original.shape[1]
     )

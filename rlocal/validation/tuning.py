@@ -160,14 +160,26 @@ def tune(
         )
     stream, settings = stream_for(seed), _settings(choices)
     start, errors, notes, missing = stream.copy(), [], dict[str, None](), set()
+    judged = set()
     with quietly(), progress(len(settings), "Settings", "setting") as bar:
         for setting in settings:
             stream.state = start.state.copy()
             found = validated(fit.update(**setting), K, method, loss, R, n_jobs, stream)
+            judged.add((found._scorer.label, *(column.name for column in found._scorer.responses)))
             errors.append((found.error, found.se))
             notes |= dict.fromkeys(found._notes)
             missing.add(tuple(found._index[~np.isnan(found._estimate.losses)]))
             bar.update()
+    if len(judged) > 1:
+        raise ValueError(
+            "The settings have different responses, so their errors cannot be compared. Keep to "
+            "one."
+        )
+    if not np.isfinite(errors).any():
+        raise ValueError(
+            "Every setting has an infinite error, as a density that is 0 at some row does. Try "
+            "others."
+        )
     if len(missing) > 1:
         warn(
             "The settings do not all predict the same rows, so their errors are not comparable. "

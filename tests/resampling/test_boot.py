@@ -139,3 +139,12 @@ def test_too_few_replicates_warn(hours):
 def test_a_failure_says_which_replicate(hours):
     with pytest.raises(ZeroDivisionError, match="failed on replicate"):
         rl.boot(hours, lambda d, i: 1 / int(i[0] - 1), 500, seed=1)
+
+
+def test_numeric_labels_are_matched_too_but_row_positions_are_not():
+    cars = rl.data("mtcars")
+    by_number = rl.boot(cars, lambda d, i: d["gear"][i].value_counts(), 15, seed=2)
+    by_text = rl.boot(cars, lambda d, i: d["gear"][i].astype(str).value_counts(), 15, seed=2)
+    assert_array_equal(by_number.t, by_text.t)
+    shuffled = rl.boot(cars, lambda d, i: d["mpg"][i], 3, "permutation", seed=1)
+    assert_array_equal(shuffled.t, cars["mpg"].to_numpy()[rl.boot_array(shuffled, True)])

@@ -21,6 +21,10 @@ MODELS = {
         lambda d, f: rl.train_kknn("l ~ w + p", d, ks=[f.best_parameters["k"]]),
     ),
     "npreg": (lambda d: rl.npreg("l ~ p + s", d), lambda d, f: rl.npreg("l ~ p + s", d, f.bw)),
+    "npreg in two steps": (
+        lambda d: rl.npreg(rl.npregbw("l ~ p", d)),
+        lambda d, f: rl.npreg("l ~ p", d, f.bw),
+    ),
     "loess": (lambda d: rl.loess("l ~ p", d, surface="direct", weights="w"), None),
     "density": (
         lambda d: rl.density("~ log(l)", d, "SJ"),
@@ -167,3 +171,24 @@ def test_tune_judges_every_setting_on_the_same_folds():
     ]
     assert tuned.results["error"].tolist() == errors
     assert tuned.best["k"] == tuned.fit.k == (1, 5, 30)[np.argmin(errors) // 2]
+
+
+def test_loess_is_not_spared_the_resamples_that_lack_its_extreme_row():
+    cars = rl.data("mtcars")
+    found, direct = (
+        rl.boot(rl.loess("mpg ~ hp", cars, surface=surface), 30, {"hp": [335]}, seed=1)
+        for surface in ("interpolate", "direct")
+    )
+    assert_allclose(found.se, direct.se, rtol=0.01)
+
+
+def test_a_scaled_response_keeps_one_scale():
+    plain, scaled = (rl.cv(rl.knn(f"{y} ~ p", IRIS, 3), 2, seed=1).error for y in ("l", "scale(l)"))
+    assert scaled == pytest.approx(plain / IRIS["l"].var())
+
+
+def test_bkdes_default_bandwidth_is_chosen_in_each_fold():
+    x = IRIS["l"].to_numpy()
+    found = rl.cv(rl.bkde(x), 2, seed=1)
+    held = found.folds == 0
+    assert_allclose(found.predictions[held], rl.bkde(x[~held]).predict(x[held]))

@@ -126,3 +126,35 @@ def test_cv_glm_skips_an_empty_fold(rng):
         for held in (found.folds == fold for fold in np.unique(found.folds))
     ]
     assert found.delta[0] == pytest.approx(np.mean(pd.concat(errors) ** 2))
+
+
+def test_a_second_coefficient_or_quantile_is_never_taken_for_a_variance(cars):
+    assert rl.boot(cars["mpg"], "quantile", 999, probs=[0.3, 0.7], seed=1).ci(0.8).student is None
+    assert rl.boot("mpg ~ drat", cars, seed=1).ci(0.8).student is None
+
+
+def test_separation_is_called_out(cars):
+    with pytest.warns(UserWarning, match="did not settle") as caught:
+        b = rl.boot("am ~ wt", cars, 200, "binomial", seed=1)
+    drawn = [cars.iloc[i].groupby("am")["wt"] for i in rl.boot_array(b, True)]
+    assert str(caught[0].message).startswith(f"{sum(g.max()[1] <= g.min()[0] for g in drawn)} of")
+
+
+@pytest.mark.parametrize("term", ["poly(hp, 2)", "scale(hp)", "I(hp - mean(hp))"])
+def test_a_learnt_basis_is_kept_and_that_is_said(term, cars):
+    with pytest.warns(rl.DiffersFromRWarning, match="keeps the columns"):
+        rl.boot(f"mpg ~ {term} + factor(am) + log(wt)", cars, 9, seed=1)
+
+
+def test_a_lost_level_costs_only_its_own_predictions(cars):
+    new = pd.DataFrame({"wt": 3.0, "g": ["a", "b"]})
+    fit = smf.ols("mpg ~ wt + g", cars.assign(g=["a", *"b" * 16, *"c" * 15])).fit()
+    with pytest.warns(rl.DiffersFromRWarning, match="missing"):
+        b = rl.boot(fit, 30, new, seed=1)
+    assert_array_equal(np.isnan(b.t).T, [rl.boot_array(b)[:, 0] == 0, np.zeros(30)])
+
+
+def test_rows_that_are_not_independent_cases_are_refused(cars):
+    for model in (smf.gls("mpg ~ wt", cars), smf.glm("mpg ~ wt", cars, freq_weights=cars["cyl"])):
+        with pytest.raises(ValueError, match="not supported"):
+            rl.boot(model.fit())

@@ -149,6 +149,8 @@ class DensityFit(Estimator):
             weights = weights[positions] * (weights.sum() / weights[positions].sum())
         if not holds_tuning and self._how.selector != "given":
             bw = float(self._how.bandwidths([self.data_name], [values])[0][0])
+        elif not holds_tuning and self._recipe.keywords.get("bandwidth", 0) is None:  # of bkde
+            bw = self.update(x=values.x).bw
         sample = Sample(values, weights, positions.size)
         return replace(self, _exact=replace(self._exact, sample=sample, bw=bw))
 

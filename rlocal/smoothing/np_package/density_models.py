@@ -96,6 +96,9 @@ class NpDensityFit(Model):
     def _tuning(self) -> dict[str, Any]:
         return {"bws": self.bw, "edat": None}
 
+    def _untuned(self) -> dict[str, Any]:
+        return {"edat": None} | ({"bws": None} if self.bws._start else {})
+
     def predict(self, newdata: Any = None, se_fit: bool = False) -> pd.Series | pd.DataFrame:
         """The density at each row of `newdata`, or of the training data.
 

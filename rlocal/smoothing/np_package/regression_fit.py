@@ -134,6 +134,9 @@ class RegressionFit(Model):
     def _tuning(self) -> dict[str, Any]:
         return {"bws": self.bw, "exdat": None}
 
+    def _untuned(self) -> dict[str, Any]:
+        return {"exdat": None} | ({"bws": None} if self.bws._start else {})
+
     def residuals(self) -> pd.Series:
         """The response minus the fit, at the training rows."""
         response = self.frame.response

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, blocks
+from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.interface import check_keywords, public
 from rlocal._support.messages import UnsupportedError, counted, listed, warn
 from rlocal.columns.tables import NamedColumns, paired
@@ -44,6 +44,7 @@ class LoessFit(Model):
 
     _weights: Floats
     _options: Mapping[str, Any]
+    _reaches_beyond: bool = field(default=False, kw_only=True)
 
     @cached_property
     def _solution(self) -> tuple[Any, bool]:
@@ -139,7 +140,14 @@ class LoessFit(Model):
             fit[at] = found.values
             if with_errors:
                 errors[at] = found.stderr if are_given else self._errors_by_definition(points)
+        if self._reaches_beyond and (beyond := np.flatnonzero(rows.complete() & ~usable)).size:
+            direct = replace(self, _options={**self._options, "surface": "direct"})
+            fit[beyond] = direct._at(rows.take(beyond), False)[0]
         return fit, errors if with_errors else None
+
+    def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
+        # A resample often lacks the extreme rows, where the fit varies most.
+        return replace(super()._refitted(positions, holds_tuning), _reaches_beyond=True)
 
     def predict(self, newdata: Any = None, se: bool = False) -> pd.Series | pd.DataFrame:
         """Predict each row of `newdata`, or of the training data.
