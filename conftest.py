@@ -13,6 +13,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    """The option that `run.py parity` passes."""
+    parser.addoption("--write-parity", action="store_true", help="rewrite docs/parity.md")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Only a run in which every case passed is written up."""
+    if session.config.getoption("--write-parity") and not exitstatus:
+        from tests.reference.tally import write_page
+
+        write_page(session.config.rootpath / "docs" / "parity.md")
+
+
 @pytest.fixture(autouse=True)
 def _fresh_state(doctest_namespace):
     import matplotlib.pyplot as plt

@@ -75,6 +75,17 @@ def reference(*arguments: str) -> None:
     _run(sys.executable, "tests/reference/regenerate.py", _rscript(), _rscript("-kknn"), *arguments)
 
 
+def site() -> None:
+    """Run the vignettes, and build them with the docs and the reference into build/site."""
+    options = "--quiet", "--fail-on-warning", "--conf-dir", "docs", "--builder", "html"
+    _run(_development("docs"), "-m", "sphinx", *options, ".", "build/site")
+
+
+def parity() -> None:
+    """Rewrite docs/parity.md from a run of the tests."""
+    test("--write-parity", "tests")
+
+
 def benchmark(*arguments: str) -> None:
     """Time rlocal beside its peers in R and Python. Arguments pick rows by a word in the name."""
     _run(_development("benchmark"), "-m", "benchmarks", _rscript(), _rscript("-kknn"), *arguments)
@@ -91,16 +102,21 @@ def oldest(*arguments: str) -> None:
 
 
 def wheel() -> None:
-    """Build a wheel, install it outside the checkout, and run the tour from there."""
+    """Install the wheel, the sdist and the git commit outside the checkout, and run the tour."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _run(_development("test"), "-m", "build", "--outdir", folder)
-        python = _python(folder / "env", str(next(folder.glob("rlocal-*.whl"))))
-        _run(python, shutil.copy(ROOT / "vignettes" / "tour.py", folder), cwd=folder)
+        tour = shutil.copy(ROOT / "vignettes" / "tour.py", folder)
+        for source in (*folder.glob("rlocal-*"), f"git+{ROOT.as_uri()}"):
+            python = _python(folder / "env", str(source))
+            _run(python, tour, cwd=folder)
+            _run(python, "-m", "pip", "uninstall", "--quiet", "--yes", "rlocal")
 
 
 if __name__ == "__main__":
-    commands = {f.__name__: f for f in (tour, test, lint, reference, benchmark, oldest, wheel)}
+    commands = {
+        f.__name__: f for f in (tour, test, lint, reference, site, parity, benchmark, oldest, wheel)
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__ + "".join(f"\n  {name:10} {f.__doc__}" for name, f in commands.items()))
     commands[sys.argv[1]](*sys.argv[2:])

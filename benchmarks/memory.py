@@ -9,12 +9,14 @@ CALLS = {
     "boot of a function: the same": (_VECTOR, "rl.boot(x, lambda x, i: x[i].mean(), 2000)"),
 }
 _MEASURE = """
-import resource, time
+import re, time
 import numpy as np, rlocal as rl
 {}
 start = time.perf_counter()
 {}
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+seconds = time.perf_counter() - start
+# Linux's own count: ru_maxrss would inherit the peak of the process that started this one.
+print(seconds, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024)
 """
 
 

@@ -108,7 +108,7 @@ def pynndescent_search(data: Frames) -> np.ndarray:
 
     training, queries = as_matrices(data)
     index = NNDescent(training, n_neighbors=15, parallel_batch_queries=True, random_state=1)
-    return index.query(queries, 10, epsilon=0.1)[0]
+    return index.query(queries, 10, epsilon=0.32)[0]
 
 
 def check_recall(data: Frames, rows: np.ndarray) -> None:

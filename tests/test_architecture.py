@@ -20,6 +20,7 @@ LAYERS = [
     ["bandwidth"],
     ["neighbors", "smoothing", "resampling"],
     ["classification", "validation"],
+    ["sklearn"],
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
 

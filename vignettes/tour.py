@@ -1,5 +1,5 @@
 # %% [markdown]
-# # A tour of rlocal
+# # Getting started
 #
 # The five main functions, each on a small data set that comes with the package. Run this file as
 # a script, or open it as a notebook. It saves its plots in the folder `tour-plots`.
@@ -111,6 +111,11 @@ figure.savefig(plots / "boot.png")
 
 # %% [markdown]
 # The skew shows: the studentized and BCa intervals reach much further up than the normal one.
+#
+# ## In short
+#
+# Every function takes a formula or arrays, as its R namesake does, and every result has
+# `summary()`, `plot()` and `tidy()`. The other vignettes take each method further.
 
 # %%
 print(f"The plots are in {plots.resolve()}")

@@ -87,12 +87,12 @@ def checked_power(name: str, p: Any) -> float:
 def minkowski(p: float, weights: Any = None) -> Minkowski:
     """A weighted Minkowski metric for `knn`, like R's ``dist(method = "minkowski")``.
 
-    The distance is (Σ w |difference|^p)^(1/p), after any scaling.
+    The distance is ``(Σ w |difference|^p)^(1/p)``, after any scaling.
 
     Parameters
     ----------
     p : float
-        From 0.1 to 20. With ``math.inf`` the distance is the largest w |difference|.
+        From 0.1 to 20. With ``math.inf`` the distance is the largest ``w |difference|``.
     weights : sequence, dict or Series, optional
         One for each predictor in the formula's order, or by name. A predictor that is not named
         has weight 1.

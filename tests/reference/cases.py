@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import rlocal as rl
 from rlocal.datasets.loading import read_catalogue, read_data_set
-from tests.reference import twins
+from tests.reference import tally, twins
 
 VALUES = Path(__file__).parent / "values"
 TEST_DATA = Path(__file__).parent.parent / "data"
@@ -114,12 +114,14 @@ class Case:
             values, expected = np.ravel(values).astype(float), floats(self.expected[name])
             assert values.shape == expected.shape, name
             assert_allclose(values, expected, self.rtol, self.atol or atol, err_msg=name)
+            tally.note(self.record, values, expected)
 
     def check_labels(self, **actual):
         """Compare each keyword with R's labels of that name."""
         for name, labels in actual.items():
             found = ["NA" if pd.isna(label) else str(label) for label in np.ravel(labels)]
             assert found == self.expected[name], name
+            tally.note(self.record)
 
     def check_printed(self, result, unless=()):
         """R's printout, word for word and line for line, but for lines with a word in `unless`."""

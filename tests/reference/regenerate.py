@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-FOLDERS = ("tests/reference/values", "tests/data", "rlocal/datasets/files")
+FILES = ("tests/reference/values/*", "tests/data/*", "rlocal/datasets/files/*", "vignettes/*.json")
 # The last digits of R's linear algebra depend on the processor. Anything more is drift.
 ROUNDING = 1e-11
 
@@ -22,6 +22,7 @@ ROUNDING = 1e-11
 def generate(rscripts, root):
     commands = [[HERE / "export_data.R", HERE]]
     commands += [[HERE / "harness.R", script] for script in sorted(HERE.glob("scripts/*.R"))]
+    commands += [[ROOT / "vignettes" / "porting_labs.R"]]
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
 
     def run(command):
@@ -48,7 +49,7 @@ def differences(old, new, where):
 
 
 def contents(root):
-    files = (path for folder in FOLDERS for path in (root / folder).iterdir())
+    files = (path for pattern in FILES for path in root.glob(pattern))
     texts = {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in files}
     return {
         name: json.loads(text) if name.endswith(".json") else text for name, text in texts.items()

@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 import threading
 import time
 
@@ -62,7 +63,10 @@ def test_an_error_on_a_worker_names_its_replicate():
     assert caught.value.resample[0] == 7
 
 
-def test_an_interrupt_stops_the_workers(tmp_path):
+def test_an_interrupt_stops_the_workers(tmp_path, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def slow(d, i):
         (tmp_path / str(hash(i.tobytes()))).touch()
         time.sleep(0.05)

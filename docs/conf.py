@@ -1,0 +1,18 @@
+"""Sphinx's settings. The source folder is the project's, so that links work on GitHub too."""
+
+project = "rlocal"
+root_doc = "docs/index"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+include_patterns = ["*.md", "docs/*.md", "docs/*.rst", "vignettes/*.py", "rlocal/**/SOURCES.md"]
+exclude_patterns = [".*", "build"]
+html_theme, html_title, html_show_copyright = "furo", "rlocal", False
+
+myst_heading_anchors = 3
+myst_enable_extensions = ["dollarmath"]
+nb_custom_formats = {".py": ["jupytext.reads", {"fmt": "py:percent"}]}
+nb_execution_mode, nb_execution_timeout, nb_execution_raise_on_error = "force", 120, True
+nb_merge_streams = True
+
+autodoc_typehints, autodoc_member_order = "none", "bysource"
+napoleon_use_ivar = True
+default_role = "code"
