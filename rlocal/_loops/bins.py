@@ -94,11 +94,14 @@ def gaussian_terms(
     """
     decays, values = work[0, :size], work[1]
     for i in range(decays.size):
-        decays[i], values[i] = rate * (i * step) * (i * step), 0.0
+        gap = np.int32(i) * step  # AVX2 converts only 32-bit integers
+        decays[i], values[i] = rate * gap * gap, 0.0
     decay(decays, 0.0)
     for term in range(polynomial.size - 1, -1, -1):
+        coefficient = polynomial[term]
         for i in range(decays.size):
-            values[i] = values[i] * ((i * step) * (i * step)) + polynomial[term]
+            gap = np.int32(i) * step
+            values[i] = values[i] * (gap * gap) + coefficient
     return _triple_product(decays, counts, values)
 
 

@@ -21,6 +21,7 @@ _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 # Loops allocate nothing. Without reference counting, slices are free and compiling is quicker.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_PLAIN = frozenset((float, int, bool))
 
 
 def step(function: Function) -> Function:
@@ -85,7 +86,7 @@ def _entry(function: Function, nogil: bool) -> Function:
 
 def _as_input(value: Any) -> Any:
     # numba compiles once for each layout and for writable arrays, so inputs all get one type.
-    if type(value) is float:
+    if type(value) in _PLAIN:
         return value
     if isinstance(value, np.ndarray):
         flags = value.flags

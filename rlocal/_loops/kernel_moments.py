@@ -107,14 +107,21 @@ def _exponents(
 ) -> float:
     """Put the exponents and masses of some runs of sites in `work`. Returns the least exponent."""
     exponents, masses, least = work[0], work[1], spread(np.inf)
+    n_gaussian = 0
+    for j in range(0 if by.stretches.size else query.size):
+        n_gaussian += n_gaussian == j and by.kinds[j] == SQUARED and not by.n_terms[j]
     for first in range(0, size, _CHUNK):
         stop = min(first + _CHUNK, size)
         for at in range(first, stop, WIDTH):
-            store(exponents, at, spread(0.0))
+            exponent = spread(0.0)
+            for j in range(n_gaussian):  # the commonest kind stays in registers
+                gaps = _gaps(SQUARED, load(by.columns[j], start + at), query[j])
+                exponent = multiply_add(gaps, spread(rates[j]), exponent)
+            store(exponents, at, exponent)
             store(masses, at, load(by.counts, start + at))
         if first <= own - start < stop:
             masses[own - start] -= 1
-        for j in range(query.size):
+        for j in range(n_gaussian, query.size):
             kind, values, target, rate = by.kinds[j], by.columns[j], query[j], spread(rates[j])
             if by.n_terms[j] or (kind == SQUARED and by.stretches.size):
                 _reshape(by, j, target, rates[j], start, first, stop, work)

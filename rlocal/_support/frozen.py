@@ -14,11 +14,14 @@ class Frozen:
     """A frozen dataclass whose arrays are read-only, after pickling and copying too."""
 
     def __post_init__(self) -> None:
-        self.__setstate__(dict(vars(self)))
+        fields = vars(self)
+        for name, value in fields.items():
+            if isinstance(value, np.ndarray):
+                fields[name] = read_only(value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+        vars(self).update(state)
+        Frozen.__post_init__(self)
 
 
 class Portable(dict[str, Any]):

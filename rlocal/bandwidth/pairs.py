@@ -56,7 +56,8 @@ def lagged_products(masses: Floats, n_lags: int) -> Floats:
     """For each lag, the sum of the products of masses that far apart."""
     size = 2 ** (masses.size + n_lags).bit_length()
     spectrum = np.fft.rfft(masses, size)
-    return np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[:n_lags]
+    spectrum *= spectrum.conj()
+    return np.fft.irfft(spectrum)[:n_lags]
 
 
 class PairsAsInR:

@@ -33,10 +33,11 @@ class Grid(NamedTuple):
 
 def in_blocks(task: Callable[[slice], Answer], n: int, answer_size: int = 1) -> list[Answer]:
     """One pass over `n` values, in threads, with blocks that are long beside their answers."""
+    if n <= (size := max(_BLOCK, 16 * answer_size)):
+        return [task(slice(0, n))]
     from rlocal._loops.threads import mapped
 
-    size = max(_BLOCK, 16 * answer_size)
-    return [task(slice(0, n))] if n <= size else mapped(task, list(blocks(n, size)))
+    return mapped(task, list(blocks(n, size)))
 
 
 class Bins(NamedTuple):

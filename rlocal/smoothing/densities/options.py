@@ -144,7 +144,7 @@ def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
     spellings = {"bw": None if isinstance(bw, str) and bw == "nrd0" else bw}
     spellings |= {"width": width, "method": method}
     given = {name: value for name, value in spellings.items() if value is not None}
-    if len({shown(value) for value in given.values()}) > 1:
+    if len(given) > 1 and len({shown(value) for value in given.values()}) > 1:
         both = " and ".join(f"{name}={shown(value)}" for name, value in given.items())
         raise ValueError(f"{both} each set the bandwidth. Give only one.")
     name, value = next(iter(given.items()), ("bw", "nrd0"))
