@@ -9,7 +9,10 @@ _INTRODUCTION = """# Parity with R
 
 Each case is a call that R made, [replayed through rlocal](contributing.md#the-proof-against-r). The
 error is the largest difference from R's values, as a share of the largest of them. Labels and draws
-must be identical. `python3 run.py parity` writes this page from a run of the tests.
+must be identical. An error above 1e-8 has its reason in the case: mostly a
+[search that stops early in R](differences.md#kernel-regression), or a
+[tail of a density](differences.md#naive-bayes). `python3 run.py parity` writes this page from a run
+of the tests.
 
 | Function | Cases | Worst error |
 |---|---|---|
@@ -19,6 +22,7 @@ must be identical. `python3 run.py parity` writes this page from a run of the te
 def note(record, actual=(), expected=()):
     call = record["call"]
     name = (call["arguments"][0]["result_of"] if call["name"] == "predict" else call)["name"]
+    name = name.replace("columns", "formula terms")
     actual, expected = np.array(actual), np.array(expected)
     finite = np.isfinite(expected)
     gap = abs(actual[finite] - expected[finite]).max(initial=0)
