@@ -180,6 +180,7 @@ MISTAKES = {
     "not a model that predicts": lambda: rl.boot(rl.npregbw(ON_PETALS, IRIS)),
     "K=200...2 to 150": lambda: rl.cv(rl.density(SEPALS), 200),
     "no argument 'kk'": lambda: rl.tune(rl.knn(ON_PETALS, IRIS), kk=[1, 2]),
+    "Axes first...which=": lambda: rl.naive_bayes("Species ~ .", IRIS).plot("Petal.Width"),
     "R=0...1 to 10,000,000": lambda: rl.boot(SEPALS, mean_of, 0),
     "does not take indices...lambda d, i": lambda: rl.boot(SEPALS, np.mean, 9),
     "no argument 'stratum'...'strata'": lambda: rl.boot(SEPALS, mean_of, 9, stratum=Y),

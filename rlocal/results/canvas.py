@@ -45,6 +45,8 @@ def literal(label: Any, longest: int = 50) -> str:
 
 def panels(ax: Any, count: int) -> list[Any]:
     """`count` Axes: the user's, or those of a new figure."""
+    if isinstance(ax, str):
+        raise TypeError(f"plot() takes an Axes first, not {ax!r}. Pass it as which= or kind=.")
     if ax is not None:
         given = list(np.ravel(ax))
         if len(given) < count:
@@ -77,8 +79,8 @@ def styled(style: dict[str, Any], **defaults: Any) -> dict[str, Any]:
     for name in style.keys() - defaults.keys():
         if not (hasattr(Line2D, f"set_{name}") or hasattr(Patch, f"set_{name}")):
             raise UnsupportedError(
-                f"{name}= is not supported by plot(). Give matplotlib's properties, such as color "
-                "and linewidth, and set titles and limits on the Axes that it returns."
+                f"{name}= is not supported by plot(). Its help lists its options. The rest are "
+                "matplotlib's, such as color. Set titles and limits on the Axes that it returns."
             )
     return defaults | normalize_kwargs(style, Line2D)
 

@@ -61,7 +61,8 @@ class Report:
                 '<caption style="caption-side:top;text-align:left;font-weight:bold;'
                 f'color:inherit;white-space:nowrap">{_html(grid.title)}</caption>'
             )
-            parts.append(f'<table style="margin:0 0 1em">{caption}{"".join(rows)}</table>')
+            table = '<table style="margin:0 0 1em;color:inherit">'
+            parts.append(f"{table}{caption}{''.join(rows)}</table>")
         parts += [f"<p>{_html(note)}</p>" for note in self.notes]
         # These classes stop MathJax from reading a label between two dollar signs as maths.
         return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
@@ -108,5 +109,6 @@ def _html(text: str) -> str:
 
 def _html_row(cells: list[str], tag: str, side: str) -> str:
     name, *values = map(_html, cells)
-    rest = "".join(f'<{tag} style="text-align:{side}">{value}</{tag}>' for value in values)
+    style = f"padding:0.2em 0.6em;text-align:{side}"
+    rest = "".join(f'<{tag} style="{style}">{value}</{tag}>' for value in values)
     return f'<tr><th style="text-align:left">{name}</th>{rest}</tr>'
