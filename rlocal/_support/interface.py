@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, wraps
 from inspect import Parameter, Signature
 from typing import Any, TypeVar, cast
@@ -59,7 +59,8 @@ def call_form(
         )  # a wrong call is reported under its public name
         raise
     if isinstance(result, Recorded):
-        return replace(result, call=f"{name}({_argument_text(signature, args, kwargs)})")
+        # Set in place, as a copy would lose what the new result has already cached.
+        vars(result)["call"] = f"{name}({_argument_text(signature, args, kwargs)})"
     return result
 
 

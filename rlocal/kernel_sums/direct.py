@@ -119,7 +119,7 @@ def sites_within(sites: Sites, reach: float) -> float:
     """How many sites typically lie within `reach` above one, along the first variable."""
     first = sites.columns[0]
     probes = np.arange(0, first.size, max(first.size // 32, 1))
-    return float(np.mean(np.searchsorted(first, first[probes] + reach) - probes))
+    return float((first.searchsorted(first[probes] + reach) - probes).sum()) / probes.size
 
 
 def _cost(sites: Sites, falloff: Falloff, cutoff: float) -> float:

@@ -34,10 +34,12 @@ def series_moments(sites: Sites, falloff: Falloff, request: Request) -> tuple[Mo
     in_order, counts = transform(sites, products, powers, targets[order], h)
     sums, nearby = np.empty_like(in_order), np.empty_like(counts)
     nearby[order] = counts
-    for row, power in enumerate(powers):
-        sums[row, order] = in_order[row] * h**power
-        if power == 0 and request.own.max() >= 0:  # a left-out row lies at the query, with weight 1
-            sums[row] -= products[row][request.own] / sites.counts[request.own] * (request.own >= 0)
+    own = request.own  # a left-out row lies at the query, with weight 1
+    own_shares = (own >= 0) / sites.counts[own] if own.max() >= 0 else None
+    for row, power in enumerate(powers.tolist()):
+        sums[row, order] = in_order[row] * h**power if power else in_order[row]
+        if power == 0 and own_shares is not None:
+            sums[row] -= products[row].take(own) * own_shares
     sums = sums.T
 
     doubtful = ~(sums[:, 0] > _LEAST_WEIGHT * nearby)
@@ -114,7 +116,7 @@ def _transform(
     sums = np.zeros((len(values), targets.size))
 
     def evaluate(block: slice) -> None:
-        first, last = np.clip([starts, stops], block.start, block.stop)
+        first, last = np.minimum(np.maximum((starts, stops), block.start), block.stop)
         work = np.empty((3, loops.CHUNK))
         loops.evaluate(centres, polynomials, targets, first, last, h, work=work, sums=sums)
 
