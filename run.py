@@ -102,12 +102,18 @@ def oldest(*arguments: str) -> None:
 
 
 def wheel() -> None:
-    """Install the wheel, the sdist and the git commit outside the checkout, and run the tour."""
+    """Install the wheel, the sdist and a git URL outside the checkout, and run the tour."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _run(_development("test"), "-m", "build", "--outdir", folder)
         tour = shutil.copy(ROOT / "vignettes" / "tour.py", folder)
-        for source in (*folder.glob("rlocal-*"), f"git+{ROOT.as_uri()}"):
+        # A repository of the files as they are now, committed or not.
+        git = ("git", f"--git-dir={folder / 'repository'}", f"--work-tree={ROOT}")
+        author = "-c", "user.name=rlocal", "-c", "user.email=", "-c", "commit.gpgsign=false"
+        _run("git", "init", "--quiet", "--bare", folder / "repository")
+        _run(*git, "add", "--all")
+        _run(*git, *author, "commit", "--quiet", "--message", "Install")
+        for source in (*folder.glob("rlocal-*"), f"git+{(folder / 'repository').as_uri()}"):
             python = _python(folder / "env", str(source))
             _run(python, tour, cwd=folder)
             _run(python, "-m", "pip", "uninstall", "--quiet", "--yes", "rlocal")
