@@ -3,6 +3,7 @@
 import numpy as np
 
 from rlocal._loops.compiler import loop, summing_step
+from rlocal._loops.vector_math import dot
 from rlocal._support.arrays import Array, Floats, Ints
 
 _TILE = 32  # resamples whose counts stay in the cache together
@@ -41,14 +42,6 @@ def find_ranked(counts: Array, order: Ints, ranks: Ints, rows: Ints) -> None:
 
 
 @summing_step
-def _total(counts: Array, values: Floats) -> float:
-    total = 0.0
-    for i in range(counts.size):
-        total += counts[i] * values[i]
-    return total
-
-
-@summing_step
 def _product_about(counts: Array, x: Floats, y: Floats, x_mean: float, y_mean: float) -> float:
     total = 0.0
     for i in range(counts.size):
@@ -61,7 +54,7 @@ def sum_products(counts: Array, x: Floats, y: Floats, out: Floats) -> None:
     """Each resample's sum of products about its own means."""
     for resample in range(len(counts)):
         own = counts[resample]
-        out[resample] = _product_about(own, x, y, _total(own, x) / x.size, _total(own, y) / y.size)
+        out[resample] = _product_about(own, x, y, dot(own, x) / x.size, dot(own, y) / y.size)
 
 
 @loop
@@ -69,6 +62,6 @@ def multiply_twice(counts: Array, vector: Floats, out: Floats) -> None:
     """Add counts' counts vector to `out`, in one pass over the counts."""
     for resample in range(len(counts)):
         own = counts[resample]
-        total = _total(own, vector)
+        total = dot(own, vector)
         for i in range(own.size):
             out[i] += total * own[i]

@@ -27,6 +27,14 @@ def blocks(length: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
+def members_of(codes: Ints) -> list[Ints]:
+    """The positions of each code that occurs, in the order of the codes."""
+    counts = np.bincount(codes)
+    # NumPy sorts small integers in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(counts.size)), kind="stable")
+    return np.split(order, np.cumsum(counts[counts > 0])[:-1])
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """``range(start, start + length)`` for each pair, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, members_of
 from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
 from rlocal._support.messages import counted, listed, shown, warn_differs
 from rlocal.classification.bayes_fit import NaiveBayesFit
@@ -108,8 +108,7 @@ class _Classes:
             )
         counts = response.counts
         self.labels = [response.levels[code] for code in np.flatnonzero(counts)]
-        by_class = np.argsort(response.codes.astype(np.min_scalar_type(counts.size)), kind="stable")
-        self._rows = np.split(by_class, np.cumsum(counts[counts > 0])[:-1])
+        self._rows = members_of(response.codes)
 
     def groups(self, column: Column, fewest: int) -> list[Floats]:
         """The values of `column` that are not missing, for each class."""

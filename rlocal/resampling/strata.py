@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal.columns.column import as_factor
 from rlocal.columns.tables import NamedColumns, as_table, paired
 from rlocal.columns.vectors import check_complete
@@ -34,8 +34,7 @@ class Strata:
         factor = as_factor("strata", paired("strata", strata, data, n))
         factor = factor if rows is None else factor.take(rows)
         check_complete("strata", factor.values)
-        groups = np.split(np.argsort(factor.codes, kind="stable"), np.cumsum(factor.counts)[:-1])
-        return cls(tuple(group for group in groups if group.size), factor.values.size)
+        return cls(tuple(members_of(factor.codes)), factor.values.size)
 
     @cached_property
     def labels(self) -> Ints:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal.random.stream import Stream
 from rlocal.resampling.refitting import Predictor
 from rlocal.resampling.running import Runner
@@ -46,7 +46,7 @@ def by_folds(
     """The folds are R's ``sample(rep_len(1:K, n))``. One for each row draws nothing."""
     n = len(predictor.newdata)
     folds = np.arange(n) if count == n else stream.distinct_indices(n, n) % count
-    members = np.split(np.argsort(folds, kind="stable"), np.bincount(folds).cumsum()[:-1])
+    members = members_of(folds)
     predicted = np.empty(predictor.original.shape)
     predicted[np.concatenate(members)] = np.concatenate(
         runner.map(partial(_held_out, predictor), members, count, "fold")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, members_of
 from rlocal._support.messages import UnsupportedError, counted, listed
 from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column
@@ -102,8 +102,7 @@ def _by_group(
             f"{_MOST_GROUPS:,}. Merge them, or cut a numeric variable into intervals."
         )
     ungrouped, fits, departures = frame.without_groups(), {}, []
-    members = np.split(grouping.codes.argsort(kind="stable"), grouping.counts.cumsum()[:-1])
-    for label, rows in zip(grouping.levels, members, strict=True):
+    for label, rows in zip(grouping.levels, members_of(grouping.codes), strict=True):
         again = partial(_one_group, label, recipe.func, **recipe.keywords)
         try:
             fits[label] = fit = _ungrouped(
