@@ -75,6 +75,11 @@ def reference(*arguments: str) -> None:
     _run(sys.executable, "tests/reference/regenerate.py", _rscript(), _rscript("-kknn"), *arguments)
 
 
+def compare(*arguments: str) -> None:
+    """Compare with live R on random problems. Pass --help for the options."""
+    _run(_development("test"), "-m", "tests.comparison", _rscript(), _rscript("-kknn"), *arguments)
+
+
 def site() -> None:
     """Run the vignettes, and build them with the docs and the reference into build/site."""
     options = "--quiet", "--fail-on-warning", "--conf-dir", "docs", "--builder", "html"
@@ -121,7 +126,8 @@ def wheel() -> None:
 
 if __name__ == "__main__":
     commands = {
-        f.__name__: f for f in (tour, test, lint, reference, site, parity, benchmark, oldest, wheel)
+        f.__name__: f
+        for f in (tour, test, lint, reference, compare, site, parity, benchmark, oldest, wheel)
     }
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__ + "".join(f"\n  {name:10} {f.__doc__}" for name, f in commands.items()))

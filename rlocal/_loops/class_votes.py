@@ -19,25 +19,36 @@ TOLERANCE = 1e-4  # on squared distances
 
 
 class Batch(NamedTuple):
-    """Queries, with the row that each leaves out (or -1) and what the index found."""
+    """Queries, with the row that each leaves out (or -1) and what the index found.
+
+    `room` is how many rows the list of candidates holds at first: in R, 2k - 1.
+    """
 
     points: Points
     queries: Floats
     own: Ints
     nearest: Ints
     has_ties: Array
+    room: int
 
 
 @step
 def _shortlist(
-    points: Points, query: Floats, own: int, k: int, run: Floats, distances: Floats, rows: Ints
+    points: Points,
+    query: Floats,
+    own: int,
+    k: int,
+    room: int,
+    run: Floats,
+    distances: Floats,
+    rows: Ints,
 ) -> tuple[int, int]:
     """The rows within the tolerance of the k-th, and the room that R would need to find them.
 
-    R keeps a sorted list with room for 2k - 1 rows, and makes more room only for an exact tie
+    R keeps a sorted list with `room` for some rows, and makes more room only for an exact tie
     with the k-th. Which near ties survive therefore depends on the order of all the rows.
     """
-    room, size, limit = 2 * k - 1, 0, np.inf
+    size, limit, added = 0, np.inf, 0
     for start in range(0, points.rows.size, lanes.WIDTH):
         found = to_run(points.norm, points.columns, start, query, limit)
         if not lanes.at_most(found, lanes.spread(limit)):
@@ -52,13 +63,13 @@ def _shortlist(
                 gap -= 1
             distances[gap], rows[gap] = run[i], start + i
             if size == room and distances[size] == distances[k - 1]:
-                room += 1
+                room, added = room + 1, added + 1
             size = min(size + 1, room)
             if size >= k:
                 limit = distances[k - 1] * (1 + TOLERANCE)
     while distances[size - 1] > limit:
         size -= 1
-    return size, room
+    return size, max(2 * k - 1 + added, size)
 
 
 @step
@@ -85,7 +96,9 @@ def _voters(
         for j in range(k):
             rows[j] = batch.nearest[q, j]
         return k, 2 * k - 1
-    size, room = _shortlist(batch.points, batch.queries[q], batch.own[q], k, run, distances, rows)
+    size, room = _shortlist(
+        batch.points, batch.queries[q], batch.own[q], k, batch.room, run, distances, rows
+    )
     if use_all:
         return size, room
     _thin_to_k(state, k, size, distances, rows)

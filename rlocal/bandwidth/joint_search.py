@@ -17,6 +17,7 @@ _SAME_BASIN = 0.5  # about a quarter, in a bandwidth
 _JUMPS = (1e-3, 0.15, 0.6, 0.95)
 _MOST_STARTS, _PAIRS_FOR_STARTS = 12, 2_000_000
 _MOST_SWEEPS = 30
+_FEW_SITES, _SCOUTS, _FAINT_RATIOS = 100, 24, (1e-4, 1e-5, 1e-6, 1e-8)
 
 
 class ManyBandwidths:
@@ -62,10 +63,30 @@ class ManyBandwidths:
             for number in range(n_starts):
                 descents.append(self._descend(self._start(number), 1e-7, descents))
                 self._bar.update()
+            descents += [self._descend(start, 1e-7) for start in self._scouted(descents)]
             least = min(value for value, _ in descents)
             winner = next(i for i, (value, _) in enumerate(descents) if value <= least + 1e-6)
             best = self._descend(self._after_jumps(*descents[winner]), 1e-14)[1]
-        return Optimum(self.criterion.data.bandwidths(self._rates(best)[0]), winner + 1)
+        return Optimum(
+            self.criterion.data.bandwidths(self._rates(best)[0]), min(winner + 1, n_starts)
+        )
+
+    def _scouted(self, descents: list[tuple[float, Floats]]) -> list[Floats]:
+        """On few rows the criterion is rugged, so the best of many scattered points get a try."""
+        if len(self.criterion.data.sites) > _FEW_SITES or not self.criterion.is_smooth:
+            return []
+        best, random = min(descents, key=lambda found: found[0])[1], np.random.default_rng(0)
+        shape = _SCOUTS * best.size, best.size
+        far = map(self._coordinates, random.uniform(size=shape) ** 1.5)
+        near = np.clip(best + random.normal(0, 0.5, shape), *self.bounds)
+        faint = (
+            np.where(np.arange(best.size) == j, math.log(_OFFSET + ratio), best)
+            for j in np.flatnonzero(~self.is_numeric)
+            for ratio in _FAINT_RATIOS
+        )
+        return [
+            start for group in (far, near, faint) for start in sorted(group, key=self._value)[:3]
+        ]
 
     def _after_jumps(self, value: float, best: Floats) -> Floats:
         for _ in best:

@@ -14,6 +14,7 @@ _SCAN_RATIO, _FINE_SCAN_RATIO = 1.4, 1.01
 _CLEARLY_BETTER = 0.01
 _ROUGH, _FINE = 3e-3, 1e-7
 _MOST_DIPS = 4
+_FEW_SITES = 200  # among more, the best bandwidth is never below their spacing
 
 
 class OneBandwidth:
@@ -103,8 +104,12 @@ class OneBandwidth:
                 yield low, middle, high
 
     def _rivals(self, local: float) -> Iterator[float]:
-        """Other promising optima, down to the values' typical spacing, so that no spike wins."""
-        lowest = max(float(np.median(self.gaps)) / 2, self.finest)
+        """Other promising optima. On tied values they stop at the spacing, so no spike wins."""
+        has_ties = self.gaps.size + 1 < self.criterion.data.n
+        is_small = self.gaps.size < _FEW_SITES
+        lowest = max(
+            float(np.median(self.gaps)) / (10 if is_small and not has_ties else 2), self.finest
+        )
         for low, middle, high in self._dips(lowest, 4 * self.span, _SCAN_RATIO):
             if self._excess(middle, local) < (0 if low < local < high else 5 * _CLEARLY_BETTER):
                 rival = self._refined(low, middle, high, _ROUGH)

@@ -9,8 +9,14 @@ from rlocal.bandwidth.axes import Axis, NumericAxis
 from rlocal.bandwidth.neighbour_widths import widths_at
 from rlocal.columns.column import Column
 from rlocal.columns.duplicates import distinct_rows
+from rlocal.formula.blueprint import Rows
 from rlocal.kernel_sums.exact import log_total_weight
 from rlocal.kernel_sums.sites import Falloff, Request, Sites
+
+_ON_THE_EDGE = (
+    "Some rows lie on the very edge of a uniform window. np counts those that rounding error puts "
+    "inside. rlocal counts none of them."
+)
 
 
 class MergedRows:
@@ -92,6 +98,24 @@ class MergedRows:
         by_query = np.tile(rates, (len(queries), 1))
         by_query[:, :q] = at_one / self.widths(rates, queries).T ** 2
         return Falloff(by_query, polynomials)
+
+    def about_edges(self, bws: Floats, rows: Rows) -> list[str]:
+        """The departure from np, if only rounding puts a site inside a point's uniform window."""
+        if not self.numeric or self.numeric[0].kernel.name != "rectangular":
+            return []
+        from rlocal._loops.kernel_moments import INSIDE
+
+        points = self.points(rows.take(np.flatnonzero(rows.complete())).predictors)
+        centres, others = points, self.sites.columns.T
+        if self.bwtype == "adaptive_nn":
+            centres, others = others, centres
+        for j, widths in enumerate(self.local_widths(bws, centres) if len(points) else ()):
+            x, ends = np.unique(others[:, j]), centres[:, j] + np.array([-widths, widths])
+            beside = x.take(np.searchsorted(x, ends) - np.array([0, 1])[:, None, None], mode="clip")
+            shares = abs(beside - centres[:, j]) / widths
+            if ((shares >= INSIDE) & (shares < 1)).any():
+                return [_ON_THE_EDGE]
+        return []
 
     def log_peak(self, falloff: Falloff) -> Floats | float:
         """The log of the factor that makes a `falloff` a density."""

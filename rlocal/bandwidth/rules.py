@@ -88,10 +88,8 @@ def _quantiles(x: Floats, shares: tuple[float, ...]) -> list[float]:
         below, near = (0, pilot) if pilot.size == x.size else _near(x, pilot, share)
         if not below <= position < below + near.size - (weight > 0):
             below, near = 0, np.sort(x)
-        value = float(near[int(position) - below])
-        found.append(
-            value + weight * (float(near[int(position) - below + 1]) - value) if weight else value
-        )
+        low, high = near[[int(position) - below, int(position) - below + (weight > 0)]].tolist()
+        found.append(low if low == high else (1 - weight) * low + weight * high)  # rounded as in R
     return found
 
 

@@ -96,6 +96,15 @@ def _staged(pairs: Pairs, n: int, level: int) -> float:
     return (n * found) ** -0.2
 
 
+def _spread(values: Values, scalest: str) -> float:
+    """To R's last bit, which decides whether it bins the greatest value."""
+    if scalest != "stdev" or not values.sd:
+        checked_spread("dpik", values)
+    gaps = values.x.astype(np.longdouble) - float(np.mean(values.x, dtype=np.longdouble))
+    sd, robust = math.sqrt(gaps @ gaps / (gaps.size - 1)), values.iqr / NORMAL_IQR
+    return {"minim": min(sd, robust), "stdev": sd, "iqr": robust}[scalest]
+
+
 @public()
 def dpik(
     x: Any,
@@ -141,8 +150,7 @@ def dpik(
     factor = 1.0 if checks.flag("canonical", canonical) else factor
 
     def choose(values: Values) -> Choice:
-        spread = values.sd if scalest == "stdev" and values.sd else checked_spread("dpik", values)
-        spread = values.iqr / NORMAL_IQR if scalest == "iqr" else spread
+        spread = _spread(values, scalest)
         low, high, size = kernsmooth_grid(gridsize, range_x, values.low, values.high)
         n, mean = values.x.size, float(np.mean(values.x, dtype=np.longdouble))
         z, grid = (

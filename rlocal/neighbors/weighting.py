@@ -42,11 +42,11 @@ def _optimal(a: Any, b: Any, k: Any, d: int) -> Floats:
 
 
 # The total weight of the places from a + 1 to b, among k neighbours in d dimensions.
-_BY_PLACE: dict[str, Callable[[Any, Any, Any, int], Floats]] = {
+BY_PLACE: dict[str, Callable[[Any, Any, Any, int], Floats]] = {
     "rank": lambda a, b, k, d: (b - a) * (k + 1 - (a + b + 1) / 2),
     "optimal": _optimal,
 }
-KERNEL_NAMES = ("rectangular", *BY_DISTANCE, *_BY_PLACE)
+KERNEL_NAMES = ("rectangular", *BY_DISTANCE, *BY_PLACE)
 
 
 class Stage(NamedTuple):
@@ -102,8 +102,14 @@ class Weigher:
         before, through = (places[:, :width] for places in self._places)
         places = np.minimum(before, rows), np.minimum(through, rows)
         sharers = (places[1] if exactly_k else through) - before
-        each = _BY_PLACE[kernel](*places, rows, dimension) / np.maximum(sharers, 1)
-        return np.broadcast_to(each, (len(self.found.sites), width))
+        each = BY_PLACE[kernel](*places, rows, dimension) / np.maximum(sharers, 1)
+        each = np.broadcast_to(each, (len(self.found.sites), width))
+        if kernel == "rank" and exactly_k:  # kknn ranks the shares of the window once clipped
+            near, window = self._distances[:, :width], self.window(k)
+            for is_clipped in (near >= (1 - CLIP) * window, near <= CLIP * window):
+                means = (each * is_clipped).sum(axis=1) / is_clipped.sum(axis=1).clip(1)
+                each = np.where(is_clipped, means[:, None], each)
+        return each
 
     def window(self, k: int) -> Any:
         """The distance to the (k + 1)-th row, or to the last if there is none."""

@@ -111,7 +111,7 @@ def envelope(
     ks = np.arange(1, (count + 1) // 2 + 1)
     overall = np.searchsorted(margins, ks, "right") / (count + 1)
     k_pt = int((count + 1) * nominal[0] / 2 + 1e-10)
-    k_ov = int(np.count_nonzero(overall <= nominal[1] + 1e-10))
+    k_ov = int(np.count_nonzero(overall <= nominal[1]))
     if not (k_pt and k_ov):
         warn(
             f"{count} replicates are too few for level={shown(level)}, so the most extreme are "

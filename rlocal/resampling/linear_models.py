@@ -147,7 +147,8 @@ class LinearModel(OfCounts):
     def means(self, coefficients: Floats) -> Floats:
         """The fit at every row, for each row of `solve`'s coefficients."""
         linear = coefficients @ self.x.T + self.offset
-        return linear if self.family is None else self.family.link.inverse(linear)
+        with np.errstate(over="ignore"):
+            return linear if self.family is None else self.family.link.inverse(linear)
 
     @override
     def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:

@@ -23,6 +23,11 @@ from rlocal.results.report import Report
 Cost = Callable[[Floats, Floats], float]
 
 _BLOCK_CELLS = 2**16
+_EMPTY_FOLD = "A fold is empty, which gives R no delta. rlocal skips it."
+_OVERFLOWS = (
+    "A fold's cost is not finite, as when an outlying row's prediction overflows. R's adjusted "
+    "delta is then NaN. rlocal leaves it unadjusted."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +83,8 @@ class GlmValidation(Result):
 
 
 def _mean_square(y: Floats, fitted: Floats) -> float:
-    return float(np.mean((y - fitted) ** 2))
+    with np.errstate(over="ignore"):
+        return float(np.mean((y - fitted) ** 2))
 
 
 @public()
@@ -139,15 +145,17 @@ def cv_glm(
     )
     folds = stream_for(seed).distinct_indices(count * -(-n // count), n) % count
     sizes = np.bincount(folds)
-    departures = (
-        () if sizes.all() else ("A fold is empty, which gives R no delta. rlocal skips it.",)
-    )
-    warn_differs(departures)
+    departures = [_EMPTY_FOLD] * (not sizes.all())
     cost, shares = cost or _mean_square, sizes[sizes > 0] / n
     held_out, overall = _costs(model, folds, cost)
     whole = cost(read_only(model.y), model.means(model.solve(np.ones((1, n)))[0])[0])
-    delta = shares @ held_out + np.array([0, whole - shares @ overall])
-    return GlmValidation(count, delta, folds, held_out, departures=departures)
+    delta = np.full(2, shares @ held_out)
+    if np.isfinite(overall).all():
+        delta[1] += whole - shares @ overall
+    else:
+        departures.append(_OVERFLOWS)
+    warn_differs(departures)
+    return GlmValidation(count, delta, folds, held_out, departures=tuple(departures))
 
 
 def _even_count(wanted: int, n: int) -> int:

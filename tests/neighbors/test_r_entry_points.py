@@ -50,7 +50,7 @@ def test_kknn_keeps_incomplete_test_rows_and_gives_positions_in_the_users_table(
 
 
 def test_a_trained_kknn_stays_unscaled():
-    mtcars = rl.data("mtcars")
+    mtcars = rl.data("mtcars").eval("wt = wt + mpg ** 0.5 / 100")  # without ties
     fit = rl.train_kknn("mpg ~ wt + qsec", mtcars, 5, scale=False)
     with pytest.warns(rl.DiffersFromRWarning, match="scale=FALSE"):
         found = fit.predict(mtcars)

@@ -70,7 +70,7 @@ class Case:
         if kind == "data":
             return load(content[0])[content[1]] if content[1:] else load(content[0])
         if kind == "result_of":
-            return self._evaluate(content)
+            return self.evaluate(content)
         if kind == "twin":
             return getattr(twins, content)
         return _decode(self._inputs[content] if kind == "input" else content)
@@ -87,7 +87,7 @@ class Case:
                 kwargs[name] = value - 1 if name in POSITIONS else value
         return args, kwargs
 
-    def _evaluate(self, call, **changes):
+    def evaluate(self, call, **changes):
         args, kwargs = self.arguments(call)
         if call["name"] == "predict":
             return args[0].predict(*args[1:], **(kwargs | changes))
@@ -103,7 +103,7 @@ class Case:
             if self.record["warnings"]:
                 warnings.simplefilter("ignore", UserWarning)
                 warnings.simplefilter("error", rl.DiffersFromRWarning)
-            result = self._evaluate(self.record["call"], **changes)
+            result = self.evaluate(self.record["call"], **changes)
         if "seed" in self.record:
             assert rl.runif(1)[0] == self.record["next_uniform"]
         return result

@@ -32,6 +32,18 @@ def weighted_ratio(d, w):
     return (d["x"].to_numpy() @ w) / (d["u"].to_numpy() @ w)
 
 
+def inverse_mean(d, i):
+    with np.errstate(divide="ignore"):
+        return 1 / np.asarray(d)[i].mean()
+
+
+def weighted_mean(d, w):
+    return np.average(d, weights=w)
+
+
+counted_mean = weighted_mean
+
+
 def alpha(d, i):
     (x, xy), (_, y) = np.cov(d.to_numpy()[i].T)
     return (y - xy) / (x + y - 2 * xy)

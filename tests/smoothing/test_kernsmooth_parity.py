@@ -1,9 +1,13 @@
-import numpy as np
+from contextlib import nullcontext
 
+import numpy as np
+import pytest
+
+import rlocal as rl
 from tests.reference.cases import floats, r_cases
 
 
-@r_cases("kernsmooth", lambda case: "size" in case.expected)
+@r_cases("kernsmooth", lambda case: "size" in case.expected and not case.record.get("cut_short"))
 def test_curve(case):
     fit, at = case.run(), case.expected["at"]
     case.check(size=fit.x.size)
@@ -12,9 +16,22 @@ def test_curve(case):
     case.check(y=fit.y[at], atol=1e-12 * np.nanmax(np.abs(floats(case.expected["y"]))))
 
 
+@r_cases("kernsmooth", lambda case: case.record.get("cut_short"))
+def test_a_second_derivative_is_exact_where_rs_short_kernel_spoils_it(case):
+    (x, y, _), options = case.arguments()
+    with pytest.warns(rl.DiffersFromRWarning, match="cuts the kernel short"):
+        fit = case.run(gridsize=401)
+    x, y, h = np.array(x), np.array(y), options["bandwidth"]
+    exact = [2 * np.polyfit(x - at, y, 3, w=np.exp(-(((x - at) / h) ** 2) / 4))[1] for at in fit.x]
+    assert abs(fit.y - exact).max() < 0.01 * np.abs(exact).max()
+    assert abs(fit.y[case.expected["at"]] - case.expected["y"]).max() < 0.15 * np.abs(exact).max()
+
+
 @r_cases("kernsmooth", lambda case: "value" in case.expected)
 def test_bandwidth(case):
-    case.check(value=case.run())
+    warns = pytest.warns(rl.DiffersFromRWarning, match="fewer than five distinct")
+    with warns if "tied_blocks" in case.record else nullcontext():
+        case.check(value=case.run())
 
 
 @r_cases("kernsmooth", lambda case: case.name == "kde2d")

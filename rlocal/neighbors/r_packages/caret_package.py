@@ -170,13 +170,14 @@ def _by_formula(
         response = replace(numeric(frame.response), kind="numeric", levels=())
     k, use_all = checked_k(k, len(frame)), checks.flag("use_all", use_all)
     design = Design(frame.blueprint)
+    has_polynomials = any(column.kind == "ordered" for column in frame.predictors)
     recipe = partial(entry, **frame.arguments, k=k, use_all=use_all)
     parts = (
         replace(frame, responses=(response,)),
         k,
         use_all,
         design,
-        ClassRules(design.matrix(frame)),
+        ClassRules(design.matrix(frame), are_inexact=has_polynomials),
     )
     if entry is knn3:
         return Knn3Fit(*parts, _recipe=recipe)

@@ -21,6 +21,10 @@ _TOO_MANY_TIES = (
     "R stops here with 'too many ties in knn', as it has room for only 999 candidates, "
     "which k of 500 or more always fills. rlocal lets all the neighbours vote."
 )
+_LOST_TIES = (
+    "Many rows tie with the k-th. R may lose some of them to the rounding of an ordered factor's "
+    "contrasts. rlocal lets them all vote."
+)
 
 
 class Votes(NamedTuple):
@@ -33,10 +37,19 @@ class Votes(NamedTuple):
 
 
 class ClassRules:
-    """Unscaled Euclidean neighbours among some rows. Without queries, each row is left out."""
+    """Unscaled Euclidean neighbours among some rows. Without queries, each row is left out.
 
-    def __init__(self, data: Floats, n_queries: float = np.inf) -> None:
-        self.index = build_index(data, n_queries=n_queries)
+    Which near ties R keeps hangs on their last bits. If the rows `are_inexact`, so that those bits
+    need not be R's, all are kept.
+    """
+
+    def __init__(self, data: Floats, n_queries: float = np.inf, are_inexact: bool = False) -> None:
+        self.index, self.are_inexact = build_index(data, n_queries=n_queries), are_inexact
+
+    def _departures(self, room: int, k: int) -> list[str]:
+        if room >= _ROOM_IN_R:
+            return [_TOO_MANY_TIES]
+        return [_LOST_TIES] * (self.are_inexact and room >= 2 * k)
 
     @cached_property
     def _in_row_order(self) -> Any:
@@ -68,7 +81,7 @@ class ClassRules:
             room = max(room, needed)
             if keep_tallies:
                 kept[block] = tallies
-        return Votes(winners, shares, kept, [_TOO_MANY_TIES] * (room >= _ROOM_IN_R))
+        return Votes(winners, shares, kept, self._departures(room, k))
 
     def average(
         self, queries: Floats, values: Floats, k: int, stream: Stream, use_all: bool
@@ -80,7 +93,7 @@ class ClassRules:
         for block, batch in self._batches(queries, k):
             needed = average(batch, values, use_all, **self._scratch(stream), means=means[block])
             room = max(room, needed)
-        return means, [_TOO_MANY_TIES] * (room >= _ROOM_IN_R)
+        return means, self._departures(room, k)
 
     def _scratch(self, stream: Stream) -> dict[str, Any]:
         from rlocal._loops.nearest import RUN
@@ -98,6 +111,7 @@ class ClassRules:
 
         index, leave_out = self.index, queries is None
         points, width = index.data if queries is None else queries, min(k + 1, index.n - leave_out)
+        room = index.n if self.are_inexact else 2 * k - 1
         for block in blocks(len(points), _BLOCK_CELLS // max(k, cells_each)):
             own = np.arange(block.start, block.stop)
             if leave_out:
@@ -108,12 +122,8 @@ class ClassRules:
             replayed = index.data.size * max(has_ties.mean(), 1e-6)
             for part in blocks(len(rows), int(_LONGEST_REPLAY / replayed)):
                 at = slice(block.start + part.start, block.start + part.stop)
-                yield (
-                    at,
-                    Batch(
-                        self._in_row_order, points[at], own[part], rows[part, :k], has_ties[part]
-                    ),
-                )
+                found = rows[part, :k], has_ties[part]
+                yield at, Batch(self._in_row_order, points[at], own[part], *found, room)
 
 
 class NearestTwo(NamedTuple):

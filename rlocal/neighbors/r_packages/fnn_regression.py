@@ -1,22 +1,25 @@
 """``knn_reg``, as R's FNN package has it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import Floats, blocks
+from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
 from rlocal.columns.tables import paired
 from rlocal.columns.vectors import as_numbers, check_complete
 from rlocal.neighbors.r_packages.fnn_package import index_for
-from rlocal.neighbors.r_packages.matrices import leaked_responses, query_matrix, training_matrix
+from rlocal.neighbors.r_packages.matrices import query_matrix, training_matrix
+from rlocal.neighbors.r_packages.ties import arbitrary_choices, leaked_responses
 from rlocal.neighbors.tuning import checked_k
 from rlocal.results import canvas, layout
 from rlocal.results.base import Result
 from rlocal.results.report import Report
+from rlocal.search.index import Index, Neighbours
 
 _BLOCK_CELLS = 2**22
 
@@ -104,14 +107,9 @@ def knn_reg(
         (data, []) if test is None else query_matrix("test", test, train, data.shape[1])
     )
     k, index = checked_k(k, n, spare=test is None), index_for(data, algorithm, len(queries))
-    predictions = np.empty(len(queries))
-    for block in blocks(len(queries), _BLOCK_CELLS // k):
-        if test is None:
-            found = index.nearest_others(np.arange(n)[block], k, raw=True)
-            departures += leaked_responses(found, values[block], values)
-        else:
-            found = index.nearest(queries[block], k, raw=True)
-        predictions[block] = values[found.rows].mean(axis=1)
+    predictions, leaks, choices = _means(index, None if test is None else queries, values, k)
+    # FNN's brute force takes the earlier row too.
+    departures += leaks + ([] if "brute".startswith(algorithm) else choices)
     warn_differs(departures)
     noted = tuple(dict.fromkeys(departures))
     if test is not None:
@@ -127,3 +125,24 @@ def knn_reg(
         1 - press / total if total else np.nan,
         departures=noted,
     )
+
+
+def _means(
+    index: Index, queries: Floats | None, y: Floats, k: int
+) -> tuple[Floats, list[str], list[str]]:
+    """The predictions, and both kinds of departure from R. Without `queries`, by leave-one-out."""
+    points, n_rows = (index.data, index.n - 1) if queries is None else (queries, index.n)
+
+    def search(at: Ints, width: int, first: int) -> Neighbours:
+        if queries is None:
+            return index.nearest_others(first + at, width, raw=True)
+        return index.nearest(queries[first + at], width, raw=True)
+
+    means, leaks, choices = np.empty(len(points)), [], []
+    for block in blocks(len(points), _BLOCK_CELLS // k):
+        among, size = partial(search, first=block.start), block.stop - block.start
+        found = among(np.arange(size), min(k + 1, n_rows))
+        means[block] = y[found.rows[:, :k]].mean(axis=1)
+        leaks += leaked_responses(found, y[block], y) if queries is None else []
+        choices += arbitrary_choices(found, among, n_rows, np.array([k]), y, np.zeros(size))
+    return means, leaks, choices

@@ -66,6 +66,7 @@ class KknnPredictions(base.Result):
             found = rules.neighbourhoods(points, nearest, np.array([k]))
             (stage,) = rules.stages(found, kernel)
             values[complete], of_classes, departures = rules.decide(found, stage, kernel, True)
+            departures += rules.about_ties(points, nearest, np.array([k]), [kernel])
             chosen[complete], distances[complete] = (
                 positions[nearest.rows[:, :k]],
                 nearest.distances[:, :k],

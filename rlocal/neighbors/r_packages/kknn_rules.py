@@ -1,6 +1,6 @@
 """The distance, the weights and the decisions of R's kknn package."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,8 +16,9 @@ from rlocal.formula.frame import ModelFrame
 from rlocal.metrics.powers import PowerSpace, checked_power
 from rlocal.metrics.space import spread_of
 from rlocal.neighbors.decisions import poll, weighted_means
+from rlocal.neighbors.r_packages.ties import arbitrary_choices
 from rlocal.neighbors.sites import Neighbourhoods, Reach
-from rlocal.neighbors.weighting import BY_DISTANCE, CLIP, Stage, Weighting
+from rlocal.neighbors.weighting import BY_DISTANCE, BY_PLACE, CLIP, Stage, Weighting
 from rlocal.search.choice import build_index
 from rlocal.search.index import Index, Neighbours
 
@@ -101,6 +102,24 @@ class KknnRules:
         n, slack = len(points), self.space.rounding_error(points)
         ones, sizes = np.ones(nearest.rows.shape), np.broadcast_to(ks, (n, ks.size))
         return Neighbourhoods(np.arange(n), *nearest, ones, np.full(n, -1), slack, sizes)
+
+    def about_ties(
+        self,
+        points: Floats,
+        nearest: Neighbours,
+        ks: Ints,
+        kernels: Sequence[str],
+        own: Ints | None = None,
+    ) -> list[str]:
+        """The departure from R, if ties matter. `own` are the rows that the points leave out."""
+
+        def search(at: Ints, k: int) -> Neighbours:
+            index = self.index
+            return index.nearest(points[at], k) if own is None else index.nearest_others(own[at], k)
+
+        places = ks if BY_PLACE.keys().isdisjoint(kernels) else np.arange(1, ks[-1] + 1)
+        n_rows, slack = self.index.n - (own is not None), self.space.rounding_error(points)
+        return arbitrary_choices(nearest, search, n_rows, places, self.response.values, slack)
 
     def stages(self, found: Neighbourhoods, kernel: str) -> Iterator[Stage]:
         """The weights for each k in turn."""

@@ -16,7 +16,7 @@ from rlocal._support.messages import warn_differs
 from rlocal.formula.frame import model_frame
 from rlocal.neighbors.r_packages.kknn_package import KknnPredictions
 from rlocal.neighbors.r_packages.kknn_rules import KknnRules
-from rlocal.neighbors.r_packages.matrices import leaked_responses
+from rlocal.neighbors.r_packages.ties import leaked_responses
 from rlocal.neighbors.tuning import checked_k
 from rlocal.neighbors.weighting import KERNEL_NAMES
 from rlocal.results import base, canvas, layout
@@ -178,6 +178,7 @@ def _left_out(
             np.empty((len(kernels), ks.size, rows.size)),
             leaked_responses(nearest, truth[rows], truth),
         )
+        departures += rules.about_ties(index.data[rows], nearest, ks, kernels, rows)
         for position, kernel in enumerate(kernels):
             for column, stage in enumerate(rules.stages(found, kernel)):
                 values[position, column], _, noted = rules.decide(found, stage, kernel, False)

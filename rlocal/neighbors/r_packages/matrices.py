@@ -2,14 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted
 from rlocal.columns.column import Column, as_factor
 from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names, paired
 from rlocal.columns.vectors import as_matrix, check_complete
-from rlocal.search.index import Neighbours
 
 
 def training_matrix(name: str, data: Any) -> Floats:
@@ -51,15 +48,3 @@ def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floa
             "Give both the same columns."
         )
     return matrix, departures
-
-
-def leaked_responses(others: Neighbours, own: Floats, responses: Floats) -> list[str]:
-    """The departure from R, if a row that is left out has a duplicate with another response."""
-    at = np.flatnonzero(others.distances[:, 0] == 0)
-    differs = responses[others.rows[at]] != own[at, None]
-    if not (differs & (others.distances[at] == 0)).any():
-        return []
-    return [
-        "Some rows have the same predictors. R leaves out the first of those, which may not be the "
-        "row itself, so that a row can predict its own response. rlocal leaves out the row itself."
-    ]

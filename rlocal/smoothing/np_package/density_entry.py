@@ -111,7 +111,8 @@ def _fit(
     rows = None if edat is None else chosen.frame.blueprint.apply(edat, allow_empty_levels=True)
     at = chosen.frame if rows is None else rows
     logs = chosen.log_density(at)
-    warn_differs(departures)
+    at_rows = tuple(chosen._data.about_edges(chosen.bw, at))
+    warn_differs(departures + at_rows)
     recipe = partial(
         npudens, **arguments.refit_arguments(chosen, bws), edat=arguments.private_copy(edat)
     )
@@ -124,7 +125,7 @@ def _fit(
             chosen.errors(at, np.exp(logs)),
             rows,
         ),
-        departures=chosen.departures,
+        departures=chosen.departures + at_rows,
         _recipe=recipe,
     )
 

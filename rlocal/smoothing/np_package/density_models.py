@@ -110,6 +110,7 @@ class NpDensityFit(Model):
             else self.frame.blueprint.apply(newdata, allow_empty_levels=True)
         )
         density = np.exp(self.bws.log_density(rows))
+        warn_differs(self.bws._data.about_edges(self.bw, rows))
         if checks.flag("se_fit", se_fit):
             return pd.DataFrame(
                 {"fit": density, "se_fit": self.bws.errors(rows, density)}, rows.index

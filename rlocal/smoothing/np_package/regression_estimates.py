@@ -47,7 +47,7 @@ class LocalRegression:
     def estimates(self, rows: Rows) -> Estimates:
         """The fit at each of `rows`."""
         mean, error, is_far, is_singular = self._by_row(rows, self._at)[:4]
-        departures = []
+        departures = self.data.about_edges(self.bws, rows)
         if n_far := int(np.nansum(is_far)):
             departures.append(
                 f"At {counted(n_far, 'row')}, far from all the data, np's weights underflow or "

@@ -139,11 +139,7 @@ class _Fitter:
         n_undefined = int(np.count_nonzero(np.isnan(in_r) & has_data))
         error = np.nanmax(abs(in_r - exact), initial=0) / (np.nanmax(abs(exact), initial=0) or 1)
         noise = 1e-9 * abs(binned.means).max() / self.h.min() ** self.orders[1]
-        # With fine bins, a derivative differs only because R's kernel ends at four bandwidths.
-        is_same_estimator = self.orders[1] and grid.step <= _SAFE_STEP * self.h.min()
-        is_close = (
-            error <= TOLERATED or is_same_estimator or np.allclose(in_r, exact, 0, noise, True)
-        )
+        is_close = error <= TOLERATED or np.allclose(in_r, exact, 0, noise, True)
         if is_close and not n_undefined and grid.step <= REACH * self.h.min():
             return Curve(nodes, in_r)
         if can_refine:

@@ -20,6 +20,10 @@ _QUARTIC = 5  # coefficients
 _MOST_NODES = 2**16
 _ROOT_PI = math.sqrt(math.pi)
 _VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(2 * math.pi)
+_TIED_BLOCKS = (
+    "R fits quartics to blocks with fewer than five distinct values of x, which do not determine "
+    "them. rlocal takes the best division without such blocks."
+)
 
 
 @public()
@@ -82,7 +86,9 @@ def dpill(
         ),
         1,
     )
-    variance, product = _by_quartics(across, up, min(most_blocks, (order.size - 1) // _QUARTIC))
+    variance, product, departures = _by_quartics(
+        across, up, min(most_blocks, (order.size - 1) // _QUARTIC)
+    )
     if variance < 1e-26 or not product:
         raise ValueError(
             "y is a polynomial of x without noise, so dpill() has no error to balance. Give a "
@@ -95,7 +101,7 @@ def dpill(
         gridsize is None,
     )
     found = stages.bandwidth(variance, product, _share("proptrun", proptrun))
-    warn_differs(stages.departures)
+    warn_differs(departures + stages.departures)
     return float((high - low) * found)
 
 
@@ -107,8 +113,8 @@ def _share(name: str, value: Any) -> float:
     return float(value)
 
 
-def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float]:
-    """The residual variance, and the mean product of the second and fourth derivatives."""
+def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float, list[str]]:
+    """The residual variance, the mean product of derivatives 2 and 4, and any departure from R."""
 
     def split(values: Floats, count: int) -> list[Floats]:
         return np.split(values, np.arange(1, count) * (x.size // count))
@@ -125,18 +131,19 @@ def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float]:
             products += float(24 * c[4] * second.sum() / half**6)
         return squares, products / x.size
 
-    # With tied data, a block can have too few distinct values for a quartic.
-    fits = {
-        count: blockwise(count)
-        for count in range(1, most_blocks + 1)
-        if all(np.count_nonzero(np.diff(block)) >= _QUARTIC - 1 for block in split(x, count))
-    }
-    most_blocks = max(fits)
-    noise = fits[most_blocks][0] / (x.size - _QUARTIC * most_blocks) or 1.0
-    best = min(
-        fits, key=lambda count: fits[count][0] / noise + 2 * _QUARTIC * count
-    )  # Mallows's Cp
-    return fits[best][0] / (x.size - _QUARTIC * best), fits[best][1]
+    def is_determined(count: int) -> bool:
+        return all(np.count_nonzero(np.diff(block)) >= _QUARTIC - 1 for block in split(x, count))
+
+    counts = list(filter(is_determined, range(1, most_blocks + 1)))
+    fits = {count: blockwise(count) for count in counts}
+    noise = fits[counts[-1]][0] / (x.size - _QUARTIC * counts[-1]) or 1.0
+    best = min(counts, key=lambda count: fits[count][0] / noise + 2 * _QUARTIC * count)  # Cp
+    squares, product = fits[best]
+    return (
+        squares / (x.size - _QUARTIC * best),
+        product,
+        [_TIED_BLOCKS] * (len(counts) < most_blocks),
+    )
 
 
 class _Stages:
@@ -152,13 +159,11 @@ class _Stages:
         curvature = self._curvature(
             (constant * variance / (_ROOT_PI * abs(product) * self.n)) ** (1 / 7), cut
         )
-        if not curvature:
-            raise ValueError(
-                "The data are too sparse for dpill() to estimate a curvature. Use npregbw()."
-            )
-        variance = self._variance(
-            (_VARIANCE_CONSTANT * (variance / (curvature * self.n)) ** 2) ** (1 / 9)
-        )
+        if curvature:
+            pilot = (_VARIANCE_CONSTANT * (variance / (curvature * self.n)) ** 2) ** (1 / 9)
+            variance = self._variance(pilot)
+        if not (curvature and variance > 0):
+            raise ValueError("The data are too sparse for dpill()'s pilot fits. Use npregbw().")
         return (variance / (2 * _ROOT_PI * curvature * self.n)) ** 0.2
 
     def _binned(self, h: float) -> Binned:

@@ -1,6 +1,5 @@
 """The points that a scatterplot smoother takes, and the curve that it returns."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,16 +15,6 @@ from rlocal.columns.vectors import complete_numbers, numeric
 from rlocal.results import canvas, layout
 from rlocal.results.base import Result
 from rlocal.results.report import Report
-
-
-def plain_scale(values: Floats) -> tuple[float, float]:
-    """An origin and a unit for other libraries' smoothers, which have absolute tolerances.
-
-    The unit is a power of two, and the origin 0 unless it is far. So ordinary data round just as
-    they do in R, where rounding decides ties.
-    """
-    extent = float(np.ptp(values))
-    return float(values[0]) * bool(abs(values[0]) > 1e3 * extent), 2.0 ** math.frexp(extent)[1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,20 @@ import numpy as np
 
 from rlocal._support.arrays import Floats, Ints
 
+_NOISE = 1e-11
+_INTERPOLATES = (
+    "The span is so short that every line passes through its point. R then distrusts points for "
+    "their rounding error, and can move the curve off them. rlocal stops. Give a larger f."
+)
 
-def robust_lines(x: Floats, y: Floats, span: float, passes: int, delta: float) -> Floats:
-    """The fit at each row, after `passes` refits that trust large residuals less."""
+
+def robust_lines(
+    x: Floats, y: Floats, span: float, passes: int, delta: float
+) -> tuple[Floats, tuple[str, ...]]:
+    """The fit at each row, after `passes` refits that trust large residuals less.
+
+    It comes with any departure from R.
+    """
     from rlocal._loops.local_lines import FAR, NEAR, fit_lines
     from rlocal._loops.threads import for_blocks
 
@@ -28,11 +39,14 @@ def robust_lines(x: Floats, y: Floats, span: float, passes: int, delta: float) -
         for_blocks(fit_some, anchors.size, 2 * size)
         fit = np.interp(x, points, np.where(np.isnan(heights), y[anchors], heights))
         errors = abs(y - fit)
-        if not passes_left or (limit := 6 * np.median(errors)) <= 1e-7 * errors.mean():
+        limit, noise = 6 * np.median(errors), _NOISE * abs(y).max()
+        if passes_left and size == 3 and limit <= noise:
+            return fit, (_INTERPOLATES,)
+        if not passes_left or limit <= 1e-7 * errors.mean() or errors.max() <= noise:
             break
         shares = errors / limit
         trust[:] = np.where(shares <= NEAR, 1, (1 - shares**2) ** 2) * (shares <= FAR)
-    return fit
+    return fit, ()
 
 
 def _anchors(x: Floats, delta: float) -> Ints:

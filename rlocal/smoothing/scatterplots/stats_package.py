@@ -7,6 +7,7 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
+from rlocal._support.messages import warn_differs
 from rlocal.bandwidth.staged_plug_in import checked_range
 from rlocal.columns.column import conform
 from rlocal.columns.tables import as_series, as_table
@@ -136,5 +137,7 @@ def lowess(
     across, up = data.x[order], data.y[order]
     # A power of two keeps the squares in range, and changes no comparison.
     unit, level = 2.0 ** np.frexp(np.ptp(across))[1], np.median(up)
-    fit = level + robust_lines(across / unit, up - level, f, passes, delta / unit)
-    return SmoothCurve(across, fit, data, "Lowess", {"Span": f, "Robustness iterations": passes})
+    fit, departures = robust_lines(across / unit, up - level, f, passes, delta / unit)
+    warn_differs(departures)
+    settings = {"Span": f, "Robustness iterations": passes}
+    return SmoothCurve(across, level + fit, data, "Lowess", settings, departures=departures)

@@ -39,7 +39,8 @@ for (pair in pairs) {
   y <- pair[[2]]
   h <- pair[[3]]
   for (degree in 0:3) case(locpoly(.(x), .(y), degree = .(degree), bandwidth = .(h)), curve)
-  for (drv in 1:2) case(locpoly(.(x), .(y), .(drv), bandwidth = .(1.5 * h)), curve)
+  case(locpoly(.(x), .(y), 1, bandwidth = .(1.5 * h)), curve)
+  case(locpoly(.(x), .(y), 2, bandwidth = .(1.5 * h)), curve, cut_short = !as_text(x) %in% c("cars$speed", "wave$x"))
   case(locpoly(.(x), bandwidth = .(h)), curve)
   case(dpill(.(x), .(y)))
   case(dpill(.(x), .(y), 3, 10, 0.05, 0.1, 201))
@@ -65,7 +66,7 @@ for (f in c(0.1, 0.3, 2 / 3)) {
   case(lowess(MASS::Boston$zn, MASS::Boston$medv, .(f)), curve)
   case(lowess(cars$speed, cars$dist, .(f), delta = 2), curve)
 }
-case(dpill(MASS::Boston$zn, MASS::Boston$medv))
+case(dpill(MASS::Boston$zn, MASS::Boston$medv), tied_blocks = TRUE)
 
 local <- function(fit) list(fitted = as.vector(fit$fitted), enp = fit$enp, s = fit$s)
 with_errors <- function(found) list(fit = as.vector(found$fit), se_fit = as.vector(found$se.fit))

@@ -1,0 +1,23 @@
+# Functions that cases pass as arguments. Each has a twin of the same name in twins.py.
+
+mean_of <- function(d, i) mean(d[i])
+median_of <- function(d, i) median(d[i])
+trimmed <- function(d, i, cut) mean(pmin(d[i], cut))
+mean_and_variance <- function(d, i) c(mean(d[i]), var(d[i]) / length(i))
+ratio <- function(d, i) sum(d$x[i]) / sum(d$u[i])
+weighted_ratio <- function(d, w) sum(d$x * w) / sum(d$u * w)
+alpha <- function(d, i) with(d[i, ], (var(Y) - cov(X, Y)) / (var(X) + var(Y) - 2 * cov(X, Y)))
+line <- function(d, i) unname(coef(lm(mpg ~ wt, d[i, ])))
+reciprocal <- function(t) 1 / t
+
+difference <- function(d, i) mean(d[i][1:5]) - mean(d[i][-(1:5)])
+prediction_error <- function(d, i, j) mean(d[i]) - d[j]
+exponentials <- function(d, mle) rexp(length(d), 1 / mle)
+noisy_mean <- function(d) mean(d) + rnorm(1)
+lag_one <- function(x) cor(x[-length(x)], x[-1])
+jittered <- function(x, n, sd) x[1:n] + rnorm(n, 0, sd)
+wrong_side <- function(y, p) mean(abs(y - p) > 0.5)
+
+inverse_mean <- function(d, i) 1 / mean(d[i])
+weighted_mean <- function(d, w) sum(d * w) / sum(w)
+counted_mean <- function(d, f) sum(d * f) / sum(f)
