@@ -210,8 +210,8 @@ class KernelDensity(DensityMixin, _Wrapper):
 
     def score_samples(self, X: Any) -> Floats:
         """The log density at each row of `X`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self._predict(X).to_numpy())
+        check_is_fitted(self)
+        return self.model_._log_density(self._table(X, is_training=False)).to_numpy(copy=True)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The log-likelihood of the rows of `X`."""

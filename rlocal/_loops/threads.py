@@ -40,7 +40,8 @@ class _OneBlasThread:
     After even a tiny call, BLAS's threads spin for a while, and take the cores that our loops need.
     """
 
-    _lock, _callers = threading.Lock(), 0
+    def __init__(self) -> None:
+        self._lock, self._callers = threading.Lock(), 0
 
     def __enter__(self) -> None:
         with self._lock:
@@ -56,6 +57,8 @@ class _OneBlasThread:
 
 
 one_blas_thread = _OneBlasThread()
+if os.name == "posix":  # a thread that held the lock does not exist in a forked process
+    os.register_at_fork(after_in_child=one_blas_thread.__init__)  # type: ignore[misc]
 
 
 def for_each(

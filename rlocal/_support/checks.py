@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rlocal._support.limits import MOST_CELLS
 from rlocal._support.messages import UnsupportedError, did_you_mean, listed, shown
 
 
@@ -57,10 +58,10 @@ def whole(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) ->
     return int(value)
 
 
-def count(name: str, value: Any, maximum: float = math.inf) -> int:
+def count(name: str, value: Any) -> int:
     """A number of draws. As in R, a fraction such as ``0.7 * n`` is rounded down."""
     is_fraction = is_number(value) and 0 <= value < math.inf
-    return whole(name, int(value) if is_fraction else value, 0, maximum)
+    return whole(name, int(value) if is_fraction else value, 0, MOST_CELLS)
 
 
 def flag(name: str, value: Any) -> bool:

@@ -42,7 +42,7 @@ class OneBandwidth:
             if self._excess(best, local) < -_CLEARLY_BETTER:
                 here, there = (self.criterion.objective(self._value(h)) for h in (local, best))
                 departure = (
-                    f"np's start leads to a local optimum near h = {local:.4g}, with objective "
+                    f"np can stop at a local optimum near h = {local:.4g}, with objective "
                     f"{here:.4g}. rlocal found h = {best:.4g}, with {there:.4g}."
                 )
                 return Optimum(np.array([best]), 2, (departure,))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.interface import public
+from rlocal._support.limits import check_size
 from rlocal.columns.column import as_factor
 from rlocal.columns.tables import as_series, as_table, has_names
 
@@ -66,11 +67,8 @@ def table(
         codes.append(code)
         margins.append(pd.Index(levels, name=name, tupleize_cols=False))
     shape = tuple(map(len, margins))
-    if math.prod(shape) > _MOST_CELLS:
-        raise ValueError(
-            f"The table would have shape {shape}, and the limit is {_MOST_CELLS:,} cells. "
-            "Group continuous variables first, with pandas.cut."
-        )
+    remedy = "Group continuous variables first, with pandas.cut"
+    check_size(math.prod(shape), f"A table of shape {shape} has {{}} cells", remedy, _MOST_CELLS)
     present = np.min(codes, axis=0) >= 0
     cells = np.ravel_multi_index(tuple(code[present] for code in codes), shape)
     counts = np.bincount(cells, minlength=math.prod(shape))

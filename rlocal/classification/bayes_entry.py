@@ -23,6 +23,12 @@ from rlocal.smoothing.densities.entry import density
 from rlocal.smoothing.densities.estimation import estimate
 from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, Smoother, smoother
 
+_TOO_WIDE = 10
+_CONSTANT_CLASS = (
+    "The values are all equal, so R takes their size for their spread, which flattens the class. "
+    "rlocal takes the spread of the whole column."
+)
+
 
 def _of_formula(
     formula: str,
@@ -156,12 +162,18 @@ def _class_density(
     column: Column, label: Any, values: Floats, how: Smoother, arguments: dict[str, Any]
 ) -> Any:
     recipe = partial(density, x=pd.Series(values, name=column.name, copy=False), **arguments)
+    departures: tuple[str, ...] = ()
+    if how.selector == "nrd0" and not np.ptp(values):
+        spread, in_r = float(np.nanstd(column.values)), abs(values[0]) or 1.0
+        if 0 < _TOO_WIDE * spread < in_r:
+            how, departures = replace(how, bw=0.9 * spread * values.size**-0.2), (_CONSTANT_CLASS,)
     try:
         fit = estimate(replace(column, values=values), None, how, recipe)
     except ValueError as error:
         raise ValueError(f"For {column.name!r} in class {label!r}: {error}") from None
     given = "".join(f", {name}={shown(value)}" for name, value in arguments.items())
-    return replace(fit, call=f"density(x={column.name}[{label_text(label)}]{given})")
+    call = f"density(x={column.name}[{label_text(label)}]{given})"
+    return replace(fit, call=call, departures=departures + fit.departures)
 
 
 def _prior(prior: Any, response: Column) -> tuple[Floats, list[str]]:

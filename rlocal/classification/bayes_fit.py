@@ -45,6 +45,9 @@ class NaiveBayesFit(base.Model):
     _occupied: Bools  # which classes have rows
     _conditionals: Sequence[Conditional]
 
+    _KNOWS_EMPTY_LEVELS = True
+    _classifies = property(lambda self: True)
+
     @property
     def levels(self) -> list[Any]:
         """The classes."""
@@ -81,9 +84,7 @@ class NaiveBayesFit(base.Model):
         """
         wants_probabilities = base.wants_probabilities(type)
         floor = Floor(checks.positive("threshold", threshold), checks.number("eps", eps, 0))
-        rows = self.frame
-        if newdata is not None:
-            rows = self.frame.blueprint.apply(newdata, allow_empty_levels=True)  # type: ignore[assignment]
+        rows = self._rows_of(newdata)
         posterior, departures = self._posterior(rows, floor)
         warn_differs(departures)
         if wants_probabilities:
@@ -103,9 +104,9 @@ class NaiveBayesFit(base.Model):
                 n_moved += int(moved.any(axis=0).sum())
         posterior[:, np.isnan(posterior).any(axis=0)] = np.nan
         departure = (
-            f"At {counted(n_moved, 'row')}, far from a class's data, R would use a constant in "
-            "place of that class's density, which can reverse a prediction. rlocal uses the true "
-            "density, on the log scale."
+            f"At {counted(n_moved, 'row')}, far from a class's data or where it is constant, R "
+            "would use a fixed number in place of that class's density, which can reverse a "
+            "prediction. rlocal uses the true density, on the log scale."
         )
         return posterior, [departure] if n_moved else []
 

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,7 +89,20 @@ class Gaussian(Conditional):
 
     def log_densities(self, values: Floats, floor: Floor) -> LogDensities:
         """As in R, a class whose values are all equal gets `threshold` as its sd."""
-        sds = np.where(self.sds > 0, self.sds, floor.threshold)[:, None]
+        # In small units the threshold is no small sd, so it is then a share of the column's.
+        is_wide = not self.sds.all() and 0 < self._spread < 10 * floor.threshold
+        found = self._at(values, floor.threshold * (self._spread if is_wide else 1), floor)
+        if not is_wide:
+            return found
+        in_r = self._at(values, floor.threshold, floor)
+        return LogDensities(found.right, in_r.right if in_r.in_r is None else in_r.in_r)
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(np.nanstd(self.column.values))
+
+    def _at(self, values: Floats, least_sd: float, floor: Floor) -> LogDensities:
+        sds = np.where(self.sds > 0, self.sds, least_sd)[:, None]
         standard = -0.5 * ((values - self.means[:, None]) / sds) ** 2 - LOG_ROOT_2_PI
         right = standard - np.log(sds)
         return with_floor_in_r(right, np.minimum(standard, right) < _LOG_SMALLEST, floor)

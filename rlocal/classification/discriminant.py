@@ -31,7 +31,7 @@ _JUDGED_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KdaFit(base.Model):
+class KdaFit(base.Classifier):
     """The result of `kda`.
 
     Attributes
@@ -62,7 +62,7 @@ class KdaFit(base.Model):
     def _tuning(self) -> dict[str, Any]:
         return {"bw": self.bw.dropna(axis=1), "adjust": 1}
 
-    def _posterior(self, rows: Rows, own: Ints | None = None) -> Floats:
+    def _probabilities(self, rows: Rows, own: Ints | None = None) -> Floats:
         """With a column for each class. `own` are the positions of training rows to leave out."""
         complete, logs = (
             np.flatnonzero(rows.complete()),
@@ -86,23 +86,6 @@ class KdaFit(base.Model):
         with np.errstate(invalid="ignore"):
             odds = np.exp(logs - logs.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
-
-    def _codes(self, rows: Rows, own: Ints | None = None) -> Ints:
-        return base.likeliest(self.frame.response, self._posterior(rows, own))
-
-    def predict(self, newdata: Any = None, type: str = "class") -> pd.Series | pd.DataFrame:
-        """The most probable class of each row, or with ``type="prob"`` the probability of each.
-
-        A row with a missing predictor gets a missing prediction.
-        """
-        rows, response = self._rows_of(newdata), self.frame.response
-        if base.wants_probabilities(type):
-            return base.probability_table(response, self._posterior(rows), rows.index)
-        return base.class_series(response, self._codes(rows), rows.index)
-
-    def fitted(self) -> pd.Series:
-        """The predicted class of each training row."""
-        return self.predict()
 
     def tidy(self) -> pd.DataFrame:
         """The `bandwidth` of each `class` and `term`."""
@@ -130,7 +113,7 @@ class KdaFit(base.Model):
         """
         if checks.option("kind", kind, ("fit", "marginals")) == "fit":
             plane = planes.Plane(self.frame, which)
-            return planes.plot_classes(plane, self._codes, self._posterior, _TITLE, ax, style)
+            return planes.plot_classes(plane, self._codes, self._probabilities, _TITLE, ax, style)
         chosen = [j for j in chosen_predictors(self.frame, which) if j in self._varying]
         curves = [(self.frame.predictors[j], partial(self._marginals, j)) for j in chosen]
         return plot_marginals(curves, list(self.bw.index), self.frame.response.name, ax, style)
@@ -157,7 +140,8 @@ class KdaFit(base.Model):
     def _report(self) -> Report:
         n, response = len(self.frame), self.frame.response
         rows = np.unique(np.linspace(0, n - 1, min(n, _JUDGED_ROWS)).astype(np.int64))
-        predicted, truth = self._codes(self.frame.take(rows), rows), response.take(rows)
+        truth, left_out = response.take(rows), self._probabilities(self.frame.take(rows), rows)
+        predicted = base.likeliest(response, left_out)
         sampled = f", on {rows.size:,} of the rows" * (rows.size < n)
         error = layout.number(np.mean(predicted != truth.codes), 4)
         facts = self._data_facts() | {

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from rlocal._support.limits import check_size
 from rlocal._support.messages import listed, warn
 from rlocal.columns.column import Column
 
@@ -15,6 +16,7 @@ _ROW_LABEL = re.compile(
 _NO_VALUE = re.compile(r"\s*(|[-?.]+|#?n/?a|nan|null|none|missing|unknown)\s*", re.I)
 _MOST_CODES = 12  # whole numbers with more distinct values than this are no longer codes
 _FEWEST_IDENTIFIERS = 10
+_MOST_CLASSES = 10_000
 
 
 def check_not_numbers_as_text(column: Column) -> None:
@@ -48,3 +50,9 @@ def check_not_identifier(column: Column) -> None:
     named_like_one = not column.is_factor and _ROW_LABEL.fullmatch(column.name)
     if named_like_one and not (present % 1).any() and np.unique(present).size == present.size:
         warn(f"{column.name!r} looks like a row identifier, but is a predictor. {remedy}")
+
+
+def check_classes(response: Column) -> None:
+    """Refuse so many classes that a table of them by each other could not be held."""
+    remedy = "Merge the rare ones, or convert it to numbers"
+    check_size(len(response.levels), f"{response.name!r} has {{}} classes", remedy, _MOST_CLASSES)

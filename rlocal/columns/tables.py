@@ -29,6 +29,11 @@ def has_names(data: Any) -> bool:
     )
 
 
+def is_table(data: Any) -> bool:
+    """Whether `data` has named columns, and is not just one named variable."""
+    return has_names(data) and (isinstance(data, list | tuple | np.ndarray) or np.ndim(data) != 1)
+
+
 def as_series(name: str, values: Any) -> pd.Series:
     """One variable as a Series, which may share memory with `values`."""
     if isinstance(values, pd.Series):

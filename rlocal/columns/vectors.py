@@ -10,11 +10,16 @@ from rlocal._support.messages import counted, listed
 from rlocal.columns.column import Column, as_column
 from rlocal.columns.tables import as_series, as_table
 
-LARGEST = 1e150  # squares of anything larger overflow
+LARGEST, _SMALLEST = 1e150, 1e-150  # beyond these, squares overflow or vanish
 
 
 def _is_plain(values: Any) -> bool:
     return type(values) is np.ndarray and values.dtype.kind in "fiub"
+
+
+def is_in_range(low: float, high: float) -> bool:
+    """Whether values with these extremes are complete, and of a size that can be squared."""
+    return -LARGEST <= low <= high <= LARGEST and not 0 < max(-low, high) < _SMALLEST
 
 
 def numeric(column: Column) -> Column:
@@ -37,7 +42,7 @@ def as_numbers(name: str, values: Any) -> Floats:
 def complete_numbers(name: str, values: Any) -> Floats:
     """A vector of finite floats. It may share memory with `values`."""
     numbers = as_numbers(name, values)
-    if not -LARGEST <= numbers.min(initial=0) <= numbers.max(initial=0) <= LARGEST:
+    if not is_in_range(numbers.min(initial=0), numbers.max(initial=0)):
         check_complete(name, numbers)
     return numbers
 
@@ -73,7 +78,7 @@ def as_matrix(name: str, data: Any) -> Floats:
         matrix = np.empty(table.shape)
         for position, (label, values) in enumerate(table.items()):
             matrix[:, position] = as_numbers(str(label), values)
-    if not -LARGEST <= matrix.min(initial=0) <= matrix.max(initial=0) <= LARGEST:
+    if not is_in_range(matrix.min(initial=0), matrix.max(initial=0)):
         for label, values in zip(names, matrix.T, strict=True):
             check_complete(f"{name}'s {label}", values)
     return matrix
@@ -91,10 +96,16 @@ def check_complete(subject: str, values: Floats) -> None:
 
 
 def check_finite(subject: str, values: Floats) -> None:
-    """Reject values that are infinite, or too large to square."""
-    extreme = values[(values > LARGEST) | (values < -LARGEST)]
+    """Reject values that are infinite, or too large or all too small to square."""
+    if is_in_range(np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)):
+        return
+    extreme = values[abs(values) > LARGEST]
     if extreme.size:
         raise ValueError(
             f"{subject} has {counted(extreme.size, 'infinite or huge value')}, such as "
             f"{extreme[0]:g}. Drop those rows, or keep the values below {LARGEST:g} in size."
         )
+    raise ValueError(
+        f"{subject} has only values below {_SMALLEST:g} in size, whose squares vanish. Give it in "
+        "smaller units, or take logs."
+    )

@@ -1,5 +1,6 @@
 """R's model matrix: factors as columns of numbers, and interactions as their products."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
@@ -8,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from rlocal._support.arrays import Floats
+from rlocal._support.limits import check_size
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
 from rlocal.formula.blueprint import Blueprint, Rows
@@ -17,7 +19,8 @@ from rlocal.formula.variables import Variable
 
 Contrasts = Callable[[int], Floats]  # a row of values for each of so many levels
 
-_MOST_CELLS = 10**9
+_MOST_COLUMNS = 10_000
+_MERGE = "Merge the levels of the largest factors"
 
 
 def _treatment(n_levels: int) -> Floats:
@@ -57,6 +60,9 @@ class Design:
         widths: list[int] = []
         is_spanned = self.has_intercept
         for position, term in enumerate(self.terms):
+            sizes = (len(self.trained[v][0].levels) or len(self.trained[v]) for v in term)
+            label = ":".join(variable.label for variable in term)
+            check_size(math.prod(sizes), f"{label!r} needs {{}} columns", _MERGE, _MOST_COLUMNS)
             codings: list[Floats | None] = []
             names = []
             for variable in term:
@@ -86,11 +92,11 @@ class Design:
 
     def matrix(self, rows: Rows) -> Floats:
         """One row for each of `rows`, which must be complete."""
-        if len(rows) * len(self.names) > _MOST_CELLS:
-            raise ValueError(
-                f"The model matrix would have {len(rows):,} rows and {len(self.names):,} columns, "
-                f"and the limit is {_MOST_CELLS:,} cells. Merge the levels of the largest factors."
-            )
+        check_size(
+            len(rows) * len(self.names),
+            f"A model matrix of {len(rows):,} rows has {{}} cells",
+            _MERGE,
+        )
         given = iter(rows.predictors)
         values: dict[Variable, list[Column]] = {
             variable: [next(given) for _ in columns] for variable, columns in self.trained.items()

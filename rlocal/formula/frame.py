@@ -13,7 +13,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Bools, Ints, read_only
 from rlocal._support.messages import counted, shown
 from rlocal.columns.column import Column, as_column, conform
-from rlocal.columns.suspects import check_not_identifier, check_not_numbers_as_text
+from rlocal.columns.suspects import check_classes, check_not_identifier, check_not_numbers_as_text
 from rlocal.columns.tables import NamedColumns, as_series, as_table, paired
 from rlocal.columns.vectors import check_finite
 from rlocal.formula.blueprint import Blueprint, Rows, term_columns
@@ -134,6 +134,8 @@ def model_frame(
     for column in (column for columns in values.values() for column in columns):
         check_finite(repr(column.name), column.values)
 
+    for column in (column for variable in parsed.responses for column in values[variable]):
+        check_classes(column)
     trained = {variable: values[variable] for variable in variables}
     return ModelFrame(
         predictors=tuple(term_columns(terms, values)),

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import reduce
 from itertools import product
 
+from rlocal._support.limits import check_size
 from rlocal.columns.column import Column
 from rlocal.columns.levels import label_text
 
 _MOST_COMBINATIONS = 100_000
+_LEAVE_OUT = "Leave the interaction out"
 
 
 def interact(variables: Sequence[Sequence[Column]]) -> list[Column]:
@@ -26,6 +28,7 @@ def interact(variables: Sequence[Sequence[Column]]) -> list[Column]:
             columns.append(number)
             continue
         factor = reduce(_combined, factors)
+        check_size(len(factor.levels) * factor.values.size, f"{name!r} has {{}} cells", _LEAVE_OUT)
         for code, level in enumerate(factor.levels):
             indicator = (factor.values == code) + 0 * factor.values  # stays NaN where missing
             values = number.values * indicator
@@ -35,11 +38,7 @@ def interact(variables: Sequence[Sequence[Column]]) -> list[Column]:
 
 def _combined(first: Column, second: Column) -> Column:
     name, count = f"{first.name}:{second.name}", len(first.levels) * len(second.levels)
-    if count > _MOST_COMBINATIONS:
-        raise ValueError(
-            f"{name!r} has {count:,} combinations of levels, and the limit is "
-            f"{_MOST_COMBINATIONS:,}. Leave the interaction out."
-        )
+    check_size(count, f"{name!r} has {{}} combinations of levels", _LEAVE_OUT, _MOST_COMBINATIONS)
     levels = [":".join(map(label_text, pair)) for pair in product(first.levels, second.levels)]
     codes = first.values * len(second.levels) + second.values
     return Column(name, "nominal", codes, "category", tuple(levels))

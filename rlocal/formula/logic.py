@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
+from rlocal._support.limits import check_size
 from rlocal.columns.column import as_column, as_factor, storage_of
 from rlocal.columns.levels import label_order, label_text, match_labels
 from rlocal.columns.tables import as_series
@@ -149,6 +150,13 @@ def ifelse(test: Any, yes: Any, no: Any) -> Any:
     return _plain(chosen.astype("boolean")) if storages == {"logical"} else chosen
 
 
+def _sequence(first: int, last: int) -> list[int]:
+    check_size(
+        abs(last - first) + 1, f"{first}:{last} has {{}} values", "Compare with its ends", 10**7
+    )
+    return list(range(first, last + 1) if first <= last else range(first, last - 1, -1))
+
+
 HELPERS = {
     "_all": lambda *conditions: _plain(reduce(operator.and_, map(_truth, conditions))),
     "_any": lambda *conditions: _plain(reduce(operator.or_, map(_truth, conditions))),
@@ -156,5 +164,5 @@ HELPERS = {
     "_isin": _is_among,
     "_compare": _compare,
     "_number": number,
-    "_sequence": lambda a, b: list(range(a, b + 1) if a <= b else range(a, b - 1, -1)),
+    "_sequence": _sequence,
 }

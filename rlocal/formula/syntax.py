@@ -1,10 +1,13 @@
 """Reading a formula: its response, and the terms on its right."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
+from rlocal._support.limits import check_size
 from rlocal._support.messages import UnsupportedError
 from rlocal.formula.terms import expand
 from rlocal.formula.tokens import Token, malformed, split, tokenize
@@ -12,6 +15,7 @@ from rlocal.formula.variables import Translator, Variable
 
 Term: TypeAlias = tuple[Variable, ...]  # several variables are an interaction
 
+_MOST_TERMS = 20_000
 _ALGEBRA = ("+", "-", "*", "/", ":", "**", "^", "(", ")")
 
 
@@ -151,6 +155,7 @@ class _RightSide:
                 part = _sum([stand_ins.setdefault(v, f"v{len(stand_ins)}") for v in part])
             words.append(part)
         variables = {stand_in: variable for variable, stand_in in stand_ins.items()}
+        _check_expansion(self.formula, parts)
         expanded = expand(self.formula, " ".join(words))
         if any(word not in variables for term in expanded for word in term):
             raise malformed(self.formula, "an operator is missing between two terms")
@@ -182,6 +187,19 @@ class _RightSide:
                 raise malformed(self.formula, f"{token.text} belongs inside a call such as I()")
             start = stop
         return parts
+
+
+def _check_expansion(formula: str, parts: list[str | list[Variable]]) -> None:
+    """Refuse products and powers that could make too many terms, before they are multiplied out."""
+    sums = [part for part in parts if isinstance(part, list)]
+    powers = [power for sign, power in pairwise(parts) if sign == "**" and str(power).isdigit()]
+    order = (1 + sum(part in ("*", ":", "/") for part in parts)) * math.prod(map(int, powers))  # type: ignore[arg-type]
+    count = len({variable for part in sums for variable in part})
+    bound = sum(math.comb(count, size) for size in range(1, min(order, count, 20) + 1))
+    if not powers:
+        bound = min(bound, math.prod(len(part) + ("*" in parts) for part in sums) + count)
+    subject = f"{str(formula)!r} multiplies out to {{}} terms or so"
+    check_size(max(bound, order), subject, "Ask for fewer interactions", _MOST_TERMS)
 
 
 def _close_bracket(parts: list[str | list[Variable]]) -> None:

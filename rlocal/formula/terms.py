@@ -16,6 +16,8 @@ from rlocal.formula.tokens import malformed
 from rlocal.formula.transforms import Learnt, Transform
 from rlocal.formula.vocabulary import FUNCTIONS, TRANSFORMS
 
+_TOO_LONG = "one term has too many operators"
+
 
 @cache
 def library_names() -> dict[str, Any]:
@@ -30,6 +32,8 @@ def expand(formula: str, algebra: str) -> list[tuple[str, ...]]:
         description = patsy.ModelDesc.from_formula(f"~ 0 + {algebra}")
     except patsy.PatsyError as error:
         raise malformed(formula, error.message) from None
+    except RecursionError:
+        raise malformed(formula, _TOO_LONG) from None
     terms = description.rhs_termlist
     return [tuple(factor.code for factor in term.factors) for term in terms if term.factors]
 
@@ -56,8 +60,13 @@ class Expression:
     def __init__(self, label: str, code: str, names: Sequence[str], captured: Mapping[str, Any]):
         try:
             tree = ast.parse(code, mode="eval")
+            # The outermost call gives a value for every row, so it is not checked for a summary.
+            _Rewriter().generic_visit(tree.body if isinstance(tree.body, ast.Call) else tree)
+            code = ast.unparse(tree)
         except SyntaxError:
             raise malformed(label, "it is not a valid expression") from None
+        except (RecursionError, MemoryError):  # the parser reports a full stack as either
+            raise malformed(label, _TOO_LONG) from None
         known = {**library_names(), **FUNCTIONS, **captured}
         objects = {f"_n{position}": _as_in_r(known[name]) for position, name in enumerate(names)}
         # One missing value would spoil all that patsy's own transforms, such as cr(), learn.
@@ -65,10 +74,8 @@ class Expression:
             getattr(found, "__patsy_stateful_transform__", Learnt) for found in objects.values()
         )
         self.needs_complete_rows = not all(issubclass(kind, Transform) for kind in kinds)
-        # The outermost call gives a value for every row, so it need not be checked for a summary.
-        _Rewriter().generic_visit(tree.body if isinstance(tree.body, ast.Call) else tree)
         self._label = label
-        self._factor = patsy.EvalFactor(f"({ast.unparse(tree)})")
+        self._factor = patsy.EvalFactor(f"({code})")
         self._environment = patsy.EvalEnvironment([objects, _HELPERS])
         self._state: dict[str, Any] = {}
 

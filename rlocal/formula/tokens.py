@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_DEEPEST = 30
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -61,6 +62,8 @@ def tokenize(formula: str) -> list[Token]:
         tokens.append(Token(kind, text, match.start(), match.end(), len(awaited)))
         if symbol in _CLOSING:
             awaited.append(_CLOSING[text])
+        if len(awaited) > _DEEPEST:
+            raise malformed(formula, f"its brackets are over {_DEEPEST} deep")
     if awaited:
         raise malformed(formula, f"a closing {awaited[-1]} is missing")
     return tokens

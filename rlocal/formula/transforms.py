@@ -14,6 +14,8 @@ from rlocal.columns.column import as_factor, unseen_levels
 from rlocal.columns.levels import match_labels
 from rlocal.columns.vectors import as_numbers
 
+_MOST_TERMS = 1000
+
 
 class Transform:
     """The part of the protocol that data in one chunk do not need."""
@@ -63,7 +65,10 @@ class Poly(Transform):
 
     def memorize_chunk(self, x: Any, degree: int = 1, raw: bool = False) -> None:
         """Learn the recurrence."""
-        self.degree, self.raw = checks.whole("degree", degree), checks.flag("raw", raw)
+        self.degree, self.raw = (
+            checks.whole("degree", degree, 1, _MOST_TERMS),
+            checks.flag("raw", raw),
+        )
         values = as_numbers("x", x)
         values = values[np.isfinite(values)]
         if raw:
@@ -112,14 +117,14 @@ class Spline(Transform):
         """Learn the knots."""
         from scipy.interpolate import BSpline
 
-        values, degree = as_numbers("x", x), checks.whole("degree", degree, minimum=0)
+        values, degree = as_numbers("x", x), checks.whole("degree", degree, 0, _MOST_TERMS)
         values = values[np.isfinite(values)]
         low, high = (lower_bound, upper_bound) if Boundary_knots is None else Boundary_knots
         low, high = values.min() if low is None else low, values.max() if high is None else high
         self.first = int(not (intercept or include_intercept))
         if knots is None:
             fewest = degree + 1 - self.first
-            n_pieces = 1 if df is None else checks.whole("df", df, fewest) - fewest + 1
+            n_pieces = 1 if df is None else checks.whole("df", df, fewest, _MOST_TERMS) - fewest + 1
             inside = values[(values >= low) & (values <= high)]
             knots = np.quantile(inside, np.arange(1, n_pieces) / n_pieces)
         every = np.sort(np.concatenate([[low, high] * (degree + 1), np.ravel(knots)]))

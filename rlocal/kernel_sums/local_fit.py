@@ -12,7 +12,7 @@ from rlocal.kernel_sums.sites import Moments
 # that variance unexplained. Moments about the nearest row are accurate down to there.
 _NO_SPREAD, _COLLINEAR = 1e-100, 1e-13
 LINEAR_CUTOFF = 260.0  # the weights down to _NO_SPREAD can decide a slope
-_LOST_IN_NP = 1e-13  # np takes moments about the query, and loses a variance below this share
+_LOST_IN_NP = 1e-8  # np takes moments about the query, which blurs a variance below this share
 # exp(-708) is where weights underflow, about 38 bandwidths from the nearest data.
 UNDERFLOW = -708.0
 

@@ -9,6 +9,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.messages import listed, shown
 from rlocal.columns.column import Column, as_factor
+from rlocal.columns.suspects import check_classes
 from rlocal.losses.classes import ZERO_ONE, Costs
 from rlocal.losses.custom import FunctionLoss
 from rlocal.losses.numeric import ABSOLUTE, SQUARED, Loss, pinball
@@ -49,6 +50,7 @@ def fit_loss(stored: Any, responses: Sequence[Column]) -> tuple[Loss, tuple[Colu
     (response,) = responses
     if not response.is_factor:
         response = as_factor(response.name, response.to_pandas())
+        check_classes(response)
     return _for_classes(loss, response, stored), (response,)
 
 

@@ -34,7 +34,7 @@ _EVEN = 1e-9  # probabilities this close are a tie
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BayesKnnFit(base.Model):
+class BayesKnnFit(base.Classifier):
     """The result of `bayes_knn`.
 
     Attributes
@@ -84,17 +84,6 @@ class BayesKnnFit(base.Model):
         """The posterior mean of beta."""
         return float(self._posterior.beta_mean)
 
-    def predict(self, newdata: Any = None, type: str = "class") -> pd.Series | pd.DataFrame:
-        """The most probable class of each row, or with ``type="prob"`` the posterior predictive.
-
-        Equal probabilities go to the label that sorts first. Without `newdata` it predicts the
-        training rows, each of which is then among its own neighbours.
-        """
-        rows, response = self._rows_of(newdata), self.frame.response
-        if base.wants_probabilities(type):
-            return base.probability_table(response, self._probabilities(rows), rows.index)
-        return base.class_series(response, self._codes(rows), rows.index)
-
     def _refitted(self, positions: Ints, holds_tuning: bool) -> Self:
         if not holds_tuning:
             return super()._refitted(positions, holds_tuning)
@@ -118,13 +107,6 @@ class BayesKnnFit(base.Model):
         probabilities = np.zeros((len(rows), len(self.frame.response.levels))) * found[:, :1]
         probabilities[:, self._present] = found
         return probabilities
-
-    def _codes(self, rows: Rows) -> Ints:
-        return base.likeliest(self.frame.response, self._probabilities(rows))
-
-    def fitted(self) -> pd.Series:
-        """The classes predicted for the training rows."""
-        return self.predict()
 
     def tidy(self) -> pd.DataFrame:
         """Each `k` and its posterior `probability`."""

@@ -78,9 +78,7 @@ class KnnFit(base.Model):
             return Curve(self._reach.ks, np.full(1, np.nan), np.full(1, np.nan))
         return self._searched or Curve.of(self._voters, self._reach)
 
-    @property
-    def _classifies(self) -> bool:
-        return self.frame.responses[0].is_factor
+    _classifies = property(lambda self: self.frame.responses[0].is_factor)
 
     def predict(self, newdata: Any = None, type: str | None = None) -> pd.Series | pd.DataFrame:
         """Predict each row of `newdata`, or of the training data.

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal.columns.duplicates import distinct_rows
 from rlocal.neighbors.sites import Neighbourhoods, Reach, Sites
 
 _FIRST_CAP, _ALL_K_BELOW = 256, 1000
@@ -168,7 +169,8 @@ class Posterior:
         from rlocal._loops.softmax import predictive
 
         reach, weights = Reach(self._likely + 1), self._node_weights[self._likely]
-        probabilities = np.empty((len(queries), self.n_classes))
+        same, first = distinct_rows(list(queries.T))  # each costs as much as there are likely k
+        queries, probabilities = queries[first], np.empty((first.size, self.n_classes))
 
         def average(found: Neighbourhoods) -> tuple[Ints, Floats]:
             out = np.zeros((found.queries.size, self.n_classes))
@@ -181,4 +183,4 @@ class Posterior:
 
         for at, part in self.sites.visit(queries, reach, average, cells_each=self.n_classes):
             probabilities[at] = part
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
+        return (probabilities / probabilities.sum(axis=1, keepdims=True))[same]

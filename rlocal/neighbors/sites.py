@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rlocal._support.arrays import Bools, Floats, Ints, blocks, ranges
+from rlocal._support.limits import MOST_CELLS
 from rlocal.columns.duplicates import distinct_rows
 from rlocal.metrics.space import Space
-from rlocal.search.index import Index, Neighbours
+from rlocal.search.index import Index, Neighbours, check_neighbours
 
 Answer = TypeVar("Answer")
 
@@ -94,6 +95,14 @@ class Sites:
                 found.distances[inside][at],
             )
 
+        def count(found: Neighbourhoods) -> int:
+            return int((found.voters * found.inside()).sum())
+
+        check_neighbours(len(queries) * reach.ks[-1], f"k={reach.ks[-1]} for {len(queries):,} rows")
+        if len(queries) * self.n > MOST_CELLS and (self.are_merged or reach.radius):
+            total, cause = 0, f"Only a part of the {len(queries):,} rows"
+            for part in self.visit(queries, reach, count):
+                check_neighbours(total := total + part, cause)
         nothing = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
         parts = zip(nothing, *self.visit(queries, reach, pairs), strict=True)
         query, rows, distances = map(np.concatenate, parts)

@@ -10,7 +10,7 @@ from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import shown
 from rlocal.columns.column import Column
 from rlocal.columns.duplicates import distinct_rows
-from rlocal.losses.numeric import Loss, SampleLoss
+from rlocal.losses.numeric import SQUARED, Loss, SampleLoss
 from rlocal.metrics.distances import Norm, PowerNorm
 from rlocal.metrics.powers import NAMED_POWERS
 from rlocal.metrics.space import Space
@@ -129,11 +129,13 @@ class Voters:
 
         Rows without neighbours have no prediction, and do not count.
         """
+        # A power of two keeps the squares of squared errors in range, and changes no digit.
+        unit = 4.0 ** np.frexp(np.ptp(self.truth))[1] if self.loss is SQUARED else 1.0
 
         def moments(found: Neighbourhoods) -> Floats:
             sums = np.zeros((3, reach.ks.size))
             for rows, columns, values in self.decider.decide(found, reach):
-                losses = self.loss.score(self.truth[rows, None], values)
+                losses = self.loss.score(self.truth[rows, None], values) / unit
                 unknown = np.isnan(losses)
                 losses[unknown] = 0
                 sums[0, columns] += len(losses) - unknown.sum(axis=0)
@@ -142,7 +144,9 @@ class Voters:
 
         n, sums, squares = np.sum(list(self._visit(None, reach, moments)), axis=0)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return sums / n, np.sqrt(np.maximum(squares - sums**2 / n, 0) / (n * (n - 1)))
+            return unit * sums / n, unit * np.sqrt(
+                np.maximum(squares - sums**2 / n, 0) / (n * (n - 1))
+            )
 
     def ties(self, reach: Reach) -> Ties:
         """The ties in the leave-one-out predictions, for a reach of one size."""

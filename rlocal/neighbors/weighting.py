@@ -62,11 +62,13 @@ class Weighting(NamedTuple):
     """A kernel. Tied rows share the weights of their places equally.
 
     With `exactly_k` rows, as in kknn, they do so only under "rank", and only among those k.
+    With `ranks_clipped`, as in train.kknn, rows whose shares of the window are clipped tie too.
     """
 
     kernel: str
     dimension: int
     exactly_k: bool = False
+    ranks_clipped: bool = False
 
     def stages(self, found: Neighbourhoods, reach: Reach, at_once: bool) -> Iterator[Stage]:
         """The weights for each size in turn, or for all sizes `at_once` where they are the same."""
@@ -91,7 +93,7 @@ class Weigher:
 
     def weights(self, k: int, width: int) -> Floats:
         """The weight of one row at each of the first `width` sites. A k of 0 means the radius."""
-        kernel, dimension, exactly_k = self.weighting
+        kernel, dimension, exactly_k, ranks_clipped = self.weighting
         if kernel == "rectangular":
             return np.broadcast_to(1.0, self.found.sites.shape)
         rows = k or np.maximum((self.found.voters * self.found.inside()).sum(axis=1), 1)[:, None]
@@ -104,7 +106,7 @@ class Weigher:
         sharers = (places[1] if exactly_k else through) - before
         each = BY_PLACE[kernel](*places, rows, dimension) / np.maximum(sharers, 1)
         each = np.broadcast_to(each, (len(self.found.sites), width))
-        if kernel == "rank" and exactly_k:  # kknn ranks the shares of the window once clipped
+        if kernel == "rank" and ranks_clipped:
             near, window = self._distances[:, :width], self.window(k)
             for is_clipped in (near >= (1 - CLIP) * window, near <= CLIP * window):
                 means = (each * is_clipped).sum(axis=1) / is_clipped.sum(axis=1).clip(1)

@@ -54,7 +54,7 @@ def sample(
     ['heads', 'heads', 'heads']
     """
     n = _population_size(x)
-    size = n if size is None else checks.count("size", size)
+    size = checks.count("size", n if size is None else size)
     replace = checks.flag("replace", replace)
     if size > n and not (replace and n):
         raise ValueError(

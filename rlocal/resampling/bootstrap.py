@@ -144,6 +144,7 @@ def bootstrap(
     if not is_of_model:
         errors = np.array([rounding_error(*pair) for pair in zip(t0, t.T, strict=True)])
         departures += _about_constancy(t0, t, errors)
+        cautions += _about_estimates(t0, t, names)
         if scheme.IS_OF_ROWS and not isinstance(scheme, Permutation):
             cautions += _about_edges(t0, t, errors, names)
     warn_differs(departures)
@@ -182,6 +183,15 @@ def _about_constancy(t0: Floats, t: Floats, errors: Floats) -> tuple[str, ...]:
     )
     is_suspect = len(t) >= _FEWEST_TO_SUSPECT and np.isfinite(t).all()
     return (departure,) * bool(is_suspect and (abs(t - t0) <= errors).all())
+
+
+def _about_estimates(t0: Floats, t: Floats, names: list[str]) -> tuple[str, ...]:
+    lacking = np.flatnonzero(np.isinf(t0) | (np.isnan(t0) & np.isnan(t).all(axis=0)))
+    caution = (
+        f"The estimate of {listed(names[j] for j in lacking)} is missing or infinite, so it has no "
+        "bias or interval. Look for missing values, and for constant or collinear columns."
+    )
+    return (caution,) * bool(lacking.size)
 
 
 def _about_edges(t0: Floats, t: Floats, errors: Floats, names: list[str]) -> tuple[str, ...]:

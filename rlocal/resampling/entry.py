@@ -17,7 +17,7 @@ from rlocal.resampling import regressions
 from rlocal.resampling.bootstrap import Bootstrap, bootstrap
 from rlocal.resampling.of_models import of_fit
 from rlocal.resampling.running import number_of_jobs
-from rlocal.resampling.schemes import Scheme, Simulation, scheme_of_rows
+from rlocal.resampling.schemes import MOST_REPLICATES, Scheme, Simulation, scheme_of_rows
 from rlocal.resampling.statistic import Statistic, UserFunction, private_data, protected
 from rlocal.resampling.strata import Strata
 from rlocal.resampling.summaries import built_in
@@ -57,7 +57,10 @@ def _of_data(
     scheme: Scheme
     if sim == "parametric":
         scheme = Simulation(
-            groups, checks.whole("R", R), "Parametric bootstrap", _simulator(ran_gen, copy, mle)
+            groups,
+            checks.whole("R", R, 1, MOST_REPLICATES),
+            "Parametric bootstrap",
+            _simulator(ran_gen, copy, mle),
         )
     elif ran_gen is not None:
         raise ValueError(

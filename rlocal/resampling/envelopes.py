@@ -102,6 +102,8 @@ def envelope(
     curves = as_matrix("mat", boot_out.t if mat is None and boot_out is not None else mat)
     if index is not None:
         curves = curves[:, subset_rows(index, pd.RangeIndex(curves.shape[1]), "index")]
+    if not curves.size:
+        raise ValueError(f"mat is empty: its shape is {curves.shape}. Give a row for each curve.")
     if (levels := checked_levels(level, "level")).size > 2:
         raise ValueError(f"level={shown(level)} has too many values. Give one or two.")
     nominal, count = 1 - np.resize(levels, 2), len(curves)

@@ -18,7 +18,8 @@ def by_jackknife(
     statistic: Statistic, strata: Strata, names: list[str], t0: Floats, times: int = 0
 ) -> Floats:
     """Take each row in turn 0 or 2 `times`. One column for each component of the statistic."""
-    changes = statistic.with_each(times, names) - t0
+    with np.errstate(invalid="ignore"):  # boot has warned of an infinite estimate
+        changes = statistic.with_each(times, names) - t0
     return (times - 1) * (strata.sizes[:, None] + times - 1) * changes
 
 

@@ -66,8 +66,8 @@ def studentized(t0: float, t: Floats, tails: Floats, v0: float, v: Floats) -> Li
 
 def rounding_error(t0: float, t: Floats) -> float:
     """How far apart two replicates can be and still be the same number in exact arithmetic."""
-    finite = t[np.isfinite(t)]
-    return 16 * EPSILON * max(abs(t0), float(np.median(np.abs(finite))) if finite.size else 0)
+    finite, size = t[np.isfinite(t)], abs(t0) if np.isfinite(t0) else 0.0
+    return 16 * EPSILON * max(size, float(np.median(np.abs(finite))) if finite.size else 0)
 
 
 def bca(t: Floats, tails: Floats, share_below: float, influence: Floats) -> Limits:

@@ -13,11 +13,11 @@ from rlocal.columns.levels import label_text
 from rlocal.columns.tables import as_table
 from rlocal.resampling import regressions
 from rlocal.resampling.bootstrap import Bootstrap, Curves
-from rlocal.resampling.refitting import Predictor, check_predicts, classifies
+from rlocal.resampling.refitting import Predictor, check_predicts
 from rlocal.resampling.schemes import Scheme
 from rlocal.resampling.statistic import Refit
 from rlocal.resampling.strata import Strata
-from rlocal.results.base import Model
+from rlocal.results.base import Density, Model
 
 _MOST_LABELLED_ROWS = 30
 _ABOUT_BIAS = (
@@ -49,9 +49,9 @@ def of_fit(
     statistic = Refit(predictor.on_resample, groups.n)
     found = run(statistic, draw(groups), is_of_model=True)
     label, limits = str(own.columns[0]) if own.shape[1] == 1 else "Prediction", (-np.inf, np.inf)
-    if fit._IS_DENSITY:
+    if isinstance(fit, Density):
         label, limits = "Density", (0, np.inf)
-    elif classifies(fit):
+    elif fit._classifies:
         label, limits = "Probability", (0, 1)
     across = _abscissa(_predictors(fit, predictor.newdata), own)
     found = _as_curves(found, Curves(own.index, own.columns, across, label, limits))

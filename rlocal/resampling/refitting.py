@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ import pandas as pd
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import quietly, shown
 from rlocal.columns.column import Column, as_column, conform
-from rlocal.columns.tables import as_series, as_table, has_names
-from rlocal.results.base import Estimator, Model
+from rlocal.columns.tables import as_series, as_table, is_table
+from rlocal.results.base import Density, Estimator, Model
 
 
 def check_predicts(fit: Any, advice: str = "") -> None:
@@ -24,17 +23,12 @@ def check_predicts(fit: Any, advice: str = "") -> None:
         )
 
 
-def classifies(fit: Any) -> bool:
-    """Whether `predict` gives classes."""
-    return "type" in signature(fit.predict).parameters and fit.frame.responses[0].is_factor
-
-
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """A model, and some rows at which its refits are to predict.
 
     For classes, predictions are the codes of the likeliest or, with `wants_shares`, a probability
-    for each.
+    for each. Likewise a density is on the log scale, unless it `wants_shares`.
     """
 
     fit: Any
@@ -46,15 +40,16 @@ class Predictor:
         """With a private copy of the rows, from which some can be picked."""
         if newdata is None:
             return cls(fit, fit._training_data(), wants_shares)
-        is_table = has_names(newdata) and np.ndim(newdata) != 1
-        if isinstance(fit, Model) and not fit._IS_DENSITY:
+        if isinstance(fit, Model) and not isinstance(fit, Density):
             return cls(fit, fit.frame.blueprint._table(newdata).copy(), wants_shares)
-        read = as_table if is_table or np.ndim(newdata) == 2 else as_series
+        read = as_table if is_table(newdata) or np.ndim(newdata) == 2 else as_series
         return cls(fit, read("newdata", newdata).copy(), wants_shares)
 
     def table(self, model: Any, at: Any = slice(None)) -> pd.DataFrame:
         """A model's predictions at some of the rows, as numbers."""
-        options = {"type": "prob" if self.wants_shares else "class"} if classifies(model) else {}
+        if isinstance(model, Density) and not self.wants_shares:
+            return model._log_density(self.newdata.iloc[at]).to_frame()
+        options = {"type": "prob" if self.wants_shares else "class"} if model._classifies else {}
         found = model.predict(self.newdata.iloc[at], **options)
         if options and not self.wants_shares:
             codes = conform(found, self.fit.frame.response).values
@@ -69,8 +64,8 @@ class Predictor:
 
     @cached_property
     def _factors(self) -> list[Column]:
-        """The rows' unordered factors, whose unseen levels only naive Bayes can predict."""
-        if "threshold" in signature(self.fit.predict).parameters or not isinstance(self.fit, Model):
+        """The rows' unordered factors, if the model cannot predict a level that it has not seen."""
+        if not isinstance(self.fit, Model) or self.fit._KNOWS_EMPTY_LEVELS:
             return []
         blueprint = self.fit.frame.blueprint
         if not (self.newdata.ndim == 2 and {*blueprint.needed} <= {*map(str, self.newdata)}):
@@ -95,7 +90,7 @@ class Predictor:
             found, usable = np.full((at.size, len(columns)), np.nan), self._can_predict(refit)[at]
             if usable.any():
                 table = self.table(refit, at[usable])
-                is_share = self.wants_shares and classifies(refit)
+                is_share = self.wants_shares and refit._classifies
                 found[usable] = table.reindex(columns=columns, fill_value=0 if is_share else np.nan)
         return found
 

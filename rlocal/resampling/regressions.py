@@ -12,7 +12,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import UnsupportedError, shown
-from rlocal.columns.vectors import numeric
+from rlocal.columns.vectors import check_complete, numeric
 from rlocal.formula.design import Design, without_unused_levels
 from rlocal.formula.frame import ModelFrame
 from rlocal.resampling.linear_models import LinearModel, independent_columns, undetermined
@@ -99,6 +99,7 @@ def as_linear_model(fit: Any) -> LinearModel | None:
     )  # both on the link's scale
     offset = sum(np.array(part) for part in known if part is not None)
     x, y = np.array(model.exog, float), np.array(model.endog, float)
+    check_complete("The fit's response", y.ravel())
     problem = LinearModel(x, y, list(map(str, model.exog_names)), family, weights, offset)
     ours = problem.solve(np.ones((1, len(x))))[0][0]
     _check_reproduced(fit, problem.x @ ours, x @ np.asarray(fit.params))

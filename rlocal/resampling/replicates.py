@@ -8,6 +8,7 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
+from rlocal._support.limits import check_size
 from rlocal._support.messages import did_you_mean, listed, shown
 from rlocal.random.stream import Stream, drawing_from
 from rlocal.resampling import influence, plots
@@ -119,6 +120,8 @@ class Replicates(Refittable):
             return None
         if slopes is not None and position is not None:
             return strata.sizes * (slopes[:, position] - strata.means(slopes[:, position]))
+        remedy = "Give L=empinf(b, type='jack') to boot_ci(), or choose another type="
+        check_size(self.R * strata.n, "A regression for influence values needs {} counts", remedy)
         counts = all_frequencies(self._scheme.panels(self._replayed()), self.R, strata.n)
         return influence.by_regression(counts, t, strata)
 

@@ -14,10 +14,11 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Ints, blocks
+from rlocal._support.limits import check_size
 from rlocal.random.stream import Stream
 from rlocal.resampling.strata import Strata
 
-_MOST_REPLICATES = 10**7
+MOST_REPLICATES = 10**7
 _MOST_DRAWS_IN_ORDER = 2**31  # beyond this, resamples are drawn one at a time
 _PANEL_BYTES = 2**29
 BLOCK_CELLS = 2**17
@@ -74,11 +75,7 @@ class Scheme(ABC):
         return f"Stratified {name.lower()}" if len(self.strata.members) > 1 else name
 
     def _check_size(self, draws: int, most: int) -> None:
-        if draws > most:
-            raise ValueError(
-                f"R={self.count} needs {draws:,} draws at once, and the limit for this scheme is "
-                f"{most:,}. Give a smaller R."
-            )
+        check_size(draws, f"R={self.count} needs {{}} draws at once", "Give a smaller R", most)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +206,7 @@ def scheme_of_rows(
     sim: str, strata: Strata, R: Any, simple: Any, further: tuple[int, ...] = ()
 ) -> Scheme:
     """Read the arguments of `boot` that say how rows are drawn."""
-    count = checks.whole("R", R, 1, _MOST_REPLICATES)
+    count = checks.whole("R", R, 1, MOST_REPLICATES)
     sim = checks.option(
         "sim", sim, ("ordinary", "balanced", "permutation"), ("parametric", "antithetic")
     )

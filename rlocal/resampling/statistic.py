@@ -13,6 +13,7 @@ from typing_extensions import override
 from rlocal._support.arrays import Array, Floats, Ints, read_only
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import check_keywords
+from rlocal._support.limits import check_size
 from rlocal._support.messages import shown
 from rlocal.columns.levels import label_text
 from rlocal.columns.tables import as_table
@@ -56,11 +57,8 @@ class Statistic(ABC):
 
 def check_room(count: int, size: int) -> None:
     """Refuse replicates that could not be held."""
-    if count * size > _MOST_CELLS:
-        raise ValueError(
-            f"R={count} replicates of {size:,} values are {count * size:,} numbers, and the limit "
-            f"is {_MOST_CELLS:,}. Give a smaller R, or ask for fewer values."
-        )
+    subject = f"R={count} replicates of {size:,} values are {{}} numbers"
+    check_size(count * size, subject, "Give a smaller R, or ask for fewer values", _MOST_CELLS)
 
 
 def private_data(data: Any) -> Any:

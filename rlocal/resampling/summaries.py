@@ -11,6 +11,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats, blocks
 from rlocal._support.interface import check_keywords
+from rlocal._support.limits import check_size
 from rlocal._support.messages import counted, shown
 from rlocal._support.progress import progress
 from rlocal.columns.tables import as_table, has_names
@@ -108,6 +109,7 @@ class Spreads(OfCounts):
     def __init__(self, columns: Floats, names: list[str], kind: str) -> None:
         self.n, self.kind = columns.shape[1], kind
         self.gaps = columns - np.median(columns, axis=1, keepdims=True)
+        check_size(len(columns) * (kind == "cor"), "data has {} columns", "Correlate fewer", 1000)
         self.pairs = list(combinations(range(len(columns)), 2)) if kind == "cor" else []
         self.names = [f"{names[a]}, {names[b]}" for a, b in self.pairs] or names
 

@@ -18,7 +18,7 @@ from rlocal._support.messages import shown
 from rlocal.random.stream import Stream
 from rlocal.resampling.bootstrap import Bootstrap, bootstrap
 from rlocal.resampling.running import Runner, number_of_jobs
-from rlocal.resampling.schemes import BLOCK_CELLS, Scheme, Simulation
+from rlocal.resampling.schemes import BLOCK_CELLS, MOST_REPLICATES, Scheme, Simulation
 from rlocal.resampling.statistic import (
     Outcome,
     UserFunction,
@@ -193,7 +193,7 @@ def tsboot(
     array([0.048])
     """
     sim = checks.option("sim", sim, ("model", "fixed", "geom"), ["scramble"])
-    series, count = private_data(tseries), checks.whole("R", R)
+    series, count = private_data(tseries), checks.whole("R", R, 1, MOST_REPLICATES)
     rows = Strata.single(len(series))
     size = rows.n if n_sim is None else checks.whole("n_sim", n_sim, 1, 2**27)
     if not (callable(ran_gen) or (ran_gen is None and sim != "model")):

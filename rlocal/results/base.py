@@ -93,7 +93,7 @@ class Refittable(Result):
 class Estimator(Refittable):
     """A result that `boot` and `cv` can fit again to some of its own rows."""
 
-    _IS_DENSITY: ClassVar[bool] = False
+    _classifies = property(lambda self: False, doc="Whether `predict` gives classes.")
 
     @abstractmethod
     def _training_data(self) -> pd.DataFrame | pd.Series:
@@ -104,11 +104,22 @@ class Estimator(Refittable):
         """A fit to some of those rows, with any tuning values either held or chosen anew."""
 
 
+class Density(ABC):
+    """An estimator whose predictions are densities."""
+
+    @abstractmethod
+    def _log_density(self, newdata: Any) -> pd.Series:
+        """The log of `predict`, which for a Gaussian kernel is finite however far out a row is."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Estimator):
     """A result that was fitted to a model frame."""
 
     frame: ModelFrame
+
+    # Whether it can predict a level that was declared but had no training rows.
+    _KNOWS_EMPTY_LEVELS: ClassVar[bool] = False
 
     @property
     def rows(self) -> Ints:
@@ -137,12 +148,43 @@ class Model(Estimator):
         return self.update(subset=subset, **(self._tuning() if holds_tuning else self._untuned()))
 
     def _rows_of(self, newdata: Any) -> Rows:
-        return self.frame if newdata is None else self.frame.blueprint.apply(newdata)
+        if newdata is None:
+            return self.frame
+        return self.frame.blueprint.apply(newdata, self._KNOWS_EMPTY_LEVELS)
 
     def _data_facts(self) -> dict[str, Any]:
         omitted = self.frame.n_omitted
         dropped = f" ({counted(omitted, 'row')} omitted for missing values)" if omitted else ""
         return {"Formula": self.frame.formula, "Observations": f"{len(self.frame)}{dropped}"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classifier(Model):
+    """A model that predicts the most probable class."""
+
+    _classifies = property(lambda self: True)
+
+    @abstractmethod
+    def _probabilities(self, rows: Rows) -> Floats:
+        """With a column for each class."""
+
+    def _codes(self, rows: Rows) -> Ints:
+        return likeliest(self.frame.response, self._probabilities(rows))
+
+    def predict(self, newdata: Any = None, type: str = "class") -> pd.Series | pd.DataFrame:
+        """The most probable class of each row, or with ``type="prob"`` the probability of each.
+
+        Equal probabilities go to the label that sorts first. A row that lacks what the model needs
+        gets a missing prediction. Without `newdata`, it predicts the training rows.
+        """
+        rows, response = self._rows_of(newdata), self.frame.response
+        if wants_probabilities(type):
+            return probability_table(response, self._probabilities(rows), rows.index)
+        return class_series(response, self._codes(rows), rows.index)
+
+    def fitted(self) -> pd.Series:
+        """The classes predicted for the training rows."""
+        return self.predict()
 
 
 def wants_probabilities(type: Any) -> bool:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._support.arrays import Floats, Ints, blocks, ranges
+from rlocal._support.limits import check_size
 from rlocal.metrics.distances import Distance, Norm
 
 _BLOCK_CELLS, SORTED_CELLS = 2**22, 2**17
-_MOST_NEIGHBOURS = 10**9
 # Sorting every distance is quicker than keeping the best, for this many and this share of the rows.
 _MANY, _LARGE_SHARE = 64, 1 / 12
 
@@ -33,6 +33,13 @@ class Neighbours(NamedTuple):
         return cls(np.full(shape, np.inf), np.zeros(shape, np.int64))
 
 
+def check_neighbours(count: int, cause: str) -> None:
+    """Refuse a list of neighbours that could not be held."""
+    check_size(
+        count, f"{cause} makes {{}} neighbours", "Ask for fewer, or for fewer rows at a time"
+    )
+
+
 class Index:
     """A search structure over the rows of a matrix, which must not change while it is in use."""
 
@@ -48,12 +55,7 @@ class Index:
 
     def nearest(self, queries: Floats, k: int, raw: bool = False) -> Neighbours:
         """Exactly `k` neighbours of each query. Raw Euclidean distances are squared."""
-        if len(queries) * k > _MOST_NEIGHBOURS:
-            raise ValueError(
-                f"k={k} for {len(queries):,} queries makes {len(queries) * k:,} neighbours, and "
-                f"the limit is {_MOST_NEIGHBOURS:,}. Choose a smaller k, or ask for fewer rows at "
-                "a time."
-            )
+        check_neighbours(len(queries) * k, f"k={k} for {len(queries):,} queries")
         found = Neighbours.empty(len(queries), k)
         if len(queries):
             search = self._sort_all if self._sorts(k) else self._search

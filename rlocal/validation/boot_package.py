@@ -139,10 +139,9 @@ def cv_glm(
         raise TypeError(
             f"cost={shown(cost)} is not a function. Give one of y and fitted, or pass K= by name."
         )
-    count, n = (
-        _even_count(model.n if K is None else checks.whole("K", K, 2, model.n), model.n),
-        model.n,
-    )
+    if (n := model.n) < 2:
+        raise ValueError("glmfit has 1 row, so none can be held out. Give it more data.")
+    count = _even_count(n if K is None else checks.whole("K", K, 2, n), n)
     folds = stream_for(seed).distinct_indices(count * -(-n // count), n) % count
     sizes = np.bincount(folds)
     departures = [_EMPTY_FOLD] * (not sizes.all())

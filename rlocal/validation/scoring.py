@@ -11,15 +11,14 @@ from rlocal._support.messages import shown
 from rlocal.columns.column import Column
 from rlocal.losses.choice import fit_loss, storable_loss
 from rlocal.losses.numeric import SQUARED, Loss
-from rlocal.resampling.refitting import classifies
-from rlocal.results.base import prediction_series
+from rlocal.results.base import Density, prediction_series
 
 _MOST_PAIRED = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Predictions are a row of numbers or codes for each training row. A density has no `loss`."""
+    """Predictions are a row of numbers or codes for each row, or log densities with no `loss`."""
 
     loss: Loss | None
     responses: tuple[Column, ...] = ()
@@ -28,7 +27,7 @@ class Scorer:
     @classmethod
     def of(cls, fit: Any, loss: Any) -> "Scorer":
         """Read ``loss=``. The default is the model's own."""
-        if fit._IS_DENSITY:
+        if isinstance(fit, Density):
             if loss is not None:
                 raise ValueError(
                     f"loss={shown(loss)} cannot be used for a density, which is judged by its "
@@ -37,7 +36,7 @@ class Scorer:
             return cls(None)
         responses = fit._training_frame.responses
         stored = fit._recipe.keywords.get("loss") if loss is None else storable_loss(loss)
-        is_probability = responses[0].is_factor and not classifies(fit)
+        is_probability = responses[0].is_factor and not fit._classifies
         if is_probability and (stored is None or str(stored) == "squared"):
             return cls(SQUARED, (Column(responses[0].name, "numeric", responses[0].values),))
         fitted, as_seen = fit_loss(stored, responses)
@@ -60,8 +59,7 @@ class Scorer:
     def losses(self, predicted: Floats, rows: Any = slice(None)) -> Floats:
         """For some of the rows. It is NaN without a prediction."""
         if self.loss is None:
-            with np.errstate(divide="ignore"):
-                return -np.log(predicted[:, 0])
+            return -predicted[:, 0]
         return self._score(self._truth[rows], predicted)
 
     def _score(self, truth: Floats, predicted: Floats) -> Floats:
@@ -91,13 +89,10 @@ class Scorer:
 
     def labelled(self, predicted: Floats, index: pd.Index) -> pd.Series | pd.DataFrame:
         """Predictions as the model gives them."""
-        if not self.responses or self.rounds:
-            return pd.Series(
-                predicted[:, 0],
-                index,
-                name=self.responses[0].name if self.rounds else "density",
-                copy=True,
-            )
+        if not self.responses:
+            return pd.Series(np.exp(predicted[:, 0]), index, name="density")
+        if self.rounds:
+            return pd.Series(predicted[:, 0], index, name=self.responses[0].name, copy=True)
         columns = [
             prediction_series(*pair, index)
             for pair in zip(self.responses, predicted.T, strict=True)

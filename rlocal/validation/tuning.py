@@ -1,5 +1,6 @@
 """``tune``."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -12,6 +13,7 @@ from typing_extensions import override
 from rlocal._support.arrays import Floats
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import describe, public
+from rlocal._support.limits import check_size
 from rlocal._support.messages import quietly, warn
 from rlocal._support.progress import progress
 from rlocal.random.stream import stream_for
@@ -158,6 +160,9 @@ def tune(
         raise ValueError(
             "tune() has no values to try. Give some for an argument, as in k=[1, 3, 5]."
         )
+    check_size(
+        math.prod(map(len, choices.values())), "The grid has {} settings", "Try fewer", 10**5
+    )
     stream, settings = stream_for(seed), _settings(choices)
     start, errors, notes, missing = stream.copy(), [], dict[str, None](), set()
     judged = set()

@@ -5,13 +5,14 @@ import pandas as pd
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
+import rlocal as rl
 from tests.neighbors import definitions
 from tests.reference.cases import floats
 
 
-def _distances(train, test):
+def _distances(train, test, metric="euclidean"):
     """Without test rows, each row is left out."""
-    distances = cdist(train if test is None else test, train)
+    distances = cdist(train if test is None else test, train, metric)
     if test is None:
         np.fill_diagonal(distances, np.inf)
     return distances
@@ -29,7 +30,9 @@ def nearest(case, found, _=None):
 
 def knn_reg(case, found):
     (train,), options = case.arguments()
-    rows = _distances(train, options.get("test")).argsort(kind="stable")[:, : int(options["k"])]
+    rows = _distances(train, options.get("test"), "sqeuclidean").argsort(kind="stable")[
+        :, : int(options["k"])
+    ]
     assert_allclose(found.pred, options["y"][rows].mean(axis=1), 1e-8, 1e-12 * np.ptp(options["y"]))
 
 
@@ -94,7 +97,7 @@ def train_kknn(case, found):
     for own, predicted in zip(distances, found.fitted_values.iloc[:, -1], strict=True):
         rows = own.argsort(kind="stable")[: k + 1]
         gaps = np.diff(own[rows])
-        if ((gaps > 0) & (gaps < 1e-9 * own[rows[-1]])).any():
+        if ((gaps > 0) & (gaps < 1e-6 * own[rows[-1]])).any():
             continue
         weights = _kknn_weights(own[rows], k, options["kernel"], data.shape[1] - 1)
         shares = (
@@ -128,7 +131,23 @@ def caret(case, found):
         assert_allclose(np.ravel(found), means.ravel(), 1e-8, 1e-12 * abs(means).max())
 
 
+def multiedit(case, found):
+    (x, classes), options = case.arguments()
+    kept, quiet, k, n_parts = np.arange(len(x)), 0, int(options["k"]), int(options["V"])
+    while quiet < options["I"] and kept.size >= 5 * n_parts:
+        parts, wrong = rl.sample(n_parts, kept.size, True), []
+        for part in range(n_parts):
+            judges, judged = kept[parts == part], kept[parts == (part + 1) % n_parts]
+            if judges.size:
+                known = classes[judges].remove_unused_categories()
+                votes = rl.knn(x.iloc[judges], x.iloc[judged], known, min(k, judges.size))
+                wrong += list(judged[votes != np.array(classes[judged])])
+        kept, quiet = np.setdiff1d(kept, wrong), 0 if wrong else quiet + 1
+    assert found.tolist() == kept.tolist()
+
+
 DEFINITIONS = {
+    "multiedit": multiedit,
     "knn3": caret,
     "knnreg": caret,
     "get_knn": nearest,

@@ -30,7 +30,8 @@ def verdict(name, case):
         try:
             result = case.evaluate(case.record["call"])
         except ValueError:
-            if not _has_r_failed(case):
+            # A GLM that diverges has no answer, though R gives one with a warning.
+            if not (_has_r_failed(case) or "glm.fit" in str(case.record["warnings"])):
                 raise
             return BOTH_REFUSE
     differs = any(issubclass(each.category, rl.DiffersFromRWarning) for each in raised)

@@ -69,18 +69,6 @@ def test_any_name_works_quoted_or_under_the_dot_and_is_never_run(name):
         assert_array_equal(values(f"response ~ sqrt(`{name}`)", data), [[2], [3]])
 
 
-@given(
-    st.lists(st.sampled_from([*"yxg~+-*:^().,|`'1 ", "log(", "I(", "poly(", "scale("]), max_size=9)
-)
-def test_any_text_gives_a_frame_or_a_clear_error(words):
-    data = {"y": [1.0, 2, 4], "x": [1, 2, 3], "g": list("aab")}
-    try:
-        found = len(model_frame("y ~ " + "".join(words), data))
-    except ValueError as error:
-        found = len(str(error))
-    assert found > 0
-
-
 def test_patsys_spellings_and_the_callers_own_names_work(table):
     log, power, weights = math.log, 2, np.arange(6.0)  # noqa: F841
 

@@ -66,7 +66,8 @@ def test_a_lost_level_gives_missing_coefficients_and_never_changes_their_meaning
 def test_unused_levels_aliased_columns_and_incomplete_rows_are_as_in_lm(cars):
     messy = cars.assign(g=pd.Categorical(cars["am"], [9, 0, 1]), twice=2 * cars["wt"])
     messy = messy.reindex([*messy.index, "unknown"])
-    found = rl.boot("mpg ~ wt + twice + g", messy, 30, seed=1)
+    with pytest.warns(UserWarning, match="'twice' is missing.*collinear"):
+        found = rl.boot("mpg ~ wt + twice + g", messy, 30, seed=1)
     assert_allclose(found.t[:, [0, 1, 3]], rl.boot("mpg ~ wt + am", cars, 30, seed=1).t)
     assert np.isnan(found.t[:, 2]).all()
 

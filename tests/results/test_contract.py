@@ -42,9 +42,11 @@ MAKERS = {
     ),
     "bayes_knn": lambda d: rl.bayes_knn(f"`{GROUP}` ~ .", d),
     "knn3": lambda d: rl.knn3(f"`{GROUP}` ~ .", d),
-    "knn_reg": lambda d: rl.knn_reg(d[[X]], d[[X]], d["z"]),
+    "knn_reg": lambda d: rl.knn_reg(d[[X]], d[[X]], d["z"], algorithm="brute"),
     "kknn": lambda d: rl.kknn(f"`{GROUP}` ~ .", d, d[:9]),
-    "train_kknn": lambda d: rl.train_kknn(f"`{GROUP}` ~ .", d.drop_duplicates([X, "z"])),
+    "train_kknn": lambda d: rl.train_kknn(
+        f"`{GROUP}` ~ .", d.assign(z=d["z"] + np.sin(d.index) / 100)
+    ),
     "get_knnx": lambda d: rl.get_knnx(d[[X]], d[[X]], 3),
     "density": lambda d: rl.density(d[X]),
     "density by formula": lambda d: rl.density(f"~ log(`{X}`)", d),

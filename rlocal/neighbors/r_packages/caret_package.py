@@ -55,6 +55,8 @@ class _CaretFit(base.Model):
 class Knn3Fit(_CaretFit):
     """The result of `knn3`."""
 
+    _classifies = property(lambda self: True)
+
     def predict(
         self, newdata: Any = None, type: str = "prob", *, seed: int | None = None
     ) -> pd.Series | pd.DataFrame:

@@ -194,6 +194,10 @@ def multiedit(
                 votes = rules.vote(queries, known, present.size, min(k, judges.size), stream)
                 is_right[is_judged] = present[votes.winners] == codes[kept[is_judged]]
                 departures += votes.departures
+            else:
+                departures.append(
+                    "A part is empty, on which R stops. rlocal keeps the rows that it would judge."
+                )
         kept, passes, quiet = kept[is_right], passes + 1, quiet + 1 if is_right.all() else 0
         if trace:
             print(f"pass {passes} size {kept.size}", file=sys.stderr)

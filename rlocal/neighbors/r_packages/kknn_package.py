@@ -18,6 +18,7 @@ from rlocal.neighbors.tuning import checked_k
 from rlocal.neighbors.weighting import KERNEL_NAMES
 from rlocal.results import base, canvas
 from rlocal.results.report import Report
+from rlocal.search.index import check_neighbours
 
 _SUMMARISED_ROWS = 20
 
@@ -57,6 +58,7 @@ class KknnPredictions(base.Result):
         """Predict `rows`. `positions` are those of the training rows in the user's data."""
         complete, response = np.flatnonzero(rows.complete()), rules.response
         n, departures = len(rows), list[str]()
+        check_neighbours(n * k, f"k={k} for {n:,} test rows")
         chosen, (distances, weights, truth) = np.full((n, k), -1), np.full((3, n, k), np.nan)
         values = np.full(n, np.nan)
         shares = np.full((n, len(response.levels)), np.nan) if response.is_factor else None

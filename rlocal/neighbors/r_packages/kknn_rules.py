@@ -121,10 +121,12 @@ class KknnRules:
         n_rows, slack = self.index.n - (own is not None), self.space.rounding_error(points)
         return arbitrary_choices(nearest, search, n_rows, places, self.response.values, slack)
 
-    def stages(self, found: Neighbourhoods, kernel: str) -> Iterator[Stage]:
+    def stages(
+        self, found: Neighbourhoods, kernel: str, is_training: bool = False
+    ) -> Iterator[Stage]:
         """The weights for each k in turn."""
         orders = sum(map(len, self.design.terms))
-        weighting = Weighting(kernel, orders, exactly_k=True)
+        weighting = Weighting(kernel, orders, exactly_k=True, ranks_clipped=is_training)
         return weighting.stages(found, Reach(found.sizes[0]), at_once=False)
 
     def decide(self, found: Neighbourhoods, stage: Stage, kernel: str, by_reach: bool) -> Decision:

@@ -12,6 +12,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.interface import public
+from rlocal._support.limits import check_size
 from rlocal._support.messages import warn_differs
 from rlocal.formula.frame import model_frame
 from rlocal.neighbors.r_packages.kknn_package import KknnPredictions
@@ -61,6 +62,8 @@ class TrainedKknn(base.Model):
     _ks: Ints
     _errors: Floats
 
+    _classifies = property(lambda self: self.frame.response.is_factor)
+
     def _table(self, measure: str) -> pd.DataFrame:
         errors = self._errors[list(_LABELS).index(measure)].T
         suits = measure in _MEASURES[self.response]
@@ -92,6 +95,8 @@ class TrainedKknn(base.Model):
     @property
     def fitted_values(self) -> pd.DataFrame:
         """The leave-one-out predictions, which are computed anew."""
+        size = len(self.frame) * len(self._kernels) * self._ks.size
+        check_size(size, "fitted_values has {} cells", "Train with fewer values of k")
         parts = (values for _, values, _ in _left_out(self._rules, self._kernels, self._ks))
         values = np.concatenate(list(parts), axis=2).reshape(-1, len(self.frame))
         series = (base.prediction_series(self.frame.response, v, self.frame.index) for v in values)
@@ -180,7 +185,7 @@ def _left_out(
         )
         departures += rules.about_ties(index.data[rows], nearest, ks, kernels, rows)
         for position, kernel in enumerate(kernels):
-            for column, stage in enumerate(rules.stages(found, kernel)):
+            for column, stage in enumerate(rules.stages(found, kernel, is_training=True)):
                 values[position, column], _, noted = rules.decide(found, stage, kernel, False)
                 departures += noted
         return rows, values, departures

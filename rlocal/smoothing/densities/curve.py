@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlocal._support.arrays import Floats, ranges
+from rlocal._support.limits import check_size
 from rlocal.kernel_sums.binned import Grid, linear_bins, smooth
 from rlocal.kernel_sums.sites import Sites
 from rlocal.kernels import GAUSSIAN, Kernel
@@ -129,11 +130,8 @@ def refined_points(points: Floats, sites: Sites, reach: float, step: float) -> F
     step, (starts, stops) = min(step, points[1] - low or step), sites.stretches(reach)
     starts, stops = np.maximum(starts, low), np.minimum(stops, high)
     counts = np.maximum(np.floor((stops - starts) / step) + 1, 0).astype(np.int64)
-    if counts.sum() > MOST_POINTS:
-        raise ValueError(
-            f"The bandwidth needs {counts.sum():,} points to draw these data, and the limit is "
-            f"{MOST_POINTS:,}. Give a larger one, or fix the number of points."
-        )
+    remedy = "Give a larger bandwidth, or fix the number of points"
+    check_size(counts.sum(), "Drawing these data takes {} points", remedy, MOST_POINTS)
     close = np.repeat(starts, counts) + step * ranges(0 * counts, counts)
     between = np.searchsorted(starts, points, side="right") == np.searchsorted(stops, points)
     return np.unique(np.concatenate([close, points[between], [low, high]]))

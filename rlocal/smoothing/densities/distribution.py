@@ -33,11 +33,15 @@ class Distribution:
             sites = line_sites(images, sites.counts[rows])
         return Line(sites, self.kernel, self.bw)
 
+    def log_density(self, points: Floats) -> Floats:
+        """The log of the estimate."""
+        inside, found = self.bounds.contain(points), np.where(np.isnan(points), np.nan, -np.inf)
+        found[inside] = self.line.log_density(points[inside])
+        return found
+
     def density(self, points: Floats) -> Floats:
         """The estimate."""
-        inside, found = self.bounds.contain(points), np.where(np.isnan(points), np.nan, 0.0)
-        found[inside] = self.line.density(points[inside])
-        return found
+        return np.exp(self.log_density(points))
 
     @cached_property
     def _span(self) -> tuple[float, float]:

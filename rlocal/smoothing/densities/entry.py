@@ -12,7 +12,7 @@ from rlocal._support import checks
 from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
 from rlocal._support.messages import counted, warn_differs
 from rlocal.columns.column import as_column
-from rlocal.columns.tables import NamedColumns, as_table, has_names, paired
+from rlocal.columns.tables import NamedColumns, as_table, is_table, paired
 from rlocal.columns.vectors import named_series
 from rlocal.formula.frame import model_frame
 from rlocal.smoothing.densities.estimation import estimate, estimate_frame
@@ -54,7 +54,7 @@ def _of_values(
         "subdensity": subdensity,
         "warnWbw": warnWbw,
     }
-    if np.ndim(x) != 1 and has_names(x) and as_table("x", x).shape[1] > 1:
+    if is_table(x) and as_table("x", x).shape[1] > 1:
         na_action = "omit" if checks.flag("na_rm", na_rm) else "fail"
         return _of_formula("~ .", x, weights=weights, na_action=na_action, **options)
     series = named_series("x", x)

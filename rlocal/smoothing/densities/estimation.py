@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import Floats, members_of
-from rlocal._support.messages import UnsupportedError, counted, listed
+from rlocal._support.limits import check_size
+from rlocal._support.messages import UnsupportedError, listed
 from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column
 from rlocal.columns.vectors import numeric
@@ -96,11 +97,8 @@ def _by_group(
     frame: ModelFrame, weights: Weights, how: Smoother, recipe: "partial[Any]"
 ) -> GroupedDensityFit:
     grouping = grouping_of(frame.predictors, len(frame.blueprint.parsed.groups))
-    if len(grouping.levels) > _MOST_GROUPS:
-        raise ValueError(
-            f"{grouping.name!r} has {counted(len(grouping.levels), 'group')}, and the limit is "
-            f"{_MOST_GROUPS:,}. Merge them, or cut a numeric variable into intervals."
-        )
+    remedy = "Merge them, or cut a numeric variable into intervals"
+    check_size(len(grouping.levels), f"{grouping.name!r} has {{}} groups", remedy, _MOST_GROUPS)
     ungrouped, fits, departures = frame.without_groups(), {}, []
     for label, rows in zip(grouping.levels, members_of(grouping.codes), strict=True):
         again = partial(_one_group, label, recipe.func, **recipe.keywords)

@@ -13,12 +13,12 @@ from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import counted, shown
 from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column, conform
-from rlocal.columns.tables import NamedColumns, as_series, as_table, has_names
+from rlocal.columns.tables import NamedColumns, as_series, as_table, is_table
 from rlocal.columns.vectors import as_numbers, numeric
 from rlocal.formula.frame import ModelFrame
 from rlocal.random.stream import drawing_from, stream_for
 from rlocal.results import canvas, layout
-from rlocal.results.base import Estimator
+from rlocal.results.base import Density, Estimator
 from rlocal.results.report import Report
 from rlocal.smoothing.densities.distribution import Distribution
 from rlocal.smoothing.densities.observations import Sample
@@ -29,7 +29,7 @@ _SIX_NUMBERS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DensityFit(Estimator):
+class DensityFit(Estimator, Density):
     """The result of `density`.
 
     Attributes
@@ -78,8 +78,7 @@ class DensityFit(Estimator):
             Points on the curve's axis. The formula is first applied to a table, and to a Series
             that has the name of the formula's column. The default is the observations.
         """
-        points, index = self._points(newdata)
-        return pd.Series(self._exact.density(points), index, name="density")
+        return np.exp(self._log_density(newdata))
 
     def cdf(self, newdata: Any = None) -> pd.Series | Floats | float:
         """The share of the area to the left of some points, which are as in `predict`.
@@ -119,11 +118,10 @@ class DensityFit(Estimator):
         if newdata is None:
             data = self._recipe.keywords.get("x") if frame is None else frame
             return self._variable.values, data.index  # type: ignore[union-attr]
-        is_table = has_names(newdata) and np.ndim(newdata) != 1
-        if frame is not None and (is_table or str(name) in frame.blueprint.needed):
+        if frame is not None and (is_table(newdata) or str(name) in frame.blueprint.needed):
             rows = frame.blueprint.apply(newdata)
             return rows.predictors[0].values, rows.index
-        if is_table and as_table("newdata", newdata).shape[1] > 1:
+        if is_table(newdata) and as_table("newdata", newdata).shape[1] > 1:
             newdata = NamedColumns("newdata", as_table("newdata", newdata))[self.data_name]
         series = as_series("newdata", newdata)
         return numeric(conform(series, self._variable)).values, series.index
@@ -132,7 +130,9 @@ class DensityFit(Estimator):
         """The density at each observation."""
         return self.predict()
 
-    _IS_DENSITY = True
+    def _log_density(self, newdata: Any) -> pd.Series:
+        points, index = self._points(newdata)
+        return pd.Series(self._exact.log_density(points), index, name="density")
 
     def _training_data(self) -> pd.Series:
         (values, index), used = self._points(None), self._exact.sample.values

@@ -10,10 +10,10 @@ import pandas as pd
 from rlocal._support.messages import listed
 from rlocal.columns.column import Column, as_factor, conform
 from rlocal.columns.levels import label_text, match_labels
-from rlocal.columns.tables import as_table, has_names
+from rlocal.columns.tables import as_table, is_table
 from rlocal.formula.interactions import interact
 from rlocal.results import canvas
-from rlocal.results.base import Model
+from rlocal.results.base import Density, Model
 from rlocal.results.report import Report
 from rlocal.smoothing.densities.fit import DensityFit
 from rlocal.smoothing.densities.joint import JointDensityFit
@@ -21,7 +21,7 @@ from rlocal.smoothing.densities.options import ByPart, other_spellings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupedDensityFit(Model):
+class GroupedDensityFit(Model, Density):
     """The result of `density` for ``"~ x | g"``. ``fit[label]`` is one group's own estimate.
 
     Attributes
@@ -76,10 +76,9 @@ class GroupedDensityFit(Model):
 
     def _at(self, method: str, newdata: Any) -> pd.Series | pd.DataFrame:
         blueprint = self.frame.blueprint
-        is_table = has_names(newdata) and np.ndim(newdata) != 1
         needed = {name for variable in blueprint.parsed.groups for name in variable.columns}
         if newdata is not None and not (
-            is_table and needed <= {*map(str, as_table("newdata", newdata))}
+            is_table(newdata) and needed <= {*map(str, as_table("newdata", newdata))}
         ):
             return pd.DataFrame(
                 {label: getattr(fit, method)(newdata) for label, fit in self.items()}
@@ -95,11 +94,11 @@ class GroupedDensityFit(Model):
                 found[at] = getattr(fit, method)(
                     None if newdata is None else as_table("newdata", newdata).iloc[at]
                 )
-        return pd.Series(found, rows.index, name="density" if method == "predict" else method)
+        return pd.Series(found, rows.index, name="cdf" if method == "cdf" else "density")
 
     def predict(self, newdata: Any = None) -> pd.Series | pd.DataFrame:
         """The density of each row's own group or, if `newdata` has no groups, a column for each."""
-        return self._at("predict", newdata)
+        return np.exp(self._log_density(newdata))
 
     def fitted(self) -> pd.Series:
         """The density of each observation within its group."""
@@ -117,7 +116,8 @@ class GroupedDensityFit(Model):
             {label: fit.quantile(np.atleast_1d(probs)) for label, fit in self.items()}
         )
 
-    _IS_DENSITY = True
+    def _log_density(self, newdata: Any) -> pd.Series:
+        return self._at("_log_density", newdata)
 
     def _tuning(self) -> dict[str, Any]:
         return {"bw": ByPart({label: fit.bw for label, fit in self.items()}), "adjust": 1}

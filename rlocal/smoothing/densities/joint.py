@@ -18,7 +18,7 @@ from rlocal.formula.blueprint import Rows
 from rlocal.kernel_sums.grids import product_on_grid
 from rlocal.random.stream import drawing_from, stream_for
 from rlocal.results import canvas, layout, planes
-from rlocal.results.base import Model
+from rlocal.results.base import Density, Model
 from rlocal.results.report import Report
 from rlocal.smoothing.densities.distribution import drawn_rows, kernel_draws
 from rlocal.smoothing.densities.observations import Bounds
@@ -29,7 +29,7 @@ _BLOCK_CELLS = 2**18
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JointDensityFit(Model):
+class JointDensityFit(Model, Density):
     """The result of `density` for several variables.
 
     Attributes
@@ -82,18 +82,18 @@ class JointDensityFit(Model):
         rows = self._rows_of(newdata)
         return rows.matrix(), rows.index
 
-    def _density(self, points: Floats) -> Floats:
+    def _log_density(self, newdata: Any) -> pd.Series:
+        points, index = self._points(newdata)
         inside = np.all(
             [b.contain(values) for b, values in zip(self._bounds, points.T, strict=True)], axis=0
         )
-        found = np.where(np.isnan(points).any(axis=1), np.nan, 0.0)
-        found[inside] = np.exp(self._merged.log_density(self.bw, points[inside]))
-        return found
+        found = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
+        found[inside] = self._merged.log_density(self.bw, points[inside])
+        return pd.Series(found, index, name="density")
 
     def predict(self, newdata: Any = None) -> pd.Series:
         """The density at each row of `newdata`, or of the observations, by the exact sum."""
-        points, index = self._points(newdata)
-        return pd.Series(self._density(points), index, name="density")
+        return np.exp(self._log_density(newdata))
 
     def fitted(self) -> pd.Series:
         """The density at each observation."""
@@ -145,8 +145,6 @@ class JointDensityFit(Model):
     x = property(lambda self: self._first_pair[0], doc="The grid along the first variable.")
     y = property(lambda self: self._first_pair[1], doc="The grid along the second variable.")
     z = property(lambda self: self._first_pair[2], doc="The density of those two on that grid.")
-
-    _IS_DENSITY = True
 
     def _tuning(self) -> dict[str, Any]:
         return {"bw": self.bw, "adjust": 1}

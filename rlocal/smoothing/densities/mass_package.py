@@ -9,6 +9,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
+from rlocal._support.limits import check_size
 from rlocal._support.messages import shown
 from rlocal.bandwidth.rules import Values, nrd
 from rlocal.columns.tables import as_series, paired
@@ -116,10 +117,9 @@ def kde2d(x: Any, y: Any, h: Any = None, n: Any = 25, lims: Any = None) -> Densi
     if first.empty:
         raise ValueError("x and y are empty. Give some data.")
     sizes = [checks.whole("n", size) for size in _pair("n", n)]
-    if sizes[0] * sizes[1] > _MOST_CELLS:
-        raise ValueError(
-            f"n={shown(n)} makes {sizes[0] * sizes[1]:,} points, and the limit is {_MOST_CELLS:,}."
-        )
+    check_size(
+        sizes[0] * sizes[1], f"n={shown(n)} makes {{}} points", "Give a smaller n", _MOST_CELLS
+    )
     widths = (
         [4 * nrd(c).bw for c in columns]
         if h is None

@@ -13,7 +13,7 @@ from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import listed, shown, warn
 from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column, conform
-from rlocal.columns.vectors import LARGEST, as_numbers, as_weights, check_finite
+from rlocal.columns.vectors import LARGEST, as_numbers, as_weights, check_finite, is_in_range
 from rlocal.kernel_sums.line import line_sites
 from rlocal.kernel_sums.sites import Sites
 
@@ -117,7 +117,7 @@ class Sample:
     def of(cls, variable: Column, weights: Floats | None) -> tuple["Sample", tuple[str, ...]]:
         """With any departure from R. As in R, infinite values count but add no mass."""
         summary = Values(values := variable.values)
-        if values.size and -LARGEST <= summary.low <= summary.high <= LARGEST and summary.sd >= 0:
+        if values.size and is_in_range(summary.low, summary.high) and summary.sd >= 0:
             return cls(summary, weights, values.size), ()
         values = values[~np.isnan(values)]
         finite, departures = np.isfinite(values), []

@@ -15,7 +15,7 @@ from rlocal.bandwidth.criteria import Criterion
 from rlocal.bandwidth.likelihood_cv import DensityCriterion
 from rlocal.formula.blueprint import Rows
 from rlocal.results import canvas, layout, planes
-from rlocal.results.base import Model
+from rlocal.results.base import Density, Model
 from rlocal.results.effects import chosen_predictors
 from rlocal.results.report import Report
 from rlocal.smoothing.np_package import np_layout
@@ -61,7 +61,7 @@ class DensityBandwidths(Bandwidths):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NpDensityFit(Model):
+class NpDensityFit(Model, Density):
     """The result of `npudens`.
 
     Attributes
@@ -91,7 +91,11 @@ class NpDensityFit(Model):
         warn_differs([LOCAL_ERRORS] * (self.bws.bwtype == "adaptive_nn"))
         return self._errors
 
-    _IS_DENSITY = True
+    _KNOWS_EMPTY_LEVELS = True
+
+    def _log_density(self, newdata: Any) -> pd.Series:
+        rows = self._rows_of(newdata)
+        return pd.Series(self.bws.log_density(rows), rows.index, name="density")
 
     def _tuning(self) -> dict[str, Any]:
         return {"bws": self.bw, "edat": None}
@@ -104,11 +108,7 @@ class NpDensityFit(Model):
 
         With `se_fit` it is a DataFrame, with columns `fit` and `se_fit`.
         """
-        rows = (
-            self.frame
-            if newdata is None
-            else self.frame.blueprint.apply(newdata, allow_empty_levels=True)
-        )
+        rows = self._rows_of(newdata)
         density = np.exp(self.bws.log_density(rows))
         warn_differs(self.bws._data.about_edges(self.bw, rows))
         if checks.flag("se_fit", se_fit):

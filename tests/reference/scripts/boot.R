@@ -102,6 +102,12 @@ for (level in list(0.95, c(0.8, 0.9))) case(envelope(boot(mtcars, line, 499), le
 set.seed(1)
 tied <- as.data.frame(matrix(round(rnorm(199 * 4), 1), 199))
 case(envelope(mat = tied, level = 0.8), bands)
+# Exactly a fifth of these curves are extreme, and in floats that is more than 1 - 0.8.
+even <- data.frame(a = 1:99 + 0, b = c(11:20, 1:10, 21:79, 90:99, 80:89) + 0)
+local({
+  envelope <- function(mat, ...) boot::envelope(mat = as.matrix(mat), ...)
+  case(envelope(mat = even, level = 0.8), bands)
+})
 
 deltas <- function(found) found[c("K", "delta")]
 case(cv.glm(Auto, glm(mpg ~ horsepower, data = Auto)), deltas, seed = 1)

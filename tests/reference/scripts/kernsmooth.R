@@ -85,3 +85,8 @@ for (surface in c("interpolate", "direct")) {
   case(predict(loess(dist ~ speed, cars, cars$speed, surface = .(surface)), speeds, se = TRUE), with_errors)
   case(predict(loess(dist ~ speed, cars, family = "symmetric", surface = .(surface)), speeds, se = TRUE), with_errors)
 }
+
+# The last bit of the spread decides whether R bins the greatest value.
+set.seed(1)
+for (trial in 1:30) case(dpik(.(round(rlnorm(9), 3)), scalest = .(c("iqr", "stdev", "minim")[trial %% 3 + 1]), gridsize = 401))
+case(predict(loess(mpg ~ gear, mtcars, surface = "direct"), mtcars[1:5, ], se = TRUE), function(p) list(fit = unname(p$fit), se_fit = unname(p$se.fit)))

@@ -56,3 +56,8 @@ case(predict(train.kknn(label ~ a + b, train), test, type = "prob"), function(pr
 case(train.kknn(label ~ a + b, train, 20), trained)
 case(kknn(y ~ x, data.frame(x = c(1, 2, 2, 5), y = c(0, 9, 9, 1)), data.frame(x = 0), k = 2, kernel = "rank"), function(fit) predicted(fit)[c("fitted_values", "W")])
 case(kknn(y ~ o + a - 1, train, test), predicted)
+
+# From far away, neighbours within a millionth of the window share their ranks, but only in training.
+case(kknn(y ~ a, train, data.frame(a = c(3e5, -1e6)), k = 6, kernel = "rank"), function(fit) list(fitted_values = fit$fitted.values))
+far <- rbind(train[c("a", "y")], c(-1e6, 0))
+case(train.kknn(y ~ a, far, ks = 6, kernel = "rank"), trained)

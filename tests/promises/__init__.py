@@ -1,0 +1,1 @@
+"""What holds for every function: hard inputs, invariances, degenerate data, limits."""
