@@ -11,7 +11,7 @@ from pykdtree.kdtree import KDTree
 from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors, RadiusNeighborsRegressor
 
 import rlocal as rl
-from benchmarks.workloads import Workload, classes
+from benchmarks.targets import Workload, classes
 
 Matrices = tuple[np.ndarray, np.ndarray]
 Frames = tuple[pd.DataFrame, pd.DataFrame]

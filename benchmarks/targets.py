@@ -1,4 +1,4 @@
-"""What is timed. Every side goes from the user's data to the answer, through a public function."""
+"""The workloads with targets of their own. Each side goes from the user's data to the answer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from scipy.stats import bootstrap, gaussian_kde
 from sklearn.naive_bayes import GaussianNB
 
 import rlocal as rl
+from benchmarks.timing import R, in_python
 
 
 @dataclass
@@ -30,6 +31,27 @@ class Workload:
     target: float
     rtol: float = 1e-8
     check: Callable | None = None
+
+
+def report(workloads: list[Workload], r: R) -> None:
+    if workloads:
+        print("| Work | rlocal, ms | Peer, ms | Times as fast | Target |\n|---|---|---|---|---|")
+    for work in workloads:
+        data = work.make(np.random.default_rng(1))
+        ours = in_python(work.ours, data, 2)
+        theirs = (r if isinstance(work.peer, str) else in_python)(work.peer, data, 2)
+        if work.check:
+            for side in (ours, theirs):
+                work.check(data, side.answer)
+        else:
+            tolerance = work.rtol * np.abs(theirs.values).max()
+            np.testing.assert_allclose(ours.values, theirs.values, 0, tolerance, err_msg=work.name)
+        ratio = theirs.seconds / ours.seconds
+        print(
+            f"| {work.name} | {1000 * ours.seconds:.4g} | {work.peer_name} {1000 * theirs.seconds:.5g} "
+            f"| {ratio:.1f} | {work.target:g}{'' if ratio >= work.target else ', missed'} |",
+            flush=True,
+        )
 
 
 def classes(n: int, dimension: int, rng: Generator) -> pd.DataFrame:
