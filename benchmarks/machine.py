@@ -1,1 +1,2 @@
-def report(): pass
+def report():
+    pass

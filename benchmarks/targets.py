@@ -48,8 +48,9 @@ def report(workloads: list[Workload], r: R) -> None:
             np.testing.assert_allclose(ours.values, theirs.values, 0, tolerance, err_msg=work.name)
         ratio = theirs.seconds / ours.seconds
         print(
-            f"| {work.name} | {1000 * ours.seconds:.4g} | {work.peer_name} {1000 * theirs.seconds:.5g} "
-            f"| {ratio:.1f} | {work.target:g}{'' if ratio >= work.target else ', missed'} |",
+            f"| {work.name} | {1000 * ours.seconds:.4g} | {work.peer_name} "
+            f"{1000 * theirs.seconds:.5g} | {ratio:.1f} | "
+            f"{work.target:g}{'' if ratio >= work.target else ', missed'} |",
             flush=True,
         )
 

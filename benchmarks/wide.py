@@ -18,10 +18,14 @@ SMALL, SECONDS = 150, 0.06
 ALLOWANCE, WORTH_BEATING = 0.002, 0.01
 
 SHAPES = {
-    "clustered": lambda rng, n, p: rng.normal(0, 3, (8, p))[rng.integers(8, size=n)] + rng.normal(0, 0.5, (n, p)),
+    "clustered": lambda rng, n, p: (
+        rng.normal(0, 3, (8, p))[rng.integers(8, size=n)] + rng.normal(0, 0.5, (n, p))
+    ),
     "heavy-tailed": lambda rng, n, p: rng.standard_t(3, (n, p)),
     "tied": lambda rng, n, p: rng.poisson(9, (n, p)) * 1.0,
-    "sorted": lambda rng, n, p: np.sort(rng.gamma(4, size=(n, 1)), axis=0) + rng.normal(size=(n, p)) * (np.arange(p) > 0),
+    "sorted": lambda rng, n, p: (
+        np.sort(rng.gamma(4, size=(n, 1)), axis=0) + rng.normal(size=(n, p)) * (np.arange(p) > 0)
+    ),
 }
 
 
@@ -67,10 +71,11 @@ class Cell(NamedTuple):
     allowed: float
 
     def text(self) -> str:
-        if not self.peer:
-            return f"{1000 * self.seconds:.3g} ms" + ", **missed**" * (self.seconds > self.allowed)
-        missed = f", **missed** on {self.shape}" * (self.seconds > self.allowed)
-        return f"{1000 * self.seconds:.3g} ms, {self.peer_seconds / self.seconds:.1f}x {self.peer}{missed}"
+        time = f"{float(f'{1000 * self.seconds:.2g}'):,g} ms"
+        ratio = f", {float(f'{self.peer_seconds / self.seconds:.2g}'):g}x {self.peer}" * bool(
+            self.peer
+        )
+        return time + ratio + f", **missed** ({self.shape})" * (self.seconds > self.allowed)
 
 
 def _check(feature: Feature, ours: Timing, theirs: Timing, where: str) -> None:
@@ -82,7 +87,7 @@ def _check(feature: Feature, ours: Timing, theirs: Timing, where: str) -> None:
 def measure(feature: Feature, shape: str, n: int, peers: dict[str, Any], r: R) -> Cell:
     """A peer that is far behind another is dropped from `peers`, and so from larger sizes."""
     data = table(shape, n, feature.columns)
-    prepared, times = feature.prepare(data), {}
+    times = {}
 
     def seeded(given: Any) -> Any:
         rl.set_seed(1)
@@ -90,12 +95,16 @@ def measure(feature: Feature, shape: str, n: int, peers: dict[str, Any], r: R) -
 
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
-        ours = Timing(0, seeded(prepared))
+        ours = Timing(0, seeded(prepared := feature.prepare(data)))
     differs = any(each.category is rl.DiffersFromRWarning for each in raised)
     seconds = in_python(feature.ours, prepared, SECONDS).seconds
     for name, peer in peers.items():
         try:
-            theirs = r(peer, data, SECONDS, feature.r_setup) if name == "R" else in_python(peer, prepared, SECONDS)
+            theirs = (
+                r(peer, data, SECONDS, feature.r_setup)
+                if name == "R"
+                else in_python(peer, prepared, SECONDS)
+            )
         except RuntimeError:
             if not differs:
                 raise
@@ -126,8 +135,15 @@ def report(features: list[Feature], r: R) -> None:
             peers = ({"R": feature.r} if feature.r else {}) | feature.peers
             by_shape.append([measure(feature, shape, n, peers, r) for n in sizes])
         worst = [max(cells, key=_badness) for cells in zip(*by_shape, strict=True)]
-        texts = [worst[0].text(), *(f"{n:,}: {cell.text()}" for n, cell in zip(sizes[1:], worst[1:], strict=True))]
-        order = any(_badness(cell)[0] for cell in worst), bool(worst[-1].peer), _badness(worst[-1])[1]
+        texts = [
+            worst[0].text(),
+            *(f"{n:,}: {cell.text()}" for n, cell in zip(sizes[1:], worst[1:], strict=True)),
+        ]
+        order = (
+            any(_badness(cell)[0] for cell in worst),
+            bool(worst[-1].peer),
+            _badness(worst[-1])[1],
+        )
         rows.append((order, f"| {feature.name} | {' | '.join(texts)} |"))
         print(rows[-1][1], file=sys.stderr, flush=True)
     if rows:

@@ -185,31 +185,63 @@ def draw_among_leaders(is_leader: Array, rounding: bool, state: Array, winners: 
             chosen -= is_leader[q, label]
 
 
-@loop
-def tally_nearest(
-    points: Points, queries: Floats, classes: Ints, run: Floats, rows: Ints, tallies: Ints
+@serial_loop
+def vote_nearest(
+    points: Points,
+    stored_classes: Ints,
+    queries: Floats,
+    asked: Ints,
+    distances: Floats,
+    nearest_classes: Ints,
+    state: Array,
+    run: Floats,
+    rows: Ints,
+    tallies: Ints,
+    winners: Ints,
 ) -> None:
-    """The votes of ``knn1``, whose band of ties follows the last row that entered it."""
-    for q in range(len(queries)):
-        size, reference = 0, np.inf
+    """The winners of ``knn1``, given each query's two least `distances` and its nearest class.
+
+    R's band of ties follows the last row that entered it. A single voter draws nothing.
+    """
+    for place in range(asked.size):
+        q, size, reference = asked[place], 0, np.inf
+        winners[place] = nearest_classes[q]
+        if distances[q, 1] * (1 - 2 * TOLERANCE) > distances[q, 0]:
+            continue
         for start in range(0, points.rows.size, lanes.WIDTH):
-            lanes.store(run, 0, to_run(points.norm, points.columns, start, queries[q], np.inf))
+            found = to_run(points.norm, points.columns, start, queries[q], np.inf)
+            if not lanes.at_most(found, lanes.spread(reference * (1 + TOLERANCE))):
+                continue
+            lanes.store(run, 0, found)
             for i in range(min(lanes.WIDTH, points.rows.size - start)):
                 if run[i] <= reference * (1 + TOLERANCE):
                     size = 0 if run[i] < reference * (1 - TOLERANCE) else size
                     rows[size], size, reference = start + i, size + 1, run[i]
+        for label in range(tallies.size):
+            tallies[label] = 0
         for j in range(size):
-            tallies[q, classes[rows[j]]] += 1
+            tallies[stored_classes[rows[j]]] += 1
+        winners[place] = (
+            _winner(state, tallies, 0, 0, 1)[0] if size > 1 else stored_classes[rows[0]]
+        )
 
 
-@serial_loop
-def settle_nearest(tallies: Ints, state: Array, winners: Ints) -> None:
-    """The winners of ``knn1``. A single voter draws nothing."""
-    for q in range(len(tallies)):
-        voters = 0
-        for label in range(tallies.shape[1]):
-            voters += tallies[q, label]
-            if tallies[q, label]:
-                winners[q] = label
-        if voters > 1:
-            winners[q] = _winner(state, tallies[q], 0, 0, 1)[0]
+@loop
+def offer_rows(data: Floats, offered: Ints, dropped: int, distances: Floats, rows: Ints) -> None:
+    """Update each row's two nearest with those `offered`.
+
+    If a row is `dropped`, only the rows that had it are updated, and they start afresh.
+    """
+    for q in range(len(data)):
+        if dropped >= 0:
+            if rows[q, 0] != dropped and rows[q, 1] != dropped:
+                continue
+            distances[q, 0], distances[q, 1], rows[q, 0], rows[q, 1] = np.inf, np.inf, -1, -1
+        for row in offered:
+            distance = 0.0
+            for axis in range(data.shape[1]):
+                distance += (data[row, axis] - data[q, axis]) ** 2
+            if distance < distances[q, 1]:
+                place = int(distance >= distances[q, 0])
+                distances[q, 1], rows[q, 1] = distances[q, 0], rows[q, 0]
+                distances[q, place], rows[q, place] = distance, row

@@ -5,7 +5,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from rlocal._loops.compiler import serial_loop, step
+from rlocal._loops.compiler import inline_step, serial_loop, step
+from rlocal._loops.lanes import leading_zeros
 from rlocal._loops.twister import uniform
 from rlocal._support.arrays import Array, Floats
 
@@ -43,11 +44,12 @@ _FAR_TAIL = np.array([
 ])  # fmt: skip
 
 _LOG_2 = math.log(2)
+_MULTIPLES, _POWERS = np.array([*accumulate([_LOG_2] * 33, initial=0.0)]), 2.0 ** np.arange(1, 35)
 # Partial sums of exp(log 2) - 1, which reach 1 in double precision.
 _THRESHOLDS = np.array([*accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 16)), 1.0])
 
 
-@step
+@inline_step
 def _rational(coefficients: Floats, x: float, factor: float) -> float:
     above, below = 0.0, 0.0
     for power in range(len(coefficients)):
@@ -72,11 +74,11 @@ def normal(state: Array) -> float:
 @step
 def exponential(state: Array) -> float:
     """A standard exponential: Ahrens and Dieter (1972), algorithm SA."""
-    whole, rest = 0.0, 2 * uniform(state)
-    while rest <= 1:
-        whole += _LOG_2
-        rest *= 2
-    rest -= 1
+    share = uniform(state)
+    doublings = (
+        leading_zeros(np.int64(np.ceil(share * 2**33)) - 1) - 31
+    )  # until it is above 1, less one
+    whole, rest = _MULTIPLES[doublings], share * _POWERS[doublings] - 1
     if rest <= _LOG_2:
         return whole + rest
     smallest = uniform(state)

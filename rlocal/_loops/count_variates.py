@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rlocal._loops.compiler import serial_loop, step
+from rlocal._loops.compiler import inline_step, serial_loop, step
 from rlocal._loops.continuous_variates import exponential, normal
 from rlocal._loops.twister import uniform
 from rlocal._support.arrays import Array, Floats, Ints
@@ -91,9 +91,9 @@ def _poisson(state: Array, mean: float) -> int:
 
 @serial_loop
 def fill_poissons(means: Floats, state: Array, out: Ints) -> None:
-    """One Poisson variate for each mean."""
+    """Poisson variates, with one mean or one for each."""
     for i in range(out.size):
-        out[i] = _poisson(state, means[i])
+        out[i] = _poisson(state, means[i if means.size > 1 else 0])
 
 
 @step
@@ -119,9 +119,9 @@ def _under_binomial(count: float, height: float, n: float, p: float, mode: float
     """Whether `height` is below the probability of `count`, as a share of the mode's."""
     odds, variance, distance = p / (1 - p), n * p * (1 - p), abs(count - mode)
     if distance <= 20 or distance >= variance / 2 - 1:
-        ratio = 1.0
+        ratio, top = 1.0, odds * (n + 1)
         for i in range(int(min(count, mode)) + 1, int(max(count, mode)) + 1):
-            ratio *= odds * (n + 1) / i - odds
+            ratio *= top / i - odds
         return height <= (ratio if count >= mode else 1 / ratio)
     margin = distance / variance * ((distance * (distance / 3 + 0.625) + 1 / 6) / variance + 0.5)
     normal_log, log_height = -distance * distance / (2 * variance), math.log(height)
@@ -141,22 +141,31 @@ def _under_binomial(count: float, height: float, n: float, p: float, mode: float
 
 
 @step
-def _binomial_by_rejection(state: Array, n: float, p: float) -> tuple[float, float]:
-    """Kachitvichyanukul and Schmeiser (1988), algorithm BTPE.
-
-    The envelope is a triangle, two parallelograms and two exponential tails. Returns the count,
-    and the greatest distance from the mode at which a proposal was tested.
-    """
+def _envelope(n: float, p: float) -> tuple[float, ...]:
+    """A triangle, two parallelograms and two exponential tails over the binomial distribution."""
     q, peak = 1 - p, n * p + p
     mode = np.floor(peak)
     triangle = np.floor(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
-    left, centre, right = mode + 0.5 - triangle, mode + 0.5, mode + 0.5 + triangle
+    left, right = mode + 0.5 - triangle, mode + 0.5 + triangle
     lift = 0.134 + 20.5 / (15.3 + mode)
     left_slope, right_slope = (peak - left) / (peak - left * p), (right - peak) / (right * q)
     left_rate, right_rate = left_slope * (1 + left_slope / 2), right_slope * (1 + right_slope / 2)
     body = triangle * (1 + 2 * lift)
     with_left_tail = body + lift / left_rate
-    area, farthest = with_left_tail + lift / right_rate, 0.0
+    area = with_left_tail + lift / right_rate
+    return mode, triangle, lift, left_rate, right_rate, body, with_left_tail, area
+
+
+@inline_step
+def _binomial_by_rejection(
+    state: Array, n: float, p: float, envelope: tuple[float, ...]
+) -> tuple[float, float]:
+    """Kachitvichyanukul and Schmeiser (1988), algorithm BTPE.
+
+    Returns the count, and the greatest distance from the mode at which a proposal was tested.
+    """
+    mode, triangle, lift, left_rate, right_rate, body, with_left_tail, area = envelope
+    left, centre, right, farthest = mode + 0.5 - triangle, mode + 0.5, mode + 0.5 + triangle, 0.0
     while True:
         region = uniform(state) * area
         height = uniform(state)
@@ -180,16 +189,20 @@ def _binomial_by_rejection(state: Array, n: float, p: float) -> tuple[float, flo
 
 @serial_loop
 def fill_binomials(sizes: Floats, probabilities: Floats, state: Array, out: Ints) -> float:
-    """One binomial variate for each size and probability. Returns the farthest test from a mode."""
-    farthest = 0.0
+    """Binomial variates, likewise. Returns the farthest test from a mode."""
+    farthest, known = 0.0, (100.0, 0.5)
+    envelope = _envelope(*known)
     for i in range(out.size):
-        n, p = sizes[i], min(probabilities[i], 1 - probabilities[i])
+        chance = probabilities[i if probabilities.size > 1 else 0]
+        n, p = sizes[i if sizes.size > 1 else 0], min(chance, 1 - chance)
         if n * p >= 30:
-            count, distance = _binomial_by_rejection(state, n, p)
+            if n != known[0] or p != known[1]:
+                known, envelope = (n, p), _envelope(n, p)
+            count, distance = _binomial_by_rejection(state, n, p, envelope)
             farthest = max(farthest, distance)
         else:
             count = _binomial_by_inversion(state, n, p) if n * p > 0 else 0.0
-        out[i] = n - count if probabilities[i] > 0.5 else count
+        out[i] = n - count if chance > 0.5 else count
     return farthest
 
 

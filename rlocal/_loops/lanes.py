@@ -102,6 +102,12 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def leading_zeros(typing: Any, bits: Any) -> Any:
+    """How many of the highest bits are not set."""
+    return bits(bits), lambda context, builder, _, a: builder.ctlz(a[0], cgutils.false_bit)
+
+
+@intrinsic
 def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
     """``left * right + total``, as one instruction where the processor has it."""
 

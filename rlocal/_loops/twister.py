@@ -6,7 +6,7 @@ words, their 624 outputs, and the position of the next output.
 
 import numpy as np
 
-from rlocal._loops.compiler import serial_loop, step
+from rlocal._loops.compiler import inline_step, serial_loop, step
 from rlocal._support.arrays import Array, Floats, Ints
 
 WORDS = 624
@@ -36,7 +36,7 @@ def _refill(state: Array) -> None:
     state[POSITION] = 0
 
 
-@step
+@inline_step
 def _word(state: Array) -> int:
     if state[POSITION] == WORDS:
         _refill(state)
@@ -45,7 +45,7 @@ def _word(state: Array) -> int:
     return np.int64(state[WORDS + position])  # type: ignore[return-value]
 
 
-@step
+@inline_step
 def uniform(state: Array) -> float:
     """The next uniform, strictly between 0 and 1."""
     return max(_word(state) * 2.0**-32, _SMALLEST_UNIFORM)

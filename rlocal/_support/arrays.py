@@ -46,3 +46,10 @@ def blocks_of_sizes(sizes: Ints, most: int) -> Iterator[slice]:
     while start < sizes.size:
         stop = int(np.searchsorted(ends, ends[start] - sizes[start] + most, side="right"))
         yield slice(start, start := max(stop, start + 1))
+
+
+def stable_order(values: Floats) -> Ints:
+    """A stable argsort. NumPy's own is several times slower than its plain one."""
+    order = values.argsort()
+    is_new = np.diff(values[order], prepend=np.nan) != 0
+    return order if is_new.all() else np.sort(is_new.cumsum() * values.size + order) % values.size

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from rlocal._support.caller import user_name_for
-from rlocal._support.messages import UnsupportedError, did_you_mean, listed, shown
+from rlocal._support.messages import UnsupportedError, did_you_mean, is_quiet, listed, shown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -58,7 +58,7 @@ def call_form(
             name, signature, args, kwargs
         )  # a wrong call is reported under its public name
         raise
-    if isinstance(result, Recorded):
+    if isinstance(result, Recorded) and not is_quiet():
         # Set in place, as a copy would lose what the new result has already cached.
         vars(result)["call"] = f"{name}({_argument_text(signature, args, kwargs)})"
     return result

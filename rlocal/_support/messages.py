@@ -43,9 +43,14 @@ def quietly() -> Iterator[None]:
         _is_quiet.reset(token)
 
 
+def is_quiet() -> bool:
+    """Whether the work is a refit, which the user never sees."""
+    return _is_quiet.get()
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Raise a warning that points at the user's line."""
-    if not _is_quiet.get():
+    if not is_quiet():
         warnings.warn(message, category, stacklevel=user_frame()[1])
 
 

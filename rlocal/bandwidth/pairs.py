@@ -1,7 +1,7 @@
 """The distances between all pairs of values, binned as in R or finely enough to be exact."""
 
 import math
-from functools import cache, cached_property, reduce
+from functools import cache, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -99,18 +99,12 @@ class FinePairs:
             self._tables[band] = self._table(self._smallest * _SPAN**band / _BINS_PER_BANDWIDTH)
         return self._tables[band]
 
-    @cached_property
-    def _gaps(self) -> Floats:
-        return np.diff(np.sort(self._values.x), prepend=-np.inf, append=np.inf)
-
     def _table(self, step: float) -> PairTable:
         n_lags = _SPAN * _BINS_PER_BANDWIDTH * _REACH
         x, low, high = self._values.x, self._values.low, self._values.high
         if high - low > _MOST_UNSORTED_BINS * step:
-            # Values out of reach of all others form no pair, and wide gaps may as well be narrow.
-            gaps = np.minimum(self._gaps, (n_lags + 1) * step)
-            x = np.cumsum(gaps[:-1][np.minimum(gaps[:-1], gaps[1:]) <= n_lags * step])
-            low, high = 0.0, x.max(initial=0)
+            x = _closed_up(x, (n_lags + 1) * step, _MOST_UNSORTED_BINS * step / 16)
+            low, high = x.min(), x.max()
         size = int((high - low) / step) + 2
         masses, split = linear_bins(x, None, Grid(low, low + (size - 1) * step, size))
         counts = lagged_products(masses, min(n_lags, size))
@@ -118,6 +112,21 @@ class FinePairs:
         counts[0] = (counts[0] - x.size + 2 * split) / 2
         counts[1] -= split
         return PairTable(step, read_only(counts))
+
+
+def _closed_up(x: Floats, reach: float, core: float) -> Floats:
+    """Values with the same distances below `reach`, over a short range. Only the tails are sorted.
+
+    Beyond the `core` about the middle, wide gaps are narrowed and lone values are dropped.
+    """
+    x = x - np.quantile(x[:: x.size // 64 + 1], 0.5, method="lower")
+    is_outer = abs(x) > core
+    outer, parts = x[is_outer], [x[~is_outer]]
+    for side in (1, -1):
+        gaps = np.diff(np.sort(side * outer[side * outer > 0]), prepend=core, append=np.inf)
+        gaps = np.minimum(gaps, reach)
+        parts.append(side * (core + np.cumsum(gaps[:-1][np.minimum(gaps[:-1], gaps[1:]) < reach])))
+    return np.concatenate(parts)
 
 
 def roughness(pairs: Pairs, order: int, g: float, unit: float) -> float:

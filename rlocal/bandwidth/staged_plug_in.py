@@ -59,11 +59,14 @@ def kernsmooth_grid(gridsize: Any, range_x: Any, low: float, high: float) -> Gri
 
 def kernsmooth_bins(x: Floats, grid: Grid, truncate: bool) -> Floats:
     """Counts for a density. R drops a value whose position rounds to the last node."""
-    positions = (x - grid.low) / grid.step + 1
-    inside = (
-        x[(positions >= 1) & (positions < grid.size)] if truncate else x.clip(grid.low, grid.high)
-    )
-    return linear_bins(inside, None, grid).masses
+
+    def is_binned(values: Floats) -> Any:
+        positions = (values - grid.low) / grid.step + 1
+        return (positions >= 1) & (positions < grid.size)
+
+    if not is_binned(np.array([x.min(), x.max()])).all():
+        x = x[is_binned(x)] if truncate else x.clip(grid.low, grid.high)
+    return linear_bins(x, None, grid).masses
 
 
 class _BinnedPairs:
@@ -96,13 +99,15 @@ def _staged(pairs: Pairs, n: int, level: int) -> float:
     return (n * found) ** -0.2
 
 
-def _spread(values: Values, scalest: str) -> float:
+def _spread(values: Values, mean: float, scalest: str) -> float:
     """To R's last bit, which decides whether it bins the greatest value."""
     if scalest != "stdev" or not values.sd:
         checked_spread("dpik", values)
-    gaps = values.x.astype(np.longdouble) - float(np.mean(values.x, dtype=np.longdouble))
-    sd, robust = math.sqrt(gaps @ gaps / (gaps.size - 1)), values.iqr / NORMAL_IQR
-    return {"minim": min(sd, robust), "stdev": sd, "iqr": robust}[scalest]
+    robust = values.iqr / NORMAL_IQR
+    if scalest == "iqr" or (scalest == "minim" and robust < 0.999 * values.sd):
+        return robust
+    gaps = values.x - np.longdouble(mean)
+    return min(math.sqrt(gaps @ gaps / (gaps.size - 1)), robust if scalest == "minim" else math.inf)
 
 
 @public()
@@ -150,9 +155,9 @@ def dpik(
     factor = 1.0 if checks.flag("canonical", canonical) else factor
 
     def choose(values: Values) -> Choice:
-        spread = _spread(values, scalest)
         low, high, size = kernsmooth_grid(gridsize, range_x, values.low, values.high)
         n, mean = values.x.size, float(np.mean(values.x, dtype=np.longdouble))
+        spread = _spread(values, mean, scalest)
         z, grid = (
             (values.x - mean) / spread,
             Grid((low - mean) / spread, (high - mean) / spread, size),
@@ -163,8 +168,9 @@ def dpik(
         in_r = factor * spread * _staged(_BinnedPairs(counts, grid.step), n, level)
         if gridsize is not None and in_r > 0:
             return Choice(in_r)
-        kept = z[(grid.low <= z) & (z <= grid.high)] if truncate else z.clip(grid.low, grid.high)
-        exact = factor * spread * _staged(FinePairs(Values(kept), n**-0.2 / 2), n, level)
+        if range_x is not None:
+            z = z[(grid.low <= z) & (z <= grid.high)] if truncate else z.clip(grid.low, grid.high)
+        exact = factor * spread * _staged(FinePairs(Values(z), n**-0.2 / 2), n, level)
         return closer_to_exact("dpik", in_r, exact, remedy=f"gridsize={DEFAULT_NODES}")
 
     choice = select(choose, Values(complete_numbers("x", x)))

@@ -47,7 +47,7 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     table = as_table("x", x)
     if table.empty:
         raise ValueError(f"x is empty: its shape is {table.shape}. Give at least one number.")
-    values = np.column_stack([as_numbers(str(name), column) for name, column in table.items()])
+    values = np.array([as_numbers(str(name), column) for name, column in table.items()]).T
     scaler = Scale()
     scaler.memorize_chunk(
         values, _by_name("center", center, table), _by_name("scale", scale, table)
@@ -56,7 +56,7 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     if isinstance(x, pd.Series):
         result = pd.Series(scaled[:, 0], x.index, name=x.name)
     elif has_names(x):
-        result = pd.DataFrame(scaled, table.index, table.columns)
+        result = pd.DataFrame(scaled, table.index, table.columns, copy=False)
     else:
         return scaled.reshape(np.shape(x))
     for name, used in (("center", scaler.center), ("scale", scaler.scale)):

@@ -10,10 +10,10 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
-from rlocal.columns.column import as_factor
+from rlocal.columns.column import Column, as_factor
 from rlocal.columns.tables import as_series, as_table, has_names
 
-_MOST_CELLS = 10**8
+_MOST_CELLS, _WORTH_THREADS = 10**8, 10**5
 
 
 @public(refuses=("exclude", "deparse_level"))
@@ -59,8 +59,7 @@ def table(
         raise ValueError(f"dnn={dnn!r} must have one name for each of {len(vectors)} variables.")
 
     codes, margins = [], []
-    for name, vector in zip(names, vectors, strict=True):
-        factor = as_factor(str(name), vector)
+    for name, factor in zip(names, _as_factors(names, vectors), strict=True):
         code, levels = factor.codes, list(factor.levels)
         if use_missing == "always" or (use_missing == "ifany" and (code < 0).any()):
             code, levels = np.where(code < 0, len(levels), code), [*levels, np.nan]
@@ -69,10 +68,22 @@ def table(
     shape = tuple(map(len, margins))
     remedy = "Group continuous variables first, with pandas.cut"
     check_size(math.prod(shape), f"A table of shape {shape} has {{}} cells", remedy, _MOST_CELLS)
-    present = np.min(codes, axis=0) >= 0
-    cells = np.ravel_multi_index(tuple(code[present] for code in codes), shape)
+    cells = codes[0]
+    for code, size in zip(codes[1:], shape[1:], strict=True):
+        cells = cells * size + code
+    if any(code.min(initial=0) < 0 for code in codes):
+        cells = cells[np.min(codes, axis=0) >= 0]
     counts = np.bincount(cells, minlength=math.prod(shape))
     if len(margins) == 2:
         return pd.DataFrame(counts.reshape(shape), *margins)
     index = margins[0] if len(margins) == 1 else pd.MultiIndex.from_product(margins)
     return pd.Series(counts, index, name="count")
+
+
+def _as_factors(names: list[Any], vectors: list[pd.Series]) -> list[Column]:
+    pairs = [(str(name), vector) for name, vector in zip(names, vectors, strict=True)]
+    if len(vectors[0]) < _WORTH_THREADS:
+        return [as_factor(*pair) for pair in pairs]
+    from rlocal._loops.threads import mapped
+
+    return mapped(lambda pair: as_factor(*pair), pairs)

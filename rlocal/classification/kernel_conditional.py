@@ -116,7 +116,9 @@ class _Cover:
     """The stretches of the line within some bandwidths of a class's data."""
 
     def __init__(self, fit: DensityFit, bandwidths: float) -> None:
-        self.edges = np.column_stack(fit._exact.sample.sites.stretches(bandwidths * fit.bw)).ravel()
+        self.edges = np.ravel(
+            fit._exact.summarised.sample.sites.stretches(bandwidths * fit.bw), "F"
+        )
 
     def misses(self, values: Floats) -> Bools:
         """Which values are outside."""

@@ -1,16 +1,18 @@
 """A typed column: numbers, or the codes of a factor."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from rlocal._support.arrays import EPSILON, Array, Floats, Ints
+from rlocal._support.arrays import EPSILON, Array, Floats, Ints, read_only
 from rlocal._support.frozen import Frozen
 from rlocal._support.messages import listed
-from rlocal.columns.levels import label_order, label_text, match_labels
+from rlocal.columns.levels import label_dtype, label_order, label_text, match_labels
 from rlocal.columns.tables import as_series
 
 Kind = Literal["numeric", "ordered", "nominal"]
@@ -66,10 +68,10 @@ class Column(Frozen):
         low, high = self.values.min(), self.values.max()
         return bool(high - low <= 64 * EPSILON * max(abs(low), abs(high)))
 
-    @property
+    @cached_property
     def codes(self) -> Ints:
         """A factor's codes as integers, with -1 where missing."""
-        return as_codes(self.values)
+        return read_only(as_codes(self.values))
 
     @property
     def counts(self) -> Ints:
@@ -80,9 +82,19 @@ class Column(Frozen):
         """Some of the rows, by position or by mask."""
         return replace(self, values=self.values[rows])
 
+    def without_unused_levels(self) -> "Column":
+        """A factor with only the levels that occur."""
+        is_used = self.counts > 0
+        if is_used.all():
+            return self
+        codes = np.append(is_used.cumsum() - 1, np.nan)[self.codes]
+        return replace(self, values=codes, levels=tuple(compress(self.levels, is_used)))
+
     def labelled(self, codes: Ints) -> pd.Categorical:
         """The labels that `codes` stand for."""
-        return pd.Categorical.from_codes(codes, self.levels, ordered=self.kind == "ordered")
+        return pd.Categorical.from_codes(
+            codes, dtype=label_dtype(self.levels, self.kind == "ordered")
+        )
 
     def restored(self, values: Floats) -> Any:
         """Numbers of this column as the user had them: dates as dates."""
@@ -97,7 +109,7 @@ class Column(Frozen):
 
 def as_codes(values: Floats) -> Ints:
     """Codes that are held as floats, as integers with -1 where missing."""
-    return np.where(np.isnan(values), -1, values).astype(np.int64)
+    return np.fmax(values, -1, out=np.empty(values.shape, np.int64), casting="unsafe")
 
 
 def storage_of(name: str, series: pd.Series) -> Storage:
@@ -115,9 +127,10 @@ def as_column(name: str, values: Any) -> Column:
     series = as_series(name, values)
     storage = storage_of(name, series)
     if storage == "category":
-        factor = pd.Categorical(series)
+        factor = series.array
         kind: Kind = "ordered" if factor.ordered else "nominal"
-        return _factor(name, kind, factor.codes, storage, factor.categories.tolist())
+        codes = np.where(factor.codes < 0, np.nan, factor.codes)
+        return Column(name, kind, codes, storage, tuple(factor.categories.tolist()))
     if storage == "logical":
         return Column(name, "nominal", _numbers(series), storage, (False, True))
     if storage == "text":
@@ -150,16 +163,18 @@ def _numbers(series: pd.Series | pd.Index) -> Floats:
 
 def _sorted_factor(name: str, series: pd.Series, storage: Storage) -> Column:
     try:
-        codes, distinct = pd.factorize(series)
+        codes, distinct = series.array.factorize()
     except (TypeError, NotImplementedError):
         raise TypeError(
             f"{name!r} holds lists or other containers. Give one number or label in each row."
         ) from None
     # As in R, numbers that print alike share a level.
-    merged, labels = pd.factorize(pd.Series(map(_plain, distinct.tolist()), dtype=object))
-    order = label_order(labels.tolist())
-    ranks = np.append(np.argsort(order)[merged], -1)
-    return _factor(name, "nominal", ranks[codes], storage, labels[order].tolist())
+    merged: dict[Any, int] = {}
+    positions = [merged.setdefault(_plain(label), len(merged)) for label in distinct.tolist()]
+    labels = list(merged)
+    order = label_order(labels)
+    ranks = np.append(np.argsort(order)[positions], np.nan)
+    return Column(name, "nominal", ranks[codes], storage, tuple(labels[j] for j in order))
 
 
 def _plain(label: Any) -> Any:
@@ -169,15 +184,11 @@ def _plain(label: Any) -> Any:
     return int(label) if label.is_integer() and abs(label) < 2**53 else float(label_text(label))
 
 
-def _factor(name: str, kind: Kind, codes: Array, storage: Storage, levels: list[Any]) -> Column:
-    return Column(name, kind, np.where(codes < 0, np.nan, codes), storage, tuple(levels))
-
-
 def conform(values: Any, trained: Column) -> Column:
     """Type new values as the `trained` column was, matching levels by label."""
     name = trained.name
     new = as_factor(name, values) if trained.is_factor else as_column(name, values)
-    if np.isnan(new.values).all():
+    if np.isnan(new.values[:1]).all() and np.isnan(new.values).all():
         return replace(trained, values=new.values)
     if not trained.is_factor:
         if _meaning(new) != _meaning(trained):

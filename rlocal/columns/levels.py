@@ -2,10 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support.arrays import Ints
 
@@ -19,6 +21,21 @@ _PRIMARY = {ord(mark): rank for rank, mark in enumerate(_PUNCTUATION)} | str.mak
 def label_text(label: Any) -> str:
     """A label as R would print it: 4.0 is "4"."""
     return f"{label:.15g}" if isinstance(label, float | np.floating) else str(label)
+
+
+def label_index(labels: tuple[Any, ...]) -> pd.Index:
+    """Labels as pandas holds them. Making that anew takes longer than many a prediction."""
+    return label_dtype(labels, False).categories.view()
+
+
+def label_dtype(labels: tuple[Any, ...], is_ordered: bool) -> pd.CategoricalDtype:
+    """The dtype of a factor with these levels."""
+    return _label_dtype(is_ordered, *labels)
+
+
+@lru_cache(64, typed=True)
+def _label_dtype(is_ordered: bool, *labels: Any) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False), is_ordered)
 
 
 def _collation_key(text: str) -> tuple[str, ...]:

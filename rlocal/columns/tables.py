@@ -1,6 +1,7 @@
 """Any table or vector that users hold, as a pandas one."""
 
 from collections.abc import Collection, Mapping, Sized
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,15 @@ import pandas as pd
 
 from rlocal._support.messages import counted, did_you_mean, listed, shown
 from rlocal.columns.labels import Labels
+from rlocal.columns.levels import label_index
 
 
 def _is_polars(value: Any) -> bool:
     return type(value).__module__.startswith("polars.")
+
+
+def _is_polars_table(value: Any) -> bool:
+    return _is_polars(value) and hasattr(value, "get_columns")
 
 
 def has_names(data: Any) -> bool:
@@ -41,10 +47,7 @@ def as_series(name: str, values: Any) -> pd.Series:
     if isinstance(values, Labels):
         return pd.Series(pd.Categorical(np.asarray(values), values.levels))
     if _is_polars(values) and not hasattr(values, "columns"):
-        series = pd.Series(values.to_numpy(), name=values.name or None)
-        if type(values.dtype).__name__ == "Enum":
-            return series.astype(pd.CategoricalDtype(values.dtype.categories.to_list()))
-        return series
+        return _from_polars(values)
     if has_names(values) or (not isinstance(values, range) and np.ndim(values) > 1):
         table = as_table(name, values)
         if table.shape[1] != 1:
@@ -57,11 +60,28 @@ def as_series(name: str, values: Any) -> pd.Series:
     return pd.Series(values if pd.api.types.is_list_like(values) else [values])
 
 
+def _from_polars(values: Any) -> pd.Series:
+    import polars
+
+    name = values.name or None
+    if values.dtype not in (polars.String, polars.Categorical, polars.Enum):
+        return pd.Series(values.to_numpy(), name=name)
+    # By way of codes, so that each label becomes a Python string only once.
+    is_factor = values.dtype == polars.Enum
+    labels = values.dtype.categories if is_factor else values.drop_nulls().unique().cast(str)
+    codes = (
+        values.cast(polars.Enum(labels)).to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+    )
+    if is_factor:
+        return pd.Series(pd.Categorical.from_codes(codes, labels.to_list()), name=name)
+    return pd.Series(pd.array(labels.to_list(), "string").take(codes, allow_fill=True), name=name)
+
+
 def as_table(name: str, data: Any) -> pd.DataFrame:
     """A DataFrame, which may share memory with `data`. Unnamed columns are V1, V2 and so on."""
     if isinstance(data, pd.DataFrame):
         return data
-    if _is_polars(data) and hasattr(data, "get_columns"):
+    if _is_polars_table(data):
         data = {column.name: column for column in data.get_columns()}
     elif hasattr(data, "column_names"):  # an Arrow table
         return data.to_pandas()
@@ -79,7 +99,7 @@ def as_table(name: str, data: Any) -> pd.DataFrame:
         raise ValueError(f"{name} has shape {data.shape}. Give one row per observation.")
     table = pd.DataFrame(data, copy=False)
     if not has_names(data):
-        table.columns = [f"V{position + 1}" for position in range(table.shape[1])]
+        table.columns = label_index(tuple(f"V{j + 1}" for j in range(table.shape[1])))
     return table
 
 
@@ -133,20 +153,39 @@ def as_row(values: Any, columns: Collection[str]) -> Any:
 
 
 class NamedColumns:
-    """A table's columns, found by the text of their names."""
+    """A table's columns, found by the text of their names. Polars' are converted only if used."""
 
-    def __init__(self, name: str, table: pd.DataFrame) -> None:
-        self.name, self.table = name, table
+    def __init__(self, name: str, data: Any) -> None:
+        self.name, self.source = name, data if _is_polars_table(data) else as_table(name, data)
+        is_pandas = isinstance(self.source, pd.DataFrame)
+        self.index = self.source.index if is_pandas else pd.RangeIndex(len(data))
+        self._labels = self.source.columns.tolist() if is_pandas else data.columns
         self.positions: dict[str, list[int]] = {}
-        for position, label in enumerate(table.columns):
+        for position, label in enumerate(self._labels):
             self.positions.setdefault(str(label), []).append(position)
+
+    @classmethod
+    def copy_of(cls, name: str, data: Any) -> "NamedColumns":
+        """Columns that the caller cannot change."""
+        return cls(name, data.clone() if _is_polars_table(data) else as_table(name, data).copy())
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """All of them."""
+        return as_table(self.name, self.source)
+
+    def __len__(self) -> int:
+        return len(self.index)
 
     def __getitem__(self, column: str) -> pd.Series:
         if column not in self.positions:
             raise unknown_column(self.name, column, list(self.positions))
         if len(self.positions[column]) > 1:
             raise ValueError(f"{self.name} has several columns named {column!r}. Rename them.")
-        return self.table.iloc[:, self.positions[column][0]]
+        (position,) = self.positions[column]
+        if isinstance(label := self._labels[position], str):  # thrice as quick as by position
+            return as_series(column, self.source[label])
+        return self.source.iloc[:, position]
 
 
 def unknown_column(table: str, column: str, known: list[str]) -> ValueError:

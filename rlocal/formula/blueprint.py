@@ -11,6 +11,7 @@ import pandas as pd
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import listed
 from rlocal.columns.column import Column, conform, unseen_levels
+from rlocal.columns.levels import label_index
 from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names
 from rlocal.columns.vectors import LARGEST
 from rlocal.formula.evaluation import Evaluator
@@ -92,7 +93,7 @@ class Blueprint:
         A nominal level that was declared but had no training rows counts as unseen, unless
         the model has a rule for it and passes `allow_empty_levels`.
         """
-        data = NamedColumns("newdata", self._table(newdata))
+        data = NamedColumns("newdata", self.with_names(newdata))
         values = {}
         for variable, trained in self.trained.items():
             computed = self.evaluators[variable](data)
@@ -100,7 +101,7 @@ class Blueprint:
             if not allow_empty_levels:
                 for column in values[variable]:
                     self._check_levels_had_rows(column)
-        return Rows(tuple(term_columns(self.terms, values)), data.table.index)
+        return Rows(tuple(term_columns(self.terms, values)), data.index)
 
     @cached_property
     def needed(self) -> list[str]:
@@ -118,13 +119,17 @@ class Blueprint:
             levels = pd.Index(column.levels)
             raise unseen_levels(column.name, list(levels[unseen]), levels[occupied])
 
-    def _table(self, newdata: Any) -> pd.DataFrame:
+    @property
+    def learns(self) -> bool:
+        """Whether other training rows would give a row other values."""
+        return any(evaluator.learns for evaluator in self.evaluators.values())
+
+    def with_names(self, newdata: Any) -> Any:
         """Name the columns of an array, where there can be no doubt about them."""
         needed = self.needed
-        newdata = as_row(newdata, needed)
+        if has_names(newdata := as_row(newdata, needed)):
+            return newdata
         table = as_table("newdata", [newdata] if np.isscalar(newdata) else newdata)
-        if has_names(newdata):
-            return table
         if tuple(table.columns) == self.data_columns:
             return table
         in_data_order = needed == [name for name in self.data_columns if name in needed]
@@ -133,4 +138,4 @@ class Blueprint:
                 f"newdata has shape {table.shape} and no column names. "
                 f"Give a DataFrame or a dict with the columns {listed(needed)}."
             )
-        return table.set_axis(needed, axis=1)
+        return table.set_axis(label_index(tuple(needed)), axis=1)

@@ -126,10 +126,7 @@ def without_unused_levels(frame: ModelFrame) -> ModelFrame:
     """As ``lm`` takes a frame that was made without `interactions`."""
 
     def reduced(column: Column) -> Column:
-        if not column.is_factor:
-            return column
-        used, codes = np.unique(column.codes, return_inverse=True)
-        return replace(column, values=1.0 * codes, levels=tuple(column.levels[j] for j in used))
+        return column.without_unused_levels() if column.is_factor else column
 
     trained = {v: list(map(reduced, columns)) for v, columns in frame.blueprint.trained.items()}
     predictors = tuple(column for columns in trained.values() for column in columns)

@@ -44,7 +44,7 @@ class Evaluator:
             )
         return self._evaluate(data)
 
-    @property
+    @cached_property
     def learns(self) -> bool:
         """Whether its values depend on which rows it is trained on."""
         return not (self.variable.is_column or self._few_agree(self._trained_on))
@@ -58,7 +58,7 @@ class Evaluator:
 
     def _few_agree(self, evaluate: Callable[[NamedColumns], dict[str, pd.Series]]) -> bool:
         """Whether a few training rows get the same values alone as among the others."""
-        n, trained = len(self._training.table), self.trained
+        n, trained = len(self._training), self.trained
         few = np.arange(0, n, max(n // _PROBED_ROWS, 2))
         try:
             alone = evaluate(NamedColumns("data", self._training.table.iloc[few]))
@@ -84,7 +84,7 @@ class Evaluator:
         return factors
 
     def _evaluate(self, data: NamedColumns) -> dict[str, pd.Series]:
-        label, n = self.variable.label, len(data.table)
+        label, n = self.variable.label, len(data)
         if self.variable.is_column:
             return {label: data[label]}
         inputs = [self._plain(name, data[name]).rename(name) for name in self.variable.columns]

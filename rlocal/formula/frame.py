@@ -35,7 +35,7 @@ class ModelFrame(Rows):
         The positions in the data that were kept.
     n_omitted : int
         How many rows of the subset were dropped for a missing value.
-    table : DataFrame
+    data : NamedColumns
         All the rows of the data, with any of the caller's vectors that serve as columns.
     arguments : mapping
         Private copies of the arguments that make this frame again.
@@ -44,7 +44,7 @@ class ModelFrame(Rows):
     responses: tuple[Column, ...]
     rows: Ints
     n_omitted: int
-    table: pd.DataFrame
+    data: NamedColumns
     blueprint: Blueprint
     arguments: Mapping[str, Any]
 
@@ -59,6 +59,17 @@ class ModelFrame(Rows):
         if len(self.responses) != 1:
             raise ValueError(f"{self.formula!r} has several responses. Fit one at a time.")
         return self.responses[0]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """`data`, as pandas holds it."""
+        return self.data.table
+
+    def per_row(self, name: str, given: Any) -> pd.Series:
+        """An argument with a value for each row of the data, which may be a column's name."""
+        if isinstance(given, str):
+            return self.data[given]
+        return paired(name, given, self.data.source, len(self.data))
 
     def without_groups(self) -> "ModelFrame":
         """The frame of the formula before its bar."""
@@ -83,6 +94,27 @@ class Resample:
 
     def __deepcopy__(self, memo: Any) -> "Resample":
         return self
+
+    def is_enough_for(self, formula: str) -> bool:
+        """Whether the original's columns serve as they are, with nothing to learn again."""
+        blueprint = self.original.blueprint
+        is_whole = all(group in blueprint.trained for group in blueprint.parsed.groups)
+        return formula is self.original.arguments["formula"] and is_whole and not blueprint.learns
+
+    def frame(self) -> ModelFrame:
+        """The frame of these rows, from the original's columns."""
+        old, positions = self.original.blueprint, self.positions
+        trained = {v: [c.take(positions) for c in columns] for v, columns in old.trained.items()}
+        return replace(
+            self.original,
+            predictors=tuple(term_columns(old.terms, trained)),
+            index=self.original.index[positions],
+            responses=tuple(column.take(positions) for column in self.original.responses),
+            rows=read_only(self.original.rows[positions]),
+            n_omitted=0,
+            blueprint=replace(old, trained=trained),
+            arguments={**self.original.arguments, "subset": self},
+        )
 
     def comparable(self, column: Column) -> Column:
         """With the original's levels, on which bandwidths rest, and its scale for the response."""
@@ -111,11 +143,13 @@ def model_frame(
     `can_skip_missing` predictors also accepts ``na_action="pass"``. One that `has_groups` accepts
     ``~ x | g``, and gets the groups as its last predictors.
     """
+    if isinstance(subset, Resample) and subset.is_enough_for(formula):
+        return subset.frame()
     na_action = _na_action(na_action, can_skip_missing)
-    table, formula, parsed, condition = _read(formula, data, subset, has_groups)
+    whole, formula, parsed, condition = _read(formula, data, subset, has_groups)
     _check_sides(formula, parsed, has_response)
-    rows = _chosen_rows(table, subset, condition, formula)
-    training = NamedColumns("data", table if subset is None else table.iloc[rows])
+    rows = _chosen_rows(whole, subset, condition, formula)
+    training = whole if subset is None else NamedColumns("data", whole.table.iloc[rows])
 
     variables = list(dict.fromkeys(variable for term in parsed.terms for variable in term))
     terms = parsed.terms if interactions else tuple((variable,) for variable in variables)
@@ -139,15 +173,15 @@ def model_frame(
     trained = {variable: values[variable] for variable in variables}
     return ModelFrame(
         predictors=tuple(term_columns(terms, values)),
-        index=training.table.index if keep.all() else training.table.index[keep],
+        index=training.index if keep.all() else training.index[keep],
         responses=tuple(column for v in parsed.responses for column in values[v]),
         rows=read_only(rows if keep.all() else rows[keep]),
         n_omitted=int(np.count_nonzero(~keep)),
-        table=table,
+        data=whole,
         blueprint=Blueprint(terms, evaluators, trained, tuple(training.positions), parsed),
         arguments={
             "formula": formula,
-            "data": None if data is None else _without(table, formula.vectors),
+            "data": None if data is None else _without(whole, formula.vectors),
             "subset": deepcopy(subset),
             "na_action": na_action,
         },
@@ -164,9 +198,9 @@ def as_formula_and_data(x_name: str, x: Any, y_name: str, y: Any) -> tuple[str, 
     return f"{name} ~ .", pd.concat([table, response.set_axis(table.index).rename(name)], axis=1)
 
 
-def _without(table: pd.DataFrame, vectors: Mapping[str, Any]) -> pd.DataFrame:
+def _without(data: NamedColumns, vectors: Mapping[str, Any]) -> Any:
     """The caller's vectors stay out of the stored data, or a later "." would take them in."""
-    return table.drop(columns=list(vectors)) if vectors else table
+    return data.table.drop(columns=list(vectors)) if vectors else data.source
 
 
 def _na_action(value: Any, can_skip_missing: bool) -> str:
@@ -178,29 +212,35 @@ def _na_action(value: Any, can_skip_missing: bool) -> str:
 
 def _read(
     text: Any, data: Any, subset: Any, has_groups: bool
-) -> tuple[pd.DataFrame, Formula, ParsedFormula, Variable | None]:
+) -> tuple[NamedColumns, Formula, ParsedFormula, Variable | None]:
     """Copy the data, and read the formula and any condition against its columns."""
     if not isinstance(text, str):
         raise TypeError(f"formula={shown(text)} is not text. Give a string such as 'y ~ x'.")
-    table = pd.DataFrame() if data is None else as_table("data", data).copy()
-    if data is not None and not len(table):
+    whole = NamedColumns.copy_of("data", pd.DataFrame() if data is None else data)
+    if data is not None and not len(whole):
         raise ValueError("data is empty: it has no rows. Check the step that made it.")
     translator = Translator(
-        dict.fromkeys(map(str, table.columns)),
-        None if data is None else len(table),
+        whole.positions,
+        None if data is None else len(whole),
         getattr(text, "captured", {}),
         getattr(text, "vectors", {}),
     )
     parsed = parse(text, translator, has_groups)
     condition = parse_condition(subset, translator) if isinstance(subset, str) else None
     formula = Formula(text)
-    for name, vector in translator.vectors.items():
+    if translator.vectors:
+        whole = NamedColumns("data", _with_vectors(whole.table, translator.vectors))
+    formula.captured = translator.captured
+    formula.vectors = {name: whole[name] for name in translator.vectors}
+    return whole, formula, parsed, condition
+
+
+def _with_vectors(table: pd.DataFrame, vectors: Mapping[str, Any]) -> pd.DataFrame:
+    for name, vector in vectors.items():
         if not table.shape[1]:
             table = pd.DataFrame(index=as_series(name, vector).index)
         table[name] = paired(name, vector, table, len(table)).set_axis(table.index).copy()
-    formula.captured = translator.captured
-    formula.vectors = {name: table[name] for name in translator.vectors}
-    return table, formula, parsed, condition
+    return table
 
 
 def _check_sides(formula: str, parsed: ParsedFormula, has_response: bool) -> None:
@@ -213,19 +253,18 @@ def _check_sides(formula: str, parsed: ParsedFormula, has_response: bool) -> Non
 
 
 def _chosen_rows(
-    table: pd.DataFrame, subset: Any, condition: Variable | None, formula: Formula
+    data: NamedColumns, subset: Any, condition: Variable | None, formula: Formula
 ) -> Ints:
     if isinstance(subset, Resample):
         return subset.original.rows[subset.positions]
     if condition is not None:
-        columns = NamedColumns("data", table)
-        subset = next(iter(Evaluator(condition, formula.captured, columns).trained.values())).array
+        subset = next(iter(Evaluator(condition, formula.captured, data).trained.values())).array
         if as_column("subset", subset).storage != "logical":
             raise ValueError(
                 f"subset={condition.label!r} is not True or False in each row. "
                 f"Give a condition, such as '{condition.label} == 1'."
             )
-    rows = np.arange(len(table)) if subset is None else subset_rows(subset, table.index)
+    rows = np.arange(len(data)) if subset is None else subset_rows(subset, data.index)
     if not rows.size:
         raise ValueError("No rows are left: the data or the subset is empty. Choose some rows.")
     return rows

@@ -30,18 +30,26 @@ class Scale(Transform):
     def memorize_chunk(self, x: Any, center: Any = True, scale: Any = True) -> None:
         """Learn the centre and the divisor of each column."""
         values = _as_floats(x)
-        present = np.count_nonzero(~np.isnan(values), axis=0)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            mean = np.nansum(values, axis=0) / present
-            mean = mean + np.nansum(values - mean, axis=0) / present  # exact for a constant
-            self.center = _chosen("center", center, mean, 0.0)
-            squares = np.nansum((values - self.center) ** 2, axis=0)
-        self.scale = _chosen("scale", scale, np.sqrt(squares / np.maximum(present - 1, 1)), 1.0)
+        sizes, means, squares = np.transpose([_moments(each) for each in np.atleast_2d(values.T)])
+        self.center = _chosen("center", center, means, 0.0)
+        squares += sizes * (means - self.center) ** 2
+        self.scale = _chosen("scale", scale, np.sqrt(squares / np.maximum(sizes - 1, 1)), 1.0)
 
     def transform(self, x: Any, *options: Any, **named_options: Any) -> Floats:
         """Centre and divide."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return (_as_floats(x) - self.center) / self.scale
+            centred = _as_floats(x) - self.center
+            return np.divide(centred, self.scale, out=centred)
+
+
+def _moments(values: Floats) -> tuple[int, float, float]:
+    """The number of values that are present, their mean, and the sum of squares about it."""
+    gaps = values[~np.isnan(values)]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rough = gaps.sum() / gaps.size
+        gaps -= rough
+        rest = gaps.sum() / gaps.size  # makes the mean of a constant exact
+        return gaps.size, rough + rest, max(np.einsum("i,i", gaps, gaps) - gaps.size * rest**2, 0)
 
 
 def _as_floats(x: Any) -> Floats:

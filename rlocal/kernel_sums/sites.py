@@ -43,6 +43,8 @@ class Sites:
     def stretches(self, reach: float) -> tuple[Floats, Floats]:
         """The starts and stops of the first variable's stretches within `reach` of a site."""
         x = self.columns[0]
+        if x[-1] - x[0] <= 2 * reach:
+            return x[:1] - reach, x[-1:] + reach
         # A wide gap between neighbours is also one between every 32nd site, so few need a look.
         starts = 32 * np.flatnonzero(np.diff(x[::32], append=x[-1]) > 2 * reach)
         near = (starts[:, None] + np.arange(32)).ravel()

@@ -9,7 +9,7 @@ from numpy.polynomial import chebyshev
 
 from rlocal._support.arrays import Floats, blocks
 
-_BLOCK = 2**16  # fixed, so that no digit depends on the number of threads
+_BLOCK = 2**16  # blocks depend on the targets alone, so that no digit depends on the threads
 
 
 @cache
@@ -72,5 +72,5 @@ def window_sums(
             )
         found[:, block] = out
 
-    for_each(add_up, blocks(targets.size, _BLOCK))
+    for_each(add_up, blocks(targets.size, min(max(targets.size // 8, 512), _BLOCK)))
     return found

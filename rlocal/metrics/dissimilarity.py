@@ -90,7 +90,9 @@ def daisy(
             found = _numeric(
                 values / _deviations(values) if stand else values, 2 if metric == "euclidean" else 1
             )
-        if not found.max() < np.inf:
+        if (
+            is_asymmetric.any() or np.isnan(values).any() or weights is not None
+        ) and found.max() == np.inf:
             found[np.isinf(found)] = np.nan
         np.fill_diagonal(found, 0)
         return found

@@ -3,14 +3,16 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, blocks
 
 LEAST_POWER, GREATEST_POWER = 0.1, 20  # beyond these, powers of a difference leave a float's range
+_CACHED_CELLS = 2**17
 
 
 class Distance(ABC):
@@ -58,17 +60,23 @@ class Norm(Distance):
         return Points.of(points, self.compiled)
 
     @override
-    def raw(self, queries: Floats, prepared: Any) -> Floats:
+    def between(self, queries: Floats, points: Floats) -> Floats:
+        return self.raw(queries, self.prepared(points), is_finished=True)
+
+    @override
+    def raw(self, queries: Floats, prepared: Any, is_finished: bool = False) -> Floats:
         from rlocal._loops import nearest, threads
 
         found = np.empty((len(queries), prepared.rows.size))
-        threads.for_blocks(
-            lambda block: nearest.every_distance(
-                prepared, queries[block], run=np.empty(nearest.RUN), distances=found[block]
-            ),
-            len(queries),
-            prepared.columns.size / 4,
-        )
+
+        def measure(block: slice) -> None:
+            for part in blocks(block.stop - block.start, _CACHED_CELLS // prepared.rows.size):
+                out, run = found[block][part], np.empty(nearest.RUN)
+                nearest.every_distance(prepared, queries[block][part], run=run, distances=out)
+                if is_finished:
+                    out[:] = self.finished(out)
+
+        threads.for_blocks(measure, len(queries), prepared.columns.size / 4)
         return found
 
 
@@ -79,7 +87,7 @@ class PowerNorm(Norm):
     p: float
     unit: float = 1.0
 
-    @property
+    @cached_property
     @override
     def compiled(self) -> Any:
         from rlocal._loops import norms

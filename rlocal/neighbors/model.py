@@ -97,9 +97,7 @@ class KnnFit(base.Model):
         rows, responses = self._rows_of(newdata), self.frame.responses
         if not self._classifies:
             base.check_numeric_type(type, responses[0])
-            means = zip(responses, self._predictions(rows).T, strict=True)
-            table = pd.DataFrame({c.name: c.restored(mean) for c, mean in means}, rows.index)
-            return table if len(responses) > 1 else table.iloc[:, 0]
+            return base.prediction_table(responses, self._predictions(rows), rows.index)
         if type is not None and base.wants_probabilities(type):
             return base.probability_table(responses[0], self._shares(rows), rows.index)
         return base.class_series(responses[0], self._codes(rows), rows.index)

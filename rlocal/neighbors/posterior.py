@@ -15,7 +15,6 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from rlocal._support.arrays import Floats, Ints, blocks
-from rlocal.columns.duplicates import distinct_rows
 from rlocal.neighbors.sites import Neighbourhoods, Reach, Sites
 
 _FIRST_CAP, _ALL_K_BELOW = 256, 1000
@@ -169,8 +168,7 @@ class Posterior:
         from rlocal._loops.softmax import predictive
 
         reach, weights = Reach(self._likely + 1), self._node_weights[self._likely]
-        same, first = distinct_rows(list(queries.T))  # each costs as much as there are likely k
-        queries, probabilities = queries[first], np.empty((first.size, self.n_classes))
+        probabilities = np.empty((len(queries), self.n_classes))
 
         def average(found: Neighbourhoods) -> tuple[Ints, Floats]:
             out = np.zeros((found.queries.size, self.n_classes))
@@ -183,4 +181,4 @@ class Posterior:
 
         for at, part in self.sites.visit(queries, reach, average, cells_each=self.n_classes):
             probabilities[at] = part
-        return (probabilities / probabilities.sum(axis=1, keepdims=True))[same]
+        return probabilities / probabilities.sum(axis=1, keepdims=True)

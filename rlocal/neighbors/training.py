@@ -7,6 +7,7 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
+from rlocal.columns.duplicates import each_distinct
 from rlocal.formula.blueprint import Rows
 from rlocal.formula.frame import ModelFrame, model_frame
 from rlocal.metrics.choice import fit_space
@@ -24,7 +25,9 @@ def frame_in_space(
 def for_each_row(space: Space, rows: Rows, predict: Callable[[Floats], Floats]) -> Floats:
     """What `predict` gives for the points of `rows`, and NaN for a row that has no point."""
     usable, points = space.locate(rows)
-    found = predict(points)
+    found = each_distinct(points, predict)
+    if usable.all():
+        return found
     predictions = np.full((len(rows), found.shape[1]), np.nan)
     predictions[usable] = found
     return predictions

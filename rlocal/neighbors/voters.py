@@ -9,7 +9,6 @@ from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import shown
 from rlocal.columns.column import Column
-from rlocal.columns.duplicates import distinct_rows
 from rlocal.losses.numeric import SQUARED, Loss, SampleLoss
 from rlocal.metrics.distances import Norm, PowerNorm
 from rlocal.metrics.powers import NAMED_POWERS
@@ -103,17 +102,13 @@ class Voters:
 
     def predict(self, queries: Floats | None, reach: Reach) -> Floats:
         """Each response, or the winning class's code. Without `queries`, by leave-one-out."""
-        same: Ints | slice = slice(None)
-        if queries is not None and isinstance(self.decider, ByMinimum) and len(queries):
-            same, first = distinct_rows(list(queries.T))  # a query costs as much as it has voters
-            queries = queries[first]
         predictions = np.empty(
             (self.sites.n if queries is None else len(queries), self.truth.shape[1])
         )
         for part in self._visit(queries, reach, lambda f: list(self.decider.decide(f, reach))):
             for rows, _, values in part:
                 predictions[rows] = values[:, 0]
-        return predictions[same]
+        return predictions
 
     def shares(self, queries: Floats, reach: Reach) -> Floats:
         """Each class's share of each query's votes."""

@@ -1,7 +1,7 @@
 """R's random variates. As in R, parameters are recycled to the number of draws."""
 
 import math
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 from typing import Any
 
 import numpy as np
@@ -44,8 +44,11 @@ def runif(n: int, min: Any = 0, max: Any = 1, *, seed: int | None = None) -> Flo
     lower = _recycled("min", min, n)
     width = _recycled("max", max, n) - lower
     if (width < 0).any():
-        raise ValueError(f"max is below min={lower[width < 0][0]:g}. Give the lower end first.")
-    return _shifted(lower, width, stream_for(seed).uniforms(int(np.count_nonzero(width))))
+        raise ValueError(
+            f"max is below min={np.broadcast_to(lower, width.shape)[width < 0][0]:g}. Give the "
+            "lower end first."
+        )
+    return _shifted(n, lower, width, stream_for(seed).uniforms)
 
 
 @public()
@@ -75,9 +78,12 @@ def rnorm(n: int, mean: Any = 0, sd: Any = 1, *, seed: int | None = None) -> Flo
 
     n = _count(n)
     means, sds = _recycled("mean", mean, n), _recycled("sd", sd, n, lowest=0)
-    draws = np.empty(np.count_nonzero(sds))
-    fill_normals(state=stream_for(seed).state, out=draws)
-    return _shifted(means, sds, draws)
+
+    def normals(size: int) -> Floats:
+        fill_normals(state=stream_for(seed).state, out=(draws := np.empty(size)))
+        return draws
+
+    return _shifted(n, means, sds, normals)
 
 
 @public()
@@ -108,7 +114,7 @@ def rexp(n: int, rate: Any = 1, *, seed: int | None = None) -> Floats:
     rates = _recycled("rate", rate, draws.size)
     checks.positive("rate", rates.min(initial=1))
     fill_exponentials(state=stream_for(seed).state, out=draws)
-    return draws * (1 / rates)
+    return np.multiply(draws, 1 / rates, out=draws)
 
 
 @public()
@@ -191,6 +197,7 @@ def _count(n: Any) -> int:
 def _recycled(
     name: str, values: Any, n: int, lowest: float = -math.inf, highest: float = math.inf
 ) -> Floats:
+    """`n` values, or one that serves for all."""
     numbers = as_numbers(name, values)
     if n and not numbers.size:
         raise ValueError(f"{name} is empty. Give at least one value.")
@@ -198,13 +205,15 @@ def _recycled(
     if unusable.size:
         bounds = f" from {lowest:g} to {highest:g}" if math.isfinite(lowest) else ""
         raise ValueError(f"{name}={unusable[0]:g} cannot be used. Give finite numbers{bounds}.")
-    return np.tile(numbers, -(-n // max(numbers.size, 1)))[:n]
+    return numbers[:n] if numbers.size == 1 else np.resize(numbers, n)
 
 
-def _shifted(locations: Floats, scales: Floats, draws: Floats) -> Floats:
+def _shifted(n: int, locations: Floats, scales: Floats, draw: Callable[[int], Floats]) -> Floats:
     """Location plus scale times a draw. A scale of zero uses up no draw."""
-    if draws.size == scales.size:
-        return locations + scales * draws
-    values, varying = locations.copy(), scales > 0
-    values[varying] += scales[varying] * draws
-    return values
+    if scales.all():
+        values = draw(n)
+    else:
+        values, varying = np.zeros(n), np.broadcast_to(scales > 0, n)
+        values[varying] = draw(int(varying.sum()))
+    values *= scales
+    return np.add(locations, values, out=values)

@@ -14,7 +14,7 @@ from rlocal.random.stream import stream_for
 from rlocal.resampling.influence import NUDGE
 from rlocal.resampling.problem import replicate_vector
 from rlocal.resampling.replicates import Replicates, check_bootstrap
-from rlocal.resampling.schemes import Ordinary, Simple
+from rlocal.resampling.schemes import Ordinary, Simple, all_frequencies
 from rlocal.resampling.statistic import UserFunction, check_room, private_data
 from rlocal.resampling.strata import Strata
 
@@ -45,14 +45,16 @@ def boot_array(boot_out: Replicates, indices: bool | None = None) -> Ints:
     check_bootstrap(boot_out)
     scheme, n = boot_out._scheme, boot_out._scheme.strata.n
     check_room(boot_out.R, n)
-    drawn = np.array(list(scheme.resamples(boot_out._replayed())))
-    drawn = drawn[:, :n] if scheme.IS_OF_ROWS else drawn
+    panels = scheme.panels(boot_out._replayed())
     if isinstance(scheme, Simple):
         warn_differs(["After simple=TRUE, R's array holds other resamples than were used."])
     if not scheme.IS_OF_ROWS if indices is None else checks.flag("indices", indices):
-        return drawn
-    cells = drawn + n * np.arange(boot_out.R)[:, None]
-    return np.bincount(cells.ravel(), minlength=boot_out.R * n).reshape(-1, n)
+        return np.concatenate(
+            [panel[: n if scheme.IS_OF_ROWS else None].T for panel in panels], dtype=np.int64
+        )
+    if scheme.IS_OF_ROWS:
+        return all_frequencies(panels, boot_out.R, n).astype(np.int64)
+    return np.array([np.bincount(rows, minlength=n) for panel in panels for rows in panel.T])
 
 
 @public()

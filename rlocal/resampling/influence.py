@@ -1,6 +1,7 @@
 """Empirical influence values, by the methods of Davison and Hinkley (1997, section 2.7)."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from rlocal.resampling.strata import Strata
 NUDGE = 0.001
 _BLOCK_CELLS = 2**22
 _FEWEST_TO_ITERATE = 400  # rows, below which a direct solution is quicker
+_WORTH_THREADS = 1000  # rows
 _PARTS = 4  # fixed, so that no digit depends on the number of threads
 
 
@@ -44,6 +46,10 @@ def by_regression(counts: Array, t: Floats, strata: Strata) -> Floats | None:
     Each stratum's frequencies have a fixed sum, which makes their products singular. A penalty on
     each stratum's sum of slopes picks out the solution that is centred within it.
     """
+    import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be limited
+
+    from rlocal._loops.threads import one_blas_thread
+
     if not (finite := np.isfinite(t)).all():
         counts, t = counts[finite], t[finite]
     if len(counts) < strata.n:
@@ -52,7 +58,9 @@ def by_regression(counts: Array, t: Floats, strata: Strata) -> Floats | None:
     parts = blocks(len(counts), 2**17 // strata.n)
     means, target = np.sum([sides[:, block] @ counts[block] for block in parts], axis=0)
     can_iterate = strata.n >= _FEWEST_TO_ITERATE and len(counts) >= 3 * strata.n
-    slopes = (_iterated if can_iterate else _solved)(counts, means, target, strata)
+    # NumPy's and SciPy's BLAS threads would only get in each other's way on a small system.
+    with one_blas_thread if strata.n < _WORTH_THREADS else nullcontext():
+        slopes = (_iterated if can_iterate else _solved)(counts, means, target, strata)
     return None if slopes is None else slopes * strata.sizes
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import quietly, shown
-from rlocal.columns.column import Column, as_column, conform
+from rlocal.columns.column import as_column, conform
 from rlocal.columns.tables import as_series, as_table, is_table
+from rlocal.formula.blueprint import Rows
 from rlocal.results.base import Density, Estimator, Model
 
 
@@ -41,45 +42,57 @@ class Predictor:
         if newdata is None:
             return cls(fit, fit._training_data(), wants_shares)
         if isinstance(fit, Model) and not isinstance(fit, Density):
-            return cls(fit, fit.frame.blueprint._table(newdata).copy(), wants_shares)
+            return cls(
+                fit,
+                as_table("newdata", fit.frame.blueprint.with_names(newdata)).copy(),
+                wants_shares,
+            )
         read = as_table if is_table(newdata) or np.ndim(newdata) == 2 else as_series
         return cls(fit, read("newdata", newdata).copy(), wants_shares)
 
-    def table(self, model: Any, at: Any = slice(None)) -> pd.DataFrame:
-        """A model's predictions at some of the rows, as numbers."""
+    @cached_property
+    def _typed(self) -> Rows | None:
+        """The rows as the model reads them, if they are a table with all that it needs."""
+        if not (isinstance(self.fit, Model) and self.newdata.ndim == 2):
+            return None
+        has_all = {*self.fit.frame.blueprint.needed} <= {*map(str, self.newdata)}
+        return self.fit._rows_of(self.newdata) if has_all else None
+
+    def _rows_at(self, at: Ints) -> Any:
+        """Typed already, where a refit would type them the same."""
+        blueprint = self.fit.frame.blueprint if self._typed is not None else None
+        if self._typed is None or blueprint is None or blueprint.learns or blueprint.parsed.groups:
+            return self.newdata.iloc[at]
+        return self._typed.take(at)
+
+    def _predicted(self, model: Any, at: Ints) -> pd.Series | pd.DataFrame:
+        rows = self._rows_at(at)
         if isinstance(model, Density) and not self.wants_shares:
-            return model._log_density(self.newdata.iloc[at]).to_frame()
-        options = {"type": "prob" if self.wants_shares else "class"} if model._classifies else {}
-        found = model.predict(self.newdata.iloc[at], **options)
-        if options and not self.wants_shares:
-            codes = conform(found, self.fit.frame.response).values
-            return pd.DataFrame({found.name: codes}, found.index)
-        table = pd.DataFrame(found)
-        return pd.DataFrame({c: as_column(str(c), table[c]).values for c in table}, table.index)
+            return model._log_density(rows)
+        if model._classifies:
+            return model.predict(rows, type="prob" if self.wants_shares else "class")
+        return model.predict(rows)
+
+    def _as_numbers(self, found: pd.Series | pd.DataFrame) -> Floats:
+        if isinstance(found, pd.DataFrame):
+            return np.column_stack([as_column("", values).values for _, values in found.items()])
+        if self.fit._classifies:
+            return conform(found, self.fit.frame.response).values[:, None]
+        return as_column("", found).values[:, None]
 
     @cached_property
     def original(self) -> pd.DataFrame:
-        """The model's own predictions."""
-        return self.table(self.fit)
-
-    @cached_property
-    def _factors(self) -> list[Column]:
-        """The rows' unordered factors, if the model cannot predict a level that it has not seen."""
-        if not isinstance(self.fit, Model) or self.fit._KNOWS_EMPTY_LEVELS:
-            return []
-        blueprint = self.fit.frame.blueprint
-        if not (self.newdata.ndim == 2 and {*blueprint.needed} <= {*map(str, self.newdata)}):
-            return []
-        return [c for c in blueprint.apply(self.newdata).predictors if c.kind == "nominal"]
+        """The model's own predictions, as numbers."""
+        found = self._predicted(self.fit, np.arange(len(self.newdata)))
+        return pd.DataFrame(self._as_numbers(found), found.index, pd.DataFrame(found).columns)
 
     def _can_predict(self, refit: Any) -> Bools:
+        """Which rows have only levels that the refit has seen, if it needs that."""
         usable = np.ones(len(self.newdata), bool)
-        for new in self._factors:
-            (seen,) = (c for c in refit.frame.predictors if c.name == new.name)
-            had_rows = np.isin(
-                np.array(new.levels, object), np.array(seen.levels, object)[seen.counts > 0]
-            )
-            usable &= np.append(had_rows, True)[new.codes]
+        if self._typed is not None and not self.fit._KNOWS_EMPTY_LEVELS:
+            for new, seen in zip(self._typed.predictors, refit.frame.predictors, strict=False):
+                if new.kind == "nominal":
+                    usable &= np.append(seen.counts > 0, True)[new.codes]
         return usable
 
     def refitted(self, training: Ints, at: Ints | None, holds_tuning: bool) -> Floats:
@@ -87,12 +100,17 @@ class Predictor:
         at = np.arange(len(self.newdata)) if at is None else at
         with quietly():
             refit, columns = self.fit._refitted(training, holds_tuning), self.original.columns
-            found, usable = np.full((at.size, len(columns)), np.nan), self._can_predict(refit)[at]
+            values, usable = np.full((at.size, len(columns)), np.nan), self._can_predict(refit)[at]
             if usable.any():
-                table = self.table(refit, at[usable])
-                is_share = self.wants_shares and refit._classifies
-                found[usable] = table.reindex(columns=columns, fill_value=0 if is_share else np.nan)
-        return found
+                found = self._predicted(refit, at[usable])
+                if found.ndim == 2 and not found.columns.equals(
+                    columns
+                ):  # a class or group is lost
+                    found = found.reindex(
+                        columns=columns, fill_value=0 if refit._classifies else np.nan
+                    )
+                values[usable] = self._as_numbers(found)
+        return values
 
     def on_resample(self, rows: Ints, at: Ints | None = None) -> Floats:
         """As a statistic. A resample that the model refuses, as for a lost class, has no value."""

@@ -143,7 +143,8 @@ class UserFunction(Statistic):
         t0, names = self.original()
         is_random = not np.array_equal(before.state, stream.state)
         check_room(scheme.count, t0.size)
-        work = partial(_checked, self._of_resample, names)
+        is_plain = self.stype == "i" and not self.n_extra
+        work = partial(_checked, self._call if is_plain else self._of_resample, names)
         t = np.array(runner.map(work, arguments, scheme.count, "replicate"))
         return Outcome(t0, t.reshape(scheme.count, -1), names, is_random)
 

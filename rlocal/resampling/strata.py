@@ -8,7 +8,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal.columns.column import as_factor
-from rlocal.columns.tables import NamedColumns, as_table, paired
+from rlocal.columns.tables import NamedColumns, paired
 from rlocal.columns.vectors import check_complete
 
 
@@ -30,7 +30,7 @@ class Strata:
         if strata is None:
             return cls.single(n if rows is None else rows.size)
         if isinstance(strata, str):
-            strata = NamedColumns("data", as_table("data", data))[strata].array
+            strata = NamedColumns("data", data)[strata].array
         factor = as_factor("strata", paired("strata", strata, data, n))
         factor = factor if rows is None else factor.take(rows)
         check_complete("strata", factor.values)

@@ -1,7 +1,7 @@
 """The methods that every result, and every model, offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -16,7 +16,7 @@ from rlocal._support.frozen import Frozen
 from rlocal._support.interface import Recorded
 from rlocal._support.messages import counted
 from rlocal.columns.column import Column
-from rlocal.columns.levels import label_order
+from rlocal.columns.levels import label_index, label_order
 from rlocal.formula.blueprint import Rows
 from rlocal.formula.frame import ModelFrame, Resample
 from rlocal.results.report import Report
@@ -148,8 +148,8 @@ class Model(Estimator):
         return self.update(subset=subset, **(self._tuning() if holds_tuning else self._untuned()))
 
     def _rows_of(self, newdata: Any) -> Rows:
-        if newdata is None:
-            return self.frame
+        if newdata is None or isinstance(newdata, Rows):
+            return self.frame if newdata is None else newdata
         return self.frame.blueprint.apply(newdata, self._KNOWS_EMPTY_LEVELS)
 
     def _data_facts(self) -> dict[str, Any]:
@@ -213,9 +213,19 @@ def prediction_series(response: Column, values: Floats, index: pd.Index) -> pd.S
     )
 
 
+def prediction_table(
+    responses: Sequence[Column], values: Floats, index: pd.Index
+) -> pd.Series | pd.DataFrame:
+    """The same for a column of `values` for each response. A single one is still a Series."""
+    columns = [prediction_series(*pair, index) for pair in zip(responses, values.T, strict=True)]
+    return (
+        columns[0] if len(columns) == 1 else pd.DataFrame({c.name: c.array for c in columns}, index)
+    )
+
+
 def probability_table(response: Column, probabilities: Floats, index: pd.Index) -> pd.DataFrame:
     """One column of probabilities for each training level."""
-    return pd.DataFrame(probabilities, index, list(response.levels))
+    return pd.DataFrame(probabilities, index, label_index(response.levels), copy=False)
 
 
 def likeliest(response: Column, probabilities: Floats) -> Ints:

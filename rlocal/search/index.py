@@ -8,6 +8,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats, Ints, blocks, ranges
 from rlocal._support.limits import check_size
+from rlocal.columns.duplicates import distinct_rows, has_many_duplicates
 from rlocal.metrics.distances import Distance, Norm
 
 _BLOCK_CELLS, SORTED_CELLS = 2**22, 2**17
@@ -56,6 +57,10 @@ class Index:
     def nearest(self, queries: Floats, k: int, raw: bool = False) -> Neighbours:
         """Exactly `k` neighbours of each query. Raw Euclidean distances are squared."""
         check_neighbours(len(queries) * k, f"k={k} for {len(queries):,} queries")
+        if has_many_duplicates(queries):
+            same, first = distinct_rows(list(queries.T))
+            distances, rows = self.nearest(queries[first], k, raw)
+            return Neighbours(distances.take(same, axis=0), rows.take(same, axis=0))
         found = Neighbours.empty(len(queries), k)
         if len(queries):
             search = self._sort_all if self._sorts(k) else self._search
@@ -64,10 +69,15 @@ class Index:
 
     def nearest_others(self, rows: Ints, k: int, raw: bool = False) -> Neighbours:
         """Like `nearest` for some of its own rows, each of which is left out by position."""
-        distances, found = self.nearest(self.data[rows], k + 1, raw)
-        is_other = found != rows[:, None]
-        is_other[:, -1] &= ~is_other.all(axis=1)  # over k earlier duplicates hid the row itself
-        return Neighbours(distances[is_other].reshape(-1, k), found[is_other].reshape(-1, k))
+        distances, found = self.nearest(self.data.take(rows, axis=0), k + 1, raw)
+        # Any rows that come before the row itself move up into its place.
+        hidden = np.flatnonzero(found[:, 0] != rows)
+        is_before = found.take(hidden, axis=0)[:, :-1] != rows[hidden, None]
+        is_before = np.logical_and.accumulate(is_before, axis=1)
+        for part in (distances, found) if hidden.size else ():
+            own = part.take(hidden, axis=0)
+            part[hidden, 1:] = np.where(is_before, own[:, :-1], own[:, 1:])
+        return Neighbours(distances[:, 1:], found[:, 1:])
 
     def with_ties(
         self, queries: Floats, k: int, limit: Callable[[Ints, Floats], Floats]

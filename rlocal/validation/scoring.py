@@ -11,7 +11,7 @@ from rlocal._support.messages import shown
 from rlocal.columns.column import Column
 from rlocal.losses.choice import fit_loss, storable_loss
 from rlocal.losses.numeric import SQUARED, Loss
-from rlocal.results.base import Density, prediction_series
+from rlocal.results.base import Density, prediction_table
 
 _MOST_PAIRED = 2000
 
@@ -93,12 +93,4 @@ class Scorer:
             return pd.Series(np.exp(predicted[:, 0]), index, name="density")
         if self.rounds:
             return pd.Series(predicted[:, 0], index, name=self.responses[0].name, copy=True)
-        columns = [
-            prediction_series(*pair, index)
-            for pair in zip(self.responses, predicted.T, strict=True)
-        ]
-        return (
-            columns[0]
-            if len(columns) == 1
-            else pd.DataFrame({c.name: c.array for c in columns}, index)
-        )
+        return prediction_table(self.responses, predicted, index)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -195,8 +195,13 @@ def _by_matrix(
     return _by_formula(entry, formula, data, k=k, use_all=use_all)
 
 
+@cache
+def _form(entry: Callable[..., Any], form: Callable[..., Any]) -> Callable[..., Any]:
+    return partial(form, entry)
+
+
 def _call(entry: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    form = partial(_by_formula if has_formula(args, kwargs) else _by_matrix, entry)
+    form = _form(entry, _by_formula if has_formula(args, kwargs) else _by_matrix)
     return call_form(entry.__name__, form, args, kwargs, refuses=("l", "prob"))
 
 

@@ -141,40 +141,36 @@ class NearestTwo(NamedTuple):
         found.distances[:, :k], found.rows[:, :k] = distances, store[rows]
         return found
 
-    def admit(self, row: int, distances: Floats) -> None:
-        """Take in one more row, given its squared distance from each query."""
-        at = np.flatnonzero(distances < self.distances[:, 1])
-        place = (distances[at] >= self.distances[at, 0]) * 1
-        self.distances[at, 1], self.rows[at, 1] = self.distances[at, 0], self.rows[at, 0]
-        self.distances[at, place], self.rows[at, place] = distances[at], row
+    def offered(self, data: Floats, rows: Ints, dropped: int = -1) -> "NearestTwo":
+        """For the rows of `data` as queries, once `rows` are added or are all `dropped` leaves."""
+        from rlocal._loops.class_votes import offer_rows
 
-    def without(self, row: int, data: Floats, others: Ints) -> "NearestTwo":
-        """The same for the rows of `data` as queries, once only the `others` are left."""
-        at = np.flatnonzero((self.rows[:, 0] == row) | (self.rows[:, 1] == row))
-        distances, rows = self.distances.copy(), self.rows.copy()
-        distances[at], rows[at] = self.search(data, others, data[at])
-        return NearestTwo(distances, rows)
+        found = NearestTwo(self.distances.copy(), self.rows.copy())
+        offer_rows(data, rows, dropped, distances=found.distances, rows=found.rows)
+        return found
 
     def winners(
         self, data: Floats, store: Ints, queries: Floats, asked: Ints, classes: Ints, stream: Stream
     ) -> Ints:
         """What R's ``knn1`` gives for the queries that are `asked`, in that order."""
-        from rlocal._loops import class_votes
+        from rlocal._loops.class_votes import vote_nearest
         from rlocal._loops.nearest import RUN
 
-        first, second = self.distances[asked].T
-        winners = classes[self.rows[asked, 0]]
-        tied = np.flatnonzero(second * (1 - 2 * class_votes.TOLERANCE) <= first)
-        if not tied.size:
-            return winners
-        points, n_classes = EUCLIDEAN.prepared(data[store]), int(classes.max()) + 1
-        size = min(_LONGEST_REPLAY // points.columns.size, _BLOCK_CELLS // n_classes)
-        for part in (tied[block] for block in blocks(tied.size, size)):
-            tallies, settled = np.zeros((part.size, n_classes), np.int64), np.empty_like(part)
-            class_votes.tally_nearest(
-                points, queries[asked[part]], classes[store], run=np.empty(RUN),
-                rows=np.empty_like(store), tallies=tallies,
-            )  # fmt: skip
-            class_votes.settle_nearest(tallies, state=stream.state, winners=settled)
-            winners[part] = settled
+        points, winners = EUCLIDEAN.prepared(data.take(store, axis=0)), np.empty_like(asked)
+        for part in blocks(asked.size, _LONGEST_REPLAY // points.columns.size):
+            vote_nearest(
+                *(
+                    points,
+                    classes[store],
+                    queries,
+                    asked[part],
+                    self.distances,
+                    classes[self.rows[:, 0]],
+                ),
+                state=stream.state,
+                run=np.empty(RUN),
+                rows=np.empty_like(store),
+                tallies=np.empty(classes.max() + 1, np.int64),
+                winners=winners[part],
+            )
         return winners

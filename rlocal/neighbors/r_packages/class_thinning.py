@@ -11,7 +11,6 @@ from rlocal._support.arrays import Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import warn, warn_differs
 from rlocal.formula.subsets import subset_rows
-from rlocal.metrics.distances import EUCLIDEAN
 from rlocal.neighbors.r_packages.class_rules import ClassRules, NearestTwo
 from rlocal.neighbors.r_packages.matrices import rows_and_classes
 from rlocal.random.sampling import sample
@@ -69,10 +68,7 @@ def condense(
     )
     is_stored = np.zeros(n, bool)
     is_stored[stream.indices(n, 1) if store is None else _positions("store", store, n)] = True
-    nearest, points = (
-        NearestTwo.search(data, np.flatnonzero(is_stored), data),
-        EUCLIDEAN.prepared(data),
-    )
+    nearest = NearestTwo.search(data, np.flatnonzero(is_stored), data)
     while True:
         stored, rest = np.flatnonzero(is_stored), np.flatnonzero(~is_stored)
         if trace:
@@ -82,7 +78,7 @@ def condense(
             return stored
         added = wrong[stream.indices(wrong.size, 1)[0] if wrong.size > 1 else 0]
         is_stored[added] = True
-        nearest.admit(added, EUCLIDEAN.raw(data[added : added + 1], points)[0])
+        nearest = nearest.offered(data, np.array([added]))
 
 
 @public()
@@ -124,7 +120,7 @@ def reduce_nn(train: Any, ind: Any, class_: Any, *, seed: int | None = None) -> 
         others, asked = stored[stored != candidate], np.append(rest, candidate)
         if not others.size:
             break
-        trial = nearest.without(candidate, data, others)
+        trial = nearest.offered(data, others, int(candidate))
         if (trial.winners(data, others, data, asked, codes, stream) == codes[asked]).all():
             nearest, stored, rest = trial, others, asked
     return stored

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from rlocal._support.arrays import Floats
+import numpy as np
+
+from rlocal._support.arrays import Floats, read_only
 from rlocal._support.messages import counted
 from rlocal.columns.column import Column, as_factor
 from rlocal.columns.tables import NamedColumns, as_row, as_table, has_names, paired
@@ -22,7 +24,7 @@ def rows_and_classes(name: str, data: Any, class_name: str, labels: Any) -> tupl
     matrix = training_matrix(name, data)
     classes = as_factor(class_name, paired(class_name, labels, data, len(matrix)))
     check_complete(class_name, classes.values)
-    return matrix, classes
+    return read_only(np.ascontiguousarray(matrix)), classes
 
 
 def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floats, list[str]]:
@@ -31,7 +33,7 @@ def query_matrix(name: str, query: Any, training: Any, width: int) -> tuple[Floa
     wanted = list(map(str, as_table("train", training).columns)) if has_names(training) else []
     query = as_row(query, wanted) if wanted else query
     if wanted and has_names(query):
-        columns = NamedColumns(name, as_table(name, query))
+        columns = NamedColumns(name, query)
         given = [str(column) for column in columns.table.columns]
         if given != wanted and not set(given).isdisjoint(wanted):
             query = {column: columns[column].array for column in wanted}

@@ -99,8 +99,10 @@ def checked_curve(
     can_refine: bool,
 ) -> Curve:
     """R's `binned` curve, unless it is off by over 3.5% of the peak or of the area."""
-    judged = replace(exact, kernel=_judge(exact.kernel))
-    heights, sites = binned(judged.kernel), exact.sample.sites
+    judged = (
+        exact if _judge(exact.kernel) is exact.kernel else replace(exact, kernel=GAUSSIAN)
+    ).summarised
+    heights, sites = binned(judged.kernel), judged.sample.sites
     mass = np.cumsum(sites.counts)  # the peak may lie between the points
     crowded = sites.columns[0, np.searchsorted(mass, np.linspace(0, 1, 64) * mass[-1])]
     true = judged.density(np.concatenate([points, crowded]))
@@ -110,6 +112,7 @@ def checked_curve(
         error, share = abs(area - np.ptp(judged.cdf(points[[0, -1]]))), "area"
     if error <= TOLERATED:
         return Curve(points, binned(exact.kernel))
+    exact = judged if judged.kernel is exact.kernel else exact
     points = _refined(points, exact) if can_refine else points
     departure = (
         f"R bins the data on a grid with steps of {step / exact.bw:.3g} bandwidths, which puts its "

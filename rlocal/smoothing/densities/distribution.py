@@ -1,11 +1,13 @@
 """The distribution that a kernel estimate in one variable defines, within its bounds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rlocal._support.arrays import Floats, Ints
+from rlocal.bandwidth.rules import Values
+from rlocal.kernel_sums.binned import Grid, linear_bins
 from rlocal.kernel_sums.line import Line, line_sites
 from rlocal.kernel_sums.sites import Sites
 from rlocal.kernels import Kernel
@@ -13,6 +15,8 @@ from rlocal.random.distributions import rnorm
 from rlocal.random.sampling import sample
 from rlocal.random.stream import stream_for
 from rlocal.smoothing.densities.observations import Bounds, Sample
+
+_FEWEST_TO_BIN, _BINS_PER_BANDWIDTH = 20_000, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,18 @@ class Distribution:
             rows, images = self.bounds.mirrored(sites.columns[0], self.kernel.reach * self.bw)
             sites = line_sites(images, sites.counts[rows])
         return Line(sites, self.kernel, self.bw)
+
+    @cached_property
+    def summarised(self) -> "Distribution":
+        """The same to 1e-3 of the peak, from fine bins, which spares sorting many values."""
+        old, step = self.sample, self.bw / _BINS_PER_BANDWIDTH
+        low, high, n = old.summary.low, old.summary.high, old.values.size
+        if n < _FEWEST_TO_BIN or not 0 < high - low < n * step or self.kernel.name == "rectangular":
+            return self
+        grid = Grid(low, high, int((high - low) / step) + 2)
+        masses = linear_bins(old.values, old.weights, grid).masses
+        masses, kept = masses / (old.n if old.weights is None else 1), masses > 0
+        return replace(self, sample=Sample(Values(grid.nodes()[kept]), masses[kept], old.n))
 
     def log_density(self, points: Floats) -> Floats:
         """The log of the estimate."""

@@ -12,7 +12,7 @@ from rlocal._support import checks
 from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
 from rlocal._support.messages import counted, warn_differs
 from rlocal.columns.column import as_column
-from rlocal.columns.tables import NamedColumns, as_table, is_table, paired
+from rlocal.columns.tables import as_table, is_table, paired
 from rlocal.columns.vectors import named_series
 from rlocal.formula.frame import model_frame
 from rlocal.smoothing.densities.estimation import estimate, estimate_frame
@@ -95,10 +95,9 @@ def _of_formula(
     frame = model_frame(
         formula, data, subset=subset, na_action=na_action, has_response=False, has_groups=True
     )
-    if isinstance(weights, str):
-        column = NamedColumns("data", frame.table)[weights]
-    else:
-        column = weights = _private(weights, frame.table, len(frame.table))
+    column = None if weights is None else frame.per_row("weights", weights)
+    if column is not None and not isinstance(weights, str):
+        weights = column.array.copy()
     weighted = Weights(
         column, **{name: options[name] for name in _ABOUT_WEIGHTS if name in options}
     )

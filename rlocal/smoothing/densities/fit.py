@@ -122,7 +122,7 @@ class DensityFit(Estimator, Density):
             rows = frame.blueprint.apply(newdata)
             return rows.predictors[0].values, rows.index
         if is_table(newdata) and as_table("newdata", newdata).shape[1] > 1:
-            newdata = NamedColumns("newdata", as_table("newdata", newdata))[self.data_name]
+            newdata = NamedColumns("newdata", newdata)[self.data_name]
         series = as_series("newdata", newdata)
         return numeric(conform(series, self._variable)).values, series.index
 

@@ -166,6 +166,8 @@ class GroupedDensityFit(Model, Density):
 
 def grouping_of(predictors: tuple[Column, ...], count: int) -> Column:
     """The last `count` predictors as one factor, with only the levels that occur."""
-    factors = [[as_factor(column.name, column.to_pandas())] for column in predictors[-count:]]
+    factors = [
+        [c if c.is_factor else as_factor(c.name, c.to_pandas())] for c in predictors[-count:]
+    ]
     (combined,) = interact(factors)
-    return as_factor(combined.name, combined.to_pandas().remove_unused_categories())
+    return combined.without_unused_levels()

@@ -91,14 +91,16 @@ def bkde(
     )
     check_resolvable(sd, grid.low, grid.high)
     counts, points = kernsmooth_bins(values.x, grid, truncate), grid.nodes()
-    kept = (
-        values.x[(grid.low <= values.x) & (values.x <= grid.high)]
-        if truncate
-        else values.x.clip(*grid[:2])
-    )
+    kept = values.x
+    if range_x is not None:
+        is_inside = (grid.low <= kept) & (kept <= grid.high)
+        kept = kept[is_inside] if truncate else kept.clip(grid.low, grid.high)
     if not kept.size:
         raise ValueError(f"range_x={range_x} holds none of the values. Widen it.")
-    exact = Distribution(Sample(Values(kept), np.full(kept.size, 1 / n), n), shape, sd, Bounds())
+    weights = None if kept.size == n else np.full(kept.size, 1 / n)
+    exact = Distribution(
+        Sample(values if kept is values.x else Values(kept), weights, n), shape, sd, Bounds()
+    )
 
     def binned(kernel: Kernel) -> Floats:
         lags = np.arange(min(int(_reach(kernel, sd) / grid.step), grid.size) + 1)

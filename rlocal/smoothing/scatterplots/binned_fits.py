@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Bools, Floats
+from rlocal._support.arrays import Floats
 from rlocal.kernel_sums.binned import Grid, linear_bins
-from rlocal.kernel_sums.local_polynomial import local_polynomial
+from rlocal.kernel_sums.local_polynomial import Polynomials, local_polynomials
 
 REACH = 4  # bandwidths
 
@@ -25,25 +25,28 @@ class Binned(NamedTuple):
         counts[counts < 1e-12] = 0
         return cls(grid, counts, y[0] + sums / np.where(counts, counts, np.inf))
 
-    def windows(self, h: Floats | float) -> tuple[Floats, Floats]:
-        """For each node, the bandwidth and a reach that takes in a whole number of steps."""
-        each = np.full(self.grid.size, h, float)
-        return each, (np.floor(REACH * each / self.grid.step) + 0.5) * self.grid.step
-
-    def fit(self, h: Floats | float, degree: int, derivative: int) -> tuple[Floats, Bools]:
-        """The fit at each node, and where it is singular."""
-        nodes, kept = self.grid.nodes() - self.grid.low, self.counts > 0
-        sites = nodes[kept], self.counts[kept], self.means[kept]
-        return local_polynomial(*sites, nodes, *self.windows(h), degree, derivative)
+    def fit(self, h: Floats | float, degree: int) -> Polynomials:
+        """The fit at each node, with a reach that takes in a whole number of steps."""
+        nodes, kept, each = (
+            self.grid.nodes() - self.grid.low,
+            self.counts > 0,
+            np.full(self.grid.size, h, float),
+        )
+        reach = (np.floor(REACH * each / self.grid.step) + 0.5) * self.grid.step
+        return local_polynomials(
+            (nodes[kept], self.counts[kept], self.means[kept]), nodes, each, reach, degree
+        )
 
 
 def within(x: Floats, y: Floats, grid: Grid, truncate: bool) -> tuple[Floats, Floats]:
     """The points on the grid's range. The others are dropped, or moved to its ends."""
+    if grid.low <= x.min() and x.max() <= grid.high:
+        return x, y
     is_inside = (grid.low <= x) & (x <= grid.high)
     if truncate and not is_inside.any():
         raise ValueError(
             f"range_x=({grid.low:g}, {grid.high:g}) holds none of the values. Widen it."
         )
-    if is_inside.all() or not truncate:
+    if not truncate:
         return x.clip(grid.low, grid.high), y
     return x[is_inside], y[is_inside] if y.size else y

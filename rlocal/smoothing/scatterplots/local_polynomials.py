@@ -1,5 +1,6 @@
 """``locpoly``, as R's KernSmooth has it."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,20 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
+from rlocal._support.limits import check_size
 from rlocal._support.messages import UnsupportedError, counted, shown, warn_differs
 from rlocal.bandwidth.staged_plug_in import kernsmooth_bins, kernsmooth_grid
 from rlocal.columns.vectors import as_numbers
 from rlocal.kernel_sums.binned import Grid, linear_bins
 from rlocal.kernel_sums.line import line_sites
-from rlocal.kernel_sums.local_polynomial import local_polynomial
+from rlocal.kernel_sums.local_polynomial import local_polynomials
 from rlocal.smoothing.densities.curve import MOST_POINTS, TOLERATED, Curve, refined_points
 from rlocal.smoothing.scatterplots.binned_fits import REACH, Binned, within
 from rlocal.smoothing.scatterplots.points import Points, SmoothCurve
 
 _HIGHEST_DEGREE = 10
 _EXACT_REACH = 12  # bandwidths
-_FINE_BINS = 100  # to a bandwidth
+_FINE_BINS, _BINS, _MANY = 100, 20, 10_000  # to a bandwidth: for a few rows, and for many
 # R's curve needs no check with steps this short and this many rows for each coefficient nearby.
 _SAFE_STEP, _SAFE_ROWS = 0.2, 50
 
@@ -131,7 +133,8 @@ class _Fitter:
                 np.ones(grid.size),
                 kernsmooth_bins(self.x, grid, False) / (self.n * grid.step),
             )
-        in_r, is_singular = binned.fit(self.h, *self.orders)
+        fits = binned.fit(self.h, self.orders[0])
+        in_r, is_singular = fits.derivative(self.orders[1]), fits.is_singular
         if grid.step <= _SAFE_STEP * self.h.min() and not (self.y.size and self._is_sparse(binned)):
             return Curve(nodes, in_r)
         exact, in_r = self._exact(nodes, self.h), np.where(is_singular, np.nan, in_r)
@@ -143,8 +146,9 @@ class _Fitter:
         if is_close and not n_undefined and grid.step <= REACH * self.h.min():
             return Curve(nodes, in_r)
         if can_refine:
+            occupied = self._sites[0] + grid.low if self.y.size else self.x
             nodes = refined_points(
-                nodes, line_sites(self.x, None), REACH * self.h[0], self.h[0] / 4
+                nodes, line_sites(occupied, None), REACH * self.h[0], self.h[0] / 4
             )
             exact = self._exact(nodes, np.full(nodes.size, self.h[0]))
         fault = f"off by {error:.0%} of the peak"
@@ -164,30 +168,37 @@ class _Fitter:
         width = min(width, self.grid.size)
         return bool((before[width:] - before[:-width]).min() < _SAFE_ROWS * (self.orders[0] + 1))
 
+    @cached_property
+    def _sites(self) -> tuple[Floats, Floats, Floats]:
+        """Positions above the grid's start, counts and means, merged too finely to matter."""
+        low, high, h = self.grid.low, self.grid.high, float(self.h.min())
+        if self.y.size:
+            return _merged(self.x, self.y, low, (_BINS if self.x.size > _MANY else _FINE_BINS) / h)
+        size = int((high - low) * _BINS / h) + 2
+        remedy = "Give a larger bandwidth, or use density()"
+        check_size(size, f"bandwidth={h:g} needs {{}} bins", remedy, MOST_POINTS)
+        fine = Grid(low, high, size)
+        heights = linear_bins(self.x, None, fine).masses / (self.n * fine.step)
+        return fine.nodes() - low, np.ones(size), heights
+
     def _exact(self, nodes: Floats, h: Floats) -> Floats:
-        low, step = self.grid.low, float(h.min()) / _FINE_BINS
-        if self.y.size:  # rows this close together are merged at their mean
-            cells = np.unique(np.floor((self.x - low) / step), return_inverse=True)[1]
-            counts = np.bincount(cells) * 1.0
-            x, means = (
-                np.bincount(cells, self.x - low) / counts,
-                np.bincount(cells, self.y) / counts,
-            )
-        else:
-            size = int((self.grid.high - low) / (5 * step)) + 2
-            if size > MOST_POINTS:
-                raise ValueError(
-                    f"bandwidth={h.min():g} is too small for so wide a range. Use density()."
-                )
-            fine = Grid(low, self.grid.high, size)
-            x, counts = fine.nodes() - low, np.ones(size)
-            means = linear_bins(self.x, None, fine).masses / (self.n * fine.step)
-        nodes = nodes - low
-        is_near = np.searchsorted(x, nodes - REACH * h) < np.searchsorted(
-            x, nodes + REACH * h, side="right"
-        )
+        x, nodes, (degree, drv) = self._sites[0], nodes - self.grid.low, self.orders
+        is_near = x.searchsorted(nodes - REACH * h) < x.searchsorted(nodes + REACH * h, "right")
         fits, h = np.full(nodes.size, np.nan), h[is_near]
-        fits[is_near] = local_polynomial(
-            x, counts, means, nodes[is_near], h, _EXACT_REACH * h, *self.orders
-        )[0]
+        found = local_polynomials(self._sites, nodes[is_near], h, _EXACT_REACH * h, degree)
+        fits[is_near] = found.derivative(drv)
         return fits
+
+
+def _merged(x: Floats, y: Floats, low: float, per_cell: float) -> tuple[Floats, Floats, Floats]:
+    """The rows in each cell, at their mean."""
+    from rlocal._loops.polynomials import merge_cells
+
+    size = int((x.max() - low) * per_cell) + 1
+    if size > x.size:  # most cells are empty
+        cells = np.unique(np.floor((x - low) * per_cell), return_inverse=True)[1]
+        counts, *sums = (np.bincount(cells, values) * 1.0 for values in (None, x - low, y))
+    else:
+        merge_cells(x, y, low, per_cell, cells=(totals := np.zeros((size, 3))))
+        counts, *sums = totals[totals[:, 0] > 0].T
+    return sums[0] / counts, counts, sums[1] / counts

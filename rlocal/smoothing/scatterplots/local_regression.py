@@ -10,7 +10,6 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.interface import check_keywords, public
 from rlocal._support.messages import UnsupportedError, counted, listed, warn
-from rlocal.columns.tables import NamedColumns, paired
 from rlocal.columns.vectors import as_numbers, as_weights, numeric
 from rlocal.formula.frame import ModelFrame, model_frame
 from rlocal.results.effects import chosen_predictors
@@ -89,11 +88,10 @@ def loess(
         "parametric": _flags("parametric", parametric, frame),
         "drop_square": _flags("drop_square", drop_square, frame),
     }
-    column = NamedColumns("data", frame.table)[weights] if isinstance(weights, str) else weights
     every = (
-        np.ones(len(frame.table))
-        if column is None
-        else as_numbers("weights", paired("weights", column, frame.table, len(frame.table)))
+        np.ones(len(frame.data))
+        if weights is None
+        else as_numbers("weights", frame.per_row("weights", weights))
     )
     if options["family"] == "symmetric" and (every[frame.rows] != 1).any():
         raise UnsupportedError("weights= is not supported with family='symmetric'. Leave one out.")

@@ -4,15 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import polynomial
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, stable_order
 from rlocal._support.interface import public
 from rlocal._support.messages import counted, shown, warn_differs
 from rlocal.bandwidth.staged_plug_in import kernsmooth_grid
 from rlocal.kernel_sums.binned import Grid
-from rlocal.kernel_sums.local_polynomial import equivalent_kernels
+from rlocal.kernel_sums.local_polynomial import fit_runs
 from rlocal.smoothing.scatterplots.binned_fits import Binned, within
 from rlocal.smoothing.scatterplots.points import Points
 
@@ -68,16 +67,17 @@ def dpill(
     1.4453
     """
     data = Points.of(x, y)
-    dropped, order = int(_share("trim", trim) * data.x.size), np.argsort(data.x, kind="stable")
+    dropped, order = int(_share("trim", trim) * data.x.size), stable_order(data.x)
     order = order[dropped : order.size - dropped]
-    if np.unique(data.x[order]).size < _QUARTIC or data.y.size <= _QUARTIC + 2 * dropped:
+    x, y = data.x[order], data.y[order if data.y.size else order[:0]]
+    if np.count_nonzero(np.diff(x)) < _QUARTIC - 1 or data.y.size <= _QUARTIC + 2 * dropped:
         raise ValueError(
             "dpill() fits quartics, so it needs y, 6 points and 5 distinct values of x. After "
             f"trimming there are {counted(order.size, 'point')}. Give more data."
         )
-    low, high, size = kernsmooth_grid(gridsize, range_x, data.x[order[0]], data.x[order[-1]])
+    low, high, size = kernsmooth_grid(gridsize, range_x, x[0], x[-1])
     # On the unit interval, and with a standardised response, the powers below stay in range.
-    across, up = (data.x[order] - low) / (high - low), data.y[order] - np.median(data.y[order])
+    across, up = (x - low) / (high - low), y - y.mean() if np.ptp(y) else 0 * y
     up /= abs(up).max() or 1
     most_blocks = max(
         min(
@@ -115,27 +115,34 @@ def _share(name: str, value: Any) -> float:
 
 def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float, list[str]]:
     """The residual variance, the mean product of derivatives 2 and 4, and any departure from R."""
-
-    def split(values: Floats, count: int) -> list[Floats]:
-        return np.split(values, np.arange(1, count) * (x.size // count))
-
-    def blockwise(count: int) -> tuple[float, float]:
-        squares, products = 0.0, 0.0
-        for across, up in zip(split(x, count), split(y, count), strict=True):
-            half = (across[-1] - across[0]) / 2
-            u = (across - across[0]) / half - 1
-            powers = polynomial.polyvander(u, _QUARTIC - 1)
-            c = np.linalg.lstsq(powers, up, rcond=None)[0]
-            squares += float(np.sum((up - powers @ c) ** 2))
-            second = polynomial.polyval(u, polynomial.polyder(c, 2))
-            products += float(24 * c[4] * second.sum() / half**6)
-        return squares, products / x.size
-
-    def is_determined(count: int) -> bool:
-        return all(np.count_nonzero(np.diff(block)) >= _QUARTIC - 1 for block in split(x, count))
-
-    counts = list(filter(is_determined, range(1, most_blocks + 1)))
-    fits = {count: blockwise(count) for count in counts}
+    runs = {
+        count: np.append(np.arange(count) * (x.size // count), x.size)
+        for count in range(1, most_blocks + 1)
+    }
+    starts, stops = (
+        np.concatenate([edges[part] for edges in runs.values()])
+        for part in (slice(-1), slice(1, None))
+    )
+    centres, halves = (x[stops - 1] + x[starts]) / 2, (x[stops - 1] - x[starts]) / 2
+    halves[halves == 0] = 1
+    found = fit_runs((x, np.ones(x.size), y), (starts, stops), centres, halves, _QUARTIC - 1)
+    u = (
+        (x[a:b] - centre) / half
+        for a, b, centre, half in zip(starts, stops, centres, halves, strict=True)
+    )
+    (sizes, sums, squares), c = (
+        np.transpose([(v.size, v.sum(), np.einsum("i,i", v, v)) for v in u]),
+        found.coefficients.T,
+    )
+    products = 24 * c[4] * (2 * c[2] * sizes + 6 * c[3] * sums + 12 * c[4] * squares) / halves**6
+    division = np.repeat(list(runs), list(runs))
+    singular, *totals = (
+        np.bincount(division, each)
+        for each in (found.is_singular, found.residual_squares, products / x.size)
+    )
+    # With tied data, a block can have too few distinct values for a quartic.
+    counts = [count for count in runs if not singular[count]] or [1]
+    fits = np.transpose(totals)
     noise = fits[counts[-1]][0] / (x.size - _QUARTIC * counts[-1]) or 1.0
     best = min(counts, key=lambda count: fits[count][0] / noise + 2 * _QUARTIC * count)  # Cp
     squares, product = fits[best]
@@ -185,7 +192,8 @@ class _Stages:
     def _curvature(self, h: float, cut: float) -> float:
         """The mean squared second derivative, away from the ends."""
         binned = self._binned(h)
-        second, is_singular = binned.fit(h, 3, 2)
+        fits = binned.fit(h, 3)
+        second, is_singular = fits.derivative(2), fits.is_singular
         inner = slice(skipped := int(cut * binned.grid.size), binned.grid.size - skipped)
         self._note_gaps(is_singular[inner])
         return float(np.nansum(binned.counts[inner] * second[inner] ** 2)) / self.n
@@ -193,23 +201,10 @@ class _Stages:
     def _variance(self, h: float) -> float:
         """The residual sum of squares of local lines, over its degrees of freedom."""
         binned = self._binned(h)
-        kept, nodes, (each, reach) = binned.counts > 0, binned.grid.nodes(), binned.windows(h)
-        counts, means, squares, freedom = (
-            binned.counts[kept],
-            binned.means[kept],
-            float(self.y @ self.y),
-            float(self.n),
+        fits, kept = binned.fit(h, 1), binned.counts > 0
+        self._note_gaps(fits.is_singular)
+        counts, means, fit = binned.counts[kept], binned.means[kept], fits.derivative(0)[kept]
+        squares = np.einsum("i,i", self.y, self.y) + counts @ (fit * (fit - 2 * means))
+        return max(float(squares), 0) / (
+            self.n + counts @ (fits.variances - 2 * fits.leverages)[kept]
         )
-        self._note_gaps(binned.fit(h, 1, 0)[1])
-        for block, sites, shares, _ in equivalent_kernels(
-            nodes[kept], counts, nodes[kept], each[kept], reach[kept], 1, 0
-        ):
-            fit, is_own = (
-                (shares * means[sites]).sum(axis=1),
-                sites == np.arange(counts.size)[block, None],
-            )
-            squares += counts[block] @ (fit * (fit - 2 * means[block]))
-            freedom += (
-                counts[block] @ (shares**2 / counts[sites]).sum(axis=1) - 2 * shares[is_own].sum()
-            )
-        return max(squares, 0) / freedom

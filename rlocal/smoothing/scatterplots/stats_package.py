@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, stable_order
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
 from rlocal.bandwidth.staged_plug_in import checked_range
@@ -133,7 +133,7 @@ def lowess(
         )
     data, f, passes = Points.of(x, y), checks.positive("f", f), checks.whole("iter", iter, 0)
     delta = 0.01 * float(np.ptp(data.x)) if delta is None else checks.number("delta", delta, 0)
-    order = np.argsort(data.x, kind="stable")
+    order = stable_order(data.x)
     across, up = data.x[order], data.y[order]
     # A power of two keeps the squares in range, and changes no comparison.
     unit, level = 2.0 ** np.frexp(np.ptp(across))[1], np.median(up)
