@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from rlocal._support.arrays import read_only
 
@@ -24,16 +24,20 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _PLAIN = frozenset((float, int, bool))
 
 
+def _part(function: Function, **options: Any) -> Function:
+    """As an overload, since a plain jitted function compiles again for each constant argument."""
+    register_jitable(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    return function
+
+
 def step(function: Function) -> Function:
     """Compile a part of a loop. Its arithmetic is done exactly as written."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return _part(function)
 
 
 def inline_step(function: Function) -> Function:
     """Like `step`, for a part that runs so often that the cost of calling it would show."""
-    return cast(
-        Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    )
+    return _part(function, forceinline=True)
 
 
 def overridable(default: Function) -> Function:
@@ -48,14 +52,12 @@ def overridable(default: Function) -> Function:
 
 def fused_step(function: Function) -> Function:
     """Compile a part of a loop that may round a product and a sum as one."""
-    options = {**_OPTIONS, "fastmath": {"contract"}}
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **options))
+    return _part(function, fastmath={"contract"})
 
 
 def summing_step(function: Function) -> Function:
     """Compile a part of a loop whose sums may be reordered, which lets them vectorise."""
-    options = {**_OPTIONS, "fastmath": {"contract", "reassoc"}}
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **options))
+    return _part(function, fastmath={"contract", "reassoc"})
 
 
 def loop(function: Function) -> Function:

@@ -94,9 +94,10 @@ def vote(
             for site, weight, distance in zip(sites[q, new], mass[q, new], distances[q, new]):  # noqa: B905
                 if weight:
                     label: Any = np.uint32(classes[np.uint64(site)])  # unsigned spares a check
+                    rival: Any = np.int64(label)  # one type, so that it compiles once
                     closest[label] = min(closest[label], distance)
                     votes[label] += weight
-                    if is_running and _beats(label, leader, votes, closest, label_ranks, slack[q]):
+                    if is_running and _beats(rival, leader, votes, closest, label_ranks, slack[q]):
                         leader = label
             if not is_running:
                 leader = _best(votes, closest, label_ranks, slack[q])

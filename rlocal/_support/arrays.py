@@ -48,7 +48,7 @@ def blocks_of_sizes(sizes: Ints, most: int) -> Iterator[slice]:
         yield slice(start, start := max(stop, start + 1))
 
 
-def stable_order(values: Floats) -> Ints:
+def stable_order(values: Array) -> Ints:
     """A stable argsort. NumPy's own is several times slower than its plain one."""
     order = values.argsort()
     is_new = np.diff(values[order], prepend=np.nan) != 0

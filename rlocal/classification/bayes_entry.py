@@ -168,7 +168,7 @@ def _class_density(
         if 0 < _TOO_WIDE * spread < in_r:
             how, departures = replace(how, bw=0.9 * spread * values.size**-0.2), (_CONSTANT_CLASS,)
     try:
-        fit = estimate(replace(column, values=values), None, how, recipe)
+        fit = estimate(column.holding(values), None, how, recipe)
     except ValueError as error:
         raise ValueError(f"For {column.name!r} in class {label!r}: {error}") from None
     given = "".join(f", {name}={shown(value)}" for name, value in arguments.items())

@@ -122,7 +122,7 @@ class KdaFit(base.Classifier):
         column, at, found = self.frame.predictors[position], self._varying.index(position), []
         for code, (data, bws) in self._classes.items():
             alone = MergedRows([data.axes[at]], [column.take(self.frame.response.codes == code)])
-            points = alone.points([replace(column, values=grid)])
+            points = alone.points([column.holding(grid)])
             found.append(np.exp(alone.log_density(bws[[at]], points)) / data.n)
         return np.array(found)
 

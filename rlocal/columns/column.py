@@ -73,14 +73,18 @@ class Column(Frozen):
         """A factor's codes as integers, with -1 where missing."""
         return read_only(as_codes(self.values))
 
-    @property
+    @cached_property
     def counts(self) -> Ints:
         """How many rows each level has."""
-        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+        return read_only(np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:])
 
     def take(self, rows: Array) -> "Column":
         """Some of the rows, by position or by mask."""
-        return replace(self, values=self.values[rows])
+        return self.holding(self.values[rows])
+
+    def holding(self, values: Floats) -> "Column":
+        """The same variable with other values."""
+        return Column(self.name, self.kind, values, self.storage, self.levels, self.time_zone)
 
     def without_unused_levels(self) -> "Column":
         """A factor with only the levels that occur."""
@@ -189,19 +193,19 @@ def conform(values: Any, trained: Column) -> Column:
     name = trained.name
     new = as_factor(name, values) if trained.is_factor else as_column(name, values)
     if np.isnan(new.values[:1]).all() and np.isnan(new.values).all():
-        return replace(trained, values=new.values)
+        return trained.holding(new.values)
     if not trained.is_factor:
         if _meaning(new) != _meaning(trained):
             raise ValueError(
                 f"{name!r} held {_meaning(trained)} in the training data, but holds "
                 f"{_meaning(new)} in the new data. Convert the column."
             )
-        return replace(trained, values=new.values)
+        return trained.holding(new.values)
     positions = match_labels(new.levels, trained.levels)
     unseen = (positions < 0) & (new.counts > 0)
     if unseen.any():
         raise unseen_levels(name, [new.levels[i] for i in np.flatnonzero(unseen)], trained.levels)
-    return replace(trained, values=np.append(positions, np.nan)[new.codes])
+    return trained.holding(np.append(positions, np.nan)[new.codes])
 
 
 def unseen_levels(name: str, unseen: list[Any], known: Any) -> ValueError:

@@ -193,9 +193,9 @@ def as_formula_and_data(x_name: str, x: Any, y_name: str, y: Any) -> tuple[str, 
     table = as_table(x_name, x)
     response = paired(y_name, y, x, len(table))
     name = response.name if isinstance(response.name, str) and response.name.isidentifier() else "y"
-    while name in map(str, table.columns):
+    while name in ("self", *map(str, table.columns.tolist())):
         name += "_"
-    return f"{name} ~ .", pd.concat([table, response.set_axis(table.index).rename(name)], axis=1)
+    return f"{name} ~ .", table.assign(**{name: response.array})
 
 
 def _without(data: NamedColumns, vectors: Mapping[str, Any]) -> Any:

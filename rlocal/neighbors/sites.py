@@ -1,11 +1,12 @@
 """Training rows merged into sites, so that heavy ties cost nothing, and their neighbourhoods."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rlocal._support.arrays import Bools, Floats, Ints, blocks, ranges
+from rlocal._support.arrays import Bools, Floats, Ints, blocks, ranges, stable_order
 from rlocal._support.limits import MOST_CELLS
 from rlocal.columns.duplicates import distinct_rows
 from rlocal.metrics.space import Space
@@ -69,18 +70,19 @@ class Sites:
         )
         self.counts = np.bincount(self.site_of)
         self.are_merged = self.counts.size < self.n
-        if self.are_merged:
-            points = points[self.first_rows]
-            self.members = np.argsort(self.site_of, kind="stable")
-            self.starts = np.cumsum(self.counts) - self.counts
-        self.index = make_index(points)
+        self.index = make_index(points[self.first_rows] if self.are_merged else points)
+
+    @cached_property
+    def _members(self) -> tuple[Ints, Ints]:
+        """The rows by site, and where each site's begin."""
+        return stable_order(self.site_of), np.cumsum(self.counts) - self.counts
 
     def rows_at(self, sites: Ints) -> tuple[Ints, Ints]:
         """The rows at `sites`, each after the position of its site in that list."""
         if not self.are_merged:
             return np.arange(sites.size), sites
-        counts = self.counts[sites]
-        rows = self.members[ranges(self.starts[sites], counts)]
+        counts, (members, starts) = self.counts[sites], self._members
+        rows = members[ranges(starts[sites], counts)]
         return np.repeat(np.arange(sites.size), counts), rows
 
     def neighbours(self, queries: Floats, reach: Reach) -> tuple[Ints, Ints, Floats]:

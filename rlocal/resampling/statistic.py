@@ -83,9 +83,10 @@ def private_data(data: Any) -> Any:
 
 def protected(data: Any) -> Any:
     """The data, in a form through which a user's function cannot change them for later calls."""
-    if isinstance(data, pd.DataFrame | pd.Series):
-        return data.copy(deep=_SHALLOW_COPIES_SHARE)
-    return read_only(data) if isinstance(data, np.ndarray) and data.flags.writeable else data
+    if isinstance(data, np.ndarray):
+        return read_only(data) if data.flags.writeable else data
+    is_pandas = isinstance(data, pd.DataFrame | pd.Series)
+    return data.copy(deep=_SHALLOW_COPIES_SHARE) if is_pandas else data
 
 
 class UserFunction(Statistic):

@@ -208,9 +208,7 @@ def class_series(response: Column, codes: Ints, index: pd.Index) -> pd.Series:
 
 def prediction_series(response: Column, values: Floats, index: pd.Index) -> pd.Series:
     """Predicted numbers, or classes from their codes."""
-    return pd.Series(
-        replace(response, values=values).to_pandas(), index, name=response.name, copy=True
-    )
+    return pd.Series(response.holding(values).to_pandas(), index, name=response.name, copy=True)
 
 
 def prediction_table(

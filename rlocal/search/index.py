@@ -86,7 +86,8 @@ class Index:
 
         ``limit(positions, distances)`` gives it from each k-th distance.
         """
-        pending, width = np.arange(len(queries)), k + 1
+        # For a few queries, a wider search costs less than a second one would.
+        pending, width = np.arange(len(queries)), k + (1 if len(queries) > _MANY else 12)
         if not isinstance(self.distance, Norm):  # too slow to compute twice
             width = self.n
         while pending.size:

@@ -18,9 +18,11 @@ _ARBITRARY = (
 
 def leaked_responses(others: Neighbours, own: Floats, responses: Floats) -> list[str]:
     """The departure from R, if a row that is left out has a duplicate with another response."""
-    at = np.flatnonzero(others.distances[:, 0] == 0)
-    differs = responses[others.rows[at]] != own[at, None]
-    if not (differs & (others.distances[at] == 0)).any():
+    doubled = np.flatnonzero(others.distances[:, 0] == 0)
+    if not any(
+        ((responses[others.rows[at]] != own[at, None]) & (others.distances[at] == 0)).any()
+        for at in (doubled[block] for block in blocks(doubled.size, _BLOCK))
+    ):
         return []
     return [
         "Some rows have the same predictors. R leaves out the first of those, which may not be the "

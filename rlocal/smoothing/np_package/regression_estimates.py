@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -190,5 +190,5 @@ class LocalRegression:
 
 def _with(rows: Rows, position: int, values: Floats) -> Rows:
     columns = list(rows.predictors)
-    columns[position] = replace(columns[position], values=values)
+    columns[position] = columns[position].holding(values)
     return Rows(tuple(columns), rows.index)

@@ -205,6 +205,5 @@ class _Stages:
         self._note_gaps(fits.is_singular)
         counts, means, fit = binned.counts[kept], binned.means[kept], fits.derivative(0)[kept]
         squares = np.einsum("i,i", self.y, self.y) + counts @ (fit * (fit - 2 * means))
-        return max(float(squares), 0) / (
-            self.n + counts @ (fits.variances - 2 * fits.leverages)[kept]
-        )
+        freedom = self.n + counts @ (fits.variances - 2 * fits.leverages)[kept]
+        return float(max(squares, 0) / freedom)
