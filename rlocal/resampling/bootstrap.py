@@ -111,8 +111,12 @@ class Bootstrap(Replicates):
             For the histogram or the curves.
         """
         kind = kind or ("bands" if self._curves and index is None else "histogram")
-        if checks.option("kind", kind, ("histogram", "ecdf", "bands")) != "bands":
-            return super().plot(ax, index=index or 0, kind=kind, **style)
+        if (kind := checks.option("kind", kind, ("histogram", "ecdf", "bands"))) != "bands":
+            at, draw = (
+                self._position(index or 0),
+                plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates,
+            )
+            return draw(self.t0[at], self.t[:, at], self._names[at], ax, style)
         terms = Column("Term", "nominal", np.arange(self.t0.size, dtype=float), levels=self._names)
         curves = self._curves or Curves(pd.Index(self._names), pd.Index([""]), terms, "Estimate")
         inner, outer = (

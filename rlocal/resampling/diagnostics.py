@@ -1,7 +1,6 @@
 """``boot_array`` and ``empinf``."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,11 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
-from rlocal.random.stream import stream_for
-from rlocal.resampling.influence import NUDGE
+from rlocal.resampling.influence import NUDGE, by_perturbing
 from rlocal.resampling.problem import replicate_vector
 from rlocal.resampling.replicates import Replicates, check_bootstrap
-from rlocal.resampling.schemes import Ordinary, Simple, all_frequencies
-from rlocal.resampling.statistic import UserFunction, check_room, private_data
+from rlocal.resampling.schemes import Simple, all_frequencies
+from rlocal.resampling.statistic import UserFunction, check_room, component_position, private_data
 from rlocal.resampling.strata import Strata
 
 
@@ -97,47 +95,46 @@ def empinf(
     >>> rl.empinf(data=[1, 2, 6], statistic=lambda d, w: d @ w).round(6)
     array([-2., -1.,  3.])
     """
-    source = _unresampled(data, statistic, stype, strata, extra) if boot_out is None else boot_out
-    check_bootstrap(source)
-    if not source._scheme.IS_OF_ROWS:
-        raise ValueError(
-            f"A {source._scheme.title.lower()} has no independent rows to have influence."
-        )
-    position, is_weighted = source._position(index), source._statistic.stype == "w"
-    replicates = source.t[:, position] if t is None else replicate_vector("t", t, source)
     if type is not None:
         type = checks.option("type", type, ("reg", "inf", "jack", "pos"))
-    elif is_weighted and t is None:
-        type = "inf"
-    if type == "inf" and not is_weighted:
-        raise ValueError("type='inf' needs a statistic with stype='w'. Choose type='jack'.")
-    if type in ("inf", "jack", "pos"):
-        return source._influence(type, checks.positive("eps", eps))[:, position]
-    if isinstance(source._scheme, Simple) and source._scheme.strata.n <= source.R:
-        warn_differs(["After simple=TRUE, R takes influence values from the wrong resamples."])
-    method = source._regressed if type else source._default_influence
-    if (found := method(replicates, position if t is None else None)) is None:
-        raise ValueError(
-            f"A regression on {source._scheme.strata.n} rows needs more replicates than that, and "
-            f"there are {source.R}. Run boot() with a larger R, or choose type='jack'."
+    nudge = checks.positive("eps", eps)
+    if boot_out is not None:
+        return _of_bootstrap(boot_out, type, index, t, nudge)
+    if data is None or type == "reg" or t is not None:
+        raise TypeError(
+            "empinf() needs the result of boot(), or else data= and statistic= without t= or "
+            "type='reg'."
         )
-    return found
-
-
-def _unresampled(data: Any, statistic: Any, stype: Any, strata: Any, extra: Any) -> Replicates:
-    """A bootstrap without replicates."""
-    if data is None:
-        raise TypeError("empinf() needs the result of boot(), or else data= and statistic=.")
     copy, stype = private_data(data), checks.option("stype", stype, ("i", "f", "w"))
     groups = Strata.of(strata, data, len(copy))
-    bound = UserFunction(statistic, copy, stype, groups, extra)
+    bound = UserFunction(statistic, copy, stype, groups, extra)  # type: ignore[arg-type]
     bound.check_signature("empinf", empinf)
     t0, names = bound.original()
-    parts = (
-        np.empty((0, t0.size)),
-        tuple(names),
-        bound,
-        Ordinary(groups, 0),
-        stream_for(None).copy(),
-    )
-    return Replicates(t0, *parts, (), _recipe=partial(empinf))
+    found = by_perturbing(bound, groups, names, t0, _method(type, stype) or "jack", nudge)
+    return found[:, component_position(index, names)]
+
+
+def _method(type: str | None, stype: str) -> str | None:
+    if type == "inf" and stype != "w":
+        raise ValueError("type='inf' needs a statistic with stype='w'. Choose type='jack'.")
+    return type or ("inf" if stype == "w" else None)
+
+
+def _of_bootstrap(source: Replicates, type: str | None, index: Any, t: Any, nudge: float) -> Floats:
+    check_bootstrap(source)
+    scheme, position = source._scheme, source._position(index)
+    if not scheme.IS_OF_ROWS:
+        raise ValueError(f"A {scheme.title.lower()} has no independent rows to have influence.")
+    replicates = source.t[:, position] if t is None else replicate_vector("t", t, source)
+    method = _method(type, source._statistic.stype) if type or t is None else None
+    if method in ("inf", "jack", "pos"):
+        return source._influence(method, nudge)[:, position]
+    if isinstance(scheme, Simple) and scheme.strata.n <= source.R:
+        warn_differs(["After simple=TRUE, R takes influence values from the wrong resamples."])
+    find = source._regressed if method else source._default_influence
+    if (found := find(replicates, position if t is None else None)) is None:
+        raise ValueError(
+            f"A regression on {scheme.strata.n} rows needs more replicates than that, and there "
+            f"are {source.R}. Run boot() with a larger R, or choose type='jack'."
+        )
+    return found

@@ -16,16 +16,30 @@ _WORTH_THREADS = 1000  # rows
 _PARTS = 4  # fixed, so that no digit depends on the number of threads
 
 
-def by_jackknife(
-    statistic: Statistic, strata: Strata, names: list[str], t0: Floats, times: int = 0
+def by_perturbing(
+    statistic: Statistic,
+    strata: Strata,
+    names: list[str],
+    t0: Floats,
+    method: str,
+    nudge: float = NUDGE,
 ) -> Floats:
-    """Take each row in turn 0 or 2 `times`. One column for each component of the statistic."""
+    """By R's method "inf", "jack" or "pos", with a column for each component of the statistic."""
+    if method == "inf" and isinstance(statistic, UserFunction):
+        return _by_derivative(statistic, names, t0, nudge)
+    return _by_jackknife(statistic, strata, names, t0, times=2 * (method == "pos"))
+
+
+def _by_jackknife(
+    statistic: Statistic, strata: Strata, names: list[str], t0: Floats, times: int
+) -> Floats:
+    """Take each row in turn 0 or 2 `times`."""
     with np.errstate(invalid="ignore"):  # boot has warned of an infinite estimate
         changes = statistic.with_each(times, names) - t0
     return (times - 1) * (strata.sizes[:, None] + times - 1) * changes
 
 
-def by_derivative(statistic: UserFunction, names: list[str], t0: Floats, nudge: float) -> Floats:
+def _by_derivative(statistic: UserFunction, names: list[str], t0: Floats, nudge: float) -> Floats:
     """Move a little weight to each row in turn, from the rest of its stratum."""
     strata = statistic.strata
     step, equal = nudge / strata.n, 1 / strata.sizes

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.limits import check_size
-from rlocal._support.messages import did_you_mean, listed, shown
+from rlocal._support.messages import shown
 from rlocal.random.stream import Stream, drawing_from
-from rlocal.resampling import influence, plots
+from rlocal.resampling import influence
 from rlocal.resampling.schemes import Permutation, Scheme, Simple, all_frequencies
-from rlocal.resampling.statistic import Statistic, UserFunction
+from rlocal.resampling.statistic import Statistic, component_position
 from rlocal.results import layout
 from rlocal.results.base import Refittable
 from rlocal.results.report import Report
@@ -79,20 +78,7 @@ class Replicates(Refittable):
         return [column[~np.isnan(column)] for column in self.t.T]
 
     def _position(self, index: Any) -> int:
-        if not isinstance(index, str):
-            position = checks.whole("index", index, minimum=0)
-            if position >= self.t0.size:
-                raise ValueError(
-                    f"index={index}, but positions count from 0, so the last is "
-                    f"{self.t0.size - 1}. Subtract 1 from R's index."
-                )
-            return position
-        if index not in self._names:
-            raise ValueError(
-                f"index={index!r} names no statistic.{did_you_mean(index, self._names)} "
-                f"Choose from {listed(self._names)}, or give a position from 0."
-            )
-        return self._names.index(index)
+        return component_position(index, self._names)
 
     def _replayed(self) -> Stream:
         """The stream from which the scheme draws the same resamples again."""
@@ -126,37 +112,15 @@ class Replicates(Refittable):
         return influence.by_regression(counts, t, strata)
 
     def _influence(self, method: str, nudge: float = influence.NUDGE) -> Floats:
-        statistic, names = self._statistic, self.names
         with drawing_from((self._stream_before or Stream.from_seed(1, False)).copy()):
-            if method == "inf" and isinstance(statistic, UserFunction):
-                return influence.by_derivative(statistic, names, self.t0, nudge)
-            times = 2 * (method == "pos")
-            return influence.by_jackknife(statistic, self._scheme.strata, names, self.t0, times)
+            return influence.by_perturbing(
+                self._statistic, self._scheme.strata, self.names, self.t0, method, nudge
+            )
 
     def tidy(self) -> pd.DataFrame:
         """Each `term` with its `statistic`, `bias` and `std_error`."""
         columns = {"statistic": self.t0, "bias": self.bias, "std_error": self.se}
         return pd.DataFrame({"term": self.names, **columns})
-
-    def plot(
-        self, ax: Any = None, *, index: int | str = 0, kind: str = "histogram", **style: Any
-    ) -> Any:
-        """Draw the replicates.
-
-        Parameters
-        ----------
-        ax : Axes or pair of Axes, optional
-            A single one gets the histogram alone.
-        index : int or str
-            Which component of the statistic.
-        kind : {"histogram", "ecdf"}
-            R's histogram and normal quantile plot, or the empirical distribution function.
-        **style
-            For the histogram or the curve.
-        """
-        at, kind = self._position(index), checks.option("kind", kind, ("histogram", "ecdf"))
-        draw = plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates
-        return draw(self.t0[at], self.t[:, at], self._names[at], ax, style)
 
     def __repr__(self) -> str:
         columns = {"original": self.t0, " bias  ": self.bias, " std. error": self.se}

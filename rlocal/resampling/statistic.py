@@ -1,7 +1,7 @@
 """What is bootstrapped, and the user's own function as one such thing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from inspect import Parameter, signature
 from typing import Any, NamedTuple
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
+from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats, Ints, read_only
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import check_keywords
 from rlocal._support.limits import check_size
-from rlocal._support.messages import shown
+from rlocal._support.messages import did_you_mean, listed, shown
 from rlocal.columns.levels import label_text
 from rlocal.columns.tables import as_table
 from rlocal.random.stream import Stream
@@ -255,3 +256,20 @@ def matched(returned: Any, names: list[str]) -> Floats:
             "data. Always return as many, with NaN for any that cannot be computed."
         )
     return values
+
+
+def component_position(index: Any, names: Sequence[str]) -> int:
+    """Read ``index=``: one of a statistic's components, by name or by position."""
+    if not isinstance(index, str):
+        if (position := checks.whole("index", index, minimum=0)) >= len(names):
+            raise ValueError(
+                f"index={index}, but positions count from 0, so the last is {len(names) - 1}. "
+                "Subtract 1 from R's index."
+            )
+        return position
+    if index not in names:
+        raise ValueError(
+            f"index={index!r} names no statistic.{did_you_mean(index, names)} "
+            f"Choose from {listed(names)}, or give a position from 0."
+        )
+    return names.index(index)

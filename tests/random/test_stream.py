@@ -41,7 +41,7 @@ def test_the_far_tail_of_the_normal():
     from rlocal._loops.continuous_variates import _FAR_TAIL, _rational
 
     depths = np.array([5.1, 5.8, 6.4])  # beyond what any run of R's reaches in reasonable time
-    found = [_rational.py_func(_FAR_TAIL, depth - 5, -1) for depth in depths]
+    found = [_rational(_FAR_TAIL, depth - 5, -1) for depth in depths]
     assert_allclose(found, [NormalDist().inv_cdf(p) for p in np.exp(-(depths**2))], rtol=1e-14)
 
 
