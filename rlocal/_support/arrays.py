@@ -53,3 +53,9 @@ def stable_order(values: Array) -> Ints:
     order = values.argsort()
     is_new = np.diff(values[order], prepend=np.nan) != 0
     return order if is_new.all() else np.sort(is_new.cumsum() * values.size + order) % values.size
+
+
+def first_least(errors: Floats) -> int:
+    """The position of the first error that is the least, to rounding."""
+    least = errors.min()
+    return int(np.argmax(errors <= least + 1e-12 * abs(least)))

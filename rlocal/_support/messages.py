@@ -60,6 +60,15 @@ def warn_differs(departures: Sequence[str]) -> None:
         warn(" ".join(dict.fromkeys(departures)), DiffersFromRWarning)
 
 
+@contextmanager
+def concerning(part: str) -> Iterator[None]:
+    """Begin any error about the data with the `part` of them that it is about."""
+    try:
+        yield
+    except ValueError as error:
+        raise type(error)(f"{part}{error}") from None
+
+
 def shown(value: object) -> str:
     """A value as the user would type it, kept short."""
     text = repr(value.item() if isinstance(value, np.generic) else value)

@@ -151,8 +151,9 @@ class ManyBandwidths:
                 value > v and abs(point - optimum).max() < _SAME_BASIN for v, optimum in known
             )
 
-        descend = self._by_gradient if self.criterion.is_smooth else self._by_axes
-        return descend(start, tolerance, is_near_known)
+        if not self.criterion.is_smooth:
+            return self._by_axes(start, tolerance)
+        return self._by_gradient(start, tolerance, is_near_known)
 
     def _by_gradient(self, start: Floats, tolerance: float, is_done: Any) -> tuple[float, Floats]:
         from scipy.optimize import minimize
@@ -178,7 +179,7 @@ class ManyBandwidths:
         )
         return float(found.fun), found.x
 
-    def _by_axes(self, start: Floats, tolerance: float, is_done: Any) -> tuple[float, Floats]:
+    def _by_axes(self, start: Floats, tolerance: float) -> tuple[float, Floats]:
         """Where the criterion has steps or corners: scan and refine each coordinate in turn."""
         point, is_final = start, tolerance < 1e-10
         for _ in range(_MOST_SWEEPS):

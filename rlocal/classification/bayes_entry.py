@@ -11,7 +11,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, members_of
 from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
-from rlocal._support.messages import counted, listed, shown, warn_differs
+from rlocal._support.messages import concerning, counted, listed, shown, warn_differs
 from rlocal.classification.bayes_fit import NaiveBayesFit
 from rlocal.classification.conditionals import Categorical, Conditional, Gaussian, Poisson
 from rlocal.classification.kernel_conditional import KernelDensities
@@ -167,10 +167,8 @@ def _class_density(
         spread, in_r = float(np.nanstd(column.values)), abs(values[0]) or 1.0
         if 0 < _TOO_WIDE * spread < in_r:
             how, departures = replace(how, bw=0.9 * spread * values.size**-0.2), (_CONSTANT_CLASS,)
-    try:
+    with concerning(f"For {column.name!r} in class {label!r}: "):
         fit = estimate(column.holding(values), None, how, recipe)
-    except ValueError as error:
-        raise ValueError(f"For {column.name!r} in class {label!r}: {error}") from None
     given = "".join(f", {name}={shown(value)}" for name, value in arguments.items())
     call = f"density(x={column.name}[{label_text(label)}]{given})"
     return replace(fit, call=call, departures=departures + fit.departures)

@@ -28,7 +28,7 @@ _BLOCK_CELLS = 2**16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NaiveBayesFit(base.Model):
+class NaiveBayesFit(base.Classifier):
     """The result of `naive_bayes`.
 
     Attributes
@@ -46,7 +46,6 @@ class NaiveBayesFit(base.Model):
     _conditionals: Sequence[Conditional]
 
     _KNOWS_EMPTY_LEVELS = True
-    _classifies = property(lambda self: True)
 
     @property
     def levels(self) -> list[Any]:
@@ -98,9 +97,9 @@ class NaiveBayesFit(base.Model):
             right, in_r = self._log_joint(
                 [column.values[block] for column in rows.predictors], floor
             )
-            posterior[self._occupied, block] = probabilities = _normalised(right)
+            posterior[self._occupied, block] = probabilities = base.normalised(right, axis=0)
             if in_r is not None:
-                moved = np.abs(_normalised(in_r) - probabilities) > _NOTICEABLE
+                moved = np.abs(base.normalised(in_r, axis=0) - probabilities) > _NOTICEABLE
                 n_moved += int(moved.any(axis=0).sum())
         posterior[:, np.isnan(posterior).any(axis=0)] = np.nan
         departure = (
@@ -142,9 +141,11 @@ class NaiveBayesFit(base.Model):
             return ("usekernel", *SMOOTHING_ARGUMENTS)
         return other_spellings(changes)
 
-    def fitted(self) -> pd.Series:
-        """The predicted class of each training row."""
-        return self.predict()
+    def _probabilities(self, rows: Rows) -> Floats:
+        return self._posterior(rows, Floor())[0].T
+
+    def _codes(self, rows: Rows) -> Ints:
+        return _likeliest(self._probabilities(rows).T)
 
     def tidy(self) -> pd.DataFrame:
         """One `estimate` for each `term`, `class` and `parameter`."""
@@ -178,12 +179,10 @@ class NaiveBayesFit(base.Model):
             For the curves, or for the points over regions.
         """
         if checks.option("kind", kind, ("marginals", "fit")) == "fit":
+            plane = planes.Plane(self.frame, which)
             return planes.plot_classes(
-                planes.Plane(self.frame, which),
-                lambda rows: _likeliest(self._posterior(rows, Floor())[0]),
-                lambda rows: self._posterior(rows, Floor())[0].T,
-                "Naive Bayes", ax, style,
-            )  # fmt: skip
+                plane, self._codes, self._probabilities, "Naive Bayes", ax, style
+            )
         chosen = [self._conditionals[j] for j in chosen_predictors(self.frame, which)]
         marginals = [(each.column, each.densities) for each in chosen]
         counts = [each.column.name for each in chosen if each.family == "Poisson"]
@@ -223,12 +222,6 @@ class NaiveBayesFit(base.Model):
         if len(self._conditionals) > _SUMMARISED_TABLES:
             notes.append("The other predictors' estimates are in tables and tidy().")
         return Report("Naive Bayes", facts, tables, tuple(notes))
-
-
-def _normalised(log_joint: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):
-        odds = np.exp(log_joint - log_joint.max(axis=0))
-    return odds / odds.sum(axis=0)
 
 
 def _likeliest(posterior: Floats) -> Ints:

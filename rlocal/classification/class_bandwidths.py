@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats
-from rlocal._support.messages import listed
+from rlocal._support.messages import concerning, listed
 from rlocal.bandwidth.axes import KernelTypes, np_axes
 from rlocal.bandwidth.likelihood_cv import DensityCriterion
 from rlocal.bandwidth.merged import MergedRows
@@ -17,6 +17,7 @@ from rlocal.bandwidth.rules import Values
 from rlocal.bandwidth.selectors import SELECTORS
 from rlocal.columns.column import Column
 from rlocal.columns.levels import match_labels
+from rlocal.columns.tables import by_name
 from rlocal.smoothing.densities.options import smoother
 from rlocal.smoothing.np_package.arguments import checked_bandwidths
 
@@ -41,7 +42,7 @@ class ClassBandwidths:
         """One class's rows, and their bandwidths."""
         columns = [column.take(members) for column in self.columns]
         data = MergedRows(np_axes(columns, KernelTypes(), for_density=True)[0], columns)
-        try:
+        with concerning(f"In class {label!r}: "):
             if isinstance(self.bw, str) and self.bw in _SEARCHES:
                 check_varying(data)
                 bws = search_without_spikes(DensityCriterion(data, self.bw), None).bws
@@ -56,10 +57,8 @@ class ClassBandwidths:
                 }
                 wanted = {axis.name for axis in data.axes}
                 bws = checked_bandwidths(
-                    plus_one | {n: v for n, v in given.items() if n in wanted}, data
+                    plus_one | {n: v for n, v in given.items() if n in wanted}, data, "bw"
                 )
-        except ValueError as error:
-            raise ValueError(f"In class {label!r}: {str(error).replace('bws', 'bw')}") from None
         return data, bws * [1 if column.is_factor else self.adjust for column in columns]
 
     def _selected(self, label: Any, columns: Sequence[Column]) -> dict[str, float]:
@@ -78,8 +77,7 @@ class ClassBandwidths:
             if row < 0:
                 raise ValueError(f"bw has the rows {listed(bw.index)}. Give it one for each class.")
             bw = bw.iloc[row]
-        if isinstance(bw, pd.Series) and not isinstance(bw.index, pd.RangeIndex):
-            bw = bw.to_dict()
+        bw = by_name(bw)
         if isinstance(bw, Mapping):
             if not bw.keys() <= {*self.names}:
                 raise ValueError(

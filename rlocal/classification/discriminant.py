@@ -21,7 +21,7 @@ from rlocal.formula.blueprint import Rows
 from rlocal.formula.frame import model_frame
 from rlocal.kernel_sums.exact import log_total_weight
 from rlocal.kernel_sums.sites import Request
-from rlocal.losses.choice import fit_loss
+from rlocal.losses.choice import as_classes
 from rlocal.results import base, layout, planes
 from rlocal.results.effects import chosen_predictors
 from rlocal.results.report import Report
@@ -83,9 +83,7 @@ class KdaFit(base.Classifier):
             with np.errstate(divide="ignore"):
                 scale = data.log_peak(falloff) + np.log(self._prior[code] / n)
             logs[complete, code] = log_total_weight(data.sites, falloff, request) + scale
-        with np.errstate(invalid="ignore"):
-            odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return base.normalised(logs, axis=1)
 
     def tidy(self) -> pd.DataFrame:
         """The `bandwidth` of each `class` and `term`."""
@@ -201,7 +199,7 @@ def kda(
     70     0.0        0.61       0.39
     """
     frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
-    frame = replace(frame, responses=fit_loss("zero_one", [frame.response])[1])
+    frame = replace(frame, responses=(as_classes(frame.response),))
     varying = [j for j, column in enumerate(frame.predictors) if not column.is_constant]
     if not varying:
         raise ValueError(f"Every predictor of {frame.formula!r} is constant. Give one that varies.")

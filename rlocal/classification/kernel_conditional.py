@@ -116,9 +116,7 @@ class _Cover:
     """The stretches of the line within some bandwidths of a class's data."""
 
     def __init__(self, fit: DensityFit, bandwidths: float) -> None:
-        self.edges = np.ravel(
-            fit._exact.summarised.sample.sites.stretches(bandwidths * fit.bw), "F"
-        )
+        self.edges = fit._exact.stretches(bandwidths)
 
     def misses(self, values: Floats) -> Bools:
         """Which values are outside."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import listed
 from rlocal.columns.column import Column
 from rlocal.columns.levels import match_labels
+from rlocal.columns.tables import by_name
 from rlocal.columns.vectors import as_weights
 
 
@@ -18,8 +18,7 @@ def class_prior(prior: Any, response: Column) -> tuple[Floats, bool]:
     levels, counts, is_reordered = response.levels, response.counts, False
     if prior is None:
         return counts / counts.sum(), False
-    if isinstance(prior, pd.Series) and not isinstance(prior.index, pd.RangeIndex):
-        prior = prior.to_dict()
+    prior = by_name(prior)
     if isinstance(prior, Mapping):
         positions = match_labels(prior, levels).tolist()
         if -1 in positions or not set(np.flatnonzero(counts)) <= set(positions):

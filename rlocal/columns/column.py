@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 from rlocal._support.arrays import EPSILON, Array, Floats, Ints, read_only
 from rlocal._support.frozen import Frozen
 from rlocal._support.messages import listed
-from rlocal.columns.levels import label_dtype, label_order, label_text, match_labels
+from rlocal.columns.levels import label_index, label_order, label_text, match_labels
 from rlocal.columns.tables import as_series
 
 Kind = Literal["numeric", "ordered", "nominal"]
@@ -96,9 +96,7 @@ class Column(Frozen):
 
     def labelled(self, codes: Ints) -> pd.Categorical:
         """The labels that `codes` stand for."""
-        return pd.Categorical.from_codes(
-            codes, dtype=label_dtype(self.levels, self.kind == "ordered")
-        )
+        return pd.Categorical.from_codes(codes, label_index(self.levels), self.kind == "ordered")
 
     def restored(self, values: Floats) -> Any:
         """Numbers of this column as the user had them: dates as dates."""

@@ -24,18 +24,13 @@ def label_text(label: Any) -> str:
 
 
 def label_index(labels: tuple[Any, ...]) -> pd.Index:
-    """Labels as pandas holds them. Making that anew takes longer than many a prediction."""
-    return label_dtype(labels, False).categories.view()
+    """Labels as pandas holds them. For text, making that anew takes longer than a prediction."""
+    if all(type(label) is str for label in labels):
+        return _text_index(labels).view()
+    return pd.Index(labels, tupleize_cols=False)
 
 
-def label_dtype(labels: tuple[Any, ...], is_ordered: bool) -> pd.CategoricalDtype:
-    """The dtype of a factor with these levels."""
-    return _label_dtype(is_ordered, *labels)
-
-
-@lru_cache(64, typed=True)
-def _label_dtype(is_ordered: bool, *labels: Any) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False), is_ordered)
+_text_index = lru_cache(64)(pd.Index)
 
 
 def _collation_key(text: str) -> tuple[str, ...]:

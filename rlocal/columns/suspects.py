@@ -54,5 +54,5 @@ def check_not_identifier(column: Column) -> None:
 
 def check_classes(response: Column) -> None:
     """Refuse so many classes that a table of them by each other could not be held."""
-    remedy = "Merge the rare ones, or convert it to numbers"
+    remedy = "Drop unused levels, merge rare ones, or convert it to numbers"
     check_size(len(response.levels), f"{response.name!r} has {{}} classes", remedy, _MOST_CLASSES)

@@ -65,7 +65,11 @@ def _from_polars(values: Any) -> pd.Series:
 
     name = values.name or None
     if values.dtype not in (polars.String, polars.Categorical, polars.Enum):
-        return pd.Series(values.to_numpy(), name=name)
+        series, zone = (
+            pd.Series(values.to_numpy(), name=name),
+            getattr(values.dtype, "time_zone", None),
+        )
+        return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
     # By way of codes, so that each label becomes a Python string only once.
     is_factor = values.dtype == polars.Enum
     labels = values.dtype.categories if is_factor else values.drop_nulls().unique().cast(str)
@@ -194,10 +198,15 @@ def unknown_column(table: str, column: str, known: list[str]) -> ValueError:
     return ValueError(f"{table} has no column {column!r}.{did_you_mean(column, known)} {others}")
 
 
+def by_name(values: Any) -> Any:
+    """A Series with labels as a dict. Anything else as it is."""
+    is_labelled = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
+    return values.to_dict() if is_labelled else values
+
+
 def weights_in_order(values: Any, names: list[str], owner: str) -> Any:
     """Weights in the order of `names`. A dict or a Series with labels gives 1 to those it omits."""
-    if isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex):
-        values = values.to_dict()
+    values = by_name(values)
     if not isinstance(values, Mapping):
         return values
     given = {str(name): value for name, value in values.items()}

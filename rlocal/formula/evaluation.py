@@ -1,6 +1,6 @@
 """Computing a variable's columns, first from the training data and then from new data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -46,22 +46,18 @@ class Evaluator:
 
     @cached_property
     def learns(self) -> bool:
-        """Whether its values depend on which rows it is trained on."""
-        return not (self.variable.is_column or self._few_agree(self._trained_on))
-
-    def _trained_on(self, data: NamedColumns) -> dict[str, pd.Series]:
-        return Evaluator(self.variable, self._captured, data).trained
+        """Whether its values can depend on which rows it is trained on."""
+        if self.variable.is_column:
+            return False
+        return not self._is_row_by_row or self._expression.has_learnt
 
     @cached_property
     def _is_row_by_row(self) -> bool:
-        return self._few_agree(self._evaluate)
-
-    def _few_agree(self, evaluate: Callable[[NamedColumns], dict[str, pd.Series]]) -> bool:
         """Whether a few training rows get the same values alone as among the others."""
         n, trained = len(self._training), self.trained
         few = np.arange(0, n, max(n // _PROBED_ROWS, 2))
         try:
-            alone = evaluate(NamedColumns("data", self._training.table.iloc[few]))
+            alone = self._evaluate(NamedColumns("data", self._training.table.iloc[few]))
         except ValueError:
             return False
         return alone.keys() == trained.keys() and all(

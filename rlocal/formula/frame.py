@@ -157,10 +157,11 @@ def model_frame(
         v: Evaluator(v, formula.captured, training) for v in (*parsed.responses, *variables)
     }
     values = {v: _typed(evaluator, parsed) for v, evaluator in evaluators.items()}
-
     if isinstance(subset, Resample):
         values = {v: list(map(subset.comparable, columns)) for v, columns in values.items()}
-
+        # These know the levels that the resample has lost.
+        earlier = subset.original.blueprint.evaluators
+        evaluators |= {v: earlier[v] for v in variables if v in earlier and not earlier[v].learns}
     required = parsed.responses if na_action == "pass" else values
     keep = _complete([column for v in required for column in values[v]], rows.size, na_action)
     if not keep.all():

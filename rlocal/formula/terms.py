@@ -92,6 +92,13 @@ class Expression:
             reason = re.sub(r"\w+\.memorize_chunk\(\)", "it", str(cause))
             raise ValueError(f"{self._label!r} cannot be computed: {reason}") from cause
 
+    @property
+    def has_learnt(self) -> bool:
+        """Whether it holds anything of the training data, other than a factor's levels."""
+        return not all(
+            getattr(each, "is_fixed", False) for each in self._state["transforms"].values()
+        )
+
     def _learn(self, data: Mapping[str, pd.Series]) -> None:
         for stage in range(self._factor.memorize_passes_needed(self._state, self._environment)):
             self._factor.memorize_chunk(self._state, stage, data)

@@ -20,6 +20,8 @@ _MOST_TERMS = 1000
 class Transform:
     """The part of the protocol that data in one chunk do not need."""
 
+    is_fixed = False  # whether it turned out to need nothing from the data
+
     def memorize_finish(self) -> None:
         """Nothing is left to do."""
 
@@ -80,6 +82,7 @@ class Poly(Transform):
         values = as_numbers("x", x)
         values = values[np.isfinite(values)]
         if raw:
+            self.is_fixed = True
             return
         if np.unique(values).size <= self.degree:
             raise ValueError(f"degree={degree} must be below the number of distinct values")
@@ -146,6 +149,8 @@ class Spline(Transform):
 class Factor(Transform):
     """R's ``factor``."""
 
+    is_fixed = True  # a label is the same among any rows
+
     def memorize_chunk(
         self, x: Any, levels: Any = None, labels: Any = None, ordered: bool | None = None
     ) -> None:
@@ -201,6 +206,7 @@ class Learnt(Transform):
     def memorize_chunk(self, value: Any) -> None:
         """Keep `value` if it is a single one."""
         self.summary = value if pd.api.types.is_scalar(value) else None
+        self.is_fixed = self.summary is None
 
     def transform(self, value: Any) -> Any:
         """The training summary, or else `value` as it is."""

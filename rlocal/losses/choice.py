@@ -68,3 +68,13 @@ def _for_classes(loss: Any, response: Column, stored: Any) -> Loss:
         )
     ranks = np.arange(len(response.levels), dtype=float)
     return Costs(loss.each(ranks[:, None], ranks), f"{loss.mean_label}, in levels")
+
+
+def as_classes(response: Column) -> Column:
+    """The response of a model that only classifies. Whole numbers are taken as labels."""
+    if not response.is_factor and (response.values % 1).any():
+        raise ValueError(
+            f"The response {response.name!r} holds measurements, but classes are needed. Cut it "
+            f"into intervals, or write factor({response.name}) if its values are labels."
+        )
+    return fit_loss("zero_one", [response])[1][0]

@@ -37,8 +37,9 @@ def as_metric(metric: Any) -> Metric | str:
 
 def fit_space(metric: Metric | str, training: Rows, scale: bool) -> Space:
     """The metric, fitted to the training rows. "auto" is Gower if any predictor is a factor."""
-    if metric == "auto":
-        metric = "gower" if any(c.is_factor for c in training.predictors) else "euclidean"
+    if metric == "auto" and any(column.is_factor for column in training.predictors):
+        return GowerSpace(training, is_symmetric=True)
+    metric = "euclidean" if metric == "auto" else metric
     gaps = [column.name for column in training.predictors if np.isnan(column.values).any()]
     if gaps and metric != "gower":
         raise ValueError(

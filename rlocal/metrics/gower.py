@@ -68,15 +68,20 @@ def _range(column: Column) -> float:
 
 
 class GowerSpace(Space):
-    """As in R's ``daisy``, with the training rows' ranges. Logical predictors are asymmetric."""
+    """As in R's ``daisy``, with the training rows' ranges.
+
+    Unless it `is_symmetric`, two False values of a logical predictor are no match.
+    """
 
     description = "Gower"
     distance: MeanDifference
 
-    def __init__(self, training: Rows) -> None:
+    def __init__(self, training: Rows, is_symmetric: bool = False) -> None:
         columns = training.predictors
-        is_logical = np.array([column.storage == "logical" for column in columns])
-        self.distance = MeanDifference.gower(columns, np.ones(len(columns)), is_logical, True)
+        is_asymmetric = np.array(
+            [column.storage == "logical" and not is_symmetric for column in columns]
+        )
+        self.distance = MeanDifference.gower(columns, np.ones(len(columns)), is_asymmetric, True)
 
     @override
     def usable(self, rows: Rows) -> Bools:

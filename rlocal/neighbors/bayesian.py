@@ -15,7 +15,7 @@ from rlocal._support.interface import public
 from rlocal._support.messages import shown, warn
 from rlocal.formula.blueprint import Rows
 from rlocal.formula.frame import Resample
-from rlocal.losses.choice import fit_loss
+from rlocal.losses.choice import as_classes
 from rlocal.metrics.choice import as_metric
 from rlocal.metrics.space import Metric
 from rlocal.neighbors import plots
@@ -251,7 +251,7 @@ def bayes_knn(
     if checks.positive("beta_max", beta_max) > _LARGEST_BETA:
         raise ValueError(f"beta_max={shown(beta_max)} is too large. Give at most {_LARGEST_BETA}.")
     frame, space = frame_in_space(formula, data, metric, scale, subset, na_action)
-    frame = replace(frame, responses=fit_loss("zero_one", [frame.response])[1])
+    frame = replace(frame, responses=(as_classes(frame.response),))
     present, classes = np.unique(frame.response.codes, return_inverse=True)
     if not 1 < present.size < len(frame):
         raise ValueError(

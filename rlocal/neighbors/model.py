@@ -98,7 +98,7 @@ class KnnFit(base.Model):
         if not self._classifies:
             base.check_numeric_type(type, responses[0])
             return base.prediction_table(responses, self._predictions(rows), rows.index)
-        if type is not None and base.wants_probabilities(type):
+        if base.wants_probabilities(type):
             return base.probability_table(responses[0], self._shares(rows), rows.index)
         return base.class_series(responses[0], self._codes(rows), rows.index)
 
@@ -119,7 +119,8 @@ class KnnFit(base.Model):
         Returns
         -------
         DataFrame
-            `query` and `row` are positions in `newdata` and in the data that was fitted.
+            `query` and `row` are positions in `newdata` and in the data that was fitted,
+            which also stands for `newdata` if there is none.
             `distance` is measured after scaling. Ties give a query more than k rows.
         """
         usable, points = self._voters.search.space.locate(self._rows_of(newdata))

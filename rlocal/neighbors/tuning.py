@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, first_least
 from rlocal._support.messages import counted, shown
 from rlocal.metrics.distances import Norm
 from rlocal.neighbors.sites import Reach
@@ -33,8 +33,7 @@ class Curve(NamedTuple):
     @property
     def best(self) -> int:
         """The smallest k with the least error, to rounding."""
-        least = self.error.min()
-        return int(self.k[np.argmax(self.error <= least + 1e-12 * abs(least))])
+        return int(self.k[first_least(self.error)])
 
 
 def checked_k(k: Any, n: int, name: str = "k", spare: int = 0) -> int:

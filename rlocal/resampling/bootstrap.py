@@ -9,11 +9,12 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import listed, warn, warn_differs
+from rlocal._support.messages import listed, quietly, warn, warn_differs
 from rlocal.columns.column import Column
+from rlocal.columns.levels import label_text
 from rlocal.random.stream import stream_for
 from rlocal.resampling import bands, plots
-from rlocal.resampling.confidence import boot_ci, checked_levels
+from rlocal.resampling.confidence import boot_ci, checked_levels, warn_too_few
 from rlocal.resampling.interval_set import IntervalSet
 from rlocal.resampling.intervals import rounding_error
 from rlocal.resampling.replicates import Replicates
@@ -72,10 +73,7 @@ class Bootstrap(Replicates):
         level = float(checked_levels(checks.number("level", level), "level")[0])
         kind, curves = checks.option("kind", kind, ("pointwise", "simultaneous")), self._curves
         if (self.R + 1) * (1 - level) / 2 <= 1:
-            warn(
-                f"The limits are the most extreme replicates, as {self.R} are too few for "
-                f"level={level:g}. Run boot() with a larger R."
-            )
+            warn_too_few(self.R, f"level={level:g}")
         limits = bands.pointwise(self.t, level)
         if kind == "simultaneous" and curves and curves.limits == (0, np.inf):
             # A density's variance grows with its height, and that of its root does not.
@@ -119,9 +117,13 @@ class Bootstrap(Replicates):
             return draw(self.t0[at], self.t[:, at], self._names[at], ax, style)
         terms = Column("Term", "nominal", np.arange(self.t0.size, dtype=float), levels=self._names)
         curves = self._curves or Curves(pd.Index(self._names), pd.Index([""]), terms, "Estimate")
-        inner, outer = (
-            self.bands(level, each).to_numpy() for each in ("pointwise", "simultaneous")
-        )
+        if index is not None:
+            raise ValueError(
+                f"index={index!r} picks one component, but bands show all. Leave one out."
+            )
+        inner = self.bands(level).to_numpy()
+        with quietly():  # it would only repeat a warning
+            outer = self.bands(level, "simultaneous").to_numpy()
         table = np.hstack([inner, outer[:, 1:]]).reshape(len(curves.rows), len(curves.columns), -1)
         by_column = {name: table[:, j] for j, name in enumerate(curves.columns)}
         title = f"{100 * level:g}% bootstrap bands"
@@ -135,7 +137,8 @@ def bootstrap(
     seed: int | None,
     recipe: "partial[Any]",
     *,
-    is_of_model: bool = False,
+    curves: Curves | None = None,
+    notes: tuple[str, ...] = (),
     departures: tuple[str, ...] = (),
 ) -> Bootstrap:
     """Compute the replicates, and say what is amiss with them."""
@@ -145,7 +148,10 @@ def bootstrap(
         partial(statistic.run, scheme, stream), stream, n_jobs
     )
     departures += _about_weights(statistic, scheme) + _about_missing(t0, t)
-    if not is_of_model:
+    if curves:
+        labels = (label if isinstance(label, tuple) else (label,) for label in curves.index)
+        names = [", ".join(map(label_text, parts)) for parts in labels]
+    else:
         errors = np.array([rounding_error(*pair) for pair in zip(t0, t.T, strict=True)])
         departures += _about_constancy(t0, t, errors)
         cautions += _about_estimates(t0, t, names)
@@ -156,7 +162,8 @@ def bootstrap(
         warn(caution)
     replay = None if is_random and isinstance(scheme, Simple) else start
     return Bootstrap(
-        *(t0, t, tuple(names), statistic, scheme, replay, cautions + runner.notes),
+        *(t0, t, tuple(names), statistic, scheme, replay, notes + cautions + runner.notes),
+        _curves=curves,
         departures=departures,
         _recipe=recipe,
     )

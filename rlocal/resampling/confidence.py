@@ -105,12 +105,17 @@ def boot_ci(
         departures=tuple(dict.fromkeys(problem.departures)),
     )
     warn_differs(result.departures)
-    if any("Extreme" in caution for caution in result._cautions()):
-        warn(
-            f"Some limits are the most extreme replicates, as {present.size} are too few for "
-            f"conf={levels.max():g}. Run boot() with a larger R."
-        )
+    if min(result._margins.values(), default=np.inf) <= 1:
+        warn_too_few(present.size, f"conf={levels.max():g}")
     return result
+
+
+def warn_too_few(count: int, wanted: str) -> None:
+    """Say that `count` replicates cannot give the level that is `wanted`."""
+    warn(
+        f"Some limits are the most extreme replicates, as {count} are too few for {wanted}. "
+        "Run boot() with a larger R."
+    )
 
 
 def _single(name: str, value: Any) -> float | None:

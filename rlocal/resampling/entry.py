@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,7 @@ from rlocal.columns.vectors import as_numbers
 from rlocal.formula.frame import model_frame
 from rlocal.resampling import regressions
 from rlocal.resampling.bootstrap import Bootstrap, bootstrap
-from rlocal.resampling.of_models import of_fit
+from rlocal.resampling.of_models import of_rlocal_fit, of_statsmodels_fit
 from rlocal.resampling.running import number_of_jobs
 from rlocal.resampling.schemes import MOST_REPLICATES, Scheme, Simulation, scheme_of_rows
 from rlocal.resampling.statistic import Statistic, UserFunction, private_data, protected
@@ -123,9 +122,12 @@ def _of_formula(
     simple: bool = False,
     subset: Any = None,
     na_action: str = "omit",
+    parallel: str = "no",
+    ncpus: int = 1,
     n_jobs: int = 1,
     seed: int | None = None,
 ) -> Bootstrap:
+    n_jobs = number_of_jobs(n_jobs, parallel, ncpus)
     if re.search(r"\boffset\(", formula):
         raise UnsupportedError(
             "offset() is not supported. Bootstrap a statsmodels fit with offset=."
@@ -134,16 +136,16 @@ def _of_formula(
     groups = Strata.of(strata, frame.table, len(frame.table), frame.rows)
     scheme, model = scheme_of_rows(sim, groups, R, simple), regressions.of_formula(frame, family)
     options = {"R": R, "family": family, "sim": sim, "strata": deepcopy(strata), "simple": simple}
-    recipe = partial(boot, **frame.arguments, **options, seed=seed)
+    recipe = partial(boot, **frame.arguments, **options, n_jobs=n_jobs, seed=seed)
     departures = tuple(
         f"R would learn {variable.label} anew in each resample, which changes what its "
         "coefficients mean. rlocal keeps the columns of the whole data."
         for variable, evaluator in frame.blueprint.evaluators.items()
         if evaluator.learns
     )
-    found = bootstrap(model, scheme, number_of_jobs(n_jobs), seed, recipe, departures=departures)
     omitted = f"{counted(frame.n_omitted, 'row')} with missing values took no part."
-    return replace(found, _notes=found._notes + (omitted,) * bool(frame.n_omitted))
+    notes = (omitted,) * bool(frame.n_omitted)
+    return bootstrap(model, scheme, n_jobs, seed, recipe, departures=departures, notes=notes)
 
 
 def _of_fit(
@@ -154,14 +156,18 @@ def _of_fit(
     sim: str = "ordinary",
     strata: Any = None,
     simple: bool = False,
+    parallel: str = "no",
+    ncpus: int = 1,
     n_jobs: int = 1,
     seed: int | None = None,
 ) -> Bootstrap:
+    n_jobs = number_of_jobs(n_jobs, parallel, ncpus)
     options = {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}
     recipe = partial(boot, fit=fit, newdata=deepcopy(newdata), strata=deepcopy(strata), **options)
-    draw = partial(scheme_of_rows, sim, R=R, simple=simple)
-    run = partial(bootstrap, n_jobs=number_of_jobs(n_jobs), seed=seed, recipe=recipe)
-    return of_fit(fit, newdata, strata, draw, run)
+    read = of_statsmodels_fit if regressions.is_statsmodels_fit(fit) else of_rlocal_fit
+    statistic, groups, curves, notes = read(fit, newdata, strata)
+    scheme = scheme_of_rows(sim, groups, R, simple)
+    return bootstrap(statistic, scheme, n_jobs, seed, recipe, curves=curves, notes=notes)
 
 
 @with_arguments_of(_of_data, _of_formula, _of_fit)

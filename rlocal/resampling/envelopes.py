@@ -9,12 +9,12 @@ from typing_extensions import override
 
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
-from rlocal._support.messages import shown, warn, warn_differs
+from rlocal._support.messages import shown, warn_differs
 from rlocal.columns.column import Column
 from rlocal.columns.vectors import as_matrix
 from rlocal.formula.subsets import subset_rows
 from rlocal.resampling import plots
-from rlocal.resampling.confidence import checked_levels
+from rlocal.resampling.confidence import checked_levels, warn_too_few
 from rlocal.resampling.replicates import Replicates, check_bootstrap
 from rlocal.results.base import Result
 from rlocal.results.report import Report
@@ -115,10 +115,7 @@ def envelope(
     k_pt = int((count + 1) * nominal[0] / 2 + 1e-10)
     k_ov = int(np.count_nonzero(overall <= nominal[1]))
     if not (k_pt and k_ov):
-        warn(
-            f"{count} replicates are too few for level={shown(level)}, so the most extreme are "
-            "used. Run boot() with a larger R."
-        )
+        warn_too_few(count, f"level={shown(level)}")
     departure = (
         "The pointwise envelope already meets the overall level, which makes R's overall envelope "
         "the most extreme replicates. rlocal's is the narrowest that meets it."

@@ -108,11 +108,16 @@ class IntervalSet(Result):
         labels = [f"{TYPES[kind][0]} {100 * level:g}%" for kind, level, *_ in table.to_numpy()]
         return table[["lower", "upper"]].set_axis(labels)
 
+    @property
+    def _margins(self) -> dict[str, float]:
+        """How many ranks from the end of the replicates each interval's outermost limit is."""
+        ranks = {kind: ranks for kind, (_, ranks) in self._limits.items() if ranks is not None}
+        return {kind: min(r.min(), self.R + 1 - r.max()) for kind, r in ranks.items()}
+
     def _cautions(self) -> list[str]:
         lines = []
-        for kind, (_, ranks) in self._limits.items():
+        for kind, margin in self._margins.items():
             name = TYPES[kind][0]
-            margin = math.inf if ranks is None else min(ranks.min(), self.R + 1 - ranks.max())
             if margin <= 1:
                 lines.append(f"Warning : {name} Intervals used Extreme Quantiles")
             if margin <= _FEWEST_IN_TAIL:

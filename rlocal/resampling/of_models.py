@@ -1,21 +1,17 @@
 """``boot(fit)``: what is computed on each resample, and how it is laid out as curves."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rlocal._support.messages import shown
 from rlocal.columns.column import Column, as_column
-from rlocal.columns.levels import label_text
 from rlocal.columns.tables import as_table
 from rlocal.resampling import regressions
-from rlocal.resampling.bootstrap import Bootstrap, Curves
+from rlocal.resampling.bootstrap import Curves
 from rlocal.resampling.refitting import Predictor, check_predicts
-from rlocal.resampling.schemes import Scheme
-from rlocal.resampling.statistic import Refit
+from rlocal.resampling.statistic import Refit, Statistic
 from rlocal.resampling.strata import Strata
 from rlocal.results.base import Density, Model
 
@@ -25,16 +21,17 @@ _ABOUT_BIAS = (
 )
 
 
-def of_fit(
-    fit: Any,
-    newdata: Any,
-    strata: Any,
-    draw: Callable[[Strata], Scheme],
-    run: Callable[..., Bootstrap],
-) -> Bootstrap:
-    """`draw` makes the scheme for some strata, and `run` bootstraps a statistic under a scheme."""
-    if regressions.is_statsmodels_fit(fit):
-        return _of_statsmodels(fit, newdata, strata, draw, run)
+class Plan(NamedTuple):
+    """What to bootstrap, within which groups, and how to show it."""
+
+    statistic: Statistic
+    strata: Strata
+    curves: Curves | None = None
+    notes: tuple[str, ...] = ()
+
+
+def of_rlocal_fit(fit: Any, newdata: Any, strata: Any) -> Plan:
+    """The predictions, with the tuning values held."""
     check_predicts(fit)
     training = fit._training_data()
     if isinstance(fit, Model):
@@ -47,15 +44,15 @@ def of_fit(
     predictor = Predictor.of(fit, newdata, wants_shares=True)
     own = predictor.original
     statistic = Refit(predictor.on_resample, groups.n)
-    found = run(statistic, draw(groups), is_of_model=True)
     label, limits = str(own.columns[0]) if own.shape[1] == 1 else "Prediction", (-np.inf, np.inf)
     if isinstance(fit, Density):
         label, limits = "Density", (0, np.inf)
     elif fit._classifies:
         label, limits = "Probability", (0, 1)
     across = _abscissa(_predictors(fit, predictor.newdata), own)
-    found = _as_curves(found, Curves(own.index, own.columns, across, label, limits))
-    return replace(found, _notes=(_ABOUT_BIAS, *found._notes))
+    return Plan(
+        statistic, groups, Curves(own.index, own.columns, across, label, limits), (_ABOUT_BIAS,)
+    )
 
 
 def _predictors(fit: Any, newdata: Any) -> list[Column]:
@@ -78,19 +75,8 @@ def _abscissa(columns: list[Column], own: pd.DataFrame) -> Column:
     return Column("Rows, in the order of their predictions", "numeric", 1.0 * ranks)
 
 
-def _as_curves(found: Bootstrap, curves: Curves) -> Bootstrap:
-    parts = (label if isinstance(label, tuple) else (label,) for label in curves.index)
-    names = tuple(", ".join(map(label_text, each)) for each in parts)
-    return replace(found, _names=names, _curves=curves)
-
-
-def _of_statsmodels(
-    fit: Any,
-    newdata: Any,
-    strata: Any,
-    draw: Callable[[Strata], Scheme],
-    run: Callable[..., Bootstrap],
-) -> Bootstrap:
+def of_statsmodels_fit(fit: Any, newdata: Any, strata: Any) -> Plan:
+    """The coefficients, or with `newdata` the predictions."""
     data = fit.model.data
     table = getattr(data, "frame", None)
     if newdata is not None and table is None:
@@ -101,17 +87,13 @@ def _of_statsmodels(
         groups = Strata.of(strata, table, n)
     else:
         groups = Strata.of(strata, table, len(table), regressions.rows_used(fit))
-    found = run(statistic, draw(groups), is_of_model=rows is not None)
     if rows is None:
-        return found
-    own = pd.DataFrame(
-        {data.ynames if isinstance(data.ynames, str) else "Prediction": found.t0}, rows.index
-    )
+        return Plan(statistic, groups)
+    name = data.ynames if isinstance(data.ynames, str) else "Prediction"
+    own = pd.DataFrame({name: statistic.original()[0]}, rows.index)  # type: ignore[attr-defined]
     columns = [
         as_column(str(name), rows[name].copy())
         for name in rows
         if str(name) in str(fit.model.formula)
     ]
-    return _as_curves(
-        found, Curves(rows.index, own.columns, _abscissa(columns, own), own.columns[0])
-    )
+    return Plan(statistic, groups, Curves(rows.index, own.columns, _abscissa(columns, own), name))

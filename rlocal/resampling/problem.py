@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import counted, shown
+from rlocal._support.messages import counted, shown, warn
 from rlocal.columns.vectors import as_numbers
 from rlocal.resampling.replicates import Replicates
+
+_FAR_OFF = 10
 
 
 @dataclass
@@ -79,6 +82,13 @@ def find_variances(problem: Problem, index: Any, var_t0: Any, var_t: Any, is_all
     v0, v = float(var_t0), replicate_vector("var_t", var_t, source)
     if v0 >= 0 and not (v < 0).any() and not np.isnan(v).all():
         problem.v0, problem.v = v0, v
+        spread = float(pd.Series(problem.t).replace([np.inf, -np.inf], np.nan).var())
+        if is_guess and spread > 0 and not 1 / _FAR_OFF < v0 / spread < _FAR_OFF:
+            warn(
+                f"As in R, {source.names[1]!r} is taken as the variance of {problem.name!r} for "
+                f"the studentized interval, but it is {v0:.3g} and the replicates' is "
+                f"{spread:.3g}. If it is no variance, pass index=0."
+            )
         if is_guess:
             problem.notes.append(
                 f"As in R, {source.names[1]} is taken as the variance of {problem.name}."

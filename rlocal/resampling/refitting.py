@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import quietly, shown
 from rlocal.columns.column import as_column, conform
 from rlocal.columns.tables import as_series, as_table, is_table
@@ -60,8 +60,11 @@ class Predictor:
 
     def _rows_at(self, at: Ints) -> Any:
         """Typed already, where a refit would type them the same."""
-        blueprint = self.fit.frame.blueprint if self._typed is not None else None
-        if self._typed is None or blueprint is None or blueprint.learns or blueprint.parsed.groups:
+        if (
+            self._typed is None
+            or self.fit.frame.blueprint.learns
+            or self.fit.frame.blueprint.parsed.groups
+        ):
             return self.newdata.iloc[at]
         return self._typed.take(at)
 
@@ -86,21 +89,14 @@ class Predictor:
         found = self._predicted(self.fit, np.arange(len(self.newdata)))
         return pd.DataFrame(self._as_numbers(found), found.index, pd.DataFrame(found).columns)
 
-    def _can_predict(self, refit: Any) -> Bools:
-        """Which rows have only levels that the refit has seen, if it needs that."""
-        usable = np.ones(len(self.newdata), bool)
-        if self._typed is not None and not self.fit._KNOWS_EMPTY_LEVELS:
-            for new, seen in zip(self._typed.predictors, refit.frame.predictors, strict=False):
-                if new.kind == "nominal":
-                    usable &= np.append(seen.counts > 0, True)[new.codes]
-        return usable
-
     def refitted(self, training: Ints, at: Ints | None, holds_tuning: bool) -> Floats:
         """The predictions of a fit to the rows `training`. Those that it cannot make are NaN."""
         at = np.arange(len(self.newdata)) if at is None else at
         with quietly():
             refit, columns = self.fit._refitted(training, holds_tuning), self.original.columns
-            values, usable = np.full((at.size, len(columns)), np.nan), self._can_predict(refit)[at]
+            values, usable = np.full((at.size, len(columns)), np.nan), np.ones(at.size, bool)
+            if self._typed is not None:
+                usable = refit._has_levels_of(self._typed)[at]
             if usable.any():
                 found = self._predicted(refit, at[usable])
                 if found.ndim == 2 and not found.columns.equals(

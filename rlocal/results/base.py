@@ -11,7 +11,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.frozen import Frozen
 from rlocal._support.interface import Recorded
 from rlocal._support.messages import counted
@@ -107,6 +107,14 @@ class Estimator(Refittable):
 class Density(ABC):
     """An estimator whose predictions are densities."""
 
+    def predict(self, newdata: Any = None) -> pd.Series | pd.DataFrame:
+        """The density at each row of `newdata`, or of the observations, by the exact sum."""
+        return np.exp(self._log_density(newdata))
+
+    def fitted(self) -> pd.Series:
+        """The density at each observation."""
+        return self.predict()
+
     @abstractmethod
     def _log_density(self, newdata: Any) -> pd.Series:
         """The log of `predict`, which for a Gaussian kernel is finite however far out a row is."""
@@ -152,6 +160,14 @@ class Model(Estimator):
             return self.frame if newdata is None else newdata
         return self.frame.blueprint.apply(newdata, self._KNOWS_EMPTY_LEVELS)
 
+    def _has_levels_of(self, rows: Rows) -> Bools:
+        """Which rows, as the model before a refit typed them, have no level that this one lacks."""
+        known = np.ones(len(rows), bool)
+        for new, seen in zip(rows.predictors, self.frame.predictors, strict=False):
+            if new.kind == "nominal" and not self._KNOWS_EMPTY_LEVELS:
+                known &= np.append(seen.counts > 0, True)[new.codes]
+        return known
+
     def _data_facts(self) -> dict[str, Any]:
         omitted = self.frame.n_omitted
         dropped = f" ({counted(omitted, 'row')} omitted for missing values)" if omitted else ""
@@ -189,7 +205,7 @@ class Classifier(Model):
 
 def wants_probabilities(type: Any) -> bool:
     """Read a classifier's `type=`."""
-    return checks.option("type", type, ("class", "prob", "raw")) != "class"
+    return type is not None and checks.option("type", type, ("class", "prob", "raw")) != "class"
 
 
 def check_numeric_type(type: Any, response: Column) -> None:
@@ -224,6 +240,13 @@ def prediction_table(
 def probability_table(response: Column, probabilities: Floats, index: pd.Index) -> pd.DataFrame:
     """One column of probabilities for each training level."""
     return pd.DataFrame(probabilities, index, label_index(response.levels), copy=False)
+
+
+def normalised(logs: Floats, axis: int) -> Floats:
+    """Probabilities, from their logs up to a constant."""
+    with np.errstate(invalid="ignore"):
+        odds = np.exp(logs - logs.max(axis=axis, keepdims=True))
+    return odds / odds.sum(axis=axis, keepdims=True)
 
 
 def likeliest(response: Column, probabilities: Floats) -> Ints:

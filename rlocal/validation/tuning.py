@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, first_least
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import describe, public
 from rlocal._support.limits import check_size
@@ -164,8 +164,7 @@ def tune(
         math.prod(map(len, choices.values())), "The grid has {} settings", "Try fewer", 10**5
     )
     stream, settings = stream_for(seed), _settings(choices)
-    start, errors, notes, missing = stream.copy(), [], dict[str, None](), set()
-    judged = set()
+    start, errors, notes, judged, counts = stream.copy(), [], dict[str, None](), set(), []
     with quietly(), progress(len(settings), "Settings", "setting") as bar:
         for setting in settings:
             stream.state = start.state.copy()
@@ -173,7 +172,7 @@ def tune(
             judged.add((found._scorer.label, *(column.name for column in found._scorer.responses)))
             errors.append((found.error, found.se))
             notes |= dict.fromkeys(found._notes)
-            missing.add(tuple(found._index[~np.isnan(found._estimate.losses)]))
+            counts.append(np.count_nonzero(~np.isnan(found._estimate.losses)))
             bar.update()
     if len(judged) > 1:
         raise ValueError(
@@ -185,12 +184,12 @@ def tune(
             "Every setting has an infinite error, as a density that is 0 at some row does. Try "
             "others."
         )
-    if len(missing) > 1:
+    table, is_whole = np.array(errors), np.equal(counts, max(counts))
+    if not is_whole.all():
         warn(
             "The settings do not all predict the same rows, so their errors are not comparable. "
-            "Drop the incomplete rows first, or leave out settings that cannot predict some."
+            f"The best is chosen among those that predict all {max(counts):,}."
         )
-    table = np.array(errors)
-    best = int(np.argmax(table[:, 0] <= table[:, 0].min() + 1e-12 * abs(table[:, 0].min())))
+    best = first_least(np.where(is_whole, table[:, 0], np.inf))
     described = found._method, found._scorer.label, tuple(notes)
     return Tuning(fit.update(**settings[best]), choices, table, best, *described)

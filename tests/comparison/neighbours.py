@@ -97,7 +97,7 @@ def train_kknn(case, found):
     for own, predicted in zip(distances, found.fitted_values.iloc[:, -1], strict=True):
         rows = own.argsort(kind="stable")[: k + 1]
         gaps = np.diff(own[rows])
-        if ((gaps > 0) & (gaps < 1e-6 * own[rows[-1]])).any():
+        if ((gaps > 0) & (gaps < 1e-5 * own[rows[-1]])).any():
             continue
         weights = _kknn_weights(own[rows], k, options["kernel"], data.shape[1] - 1)
         shares = (

@@ -61,7 +61,7 @@ problems$locpoly <- function() {
   d <- pairs_of(20)
   drv <- pick(0, 0, 0, 1)
   problem(call_to("locpoly", d$x, maybe(d$y, 0.85),
-    drv = drv, degree = maybe(drv + pick(0, 1, 2)), bandwidth = width_for(d$x), gridsize = maybe(101, 0.2)
+    drv = drv, degree = maybe(drv + pick(0, 1, 2)), bandwidth = width_for(d$x) * pick(1, 1, 1, 30), gridsize = maybe(101, 0.2)
   ), curve)
 }
 problems$dpill <- function() {
@@ -76,5 +76,12 @@ problems$loess <- function() {
     weights = if (is.null(family)) maybe(runif(nrow(d), 0.5, 2), 0.2), span = maybe(runif(1, 0.4, 1), 0.6),
     degree = maybe(1), family = family, surface = maybe("direct")
   )
-  problem(call_to("predict", fit, d[1:12, ], se = TRUE), fields("fit", "se.fit"))
+  # How far R's own answer moves when the data change in their last digits.
+  answer <- function(rows) {
+    fit[[3]] <- rows
+    suppressWarnings(unlist(predict(eval(fit, held), d[1:12, ], se = TRUE)[1:2]))
+  }
+  rows <- eval(fit[[3]], held)
+  moved <- tryCatch(answer(rows * (1 + 1e-15)) / answer(rows) - 1, error = function(e) 0)
+  problem(call_to("predict", fit, d[1:12, ], se = TRUE), fields("fit", "se.fit"), wobble = max(abs(moved), 0, na.rm = TRUE))
 }

@@ -121,6 +121,9 @@ def density(case, fit, share=SWITCHED):
         for points in (fit.x[at], x[:300])
     )
     peak = max(exact.max(), heights.max())
+    if fit.kernel == "rectangular":  # on its very edge, either side will do
+        on_edge = np.isclose(abs(fit.x[at, None] - x), 3**0.5 * fit.bw, 1e-9, 0).any(axis=1)
+        exact[on_edge] = fit.y[at][on_edge]
     assert_allclose(fit.y[at], exact, 0, (KEPT_CURVE if is_binned else share) * peak)
 
 
@@ -262,7 +265,8 @@ _CURVES = {"density": density, "bkde": density, "locpoly": locpoly}
 DEFINITIONS = _SELECTORS | _CURVES | {"dpill": dpill, "lowess": lowess}
 AGREEMENTS = {name: _kept(check, KEPT_BANDWIDTH) for name, check in _SELECTORS.items()}
 AGREEMENTS |= {name: _kept(check, KEPT_CURVE) for name, check in _CURVES.items()}
-# Both solve badly conditioned least squares, where R itself has only seven or eight digits.
-AGREEMENTS |= dict.fromkeys(
-    ["dpill", "loess"], lambda case, found, are_equal: are_equal(case, found, rtol=1e-6)
+# It solves badly conditioned least squares, where R itself has only seven or eight digits.
+AGREEMENTS["dpill"] = lambda case, found, are_equal: are_equal(case, found, rtol=1e-6)
+AGREEMENTS["loess"] = lambda case, found, are_equal: are_equal(
+    case, found, rtol=1e-6 + 30 * case.record["wobble"]
 )

@@ -78,7 +78,9 @@ def test_gower_is_daisy_with_missing_values_and_logicals(penguins, rng):
     table["year"] = pd.Categorical(table["year"], range(2005, 2010), ordered=True)
     table = table.mask(rng.uniform(size=table.shape) < 0.1)
     for index in ("kdtree", "brute"):
-        found = all_distances("y ~ .", table.assign(y=1.0), None, na_action="pass", index=index)
+        found = all_distances(
+            "y ~ .", table.assign(y=1.0), None, metric="gower", na_action="pass", index=index
+        )
         assert_allclose(found, rl.daisy(table, warnAsym=False), atol=1e-15)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal._support.arrays import Floats, Ints, blocks, first_least
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
 from rlocal._support.messages import warn_differs
@@ -89,7 +89,7 @@ class TrainedKknn(base.Model):
     def best_parameters(self) -> dict[str, Any]:
         """Equal errors go to the earlier kernel, and then to the smaller k."""
         errors = self._table(_DECIDING[self.response]).to_numpy().T
-        kernel, k = np.argwhere(errors <= errors.min() * (1 + 1e-12))[0]
+        kernel, k = divmod(first_least(errors.ravel()), self._ks.size)
         return {"kernel": self._kernels[kernel], "k": int(self._ks[k])}
 
     @property

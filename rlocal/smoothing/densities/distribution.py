@@ -39,7 +39,7 @@ class Distribution:
 
     @cached_property
     def summarised(self) -> "Distribution":
-        """The same to 1e-3 of the peak, from fine bins, which spares sorting many values."""
+        """Nearly the same, from fine bins, which spares sorting many values."""
         old, step = self.sample, self.bw / _BINS_PER_BANDWIDTH
         low, high, n = old.summary.low, old.summary.high, old.values.size
         if n < _FEWEST_TO_BIN or not 0 < high - low < n * step or self.kernel.name == "rectangular":
@@ -48,6 +48,10 @@ class Distribution:
         masses = linear_bins(old.values, old.weights, grid).masses
         masses, kept = masses / (old.n if old.weights is None else 1), masses > 0
         return replace(self, sample=Sample(Values(grid.nodes()[kept]), masses[kept], old.n))
+
+    def stretches(self, bandwidths: float) -> Floats:
+        """The ends, in rising order, of the stretches within some `bandwidths` of the values."""
+        return np.ravel(self.summarised.sample.sites.stretches(bandwidths * self.bw), "F")
 
     def log_density(self, points: Floats) -> Floats:
         """The log of the estimate."""

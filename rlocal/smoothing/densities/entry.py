@@ -19,6 +19,7 @@ from rlocal.smoothing.densities.estimation import estimate, estimate_frame
 from rlocal.smoothing.densities.observations import Weights
 from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, smoother
 
+_DROP_THEM = "Pass na_rm=True to drop them."
 _ABOUT_WEIGHTS = ("subdensity", "warnWbw")
 
 
@@ -55,8 +56,10 @@ def _of_values(
         "warnWbw": warnWbw,
     }
     if is_table(x) and as_table("x", x).shape[1] > 1:
-        na_action = "omit" if checks.flag("na_rm", na_rm) else "fail"
-        return _of_formula("~ .", x, weights=weights, na_action=na_action, **options)
+        table = as_table("x", x)
+        if not checks.flag("na_rm", na_rm) and table.isna().any(axis=None):
+            raise ValueError(f"{table.isna().any().idxmax()!r} has missing values. {_DROP_THEM}")
+        return _of_formula("~ .", table, weights=weights, **options)
     series = named_series("x", x)
     variable = as_column(str(series.name), series)
     known: Any = slice(None)
@@ -64,8 +67,7 @@ def _of_values(
         known = ~np.isnan(variable.values)
         if not checks.flag("na_rm", na_rm):
             raise ValueError(
-                f"{variable.name!r} has {counted((~known).sum(), 'missing value')}. "
-                "Pass na_rm=True to drop them."
+                f"{variable.name!r} has {counted((~known).sum(), 'missing value')}. {_DROP_THEM}"
             )
     weights = _private(weights, x, len(series))
     kept = Weights(weights, subdensity, warnWbw).of_rows(known, how.bw)
@@ -90,6 +92,8 @@ def _of_formula(
 ) -> Any:
     known = ("formula", "data", "weights", "subset", "na_action", "na_rm", *_ABOUT_WEIGHTS)
     check_keywords("density", options, (*known, *SMOOTHING_ARGUMENTS))
+    if not checks.flag("na_rm", options.pop("na_rm", True)):
+        na_action = "fail"
     options = deepcopy(options | {"bw": bw, "adjust": adjust, "kernel": kernel})
     how = smoother(**{name: options[name] for name in options if name in SMOOTHING_ARGUMENTS})
     frame = model_frame(
@@ -173,7 +177,8 @@ def density(*args: Any, **kwargs: Any) -> Any:
     Returns
     -------
     DensityFit, JointDensityFit or GroupedDensityFit
-        With fields `x`, `y`, `bw` and `n`, and methods `predict`, `cdf`, `quantile` and `sample`.
+        With fields `x`, `y`, `bw` and `n`, and methods `predict` and `cdf`. One variable also
+        has `quantile`, and an estimate without groups has `sample`.
 
     Examples
     --------

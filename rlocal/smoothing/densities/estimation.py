@@ -8,7 +8,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats, members_of
 from rlocal._support.limits import check_size
-from rlocal._support.messages import UnsupportedError, listed
+from rlocal._support.messages import UnsupportedError, concerning, listed
 from rlocal.bandwidth.rules import Values
 from rlocal.columns.column import Column
 from rlocal.columns.vectors import numeric
@@ -35,7 +35,7 @@ def estimate(
     variable = _as_number(variable)
     (bounds,) = Bounds.of_each(how.bounds, (variable,))
     sample, departures = Sample.of(variable, weights)
-    (bw,), about_bw = how.bandwidths([variable.name], [sample.summary])
+    (bw,), about_bw = _bandwidths(how, [variable.name], [sample.summary], sample.weights)
     exact = Distribution(sample, how.kernel, float(bw), bounds)
     x, y, about_curve = density_curve(exact, how.layout)
     return DensityFit(
@@ -50,6 +50,15 @@ def estimate(
     )
 
 
+def _bandwidths(
+    how: Smoother, names: list[str], columns: list[Values], weights: Floats | None
+) -> tuple[Floats, tuple[str, ...]]:
+    if weights is None or weights.all() or how.selector == "given":
+        return how.bandwidths(names, columns)
+    bws, departures = how.bandwidths(names, [Values(each.x[weights > 0]) for each in columns])
+    return bws, (*departures, "R lets rows of weight 0 set the bandwidth. rlocal leaves them out.")
+
+
 def _as_number(column: Column) -> Column:
     return replace(numeric(column), kind="numeric", levels=()) if column.is_factor else column
 
@@ -58,6 +67,7 @@ def estimate_frame(
     frame: ModelFrame, weights: Weights, how: Smoother, recipe: "partial[Any]"
 ) -> DensityFit | JointDensityFit | GroupedDensityFit:
     """Estimate what a formula asks for."""
+    weights = weights._replace(keeps_total=len(frame.predictors) == 1)
     if frame.blueprint.parsed.groups:
         return _by_group(frame, weights, how, recipe)
     return _ungrouped(frame, weights, how, recipe)
@@ -81,7 +91,9 @@ def _ungrouped(
             f"({listed(c.name for c in columns)}). Use predict() on a grid of your own."
         )
     columns = tuple(map(_as_number, columns))
-    bws, departures = how.bandwidths([c.name for c in columns], [Values(c.values) for c in columns])
+    bws, departures = _bandwidths(
+        how, [c.name for c in columns], [Values(c.values) for c in columns], kept
+    )
     kept = np.full(len(frame), 1 / len(frame)) if kept is None else kept
     bounds = Bounds.of_each(how.bounds, columns)
     return JointDensityFit(
@@ -102,11 +114,9 @@ def _by_group(
     ungrouped, fits, departures = frame.without_groups(), {}, []
     for label, rows in zip(grouping.levels, members_of(grouping.codes), strict=True):
         again = partial(_one_group, label, recipe.func, **recipe.keywords)
-        try:
+        with concerning(f"In the group {label!r} of {grouping.name!r}: "):
             fits[label] = fit = _ungrouped(
                 ungrouped.keeping(rows), weights, how.of_part(label), again
             )
-        except ValueError as error:
-            raise type(error)(f"In the group {label!r} of {grouping.name!r}: {error}") from None
         departures += [f"In the group {label!r}: {text}" for text in fit.departures]
     return GroupedDensityFit(frame, grouping, fits, departures=tuple(departures), _recipe=recipe)

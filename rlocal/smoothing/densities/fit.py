@@ -126,10 +126,6 @@ class DensityFit(Estimator, Density):
         series = as_series("newdata", newdata)
         return numeric(conform(series, self._variable)).values, series.index
 
-    def fitted(self) -> pd.Series:
-        """The density at each observation."""
-        return self.predict()
-
     def _log_density(self, newdata: Any) -> pd.Series:
         points, index = self._points(newdata)
         return pd.Series(self._exact.log_density(points), index, name="density")
@@ -149,8 +145,6 @@ class DensityFit(Estimator, Density):
             weights = weights[positions] * (weights.sum() / weights[positions].sum())
         if not holds_tuning and self._how.selector != "given":
             bw = float(self._how.bandwidths([self.data_name], [values])[0][0])
-        elif not holds_tuning and self._recipe.keywords.get("bandwidth", 0) is None:  # of bkde
-            bw = self.update(x=values.x).bw
         sample = Sample(values, weights, positions.size)
         return replace(self, _exact=replace(self._exact, sample=sample, bw=bw))
 
@@ -182,7 +176,7 @@ class DensityFit(Estimator, Density):
         drawn = sum(line.get_gid() == "density" for line in ax.lines)
         look = canvas.styled(style, color=canvas.colour(drawn), gid="density")
         ax.plot(self._variable.restored(self.x), self.y, **look)
-        if rug:
+        if checks.flag("rug", rug):
             values = self._exact.sample.values[canvas.thinned(self._exact.sample.values.size)]
             marks = self._variable.restored(values[(values >= self.x[0]) & (values <= self.x[-1])])
             ticks = {"color": look["color"], "alpha": 0.4, "transform": ax.get_xaxis_transform()}

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlocal._support.arrays import Bools
 from rlocal._support.messages import listed
 from rlocal.columns.column import Column, as_factor, conform
 from rlocal.columns.levels import label_text, match_labels
 from rlocal.columns.tables import as_table, is_table
+from rlocal.formula.blueprint import Rows
 from rlocal.formula.interactions import interact
 from rlocal.results import canvas
 from rlocal.results.base import Density, Model
@@ -100,10 +102,6 @@ class GroupedDensityFit(Model, Density):
         """The density of each row's own group or, if `newdata` has no groups, a column for each."""
         return np.exp(self._log_density(newdata))
 
-    def fitted(self) -> pd.Series:
-        """The density of each observation within its group."""
-        return self.predict()
-
     def cdf(self, newdata: Any = None) -> pd.Series | pd.DataFrame:
         """Like `predict`, for the distribution function."""
         return self._at("cdf", newdata)
@@ -118,6 +116,12 @@ class GroupedDensityFit(Model, Density):
 
     def _log_density(self, newdata: Any) -> pd.Series:
         return self._at("_log_density", newdata)
+
+    def _has_levels_of(self, rows: Rows) -> Bools:
+        grouping = grouping_of(rows.predictors, len(self.frame.blueprint.parsed.groups))
+        return np.append(match_labels(grouping.levels, self._grouping.levels) >= 0, True)[
+            grouping.codes
+        ]
 
     def _tuning(self) -> dict[str, Any]:
         return {"bw": ByPart({label: fit.bw for label, fit in self.items()}), "adjust": 1}
@@ -134,7 +138,7 @@ class GroupedDensityFit(Model, Density):
         return table.reset_index(drop=True)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
-        """Draw all the groups on one Axes. The options are those of each group's own `plot`."""
+        """Draw all the groups on one Axes. The options are each group's own, except `kind`."""
         (ax,), handles = canvas.panels(ax, 1), []
         for position, fit in enumerate(self._fits.values()):
             look: dict[str, Any] = {

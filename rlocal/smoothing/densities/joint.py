@@ -91,14 +91,6 @@ class JointDensityFit(Model, Density):
         found[inside] = self._merged.log_density(self.bw, points[inside])
         return pd.Series(found, index, name="density")
 
-    def predict(self, newdata: Any = None) -> pd.Series:
-        """The density at each row of `newdata`, or of the observations, by the exact sum."""
-        return np.exp(self._log_density(newdata))
-
-    def fitted(self) -> pd.Series:
-        """The density at each observation."""
-        return self.predict()
-
     def cdf(self, newdata: Any = None) -> pd.Series:
         """The share of the mass that is at or below each row of `newdata` in every variable."""
         (points, index), kernel = self._points(newdata), self._how.kernel

@@ -1,5 +1,6 @@
 """``bkde``, as R's KernSmooth has it."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
-from rlocal.bandwidth.rules import Values
+from rlocal.bandwidth.rules import Choice, Values
 from rlocal.bandwidth.staged_plug_in import kernsmooth_bins, kernsmooth_grid, kernsmooth_kernel
 from rlocal.columns.column import as_column
 from rlocal.columns.vectors import complete_numbers, named_series
@@ -26,6 +27,10 @@ _GAUSSIAN_REACH = 4
 
 def _reach(kernel: Kernel, sd: float) -> float:
     return sd * (_GAUSSIAN_REACH if kernel.is_gaussian else kernel.support)
+
+
+def _oversmoothed(factor: float, kernel: Kernel, values: Values) -> Choice:
+    return Choice(factor * (243 / (35 * values.x.size)) ** 0.2 * values.sd * kernel.shape_sd)
 
 
 @public()
@@ -76,16 +81,15 @@ def bkde(
     values, (shape, factor) = Values(complete_numbers("x", series)), kernsmooth_kernel(kernel)
     n, truncate = values.x.size, checks.flag("truncate", truncate)
     if bandwidth is not None and n:
-        half_width = checks.positive("bandwidth", bandwidth) * (
-            factor if checks.flag("canonical", canonical) else 1
-        )
+        scale = factor if checks.flag("canonical", canonical) else 1
+        how = smoother(sd := checks.positive("bandwidth", bandwidth) * scale * shape.shape_sd)
     elif n < 2 or not values.sd:
         raise ValueError(
             "x needs two different values to choose a bandwidth from. Give bandwidth=."
         )
     else:
-        half_width = factor * (243 / (35 * n)) ** 0.2 * values.sd
-    sd = half_width * shape.shape_sd
+        rule = partial(_oversmoothed, factor, shape)
+        how, sd = replace(smoother(), bw="oversmoothed", rule=rule), rule(values).bw
     grid = kernsmooth_grid(
         gridsize, range_x, values.low - _reach(shape, sd), values.high + _reach(shape, sd)
     )
@@ -113,7 +117,7 @@ def bkde(
     if not (is_whole and is_fine(grid.step, shape, sd)):
         curve = checked_curve(exact, points, binned, grid.step, can_refine=gridsize is None)
     warn_differs(curve.departures)
-    how, recipe = smoother(sd), partial(bkde, x=series, **options)
+    recipe = partial(bkde, x=series, **options)
     variable = as_column(str(series.name), series)
     return DensityFit(
         curve.x, curve.y, exact, how, variable, None, departures=curve.departures, _recipe=recipe

@@ -154,6 +154,7 @@ class Weights(NamedTuple):
     values: Any = None
     subdensity: Any = False
     warnWbw: Any = True
+    keeps_total: bool = True  # as R does, for the forms that it has
 
     def of_rows(self, rows: Any, bw: Any) -> Floats | None:
         """The weights of some rows. As in R, if all of them summed to 1 then these do too."""
@@ -161,14 +162,17 @@ class Weights(NamedTuple):
             return None
         every = as_numbers("weights", self.values)
         kept, total = as_weights("weights", every[rows], every[rows].size), np.nansum(every)
-        if abs(total - 1) < 1.5e-8:
+        is_subdensity = checks.flag("subdensity", self.subdensity)
+        if not (self.keeps_total or is_subdensity):
+            kept = kept / kept.sum()
+        elif abs(total - 1) < 1.5e-8:
             kept = kept if abs(kept.sum() - total) < 1e-12 else kept / kept.sum()
-        elif not checks.flag("subdensity", self.subdensity):
+        elif not is_subdensity and abs(kept.sum() - 1) >= 1.5e-8:
             warn(
                 f"weights sum to {kept.sum():g}, and so will the area under the curve, as in R. "
                 "Divide them by their sum for a true density, or pass subdensity=True."
             )
-        if isinstance(bw, str) and np.ptp(kept) and checks.flag("warnWbw", self.warnWbw):
+        if isinstance(bw, str) and np.ptp(kept[kept > 0]) and checks.flag("warnWbw", self.warnWbw):
             warn(
                 f"bw={bw!r} ignores the weights, as in R. Give a number as the bandwidth, "
                 "or pass warnWbw=False."

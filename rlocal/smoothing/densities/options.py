@@ -1,6 +1,6 @@
 """The arguments of `density` that say how to smooth, checked once."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,10 +12,11 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import listed, shown
-from rlocal.bandwidth.rules import Values
+from rlocal._support.messages import concerning, listed, shown
+from rlocal.bandwidth.rules import Choice, Values
 from rlocal.bandwidth.selectors import SELECTORS, select
 from rlocal.columns.column import as_column
+from rlocal.columns.tables import by_name
 from rlocal.kernels import KERNELS, Kernel
 from rlocal.smoothing.densities.curve import MOST_POINTS, Layout
 
@@ -35,6 +36,7 @@ class Smoother:
     adjust: float
     layout: Layout
     bounds: Any = None
+    rule: Callable[[Values], Choice] | None = None  # a selector that `density` does not offer
 
     @property
     def selector(self) -> str:
@@ -62,10 +64,8 @@ class Smoother:
         bws, departures = [], []
         for name, values in zip(names, columns, strict=True):
             about = f"For {name!r}: " if len(names) > 1 else ""
-            try:
-                choice = select(SELECTORS[self.bw], values)
-            except ValueError as error:
-                raise ValueError(f"{about}{error}") from None
+            with concerning(about):
+                choice = select(self.rule or SELECTORS[self.bw], values)
             if choice.bw == 0:
                 raise ValueError(
                     f"{about}bw={self.bw!r} gives 0, because the interquartile range (IQR) is 0. "
@@ -152,8 +152,7 @@ def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
         return checks.option(name, value, SELECTORS)
     full_width = 4 if kernel.is_gaussian else 2 * kernel.support
     divisor = full_width if name == "width" else 1
-    if isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex):
-        value = value.to_dict()
+    value = by_name(value)
     if isinstance(value, Mapping):
         return {str(key): checks.positive(name, each) / divisor for key, each in value.items()}
     if pd.api.types.is_list_like(value):

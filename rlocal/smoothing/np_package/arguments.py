@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
+from rlocal._support.interface import check_keywords
 from rlocal._support.messages import UnsupportedError, counted, listed, shown
 from rlocal.bandwidth.merged import MergedRows
-from rlocal.columns.tables import as_table
+from rlocal.columns.tables import as_table, by_name
 from rlocal.columns.vectors import as_numbers
 from rlocal.formula.frame import ModelFrame
 from rlocal.smoothing.np_package.bandwidths import Bandwidths
@@ -61,22 +61,21 @@ def about_unused_levels(frame: ModelFrame) -> list[str]:
     ]
 
 
-def checked_bandwidths(bws: Any, data: MergedRows) -> Floats:
+def checked_bandwidths(bws: Any, data: MergedRows, name: str = "bws") -> Floats:
     """Read ``bws=``: an earlier result, numbers in the formula's order, or numbers by name."""
     names = [axis.name for axis in data.axes]
     if isinstance(bws, Bandwidths):
         same_names = sorted(bws.xnames) == sorted(names)
         bws = dict(zip(bws.xnames, bws.bw, strict=True)) if same_names else bws.bw
-    if isinstance(bws, Mapping) or (isinstance(bws, pd.Series) and bws.index.dtype.kind == "O"):
+    if isinstance(bws := by_name(bws), Mapping):
         if sorted(bws.keys()) != sorted(names):
-            raise ValueError(f"bws names {listed(bws.keys())}. Name exactly {listed(names)}.")
-        bws = [bws[name] for name in names]
-    values = as_numbers("bws", bws).copy()
+            raise ValueError(f"{name} names {listed(bws.keys())}. Name exactly {listed(names)}.")
+        bws = [bws[each] for each in names]
+    values = as_numbers(name, bws).copy()
     if values.size != len(names):
         raise ValueError(
-            f"bws={shown(bws)} has {counted(values.size, 'value')}. "
-            f"Give one for each variable, in the order {listed(names)}, or pass bws=None "
-            "to choose them."
+            f"{name}={shown(bws)} has {counted(values.size, 'value')}. "
+            f"Give one for each variable, in the order {listed(names)}, or leave it out."
         )
     for j, (axis, bw) in enumerate(zip(data.in_order, values[data.order].tolist(), strict=True)):
         if data.counts_neighbours(axis):
@@ -90,7 +89,9 @@ def checked_bandwidths(bws: Any, data: MergedRows) -> Floats:
         else:
             is_valid, needed = 0 <= bw <= axis.unit * (1 + 1e-6), f"from 0 to {axis.unit:.4g}"
         if not is_valid:
-            raise ValueError(f"bws gives {axis.name!r} the bandwidth {bw:g}. It must be {needed}.")
+            raise ValueError(
+                f"{name} gives {axis.name!r} the bandwidth {bw:g}. It must be {needed}."
+            )
     return values
 
 
@@ -127,3 +128,23 @@ def refit_arguments(chosen: Bandwidths, given: Any) -> dict[str, Any]:
         name: v for name, v in chosen._recipe.keywords.items() if name != "bandwidth_compute"
     }
     return arguments | ({"bws": chosen.bw} if isinstance(given, Bandwidths) else {})
+
+
+def with_bandwidths_named(
+    args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Np's first argument is `bws`, even where it is a formula."""
+    if args and not isinstance(args[0], str):
+        args, kwargs = args[1:], {"bws": args[0], **kwargs}
+    if isinstance(kwargs.get("bws"), str):
+        kwargs["formula"] = kwargs.pop("bws")
+    return args, kwargs
+
+
+def check_options(
+    name: str, options: dict[str, Any], settings: tuple[str, ...], *others: str
+) -> None:
+    """Reject what is not among the `settings`. The `others` are only offered as spellings."""
+    check_keywords(name, options, (*settings, *others))
+    for keyword in options.keys() - set(settings):
+        raise TypeError(f"{name}() takes either a formula or {keyword}=. Give only one.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
+from rlocal._support.interface import call_form, has_formula, with_arguments_of
 from rlocal._support.messages import UnsupportedError, shown, warn, warn_differs
 from rlocal.bandwidth.axes import KernelTypes, np_axes
 from rlocal.bandwidth.criteria import Optimum
@@ -90,7 +90,7 @@ _SETTINGS = tuple(signature(find_bandwidths).parameters)
 def _select(
     formula: str, data: Any = None, bwmethod: str = "cv.ml", *more: Any, **options: Any
 ) -> Any:
-    check_keywords("npudensbw", options, (*_SETTINGS, "dat"))
+    arguments.check_options("npudensbw", options, _SETTINGS, "dat")
     bws = find_bandwidths(formula, data, bwmethod, *more, **options)
     warn_differs(bws.departures)
     return bws
@@ -105,7 +105,7 @@ def _fit(
     newdata: Any = None,
     **options: Any,
 ) -> NpDensityFit:
-    check_keywords("npudens", options, (*_SETTINGS, "tdat", "edat", "newdata"))
+    arguments.check_options("npudens", options, _SETTINGS, "tdat", "edat", "newdata")
     edat = arguments.one_of("edat", edat, newdata)
     chosen, departures = arguments.bandwidths_for(find_bandwidths, formula, data, bws, options)
     rows = None if edat is None else chosen.frame.blueprint.apply(edat, allow_empty_levels=True)
@@ -199,10 +199,7 @@ def npudens(*args: Any, **kwargs: Any) -> NpDensityFit:
     >>> fit.predict({"Sepal.Length": 5, "Species": ["setosa", "virginica"]}).round(2).tolist()
     [0.37, 0.02]
     """
-    if args and not isinstance(args[0], str):
-        args, kwargs = args[1:], {"bws": args[0], **kwargs}
-    if isinstance(kwargs.get("bws"), str):  # np's first argument is bws, even for a formula
-        kwargs["formula"] = kwargs.pop("bws")
+    args, kwargs = arguments.with_bandwidths_named(args, kwargs)
     if not has_formula(args, kwargs):
         bws = kwargs.get("bws")
         if isinstance(bws, DensityBandwidths) and "tdat" not in kwargs:

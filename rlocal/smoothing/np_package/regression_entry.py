@@ -6,7 +6,7 @@ from inspect import signature
 from typing import Any
 
 from rlocal._support import checks
-from rlocal._support.interface import call_form, check_keywords, has_formula, with_arguments_of
+from rlocal._support.interface import call_form, has_formula, with_arguments_of
 from rlocal._support.messages import shown, warn_differs
 from rlocal.formula.frame import as_formula_and_data
 from rlocal.smoothing.np_package import arguments
@@ -24,7 +24,7 @@ def _found(*args: Any, **kwargs: Any) -> RegressionBandwidths:
 
 
 def _select(formula: str, data: Any = None, regtype: str = "lc", *more: Any, **options: Any) -> Any:
-    check_keywords("npregbw", options, (*_SETTINGS, "xdat", "ydat"))
+    arguments.check_options("npregbw", options, _SETTINGS, "xdat", "ydat")
     bws = _found(formula, data, regtype, *more, **options)
     warn_differs(bws.departures)
     return bws
@@ -41,11 +41,12 @@ def _fit(
     residuals: bool = False,
     **options: Any,
 ) -> RegressionFit:
-    check_keywords("npreg", options, (*_SETTINGS, "gradients", "exdat", "txdat", "tydat"))
+    arguments.check_options("npreg", options, _SETTINGS, "gradients", "exdat", "txdat", "tydat")
     gradients, exdat = (
         checks.flag("gradients", gradients),
         arguments.one_of("exdat", exdat, newdata),
     )
+    checks.flag("residuals", residuals)  # they are always there
     chosen, departures = arguments.bandwidths_for(_found, formula, data, bws, options)
     rows = None if exdat is None else chosen.frame.blueprint.apply(exdat)
     mean, error, at_rows = chosen._regression.estimates(chosen.frame if rows is None else rows)
@@ -160,10 +161,7 @@ def npreg(*args: Any, **kwargs: Any) -> RegressionFit:
     >>> fit.predict({"times": [10, 20]}).round(1).tolist()
     [-3.1, -106.4]
     """
-    if args and not isinstance(args[0], str):
-        args, kwargs = args[1:], {"bws": args[0], **kwargs}
-    if isinstance(kwargs.get("bws"), str):  # np's first argument is bws, even for a formula
-        kwargs["formula"] = kwargs.pop("bws")
+    args, kwargs = arguments.with_bandwidths_named(args, kwargs)
     if not has_formula(args, kwargs):
         bws = kwargs.get("bws")
         if isinstance(bws, RegressionBandwidths) and "txdat" not in kwargs and len(args) < 2:

@@ -171,12 +171,13 @@ class _Fitter:
     @cached_property
     def _sites(self) -> tuple[Floats, Floats, Floats]:
         """Positions above the grid's start, counts and means, merged too finely to matter."""
-        low, high, h = self.grid.low, self.grid.high, float(self.h.min())
+        low, high = self.grid.low, self.grid.high
+        h = min(float(self.h.min()), (high - low) / 50)  # or a wide kernel would merge all the rows
         if self.y.size:
             return _merged(self.x, self.y, low, (_BINS if self.x.size > _MANY else _FINE_BINS) / h)
         size = int((high - low) * _BINS / h) + 2
         remedy = "Give a larger bandwidth, or use density()"
-        check_size(size, f"bandwidth={h:g} needs {{}} bins", remedy, MOST_POINTS)
+        check_size(size, f"bandwidth={self.h.min():g} needs {{}} bins", remedy, MOST_POINTS)
         fine = Grid(low, high, size)
         heights = linear_bins(self.x, None, fine).masses / (self.n * fine.step)
         return fine.nodes() - low, np.ones(size), heights
