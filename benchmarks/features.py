@@ -26,6 +26,7 @@ X, BY_X = ["x1", "x2", "x3"], "x1 + x2 + x3"
 R_MATRICES = """x <- as.matrix(d[startsWith(names(d), 'x')])
 new <- d[seq(1, nrow(d), 5), ]
 q <- x[seq(1, nrow(d), 5), ]"""
+R_TEXT = "d$f <- as.character(d$f); d$g <- as.character(d$g)"  # where R can take text too
 TIES = 0.5  # peers take exactly k of the tied rows, or draw lots among tied votes
 
 
@@ -58,7 +59,8 @@ def on_matrices(name, sizes, ours, r, **more):
 
 
 def on_tables(name, sizes, ours, r="", prepare=with_new, **more):
-    return Feature(name, sizes, lambda t: ours(*t), r, prepare=prepare, r_setup=R_MATRICES, **more)
+    more.setdefault("r_setup", R_MATRICES)
+    return Feature(name, sizes, lambda t: ours(*t), r, prepare=prepare, **more)
 
 
 def knn_means(d, new):
@@ -321,6 +323,7 @@ FEATURES = [
         (1e4, 1e6),
         lambda d: rl.density("~ x1 | f", d).bw,
         "sapply(split(d$x1, d$f), function(x) density(x)$bw)",
+        r_setup=R_TEXT,
     ),
     of_vector(
         "density, predict",
@@ -421,6 +424,7 @@ FEATURES = [
         (1e4, 5e5),
         lambda d, new: rl.naive_bayes("g ~ x1 + m + f", d, kernel=True).predict(new, "prob"),
         "predict(naive_bayes(g ~ x1 + m + f, d, usekernel = TRUE), new, 'prob')",
+        r_setup=f"{R_TEXT}; {R_MATRICES}",
         tolerance=1e-4,
     ),
     on_tables("kda", (2e3, 2e4), lambda d, new: MODELS["kda"][0](d).predict(new, "prob")),
@@ -549,8 +553,8 @@ FEATURES = [
         "table",
         (1e4, 1e6),
         lambda d: rl.table(d["f"], d["g"]),
-        "table(f, g)",
-        r_setup="f <- as.character(d$f); g <- as.character(d$g)",
+        "table(d$f, d$g)",
+        r_setup=R_TEXT,
         peers={"pandas": lambda d: d.groupby(["f", "g"]).size().unstack()},
     ),
 ]

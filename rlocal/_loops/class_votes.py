@@ -21,7 +21,8 @@ TOLERANCE = 1e-4  # on squared distances
 class Batch(NamedTuple):
     """Queries, with the row that each leaves out (or -1) and what the index found.
 
-    `room` is how many rows the list of candidates holds at first: in R, 2k - 1.
+    `limits` are where ties with the k-th end. `room` is how many rows the list of candidates holds
+    at first: in R, 2k - 1.
     """
 
     points: Points
@@ -29,47 +30,44 @@ class Batch(NamedTuple):
     own: Ints
     nearest: Ints
     has_ties: Array
+    limits: Floats
     room: int
 
 
 @step
 def _shortlist(
-    points: Points,
-    query: Floats,
-    own: int,
-    k: int,
-    room: int,
-    run: Floats,
-    distances: Floats,
-    rows: Ints,
-) -> tuple[int, int]:
-    """The rows within the tolerance of the k-th, and the room that R would need to find them.
+    batch: Batch, q: int, limit: float, run: Floats, distances: Floats, rows: Ints
+) -> tuple[int, int, bool]:
+    """The rows within the tolerance of the k-th, the room that R would need, and if any was lost.
 
-    R keeps a sorted list with `room` for some rows, and makes more room only for an exact tie
-    with the k-th. Which near ties survive therefore depends on the order of all the rows.
+    R keeps a sorted list, and makes more room only for an exact tie with the k-th. Which near ties
+    survive therefore depends on the order of all the rows, even those beyond the first `limit`.
     """
-    size, limit, added = 0, np.inf, 0
+    points, query, k = batch.points, batch.queries[q], batch.nearest.shape[1]
+    size, room, has_lost = 0, batch.room, False
     for start in range(0, points.rows.size, lanes.WIDTH):
         found = to_run(points.norm, points.columns, start, query, limit)
-        if not lanes.at_most(found, lanes.spread(limit)):
-            continue
-        lanes.store(run, 0, found)
-        for i in range(min(lanes.WIDTH, points.rows.size - start)):
-            if run[i] > limit or start + i == own:
+        near = lanes.at_most(found, lanes.spread(limit))
+        near &= (1 << min(lanes.WIDTH, points.rows.size - start)) - 1
+        if near:
+            lanes.store(run, 0, found)
+        while near:
+            i = lanes.lowest_bit(near)
+            near &= near - 1
+            if run[i] > limit or start + i == batch.own[q]:
                 continue
             gap = size
             while gap and distances[gap - 1] > run[i]:
                 distances[gap], rows[gap] = distances[gap - 1], rows[gap - 1]
                 gap -= 1
             distances[gap], rows[gap] = run[i], start + i
-            if size == room and distances[size] == distances[k - 1]:
-                room, added = room + 1, added + 1
-            size = min(size + 1, room)
+            room += size == room and distances[size] == distances[k - 1]
+            size, has_lost = min(size + 1, room), has_lost or size == room
             if size >= k:
-                limit = distances[k - 1] * (1 + TOLERANCE)
+                limit = min(limit, distances[k - 1] * (1 + TOLERANCE))
     while distances[size - 1] > limit:
         size -= 1
-    return size, max(2 * k - 1 + added, size)
+    return size, max(2 * k - 1 + room - batch.room, size), has_lost
 
 
 @step
@@ -96,9 +94,9 @@ def _voters(
         for j in range(k):
             rows[j] = batch.nearest[q, j]
         return k, 2 * k - 1
-    size, room = _shortlist(
-        batch.points, batch.queries[q], batch.own[q], k, batch.room, run, distances, rows
-    )
+    size, room, has_lost = _shortlist(batch, q, batch.limits[q], run, distances, rows)
+    if has_lost:  # only then can the rows that are further off have made a difference
+        size, room, _ = _shortlist(batch, q, np.inf, run, distances, rows)
     if use_all:
         return size, room
     _thin_to_k(state, k, size, distances, rows)

@@ -90,6 +90,8 @@ def mapped(
     task: Callable[[Item], Answer], items: Sequence[Item], in_threads: bool = True
 ) -> list[Answer]:
     """The answers of `task`, in the order of the items."""
+    if len(items) < 2:
+        return [task(item) for item in items]
     answers: dict[int, Answer] = {}
     for_each(lambda at: answers.update({at: task(items[at])}), range(len(items)), in_threads)
     return [answers[at] for at in range(len(items))]
@@ -98,6 +100,9 @@ def mapped(
 def for_blocks(task: Callable[[slice], object], length: int, cost_each: float) -> None:
     """Run `task` on slices that cover ``range(length)``, given each item's cost in nanoseconds."""
     cost = length * cost_each
+    if length and cost < 2 * _WORTH_A_THREAD:
+        task(slice(0, length))
+        return
     for_balance = min(cost // (_WORTH_A_TASK * WORKERS), 4) * WORKERS
     count = int(max(min(cost / _WORTH_A_THREAD, WORKERS), for_balance, cost / _LONGEST_TASK, 1))
     for_each(task, blocks(length, -(-length // count)))

@@ -12,7 +12,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats, Ints, read_only
-from rlocal._support.frozen import Portable
+from rlocal._support.frozen import Portable, PortablePartial
 from rlocal._support.interface import check_keywords
 from rlocal._support.limits import check_size
 from rlocal._support.messages import did_you_mean, listed, shown
@@ -145,8 +145,7 @@ class UserFunction(Statistic):
         t0, names = self.original()
         is_random = not np.array_equal(before.state, stream.state)
         check_room(scheme.count, t0.size)
-        is_plain = self.stype == "i" and not self.n_extra
-        work = partial(_checked, self._call if is_plain else self._of_resample, names)
+        work = partial(_checked, self._for_resamples(), names)
         t = np.array(runner.map(work, arguments, scheme.count, "replicate"))
         return Outcome(t0, t.reshape(scheme.count, -1), names, is_random)
 
@@ -171,6 +170,12 @@ class UserFunction(Statistic):
             return counts
         labels = self.strata.labels
         return counts / np.bincount(labels, counts)[labels].clip(min=1)
+
+    def _for_resamples(self) -> Callable[[Any], Any]:
+        """An array is read-only already, so the user's function needs nothing in between."""
+        if self.stype == "i" and not self.n_extra and isinstance(self.data, np.ndarray):
+            return PortablePartial(self.parts["function"], self.data, **self.parts["extra"])
+        return self._of_resample
 
     def _of_resample(self, resample: Any) -> Any:
         if self.stype == "d":

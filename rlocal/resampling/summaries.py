@@ -110,13 +110,14 @@ class Spreads(OfCounts):
         self.n, self.kind = columns.shape[1], kind
         self.gaps = columns - np.median(columns, axis=1, keepdims=True)
         check_size(len(columns) * (kind == "cor"), "data has {} columns", "Correlate fewer", 1000)
+        self.typical = np.median(abs(self.gaps), axis=1, keepdims=True)
         self.pairs = list(combinations(range(len(columns)), 2)) if kind == "cor" else []
         self.names = [f"{names[a]}, {names[b]}" for a, b in self.pairs] or names
 
     def _from_products(self, products: Any, size: int) -> Floats:
         squares = np.array([products(j, j) for j in range(len(self.gaps))]).clip(min=0)
         # What rounding leaves of a constant resample's spread.
-        squares[squares < 1e-28 * size * np.median(abs(self.gaps), axis=1, keepdims=True) ** 2] = 0
+        squares[squares < 1e-28 * size * self.typical**2] = 0
         if not self.pairs:
             return (squares.T / (size - 1)) ** (0.5 if self.kind == "sd" else 1)
         lengths = np.sqrt(np.where(squares > 0, squares, np.nan))

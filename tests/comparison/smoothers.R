@@ -76,12 +76,13 @@ problems$loess <- function() {
     weights = if (is.null(family)) maybe(runif(nrow(d), 0.5, 2), 0.2), span = maybe(runif(1, 0.4, 1), 0.6),
     degree = maybe(1), family = family, surface = maybe("direct")
   )
-  # How far R's own answer moves when the data change in their last digits.
+  # How far R's own answer moves with the order of the rows and their last digits.
   answer <- function(rows) {
     fit[[3]] <- rows
+    fit$weights <- NULL
     suppressWarnings(unlist(predict(eval(fit, held), d[1:12, ], se = TRUE)[1:2]))
   }
   rows <- eval(fit[[3]], held)
-  moved <- tryCatch(answer(rows * (1 + 1e-15)) / answer(rows) - 1, error = function(e) 0)
+  moved <- tryCatch(replicate(3, answer(rows[sample(nrow(rows)), ] * (1 + 1e-15))) / answer(rows) - 1, error = function(e) 0)
   problem(call_to("predict", fit, d[1:12, ], se = TRUE), fields("fit", "se.fit"), wobble = max(abs(moved), 0, na.rm = TRUE))
 }

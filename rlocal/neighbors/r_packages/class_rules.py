@@ -118,11 +118,12 @@ class ClassRules:
                 distances, rows = index.nearest_others(own, width, raw=True)
             else:
                 (distances, rows), own = index.nearest(points[block], width, raw=True), 0 * own - 1
-            has_ties = distances[:, -1] <= distances[:, k - 1] * (1 + TOLERANCE)
+            limits = distances[:, k - 1] * (1 + TOLERANCE)
+            has_ties = distances[:, -1] <= limits
             replayed = index.data.size * max(has_ties.mean(), 1e-6)
             for part in blocks(len(rows), int(_LONGEST_REPLAY / replayed)):
                 at = slice(block.start + part.start, block.start + part.stop)
-                found = rows[part, :k], has_ties[part]
+                found = rows[part, :k], has_ties[part], limits[part]
                 yield at, Batch(self._in_row_order, points[at], own[part], *found, room)
 
 
