@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
 
 import rlocal as rl
 from tests.neighbors import definitions
@@ -59,7 +60,11 @@ def _kknn_weights(distances, k, kernel, dimension):
     """Of the k nearest rows, in their order."""
     if kernel == "optimal":
         return definitions.weights(np.arange(k + 1.0), k, kernel, dimension=dimension)[:k]
-    scaled = distances[: k + (kernel != "rank")] / (distances[k] or 1)
+    if kernel == "rank":
+        return (
+            k + 1 - rankdata(np.cumsum(np.diff(distances[:k], prepend=0) > 1e-12 * distances[:k]))
+        )
+    scaled = distances[: k + 1] / (distances[k] or 1)
     return definitions.weights(scaled, k, kernel)[:k]
 
 
@@ -96,8 +101,8 @@ def train_kknn(case, found):
     )
     for own, predicted in zip(distances, found.fitted_values.iloc[:, -1], strict=True):
         rows = own.argsort(kind="stable")[: k + 1]
-        gaps = np.diff(own[rows])
-        if ((gaps > 0) & (gaps < 1e-5 * own[rows[-1]])).any():
+        are_apart = np.diff(points[rows], axis=0).any(axis=1)
+        if (are_apart & (np.diff(own[rows]) < 1e-5 * own[rows[-1]])).any():
             continue
         weights = _kknn_weights(own[rows], k, options["kernel"], data.shape[1] - 1)
         shares = (

@@ -35,6 +35,7 @@ problems$npudens <- function() {
   problem(at_bandwidths("npudens", x, tdat = x, edat = maybe(moved(x), 0.5)), fields("dens"))
 }
 problems$npregbw <- function() {
+  npseed(42)
   x <- mixed(70)
   problem(call_to("npregbw",
     xdat = x, ydat = response(x), regtype = pick("lc", "ll"), bwmethod = maybe("cv.aic"),
@@ -42,6 +43,7 @@ problems$npregbw <- function() {
   ), fields("bw"))
 }
 problems$npudensbw <- function() {
+  npseed(42)
   x <- mixed(70)
   # A spike on each tied value is no answer, so it counts as a failure of R's.
   unless_spiked <- function(bws) {

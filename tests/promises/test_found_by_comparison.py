@@ -39,3 +39,10 @@ def test_an_empty_part_in_multiedit_is_pointed_out():
     seed = next(seed for seed in range(10**4) if not rl.sample(2, 10, True, seed=seed).any())
     with pytest.warns(rl.DiffersFromRWarning, match="A part is empty"):
         assert rl.multiedit(x, x > 4, V=2, I=1, trace=False, seed=seed).size == 10
+
+
+def test_two_close_rows_are_not_merged_in_an_exact_local_polynomial():
+    x, y = np.array([0, 0.004, 0.6, 50]), np.array([1.0, 2, 0, 0])
+    with pytest.warns(rl.DiffersFromRWarning):
+        fit = rl.locpoly(x, y, degree=2, bandwidth=1, gridsize=51)
+    assert_allclose(fit.y[:3], np.polyval(np.polyfit(x[:3], y[:3], 2), fit.x[:3]), 1e-6)

@@ -21,7 +21,7 @@ from rlocal.smoothing.scatterplots.points import Points, SmoothCurve
 
 _HIGHEST_DEGREE = 10
 _EXACT_REACH = 12  # bandwidths
-_FINE_BINS, _BINS, _MANY = 100, 20, 10_000  # to a bandwidth: for a few rows, and for many
+_BINS = 20  # to a bandwidth
 # R's curve needs no check with steps this short and this many rows for each coefficient nearby.
 _SAFE_STEP, _SAFE_ROWS = 0.2, 50
 
@@ -174,7 +174,8 @@ class _Fitter:
         low, high = self.grid.low, self.grid.high
         h = min(float(self.h.min()), (high - low) / 50)  # or a wide kernel would merge all the rows
         if self.y.size:
-            return _merged(self.x, self.y, low, (_BINS if self.x.size > _MANY else _FINE_BINS) / h)
+            # Among few rows, two that are close can still be what determines a fit.
+            return _merged(self.x, self.y, low, max(_BINS, 1e9 / self.x.size**2) / h)
         size = int((high - low) * _BINS / h) + 2
         remedy = "Give a larger bandwidth, or use density()"
         check_size(size, f"bandwidth={self.h.min():g} needs {{}} bins", remedy, MOST_POINTS)
