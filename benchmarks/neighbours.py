@@ -164,7 +164,7 @@ WORKLOADS = [
              "R train.kknn", "train.kknn(y ~ ., d, 50)$MISCLASS", 100),
     Workload("Gower: 2e4 x 10 mixed, 2e3 queries", partial(mixed_columns, 22_000), gower,
              "R gower_topn",
-             "gower::gower_topn(d[-(1:20000), 1:10], d[1:20000, 1:10], n = 10)[[2]]", 30),
+             "c(gower::gower_topn(d[-(1:20000), 1:10], d[1:20000, 1:10], n = 10)[[2]])", 30),
     *(Workload(PROJECTION, curved_sheet, partial(by_index, "projection"), *peer, check=check_recall)
       for peer in [("exact search", partial(by_index, "auto"), 3), ("hnswlib", hnswlib_search, 2),
                    ("pynndescent", pynndescent_search, 2)]),

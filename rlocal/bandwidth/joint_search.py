@@ -67,9 +67,8 @@ class ManyBandwidths:
             least = min(value for value, _ in descents)
             winner = next(i for i, (value, _) in enumerate(descents) if value <= least + 1e-6)
             best = self._descend(self._after_jumps(*descents[winner]), 1e-14)[1]
-        return Optimum(
-            self.criterion.data.bandwidths(self._rates(best)[0]), min(winner + 1, n_starts)
-        )
+        bws = self.criterion.data.bandwidths(self._rates(best)[0])
+        return Optimum(bws, min(winner + 1, n_starts))
 
     def _scouted(self, descents: list[tuple[float, Floats]]) -> list[Floats]:
         """On few rows the criterion is rugged, so the best of many scattered points get a try."""
@@ -77,7 +76,7 @@ class ManyBandwidths:
             return []
         best, random = min(descents, key=lambda found: found[0])[1], np.random.default_rng(0)
         shape = _SCOUTS * best.size, best.size
-        far = map(self._coordinates, random.uniform(size=shape) ** 1.5)
+        far = map(self._coordinates, random.uniform(size=shape) ** 1.5)  # narrow ones most
         near = np.clip(best + random.normal(0, 0.5, shape), *self.bounds)
         faint = (
             np.where(np.arange(best.size) == j, math.log(_OFFSET + ratio), best)

@@ -42,11 +42,8 @@ class Predictor:
         if newdata is None:
             return cls(fit, fit._training_data(), wants_shares)
         if isinstance(fit, Model) and not isinstance(fit, Density):
-            return cls(
-                fit,
-                as_table("newdata", fit.frame.blueprint.with_names(newdata)).copy(),
-                wants_shares,
-            )
+            table = as_table("newdata", fit.frame.blueprint.with_names(newdata))
+            return cls(fit, table.copy(), wants_shares)
         read = as_table if is_table(newdata) or np.ndim(newdata) == 2 else as_series
         return cls(fit, read("newdata", newdata).copy(), wants_shares)
 
@@ -60,13 +57,11 @@ class Predictor:
 
     def _rows_at(self, at: Ints) -> Any:
         """Typed already, where a refit would type them the same."""
-        if (
-            self._typed is None
-            or self.fit.frame.blueprint.learns
-            or self.fit.frame.blueprint.parsed.groups
-        ):
-            return self.newdata.iloc[at]
-        return self._typed.take(at)
+        if self._typed is not None:
+            blueprint = self.fit.frame.blueprint
+            if not (blueprint.learns or blueprint.parsed.groups):
+                return self._typed.take(at)
+        return self.newdata.iloc[at]
 
     def _predicted(self, model: Any, at: Ints) -> pd.Series | pd.DataFrame:
         rows = self._rows_at(at)
@@ -99,12 +94,9 @@ class Predictor:
                 usable = refit._has_levels_of(self._typed)[at]
             if usable.any():
                 found = self._predicted(refit, at[usable])
-                if found.ndim == 2 and not found.columns.equals(
-                    columns
-                ):  # a class or group is lost
-                    found = found.reindex(
-                        columns=columns, fill_value=0 if refit._classifies else np.nan
-                    )
+                if found.ndim == 2 and not found.columns.equals(columns):
+                    of_lost_level = 0 if refit._classifies else np.nan
+                    found = found.reindex(columns=columns, fill_value=of_lost_level)
                 values[usable] = self._as_numbers(found)
         return values
 

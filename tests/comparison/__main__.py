@@ -71,7 +71,8 @@ def main():
         counts = sum(pool.map(partial(judged, options), families), Counter())
     print(table := as_markdown(counts))
     if options.write:
-        PAGE.write_text(PAGE.read_text("utf-8").partition("| Function |")[0] + table, "utf-8")
+        text, heading, _ = PAGE.read_text("utf-8").partition("## Counts\n")
+        PAGE.write_text(f"{text}{heading}\n{table}", "utf-8")
     return any(outcome == FAULT for _, outcome in counts)
 
 

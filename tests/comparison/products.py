@@ -128,13 +128,6 @@ def npregbw(case, found, _=None):
     ours = regression_criterion(options, found.bw)
     scale = 1 if options.get("bwmethod") == "cv.aic" else abs(found.fval)
     assert np.isnan(ours) or abs(found.fval - ours) <= 1e-6 * scale, (found.fval, ours)
-    if any("far from all the others" in text for text in found.departures):
-        # Extrapolating to such a row makes needles in the criterion, so any optimum will do.
-        nearby = (
-            found.bw * np.where(found.tidy()["lambda_max"].isna(), c, 1) for c in (0.999, 1.001)
-        )
-        assert not any(regression_criterion(options, bws) < ours - 1e-6 * scale for bws in nearby)
-        return
     theirs = regression_criterion(options, floats(case.expected["bw"])) if case.expected else np.nan
     # With one regressor, another optimum must be over 1% better to displace a local one.
     is_elsewhere = (
@@ -142,12 +135,13 @@ def npregbw(case, found, _=None):
         and case.expected
         and not 0.9 < found.bw[0] / case.expected["bw"][0] < 1.1
     )
-    assert not found.fval > theirs + (0.01 if is_elsewhere else 1e-6) * scale, (
-        found.fval,
-        theirs,
-        found.bw,
-        case.expected,
-    )
+    if found.fval > theirs + (0.01 if is_elsewhere else 1e-6) * scale:
+        # Extrapolating to a far row makes needles in the criterion, so there any optimum will do.
+        assert any("far from all the others" in text for text in found.departures), theirs
+        is_numeric = found.tidy()["lambda_max"].isna()
+        for factor in (0.999, 1.001):
+            nearby = regression_criterion(options, found.bw * np.where(is_numeric, factor, 1))
+            assert not nearby < ours - 1e-6 * scale
 
 
 def density_criterion(options, bws):

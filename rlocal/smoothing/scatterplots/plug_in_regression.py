@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, stable_order
+from rlocal._support.arrays import Bools, Floats, Ints, ranges, stable_order
 from rlocal._support.interface import public
 from rlocal._support.messages import counted, shown, warn_differs
 from rlocal.bandwidth.staged_plug_in import kernsmooth_grid
@@ -115,42 +115,32 @@ def _share(name: str, value: Any) -> float:
 
 def _by_quartics(x: Floats, y: Floats, most_blocks: int) -> tuple[float, float, list[str]]:
     """The residual variance, the mean product of derivatives 2 and 4, and any departure from R."""
-    runs = {
-        count: np.append(np.arange(count) * (x.size // count), x.size)
-        for count in range(1, most_blocks + 1)
-    }
-    starts, stops = (
-        np.concatenate([edges[part] for edges in runs.values()])
-        for part in (slice(-1), slice(1, None))
+    # Every block of every division is fitted at once. `counts` says which division it is of.
+    counts = np.repeat(divisions := np.arange(1, most_blocks + 1), divisions)
+    places = ranges(0 * divisions, divisions)
+    starts = places * (x.size // counts)
+    stops = np.where(places + 1 < counts, starts + x.size // counts, x.size)
+    squares, products, singular = (
+        np.bincount(counts, each) for each in _quartics(x, y, starts, stops)
     )
+    usable = [count for count in divisions.tolist() if not singular[count]] or [1]
+    noise = squares[usable[-1]] / (x.size - _QUARTIC * usable[-1]) or 1.0
+    best = min(usable, key=lambda count: squares[count] / noise + 2 * _QUARTIC * count)  # Cp
+    variance = squares[best] / (x.size - _QUARTIC * best)
+    return variance, products[best] / x.size, [_TIED_BLOCKS] * (len(usable) < most_blocks)
+
+
+def _quartics(x: Floats, y: Floats, starts: Ints, stops: Ints) -> tuple[Floats, Floats, Bools]:
+    """For each block: its residual squares, its sum of that product, and whether it is singular."""
     centres, halves = (x[stops - 1] + x[starts]) / 2, (x[stops - 1] - x[starts]) / 2
     halves[halves == 0] = 1
-    found = fit_runs((x, np.ones(x.size), y), (starts, stops), centres, halves, _QUARTIC - 1)
-    u = (
-        (x[a:b] - centre) / half
-        for a, b, centre, half in zip(starts, stops, centres, halves, strict=True)
-    )
-    (sizes, sums, squares), c = (
-        np.transpose([(v.size, v.sum(), np.einsum("i,i", v, v)) for v in u]),
-        found.coefficients.T,
-    )
-    products = 24 * c[4] * (2 * c[2] * sizes + 6 * c[3] * sums + 12 * c[4] * squares) / halves**6
-    division = np.repeat(list(runs), list(runs))
-    singular, *totals = (
-        np.bincount(division, each)
-        for each in (found.is_singular, found.residual_squares, products / x.size)
-    )
-    # With tied data, a block can have too few distinct values for a quartic.
-    counts = [count for count in runs if not singular[count]] or [1]
-    fits = np.transpose(totals)
-    noise = fits[counts[-1]][0] / (x.size - _QUARTIC * counts[-1]) or 1.0
-    best = min(counts, key=lambda count: fits[count][0] / noise + 2 * _QUARTIC * count)  # Cp
-    squares, product = fits[best]
-    return (
-        squares / (x.size - _QUARTIC * best),
-        product,
-        [_TIED_BLOCKS] * (len(counts) < most_blocks),
-    )
+    fits = fit_runs((x, np.ones(x.size), y), (starts, stops), centres, halves, _QUARTIC - 1)
+    products = np.empty(starts.size)
+    for j, c in enumerate(fits.coefficients.tolist()):
+        u = (x[starts[j] : stops[j]] - centres[j]) / halves[j]
+        second = 2 * c[2] * u.size + 6 * c[3] * u.sum() + 12 * c[4] * np.einsum("i,i", u, u)
+        products[j] = second * 24 * c[4] / halves[j] ** 6
+    return fits.residual_squares, products, fits.is_singular
 
 
 class _Stages:
