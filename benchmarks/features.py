@@ -409,6 +409,7 @@ FEATURES = [
         "naive_bayes, polars",
         (1e4, 5e5),
         lambda d, new: rl.naive_bayes(f"g ~ {BY_X}", d).predict(new, "prob"),
+        f"predict(naive_bayes(g ~ {BY_X}, d), new, 'prob')",
         prepare=as_polars,
         peers={"scikit-learn": gaussian_bayes},
         tolerance=0.01,

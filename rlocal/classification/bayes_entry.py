@@ -24,6 +24,7 @@ from rlocal.smoothing.densities.estimation import estimate
 from rlocal.smoothing.densities.options import SMOOTHING_ARGUMENTS, Smoother, smoother
 
 _TOO_WIDE = 10
+_WORTH_THREADS = 20_000  # rows
 _CONSTANT_CLASS = (
     "The values are all equal, so R takes their size for their spread, which flattens the class. "
     "rlocal takes the spread of the whole column."
@@ -43,6 +44,8 @@ def _of_formula(
     kernel: bool | str | None = None,
     **density_arguments: Any,
 ) -> NaiveBayesFit:
+    from rlocal._loops.threads import mapped
+
     check_keywords("naive_bayes", density_arguments, (*_OWN_ARGUMENTS, *SMOOTHING_ARGUMENTS))
     smoothing = _smoothing(usekernel, kernel, density_arguments)
     laplace, usepoisson = (
@@ -54,10 +57,11 @@ def _of_formula(
     )
     classes = _Classes(frame.response)
     probabilities, departures = _prior(prior, frame.response)
-    conditionals = [
-        _conditional(column, classes, laplace, usepoisson, smoothing, departures)
-        for column in frame.predictors
-    ]
+    fit = partial(_conditional, classes, laplace, usepoisson, smoothing)
+    # A selector can warn, which must happen in the caller's thread.
+    is_plain = not {"bw", "method", "width"} & {*(smoothing or ())}
+    conditionals = mapped(fit, frame.predictors, is_plain and len(frame) >= _WORTH_THREADS)
+    departures += [text for each in conditionals for text in each.departures]
     warn_differs(departures)
     given = None if prior is None else dict(zip(frame.response.levels, probabilities, strict=True))
     options = {"prior": given, "laplace": laplace, "usepoisson": usepoisson}
@@ -131,12 +135,11 @@ class _Classes:
 
 
 def _conditional(
-    column: Column,
     classes: _Classes,
     laplace: float,
     usepoisson: bool,
     smoothing: dict[str, Any] | None,
-    departures: list[str],
+    column: Column,
 ) -> Conditional:
     if column.is_factor:
         return Categorical(
@@ -153,8 +156,6 @@ def _conditional(
         _class_density(column, label, group, how.of_part((column.name, label)), smoothing)
         for label, group in zip(classes.labels, groups, strict=True)
     ]
-    for label, fit in zip(classes.labels, fits, strict=True):
-        departures += [f"For {column.name!r} in class {label!r}: {text}" for text in fit.departures]
     return KernelDensities(column, classes.labels, fits)
 
 

@@ -92,15 +92,19 @@ class NaiveBayesFit(base.Classifier):
 
     def _posterior(self, rows: Rows, floor: Floor) -> tuple[Floats, list[str]]:
         """The probabilities, with one row per class; and any departure from R."""
-        posterior, n_moved = np.zeros((self._prior.size, len(rows))), 0
-        for block in blocks(len(rows), _BLOCK_CELLS // self._prior.size):
-            right, in_r = self._log_joint(
-                [column.values[block] for column in rows.predictors], floor
-            )
+        from rlocal._loops.threads import mapped
+
+        posterior = np.zeros((self._prior.size, len(rows)))
+
+        def fill(block: slice) -> int:
+            right, in_r = self._log_joint([c.values[block] for c in rows.predictors], floor)
             posterior[self._occupied, block] = probabilities = base.normalised(right, axis=0)
-            if in_r is not None:
-                moved = np.abs(base.normalised(in_r, axis=0) - probabilities) > _NOTICEABLE
-                n_moved += int(moved.any(axis=0).sum())
+            if in_r is None:
+                return 0
+            moved = np.abs(base.normalised(in_r, axis=0) - probabilities) > _NOTICEABLE
+            return int(moved.any(axis=0).sum())
+
+        n_moved = sum(mapped(fill, list(blocks(len(rows), _BLOCK_CELLS // self._prior.size))))
         posterior[:, np.isnan(posterior).any(axis=0)] = np.nan
         departure = (
             f"At {counted(n_moved, 'row')}, far from a class's data or where it is constant, R "

@@ -37,6 +37,7 @@ class Conditional(ABC):
     """One predictor's distribution in each class that has rows."""
 
     family: str
+    departures: Sequence[str] = ()
 
     def __init__(self, column: Column, classes: Sequence[Any]) -> None:
         self.column, self.classes = column, list(classes)

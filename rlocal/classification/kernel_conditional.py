@@ -33,6 +33,11 @@ class KernelDensities(Conditional):
     def __init__(self, column: Column, classes: Sequence[Any], fits: Sequence[DensityFit]) -> None:
         super().__init__(column, classes)
         self.fits, self._peaks = fits, np.array([[fit.y.max()] for fit in fits])
+        self.departures = [
+            f"For {column.name!r} in class {label!r}: {text}"
+            for label, fit in zip(classes, fits, strict=True)
+            for text in fit.departures
+        ]
         self._near = [_Cover(fit, _FAR_FROM_ALL) for fit in fits]
         self._reachable = [_Cover(fit, _FAR_FROM_CLASS) for fit in fits]
 

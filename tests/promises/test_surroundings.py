@@ -49,6 +49,11 @@ def test_the_number_of_threads_changes_no_digit(workers):
     assert printed(started(THREADED, 4000, NUMBA_NUM_THREADS=workers))[0] == digest(THREADED, 4000)
 
 
+def test_nor_in_naive_bayes_on_many_rows():
+    names = "naive_bayes", "naive_bayes, kernel"
+    assert printed(started(names, 70_000, NUMBA_NUM_THREADS="1"))[0] == digest(names, 70_000)
+
+
 def test_several_threads_call_everything_at_once():
     calls = [(ENTRIES, 60), (THREADED, 2000)] * 3
     with ThreadPoolExecutor(6) as pool:
