@@ -110,10 +110,8 @@ class Bootstrap(Replicates):
         """
         kind = kind or ("bands" if self._curves and index is None else "histogram")
         if (kind := checks.option("kind", kind, ("histogram", "ecdf", "bands"))) != "bands":
-            at, draw = (
-                self._position(index or 0),
-                plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates,
-            )
+            at = self._position(index or 0)
+            draw = plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates
             return draw(self.t0[at], self.t[:, at], self._names[at], ax, style)
         terms = Column("Term", "nominal", np.arange(self.t0.size, dtype=float), levels=self._names)
         curves = self._curves or Curves(pd.Index(self._names), pd.Index([""]), terms, "Estimate")

@@ -109,7 +109,8 @@ class Spreads(OfCounts):
     def __init__(self, columns: Floats, names: list[str], kind: str) -> None:
         self.n, self.kind = columns.shape[1], kind
         self.gaps = columns - np.median(columns, axis=1, keepdims=True)
-        check_size(len(columns) * (kind == "cor"), "data has {} columns", "Correlate fewer", 1000)
+        if kind == "cor":
+            check_size(len(columns), "data has {} columns", "Correlate fewer", 1000)
         self.typical = np.median(abs(self.gaps), axis=1, keepdims=True)
         self.pairs = list(combinations(range(len(columns)), 2)) if kind == "cor" else []
         self.names = [f"{names[a]}, {names[b]}" for a, b in self.pairs] or names

@@ -158,20 +158,15 @@ class NearestTwo(NamedTuple):
         from rlocal._loops.nearest import RUN
 
         points, winners = EUCLIDEAN.prepared(data.take(store, axis=0)), np.empty_like(asked)
+        stored_classes, nearest_classes = classes[store], classes[self.rows[:, 0]]
+        tallies = np.empty(classes.max() + 1, np.int64)
         for part in blocks(asked.size, _LONGEST_REPLAY // points.columns.size):
             vote_nearest(
-                *(
-                    points,
-                    classes[store],
-                    queries,
-                    asked[part],
-                    self.distances,
-                    classes[self.rows[:, 0]],
-                ),
+                *(points, stored_classes, queries, asked[part], self.distances, nearest_classes),
                 state=stream.state,
                 run=np.empty(RUN),
                 rows=np.empty_like(store),
-                tallies=np.empty(classes.max() + 1, np.int64),
+                tallies=tallies,
                 winners=winners[part],
             )
         return winners

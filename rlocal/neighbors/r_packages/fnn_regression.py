@@ -107,9 +107,9 @@ def knn_reg(
         (data, []) if test is None else query_matrix("test", test, train, data.shape[1])
     )
     k, index = checked_k(k, n, spare=test is None), index_for(data, algorithm, len(queries))
-    predictions, leaks, choices = _means(index, None if test is None else queries, values, k)
-    # FNN's brute force takes the earlier row too.
-    departures += leaks + ([] if "brute".startswith(algorithm) else choices)
+    by_tree = not "brute".startswith(algorithm)  # FNN's brute force takes the earlier row too
+    predictions, about_ties = _means(index, None if test is None else queries, values, k, by_tree)
+    departures += about_ties
     warn_differs(departures)
     noted = tuple(dict.fromkeys(departures))
     if test is not None:
@@ -128,9 +128,9 @@ def knn_reg(
 
 
 def _means(
-    index: Index, queries: Floats | None, y: Floats, k: int
-) -> tuple[Floats, list[str], list[str]]:
-    """The predictions, and both kinds of departure from R. Without `queries`, by leave-one-out."""
+    index: Index, queries: Floats | None, y: Floats, k: int, by_tree: bool
+) -> tuple[Floats, list[str]]:
+    """The predictions, and any departures from R. Without `queries`, by leave-one-out."""
     points, n_rows = (index.data, index.n - 1) if queries is None else (queries, index.n)
 
     def search(at: Ints, width: int, first: int) -> Neighbours:
@@ -144,5 +144,6 @@ def _means(
         found = among(np.arange(size), min(k + 1, n_rows))
         means[block] = y[found.rows[:, :k]].mean(axis=1)
         leaks += leaked_responses(found, y[block], y) if queries is None else []
-        choices += arbitrary_choices(found, among, n_rows, np.array([k]), y, np.zeros(size))
-    return means, leaks, choices
+        if by_tree:
+            choices += arbitrary_choices(found, among, n_rows, np.array([k]), y, np.zeros(size))
+    return means, leaks + choices

@@ -99,9 +99,8 @@ def checked_curve(
     can_refine: bool,
 ) -> Curve:
     """R's `binned` curve, unless it is off by over 3.5% of the peak or of the area."""
-    judged = (
-        exact if _judge(exact.kernel) is exact.kernel else replace(exact, kernel=GAUSSIAN)
-    ).summarised
+    judge = _judge(exact.kernel)
+    judged = (exact if judge is exact.kernel else replace(exact, kernel=judge)).summarised
     heights, sites = binned(judged.kernel), judged.sample.sites
     mass = np.cumsum(sites.counts)  # the peak may lie between the points
     crowded = sites.columns[0, np.searchsorted(mass, np.linspace(0, 1, 64) * mass[-1])]
