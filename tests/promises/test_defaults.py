@@ -99,3 +99,10 @@ def test_the_curve_of_many_heavy_tailed_values_is_near_the_sum(kernel, rng):
     assert_allclose(
         fit.y, fit.predict(fit.x), 0, (1e-3 if kernel == "gaussian" else 1e-2) * fit.y.max()
     )
+
+
+def test_loess_fits_a_logical_response_as_zeros_and_ones():
+    data = pd.DataFrame({"x": np.arange(40.0), "y": np.arange(40) % 3 == 0})
+    logical, numbers = (rl.loess("y ~ x", each) for each in (data, data.astype(float)))
+    pd.testing.assert_series_equal(logical.fitted(), numbers.fitted())
+    pd.testing.assert_series_equal(logical.predict(), numbers.predict())
