@@ -5,6 +5,8 @@ options(np.messages = FALSE, width = 80)
 
 cases <- list()
 inputs <- list()
+# An argument that calls one of these is made again by rlocal. A script may add to them.
+replayed <- c("boot", "tsboot", "glm", "npregbw", "knn3", "knnreg", "train.kknn", "npudensbw", "loess", "naive_bayes")
 json <- function(value) jsonlite::toJSON(value, auto_unbox = TRUE, digits = I(17), na = "string", null = "null")
 as_text <- function(expression) paste(trimws(deparse(expression, 500)), collapse = " ")
 
@@ -24,7 +26,7 @@ argument_json <- function(expression, env) {
   text <- as_text(expression)
   parts <- strsplit(text, "$", fixed = TRUE)[[1]]
   if (parts[1] %in% names(data_sets) && all(parts == make.names(parts))) return(list(data = I(parts)))
-  if (is.call(expression) && as_text(expression[[1]]) %in% c("boot", "tsboot", "glm", "npregbw", "knn3", "knnreg", "train.kknn", "npudensbw", "loess", "naive_bayes")) {
+  if (is.call(expression) && as_text(expression[[1]]) %in% replayed) {
     return(list(result_of = call_json(expression, env)))
   }
   value <- eval(expression, env)
