@@ -96,6 +96,11 @@ def benchmark(*arguments: str) -> None:
     _run(_development("benchmark"), "-m", "benchmarks", _rscript(), _rscript("-kknn"), *arguments)
 
 
+def coverage(*arguments: str) -> None:
+    """Simulate how often intervals and bands hold, into docs/coverage.md. Arguments pick parts."""
+    _run(_development("benchmark"), "-m", "benchmarks.coverage", *arguments)
+
+
 def oldest(*arguments: str) -> None:
     """Run the tests on the lower bounds of the dependencies. This needs Python 3.11 or 3.12."""
     config = configparser.ConfigParser()
@@ -125,10 +130,8 @@ def wheel() -> None:
 
 
 if __name__ == "__main__":
-    commands = {
-        f.__name__: f
-        for f in (tour, test, lint, reference, compare, site, parity, benchmark, oldest, wheel)
-    }
+    checks = (test, lint, reference, compare, oldest, wheel)
+    commands = {f.__name__: f for f in (tour, *checks, site, parity, benchmark, coverage)}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__ + "".join(f"\n  {name:10} {f.__doc__}" for name, f in commands.items()))
     commands[sys.argv[1]](*sys.argv[2:])

@@ -6,6 +6,8 @@ A word picks a whole table (targets, wide, start-up, memory, machine), or the ro
 
 import sys
 import warnings
+from importlib import import_module
+from pathlib import Path
 
 from benchmarks import features, machine, memory, neighbours, startup, targets, wide
 from benchmarks.timing import R
@@ -18,6 +20,8 @@ def main(rscript: str, rscript_for_kknn: str, *words: str) -> None:
     warnings.simplefilter("ignore")
     r = R(rscript, rscript_for_kknn)
     workloads = neighbours.WORKLOADS + targets.WORKLOADS
+    for path in sorted(Path(__file__).parent.glob("targets_*.py")):
+        workloads += import_module(f"benchmarks.{path.stem}").WORKLOADS
     targets.report([each for each in workloads if is_chosen("targets", each.name)], r)
     wide.report([each for each in features.FEATURES if is_chosen("wide", each.name)], r)
     for name, table in {"start-up": startup, "memory": memory, "machine": machine}.items():

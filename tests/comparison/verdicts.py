@@ -1,12 +1,14 @@
 """Replaying one problem through rlocal, and judging it against R or against the definition."""
 
 import warnings
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import rlocal as rl
-from tests.comparison import neighbours, products, resampling, smoothers
+from tests.comparison import resampling
 from tests.reference.cases import floats
 
 AGREES, DIFFERS, LAST_BIT, R_FAILS, BOTH_REFUSE = VERDICTS = (
@@ -16,7 +18,11 @@ AGREES, DIFFERS, LAST_BIT, R_FAILS, BOTH_REFUSE = VERDICTS = (
     "R fails; agree with the definition",
     "Both refuse",
 )
-_FAMILIES = smoothers, products, neighbours, resampling
+_FAMILIES = [
+    import_module(f"tests.comparison.{script.stem}")
+    for script in sorted(Path(__file__).parent.glob("*.R"))
+    if script.with_suffix(".py").exists()
+]
 # What a result must satisfy where it is not R's, and what stands in for equality with R.
 DEFINITIONS = {name: check for each in _FAMILIES for name, check in each.DEFINITIONS.items()}
 AGREEMENTS = {name: check for each in _FAMILIES for name, check in each.AGREEMENTS.items()}

@@ -1,5 +1,8 @@
 """Every public function that takes data, as a call on one kind of table."""
 
+from importlib import import_module
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -102,6 +105,10 @@ OTHERS = {
     "tune": lambda d: rl.tune(rl.density("~ x", d), 2, adjust=[1, 2], seed=1),
     "cv_glm": lambda d: rl.cv_glm(d, _line(d), seed=1),
 }
+for _path in sorted(Path(__file__).parent.glob("entries_*.py")):
+    _more = import_module(f"tests.promises.{_path.stem}")
+    MODELS |= _more.MODELS
+    OTHERS |= _more.OTHERS
 ENTRIES = MODELS | OTHERS
 
 

@@ -51,7 +51,7 @@ def reported(
         warn(caution)
     labels = curves.names if curves else replicates.labels
     worded = replace(replicates, labels=labels, cautions=cautions, notes=notes + replicates.notes)
-    return Bootstrap(**vars(worded), _curves=curves, findings=findings, recipe=recipe)
+    return Bootstrap(**vars(worded), curves=curves, findings=findings, recipe=recipe)
 
 
 def _cautions(replicates: Replicates, errors: Floats) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""How often intervals, bands and tests keep their stated level, by simulation."""
