@@ -1,0 +1,127 @@
+"""Clusters: groups of rows, such as schools or patients, that are independent of one another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support.arrays import Floats, Ints, ranges, read_only
+from rlocal._support.frozen import Frozen
+from rlocal._support.messages import counted, shown
+from rlocal.frames.columns.column import as_factor
+from rlocal.frames.columns.tables import NamedColumns, as_series, has_names, paired
+from rlocal.frames.formula.frame import FormulaFrame
+from rlocal.frames.frame import ModelFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clusters(Frozen):
+    """The cluster of each row in use.
+
+    Attributes
+    ----------
+    codes : ndarray of int
+        For each row, the position of its cluster in `labels`.
+    labels : tuple
+        Those that occur: sorted, or in the order of a factor's levels.
+    name : str or None
+        That of the column which they came from.
+    """
+
+    codes: Ints
+    labels: tuple[Any, ...]
+    name: str | None = None
+
+    @classmethod
+    def of(cls, cluster: Any, data: Any, n: int, argument: str = "cluster") -> "Clusters":
+        """From the name of a column of `data`, or a label for each of its `n` rows."""
+        if not isinstance(cluster, str):
+            return cls._from_labels(argument, paired(argument, cluster, data, n))
+        if not has_names(data):
+            raise ValueError(
+                f"{argument}={cluster!r} names a column, but there is no table. Give a label for "
+                "each row."
+            )
+        return cls._from_labels(argument, NamedColumns("data", data)[cluster])
+
+    @classmethod
+    def of_frame(cls, cluster: Any, frame: ModelFrame, argument: str = "cluster") -> "Clusters":
+        """From a column's name, or a label for each row of a model's data, or of its frame."""
+        if isinstance(cluster, str):
+            _check_not_lost(argument, cluster, frame)
+        elif _is_of_kept_rows(labels := as_series(argument, cluster), cluster, frame):
+            return cls._from_labels(argument, labels)
+        labels = frame.per_row(argument, cluster)
+        is_whole = np.array_equal(frame.rows, np.arange(len(labels)))
+        return cls._from_labels(argument, labels if is_whole else labels.iloc[frame.rows])
+
+    @classmethod
+    def _from_labels(cls, argument: str, labels: pd.Series) -> "Clusters":
+        name = labels.name if isinstance(labels.name, str) else None
+        subject = argument if name is None else f"{argument}={name!r}"
+        factor = as_factor(argument, labels)
+        if factor.counts.sum() < len(labels):
+            missing = np.flatnonzero(factor.codes < 0)
+            raise ValueError(
+                f"{subject} has {counted(missing.size, 'missing label')}, the first in row "
+                f"{shown(labels.index[missing[0]])}. Drop those rows, or say where they belong."
+            )
+        factor = factor.without_unused_levels()
+        if len(factor.levels) < 2:
+            raise ValueError(
+                f"{subject} puts all {counted(len(labels), 'row')} in one cluster, so nothing "
+                "shows how clusters vary. Give labels with at least two values."
+            )
+        return cls(factor.codes, factor.levels, name)
+
+    @property
+    def count(self) -> int:
+        """The number of clusters."""
+        return len(self.labels)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows each cluster has."""
+        return read_only(np.bincount(self.codes, minlength=self.count))
+
+    @cached_property
+    def order(self) -> Ints:
+        """The positions of the rows, cluster by cluster."""
+        # NumPy sorts small integers in linear time.
+        small = self.codes.astype(np.min_scalar_type(self.count))
+        return read_only(np.argsort(small, kind="stable"))
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each cluster begins in `order`."""
+        return read_only(np.cumsum(self.sizes) - self.sizes)
+
+    def rows_of(self, drawn: Ints) -> Ints:
+        """The rows of some clusters, which may repeat, end to end."""
+        return self.order[ranges(self.starts[drawn], self.sizes[drawn])]
+
+    def sums(self, values: Floats) -> Floats:
+        """The total in each cluster of `values`, whose first axis is the rows."""
+        if values.ndim == 1:
+            return np.bincount(self.codes, values, self.count)
+        return np.add.reduceat(values[self.order], self.starts)
+
+
+def _is_of_kept_rows(labels: pd.Series, given: Any, frame: ModelFrame) -> bool:
+    """Whether the labels leave out the same rows as the frame does."""
+    if len(labels) != len(frame) or len(frame) == (frame.n_given or len(frame)):
+        return False
+    return not isinstance(given, pd.Series) or given.index.equals(frame.index)
+
+
+def _check_not_lost(argument: str, column: str, frame: ModelFrame) -> None:
+    if isinstance(frame, FormulaFrame):
+        try:
+            frame.stored.check_kept([column])
+        except ValueError:
+            raise ValueError(
+                f"{argument}={column!r} names a column that the model lost when it was pickled, "
+                f"as it does not use it. Give the labels, as in {argument}=data[{column!r}]."
+            ) from None
