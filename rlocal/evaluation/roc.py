@@ -1,0 +1,255 @@
+r"""The ROC curve, the area under it, and the precision-recall curve.
+
+Notes
+-----
+The :math:`m` cases have scores :math:`x_i`, and the :math:`n` controls :math:`y_j`. A threshold
+calls a row positive if it scores higher. Its **sensitivity**, or recall, is the proportion of cases
+that are positive, its **specificity** the proportion of controls that are not, and its
+**precision** the proportion of positives that are cases.
+
+Let :math:`\psi(x, y)` be 1 if :math:`x > y`, 1/2 if they tie and otherwise 0. A case's
+**placement** is :math:`A_i = n^{-1} \sum_j \psi(x_i, y_j)`, and a control's is
+:math:`C_j = m^{-1} \sum_i \psi(x_i, y_j)`. The area under the curve is the mean of either, and
+DeLong's estimate of its variance is
+
+.. math:: V = \text{var}(A) / m + \text{var}(C) / n.
+
+For the difference of two areas on the same rows, :math:`A` and :math:`C` are the differences of the
+placements. All of this follows from the counts at each distinct score, so it costs one sort.
+
+References
+----------
+- DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under two or
+  more correlated receiver operating characteristic curves: a nonparametric approach. Biometrics,
+  44, 837-845.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from typing_extensions import override
+
+from rlocal._support import checks
+from rlocal._support.arrays import Bools, Floats, Ints, read_only
+from rlocal._support.messages import SampleError, counted, shown
+from rlocal.frames.columns.levels import label_text
+from rlocal.models import layout
+from rlocal.models.report import Report
+from rlocal.models.result import Result
+from rlocal.plots import canvas
+
+
+class ScoreCounts(NamedTuple):
+    """The distinct `scores`, ascending, and how many `cases` and `controls` have each."""
+
+    scores: Floats
+    cases: Ints
+    controls: Ints
+
+    @classmethod
+    def of(cls, is_case: Bools, scores: Floats) -> "ScoreCounts":
+        """Count scores, none of which is missing."""
+        ordered = np.sort(scores)
+        starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: ordered.size])
+        distinct = ordered[starts]
+        places = np.searchsorted(distinct, np.sort(scores.compress(is_case)))
+        cases = np.bincount(places, minlength=distinct.size)
+        controls = np.diff(starts, append=ordered.size) - cases
+        if not (cases.any() and controls.any()):
+            raise SampleError(
+                f"There are {counted(cases.sum(), 'case')} and "
+                f"{counted(controls.sum(), 'control')} with a score. An ROC curve needs both."
+            )
+        return cls(read_only(distinct), read_only(cases), read_only(controls))
+
+    def placements(self) -> tuple[Floats, Floats]:
+        """Those of a case, and of a control, with each score."""
+        controls_below = self.controls.cumsum() - self.controls / 2
+        cases_below = self.cases.cumsum() - self.cases / 2
+        return controls_below / self.controls.sum(), 1 - cases_below / self.cases.sum()
+
+    def area(self) -> float:
+        """The area under the curve. Whole numbers are summed, so that equal areas are equal."""
+        twice_ordered = self.cases @ (2 * self.controls.cumsum() - self.controls)
+        return int(twice_ordered) / (2 * int(self.cases.sum()) * int(self.controls.sum()))
+
+
+def area_under_curve(is_case: Bools, scores: Floats) -> float:
+    """The probability that a case scores higher than a control, with ties counting half."""
+    return ScoreCounts.of(is_case, scores).area()
+
+
+def placements(is_case: Bools, scores: Floats) -> Floats:
+    """Each row's placement. Their mean over the cases, or over the controls, is the area."""
+    of_cases, of_controls = ScoreCounts.of(is_case, scores).placements()
+    places = np.unique(scores, return_inverse=True)[1]
+    return np.where(is_case, of_cases[places], of_controls[places])
+
+
+def delong_variance(is_case: Bools, row_placements: Floats) -> float:
+    """The variance of an area from its `placements`, or of a difference from their differences."""
+    groups = row_placements[is_case], row_placements[~is_case]
+    return sum(_variance_of_mean(each, np.ones(each.size, np.int64)) for each in groups)
+
+
+def _variance_of_mean(values: Floats, counts: Ints) -> float:
+    n = int(counts.sum())
+    if n < 2:
+        return np.nan
+    return float(counts @ (values - counts @ values / n) ** 2) / (n - 1) / n
+
+
+def normal_quantile(name: str, level: Any) -> float:
+    """The z of a two-sided interval, for the confidence level in the argument `name`."""
+    if not (checks.is_number(level) and 0 < level < 1):
+        raise ValueError(f"{name}={shown(level)} cannot be used. Give a number between 0 and 1.")
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Roc(Result):
+    """How well a score tells cases from controls, at every threshold.
+
+    Attributes
+    ----------
+    auc, se : float
+        The area under the curve, and DeLong's standard error.
+    thresholds, sensitivities, specificities, precisions : ndarray
+        From the threshold at which every row is positive, to that at which none is.
+    event
+        The class of the cases.
+    """
+
+    counts: ScoreCounts
+    event: Any
+
+    @classmethod
+    def of(cls, is_case: Bools, scores: Floats, event: Any = True) -> "Roc":
+        """The curve of scores that are higher for cases. Rows without a score take no part."""
+        known = ~np.isnan(scores)
+        return cls(ScoreCounts.of(is_case[known], scores[known]), event)
+
+    @property
+    def n_cases(self) -> int:
+        """The number of cases."""
+        return int(self.counts.cases.sum())
+
+    @property
+    def n_controls(self) -> int:
+        """The number of controls."""
+        return int(self.counts.controls.sum())
+
+    @property
+    def thresholds(self) -> Floats:
+        """The midpoints between the scores, and an infinite one at each end."""
+        halves = self.counts.scores / 2
+        return np.concatenate([[-np.inf], halves[:-1] + halves[1:], [np.inf]])
+
+    @property
+    def sensitivities(self) -> Floats:
+        """The proportion of the cases that are positive."""
+        return _above(self.counts.cases) / self.n_cases
+
+    @property
+    def specificities(self) -> Floats:
+        """The proportion of the controls that are negative."""
+        return (self.n_controls - _above(self.counts.controls)) / self.n_controls
+
+    @property
+    def precisions(self) -> Floats:
+        """The proportion of the positives that are cases, which is NaN where there are none."""
+        cases, controls = _above(self.counts.cases)[:-1], _above(self.counts.controls)[:-1]
+        return np.append(cases / (cases + controls), np.nan)
+
+    @property
+    def average_precision(self) -> float:
+        """The area under the precision-recall curve, as the mean precision at the cases' scores."""
+        return float(self.counts.cases @ self.precisions[:-1] / self.n_cases)
+
+    @cached_property
+    def auc(self) -> float:
+        """The area under the curve."""
+        return self.counts.area()
+
+    @cached_property
+    def se(self) -> float:
+        """DeLong's standard error of the area, which takes the rows as independent."""
+        _, cases, controls = self.counts
+        return sum(map(_variance_of_mean, self.counts.placements(), (cases, controls))) ** 0.5
+
+    def ci(self, level: float = 0.95) -> tuple[float, float]:
+        """An interval for the area: DeLong's on the logit scale, which keeps it within 0 and 1.
+
+        If the classes are fully separated, the standard error is 0. The limit is then the area
+        at which even disjoint pairs of a case and a control would seldom all be in order.
+        """
+        z = normal_quantile("level", level)
+        if self.auc in (0, 1):
+            limit = ((1 - level) / 2) ** (1 / min(self.n_cases, self.n_controls))
+            return (limit, 1.0) if self.auc else (0.0, 1 - limit)
+        factor = float(np.exp(z * self.se / (self.auc * (1 - self.auc))))
+        odds_against = (1 - self.auc) / self.auc
+        return 1 / (1 + odds_against * factor), 1 / (1 + odds_against / factor)
+
+    @override
+    def tidy(self) -> pd.DataFrame:
+        """The `sensitivity`, `specificity` and `precision` at each `threshold`."""
+        columns = self.thresholds, self.sensitivities, self.specificities, self.precisions
+        names = "threshold", "sensitivity", "specificity", "precision"
+        return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+    @override
+    def plot(self, ax: Any = None, *, kind: str = "roc", **style: Any) -> Any:
+        """Draw the curve, or with ``kind="pr"`` precision against recall. Dashes show chance.
+
+        Curves that are drawn on the same Axes get different colours, and `label` names them.
+        """
+        kind = checks.option("kind", kind, ("roc", "pr"))
+        (ax,) = canvas.panels(ax, 1)
+        earlier = [line for line in ax.lines if line.get_gid() == kind]
+        look = canvas.styled(style, color=canvas.colour(len(earlier)), gid=kind)
+        event = label_text(self.event)
+        if kind == "roc":
+            x, y, area = 1 - self.specificities, self.sensitivities, f"AUC {self.auc:.3f}"
+            chance = [0.0, 1.0]
+            canvas.label_axes(ax, "1 - specificity", "Sensitivity", f"ROC curve for {event}")
+        else:
+            x, y = self.sensitivities, self.precisions
+            y[-1], area = y[-2], f"Average precision {self.average_precision:.3f}"
+            chance = [y[0], y[0]]
+            look = {"drawstyle": "steps-post"} | look
+            canvas.label_axes(ax, "Recall", "Precision", f"Precision and recall for {event}")
+        look["label"] = f"{canvas.literal(look['label'])}: {area}" if "label" in look else area
+        earlier += ax.plot(x, y, **look)
+        ax.plot([0, 1], chance, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
+        ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+        is_low = (self.auc if kind == "roc" else self.average_precision) < 0.5
+        corner = {"roc": ("lower right", "upper left"), "pr": ("lower left", "upper right")}
+        ax.legend(handles=earlier, loc=corner[kind][is_low], frameon=False, fontsize="small")
+        return ax
+
+    @override
+    def report(self) -> Report:
+        facts = {
+            "Cases": f"{self.n_cases} ({label_text(self.event)})",
+            "Controls": self.n_controls,
+            "Area under the curve": layout.number(self.auc, 4),
+            "Standard error": layout.number(self.se, 3),
+            "95% interval": " to ".join(layout.numbers(self.ci(), 4)),
+            "Average precision": layout.number(self.average_precision, 4),
+        }
+        return Report("ROC curve", facts)
+
+    @override
+    def __repr__(self) -> str:
+        report = self.report()
+        return "\n".join([report.title, *(f"{k}: {value}" for k, value in report.facts.items())])
+
+
+def _above(counts: Ints) -> Ints:
+    """How many lie above each threshold."""
+    return np.append(counts[::-1].cumsum()[::-1], 0)
