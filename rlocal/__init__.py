@@ -5,6 +5,7 @@ from rlocal.datasets.loading import data
 from rlocal.distances.powers import minkowski
 from rlocal.distances.tangents import tangent
 from rlocal.evaluation.cross_validation import CrossValidation, cv
+from rlocal.evaluation.roc import Roc
 from rlocal.evaluation.tuning import Tuning, tune
 from rlocal.frames.columns.labels import Labels
 from rlocal.frames.formula.frame import model_frame
@@ -129,6 +130,7 @@ __all__ = [
     "RegressionFit",
     "Regressor",
     "Result",
+    "Roc",
     "Rows",
     "SampleError",
     "SmoothCurve",
