@@ -4,6 +4,7 @@ from rlocal._support.messages import DiffersFromRWarning, SampleError
 from rlocal.datasets.loading import data
 from rlocal.distances.powers import minkowski
 from rlocal.distances.tangents import tangent
+from rlocal.evaluation.confusion import Confusion
 from rlocal.evaluation.cross_validation import CrossValidation, cv
 from rlocal.evaluation.roc import Roc
 from rlocal.evaluation.tuning import Tuning, tune
@@ -88,6 +89,7 @@ __all__ = [
     "BayesKnnFit",
     "Bootstrap",
     "Classifier",
+    "Confusion",
     "CrossValidation",
     "DensityBandwidths",
     "DensityFit",
