@@ -121,6 +121,30 @@ def legend(ax: Any, handles: Sequence[Any], labels: Sequence[Any], title: str = 
     _make_room(ax.figure, width=columns * (0.5 + 0.07 * max(map(len, texts))))
 
 
+def key(ax: Any, handles: Sequence[Any], texts: Sequence[str], title: str) -> None:
+    """A legend that must be seen: beside the Axes, or inside if the figure is the user's.
+
+    There it stays when the user adds a legend of their own.
+    """
+    look: dict[str, Any] = {
+        "title": title,
+        "alignment": "left",
+        "fontsize": "small",
+        "title_fontsize": "small",
+    }
+    is_ours = ax.figure.get_gid() == _OUR_FIGURE
+    if is_ours:
+        look |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+        _make_room(ax.figure, width=0 if ax.get_legend() else 1.9)
+    else:
+        look |= {"loc": "best", "fontsize": "x-small", "title_fontsize": "x-small"}
+    drawn = ax.legend(handles, ["label"] * len(texts), **look)
+    for entry, text in zip(drawn.get_texts(), texts, strict=True):
+        entry.set_text(text)
+    if not is_ours:
+        ax.add_artist(drawn)
+
+
 def line_key(look: dict[str, Any]) -> Any:
     """A legend's sample of a line."""
     from matplotlib.lines import Line2D
