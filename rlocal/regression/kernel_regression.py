@@ -42,16 +42,23 @@ Nadaraya and Watson's ratio as it is written, and as `KernelRegression` computes
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rlocal._engine.kernel_sums.local_fit import UNDERFLOW, regression_pairs, solve_local
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel
-from rlocal._support.arrays import Bools, Floats
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal.bandwidths.kernel_data import RegressionData
-from rlocal.regression.local_sums import derivative_sums, kernel_weights, sums_with_variance
+from rlocal.regression.local_sums import (
+    ALL_WEIGHTS,
+    derivative_sums,
+    local_sums,
+    regression_request,
+    sums_with_variance,
+)
+from rlocal.regression.local_weights import LocalWeights
 
 _ILL_CONDITIONED = 1e-8  # a regressor's local variance, over its squared offset from x
 _STEP = 2.0**-20  # bandwidths, for a numerical derivative
@@ -90,32 +97,50 @@ class LocalFit:
     """
 
     def __init__(self, moments: Moments, x: Floats, no_slopes: Bools | bool = False) -> None:
-        n, p = x.shape
+        p = x.shape[1]
         # The sums are of K_i, of K_i times each regressor, of K_i y_i, and then of K_i times each
         # product. All of X_i and y_i are measured from the `origins`, the nearest row's values.
         sums, origins = moments.sums.T, moments.origins.T
         total = sums[0]
-        x_bar = sums[1 : p + 1] / total
-        y_bar = nadaraya_watson(sums[p + 1], total)
-        offset = x.T - origins[:p] - x_bar
+        self.moments, self._no_slopes = moments, no_slopes
+        self._x_bar = sums[1 : p + 1] / total
+        self._y_bar = nadaraya_watson(sums[p + 1], total)
+        self._offset = offset = x.T - origins[:p] - self._x_bar
 
-        system = np.zeros((p, p + 2, n))  # [S | c | offset]
-        for pair, (a, b) in enumerate(regression_pairs(p)[p + 2 :] - 1, start=p + 2):
-            system[a, b] = sums[pair] / total - x_bar[a] * (x_bar[b] if b < p else y_bar)
-        system[:, p + 1] = offset
+        system = self._system()
         has_little_spread = _ILL_CONDITIONED * offset**2 > np.diagonal(system[:, :p]).T
-        self.slopes, scaled_offset, self.is_singular = solve_local(system, no_slopes)
+        self.slopes, self._scaled_offset, self.is_singular = solve_local(system, no_slopes)
 
-        self.mean = origins[p] + (y_bar + (self.slopes * offset).sum(axis=0))
-        self.leverage = (1 + (scaled_offset * offset).sum(axis=0)) / total
+        self.mean = origins[p] + (self._y_bar + (self.slopes * offset).sum(axis=0))
+        self.leverage = (1 + (self._scaled_offset * offset).sum(axis=0)) / total
         self.is_ill_conditioned = self.is_singular | has_little_spread.any(axis=0)
-        self.moments = moments
-        self._x_bar, self._y_bar, self._scaled_offset = x_bar, y_bar, scaled_offset
+
+    def _system(self) -> Floats:
+        """[S | c | offset], with the points along the last axis."""
+        (p, n), sums = self._x_bar.shape, self.moments.sums.T
+        means = [*self._x_bar, self._y_bar]
+        system = np.zeros((p, p + 2, n))
+        for pair, (a, b) in enumerate(regression_pairs(p)[p + 2 :] - 1, start=p + 2):
+            system[a, b] = sums[pair] / sums[0] - means[a] * means[b]
+        system[:, p + 1] = self._offset
+        return system
+
+    def slope_coefficients(self, j: int) -> Floats:
+        """Row i's weight in slope j, in the form of `weight_coefficients`."""
+        system = self._system()
+        system[:, -2] = np.eye(len(system))[:, [j]]
+        return self.centred_coefficients(solve_local(system, self._no_slopes)[0])
+
+    def centred_coefficients(self, multipliers: Floats) -> Floats:
+        """The `multipliers` times X_i less its weighted mean, in the same form."""
+        intercept = -(multipliers * self._x_bar).sum(axis=0)
+        return np.column_stack([intercept, *multipliers, np.zeros_like(intercept)])
 
     def weight_coefficients(self) -> Floats:
         """l_i(x) over K_i / sum K, as an intercept and coefficients of (X_i, y_i) less origins."""
-        intercept = 1 - (self._scaled_offset * self._x_bar).sum(axis=0)
-        return np.column_stack([intercept, *self._scaled_offset, np.zeros_like(intercept)])
+        coefficients = self.centred_coefficients(self._scaled_offset)
+        coefficients[:, 0] += 1
+        return coefficients
 
     def residual_coefficients(self) -> Floats:
         """Row i's residual from the local line, in the same form."""
@@ -150,7 +175,9 @@ class KernelRegression:
 
         .. math:: \mathrm{se}^2 = \frac{\hat\sigma^2(x) \prod_j R(K) / h_j}{\sum_i K_i}.
         """
-        fit, error, is_far = self._fit(points, self._kernel(points))
+        kernel = self._kernel(points)
+        fit, sd, is_far = self._fit(points, kernel)
+        error = np.where(is_far, np.inf, sd * self._unit_error(points, kernel, fit))
         return LocalEstimate(fit.mean + self.data.level, error, is_far, fit.is_ill_conditioned)
 
     def gradients(self, points: Floats) -> tuple[Floats, Floats]:
@@ -163,40 +190,99 @@ class KernelRegression:
         The error is that of a difference quotient of the fit, across one bandwidth.
         """
         kernel = self._kernel(points)
-        fit, error, is_far = self._fit(points, kernel)
+        fit, sd, is_far = self._fit(points, kernel)
         widths = self.data.local_widths(self.bandwidths, points)
-        errors = _DIFFERENCE_ERRORS[self.data.numeric[0].kernel.name] * error / widths
+        errors = np.where(is_far, np.inf, sd * self._unit_gradient_errors(points, kernel, fit))
         if self.degree:
             return fit.slopes, errors
         slopes = [self._derivative(j, points, kernel, fit, h) for j, h in enumerate(widths)]
         return np.where(is_far, 0, slopes), errors
 
+    def unit_gradient_errors(self, points: Floats) -> Floats:
+        """The errors of `gradients` for a response whose local variance is 1."""
+        kernel = self._kernel(points)
+        fit, _, is_far = self._fit(points, kernel)
+        return np.where(is_far, np.inf, self._unit_gradient_errors(points, kernel, fit))
+
     def smoother_weights(self, points: Floats) -> Floats:
         """The l_i(x), with a row for each point and a column for each row of the data."""
-        kernel, unique = self._kernel(points), self.data.unique
-        fit = self._fit(points, kernel)[0]
-        coefficients, origins = fit.weight_coefficients(), fit.moments.origins
-        factors = coefficients[:, :1]
-        for j in range(len(fit.slopes)):
-            factors = factors + coefficients[:, [j + 1]] * (unique.columns[j] - origins[:, [j]])
-        weights = kernel_weights(self.data, kernel, points) * factors
-        return (weights / unique.counts)[:, self.data.point_of]
+        return self.weights(points).of_unique_points()[:, self.data.point_of]
+
+    def gradient_weights(self, points: Floats, j: int) -> Floats:
+        """The same for the gradient in the j-th numeric regressor."""
+        if slope := self.slope_weights(points, j):
+            return slope.of_unique_points()[:, self.data.point_of]
+        is_flat = self.data.numeric[j].kernel.name == "rectangular"
+        return self.quotient_weights(points, j)[:, self.data.point_of] * (not is_flat)
+
+    def weights(self, points: Floats) -> LocalWeights:
+        """The l_i(x), as an object that need not list them."""
+        return self.local_fit(points, self._kernel(points))[1]
+
+    def slope_weights(self, points: Floats, j: int) -> LocalWeights | None:
+        """Those of a gradient, if they too are the kernel times a line."""
+        kernel = self._kernel(points)
+        if not (self.degree or (kernel.inverse_widths is None and not kernel.is_bounded)):
+            return None
+        fit, weights = replace(self, degree=1).local_fit(points, kernel)
+        if self.degree:
+            return replace(weights, coefficients=fit.slope_coefficients(j))
+        multipliers = np.zeros_like(fit.slopes)  # a Gaussian's derivative is a multiple of itself
+        multipliers[j] = 2 * kernel.precisions[..., j]
+        return replace(weights, coefficients=fit.centred_coefficients(multipliers))
+
+    def quotient_weights(self, points: Floats, j: int) -> Floats:
+        """At the unique points, those of a difference quotient of the fit.
+
+        Its step is tiny, except that a uniform kernel has no slope, and takes one bandwidth.
+        """
+        kernel = self._kernel(points)
+        is_flat = self.data.numeric[j].kernel.name == "rectangular"
+        width = self.data.local_widths(self.bandwidths, points)[j]
+        above, below = _either_side(points, j, width * (0.5 if is_flat else _STEP))
+        high, low = (self.local_fit(at, kernel)[1].of_unique_points() for at in (above, below))
+        return (high - low) / (above - below)[:, [j]]
+
+    def left_out(self) -> tuple[LocalFit, LocalWeights]:
+        """The fit at each unique point, without one row there that has their mean response."""
+        points = self.data.unique.columns.T.copy()
+        return self.local_fit(points, self._kernel(points), np.arange(len(points)))
+
+    def local_fit(
+        self, points: Floats, kernel: ProductKernel, own: Ints | None = None
+    ) -> tuple[LocalFit, LocalWeights]:
+        """The fit to the centred response, and its weights. Each point may leave `own` out."""
+        request = regression_request(self.data, self.degree, points)
+        if own is not None:
+            request = request._replace(own=own)
+        sums = local_sums(self.data, kernel, request, ALL_WEIGHTS)
+        no_slopes = sums.is_far if own is None else sums.is_empty
+        fit = LocalFit(sums.moments, points[:, : len(request.features) - 1], no_slopes)
+        return fit, LocalWeights(self.data, kernel, request, sums, fit.weight_coefficients())
 
     def _kernel(self, points: Floats) -> ProductKernel:
         return self.data.product_kernel(self.data.precisions(self.bandwidths), points)
 
     def _fit(self, points: Floats, kernel: ProductKernel) -> tuple[LocalFit, Floats, Bools]:
-        """The fit to the centred response, its standard error, and which points are far."""
+        """The fit to the centred response, its local sd, and which points are far."""
         data = self.data
         (moments, _, is_far), variance = sums_with_variance(data, kernel, self.degree, points)
         fit = LocalFit(moments, points[:, : len(data.numeric) * self.degree], no_slopes=is_far)
+        return fit, np.sqrt(variance), is_far
 
+    def _unit_error(self, points: Floats, kernel: ProductKernel, fit: LocalFit) -> Floats:
+        """The fit's asymptotic error over the local standard deviation."""
+        data, moments = self.data, fit.moments
         # The sums lack a factor that could underflow, so its log is kept apart.
         log_factor = np.maximum(moments.log_scales, UNDERFLOW) + data.log_peak(kernel)
         log_factor += np.log(data.local_widths(self.bandwidths, points)).sum(axis=0)
         roughness = np.prod([variable.roughness for variable in data.numeric])
-        error = np.sqrt(variance * roughness / moments.sums[:, 0]) * np.exp(-log_factor / 2)
-        return fit, np.where(is_far, np.inf, error), is_far
+        return np.sqrt(roughness / moments.sums[:, 0]) * np.exp(-log_factor / 2)
+
+    def _unit_gradient_errors(self, points: Floats, kernel: ProductKernel, fit: LocalFit) -> Floats:
+        widths = self.data.local_widths(self.bandwidths, points)
+        multiple = _DIFFERENCE_ERRORS[self.data.numeric[0].kernel.name]
+        return multiple * self._unit_error(points, kernel, fit) / widths
 
     def _derivative(
         self, j: int, points: Floats, kernel: ProductKernel, fit: LocalFit, width: Floats
@@ -206,11 +292,15 @@ class KernelRegression:
         if name == "rectangular":
             return 0 * fit.mean
         if name == "triangular":  # the sums cannot give this kernel's derivative
-            step = np.zeros_like(points)
-            step[:, j] = np.maximum(width * _STEP, 4 * np.spacing(abs(points[:, j])))
-            above, below = points + step, points - step
+            above, below = _either_side(points, j, width * _STEP)
             rise = self._fit(above, kernel)[0].mean - self._fit(below, kernel)[0].mean
             return rise / (above - below)[:, j]
         sums, log_factor = derivative_sums(self.data, kernel, j, points, fit.mean)
         log_total = fit.moments.log_scales + np.log(fit.moments.sums[:, 0])
         return sums * np.exp(log_factor - log_total)
+
+
+def _either_side(points: Floats, j: int, distances: Floats) -> tuple[Floats, Floats]:
+    step = np.zeros_like(points)
+    step[:, j] = np.maximum(distances, 4 * np.spacing(abs(points[:, j])))
+    return points + step, points - step

@@ -68,19 +68,20 @@ def sums_with_variance(
     return LocalSums(Moments(log_scales, origins, sums[:, :n_pairs]), is_empty, is_far), variance
 
 
-def kernel_weights(data: RegressionData, kernel: ProductKernel, queries: Floats) -> Floats:
+def kernel_weights(data: RegressionData, kernel: ProductKernel, request: Request) -> Floats:
     """The weights in `local_sums`, with a column for each unique point. Each row sums to 1."""
-    weights = _dense_weights(data, kernel, queries)
+    totals = Request.of_totals(data.unique, request.queries)._replace(own=request.own)
+    weights = _dense_weights(data, kernel, totals)
     empty = np.flatnonzero(~weights.any(axis=1))
     if empty.size:
-        weights[empty] = _dense_weights(data, _narrow(data, kernel.only(empty)), queries[empty])
+        weights[empty] = _dense_weights(data, _narrow(data, kernel.only(empty)), totals.only(empty))
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _dense_weights(data: RegressionData, kernel: ProductKernel, queries: Floats) -> Floats:
-    weights = np.zeros((len(queries), data.unique.padded[1].size))
-    kept = KeptWeights(np.empty_like(weights), np.empty((len(queries), 2), np.int64))
-    direct_moments(data.unique, kernel, Request.of_totals(data.unique, queries), ALL_WEIGHTS, kept)
+def _dense_weights(data: RegressionData, kernel: ProductKernel, totals: Request) -> Floats:
+    weights = np.zeros((len(totals.queries), data.unique.padded[1].size))
+    kept = KeptWeights(np.empty_like(weights), np.empty((len(weights), 2), np.int64))
+    direct_moments(data.unique, kernel, totals, ALL_WEIGHTS, kept)
     for row, (start, size) in enumerate(kept.windows):
         weights[row, start : start + size] = kept.weights[row, :size]
     return weights[:, : len(data.unique)]
