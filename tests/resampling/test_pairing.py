@@ -607,3 +607,89 @@ def test_ids_that_are_the_row_numbers_in_another_order_are_refused_if_they_are_r
     with pytest.raises(ValueError, match="row numbers in another order"):
         rl.boot(means, ratio, 9)
     check(means, lambda d, i: d[i].mean(), lambda i: means.to_numpy()[i].mean())
+
+
+BY_AGE = pd.Series(np.arange(40.0) ** 2, np.arange(40) + 20)
+ONE_LABEL = {
+    "loc": lambda d: d.loc[30],
+    "beyond the positions": lambda d: d[50],
+    "at": lambda d: d.at[30],
+    "list": lambda d: d.loc[[30, 31]].sum(),
+    "slice": lambda d: d.loc[30:35].sum(),
+    "mask": lambda d: d[d.index == 30].sum(),
+    "isin": lambda d: d[d.index.isin([30, 31])].sum(),
+    "drop": lambda d: d.drop(30).sum(),
+    "get_loc": lambda d: d.iloc[d.index.get_loc(30)],
+    "table": lambda d: d.to_frame("x").loc[30, "x"],
+}
+
+
+@pytest.mark.parametrize("pick", ONE_LABEL.values(), ids=ONE_LABEL)
+def test_a_fixed_label_is_the_callers_though_it_is_also_a_position(pick):
+    values = BY_AGE.to_numpy()
+    check(BY_AGE, lambda d, i: d[i].mean() - pick(d), lambda i: values[i].mean() - pick(BY_AGE))
+    assert rl.tsboot(BY_AGE, pick, 5, 4, "fixed", seed=1).t0 == pick(BY_AGE)
+
+
+@pytest.mark.parametrize(
+    ("data", "pick"),
+    [
+        (BY_AGE, lambda d: d[30]),
+        (PLAIN.sort_values("x").y, lambda d: d.loc[30]),
+        (PLAIN.sort_values("x").y, lambda d: d[d.index != 30].sum()),
+    ],
+)
+def test_a_number_that_could_be_a_label_or_a_position_is_refused(data, pick):
+    with pytest.raises(ValueError, match="row 30, which is one row's label and another's position"):
+        rl.boot(data, lambda d, i: d.iloc[i].mean() - pick(d), 5, seed=1)
+
+
+@labelled
+def test_loops_over_the_rows_still_count_positions(data):
+    check(data, lambda d, i: sum(d.loc[j, "x"] for j in i.tolist()), lambda i: X[i].sum())
+    check(data, lambda d, i: sum(j * d.x[j] for j in range(32)), lambda i: np.arange(32) @ X)
+
+
+@pytest.mark.parametrize("labels", ["sorted", "reversed", "filtered", "names"])
+def test_the_first_element_is_that_of_the_first_row(labels):
+    data = PLAIN.set_axis(LABELS[labels])
+    check(data, lambda d, i: d.x[i].mean() - d.x[0], lambda i: X[i].mean() - X[0])
+
+
+def test_filtered_rows_find_their_values_in_an_array_of_all_the_rows():
+    heavy = PLAIN[PLAIN.x > 3]
+    check(heavy, lambda d, i: Y[d.index[i]].mean(), lambda i: Y[X > 3][i].mean())
+
+
+def in_a_column(d, i):
+    shuffled = d.iloc[i].copy()
+    shuffled["p"] = 37 - 5 * shuffled.x.to_numpy()
+    return d.y.corr(shuffled.p + rl.rnorm(32))
+
+
+@labelled
+@pytest.mark.parametrize(
+    "statistic",
+    [
+        lambda d, i: d.y.corr(FIT.predict(d.iloc[i].rename(columns={"x": "wt"})) + rl.rnorm(32)),
+        in_a_column,
+    ],
+)
+def test_predictions_for_shuffled_rows_are_not_put_back_even_if_noise_hides_it(data, statistic):
+    with pytest.raises(ValueError, match="undo the shuffle"):
+        rl.boot(data, statistic, 3, sim="permutation", seed=1)
+
+
+@pytest.mark.parametrize(
+    "out_of_bag",
+    [
+        lambda t, i: t.drop(t.iloc[i].index),
+        lambda t, i: t[~t.index.isin(t.index[i])],
+        lambda t, i: t.loc[t.index.difference(t.index[i])],
+        lambda t, i: t.loc[t.index[i]],
+    ],
+)
+def test_rows_are_not_found_by_labels_that_repeat_in_another_table(out_of_bag):
+    stacked = PLAIN.set_axis(np.arange(32) % 16)
+    with pytest.raises(ValueError, match="whose labels repeat"):
+        rl.boot(np.arange(32), lambda _, i: out_of_bag(stacked, i).y.sum(), 5, seed=1)

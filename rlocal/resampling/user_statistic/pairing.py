@@ -21,17 +21,20 @@ import numpy as np
 import pandas as pd
 
 from rlocal.random.sampling import sample
+from rlocal.resampling.user_statistic.named_rows import NamedRows
 from rlocal.resampling.user_statistic.row_origins import (
     RowOrigins,
     Table,
     all_occur_in,
     could_be_positions,
     is_positions,
+    row_digest,
 )
 
 _PANDAS = os.path.dirname(pd.__file__) + os.sep
 _SAMPLE = sample.__wrapped__.__code__  # type: ignore[attr-defined]
 _INDEXERS = type(pd.Series([0]).loc), type(pd.Series([0]).iloc)
+_MOST_DIGESTS = 100
 _MOST_ITEMS = 1000  # of a list that is searched for tables
 
 # pandas' functions, by what they do with two tables.
@@ -74,6 +77,10 @@ _BESIDE_AN_ARRAY = (
     "could be labels or positions. Write w.iloc[i] if its rows are in the data's order, or "
     "w.loc[i] if its labels are the data's row numbers."
 )
+_LABELS_REPEAT = (
+    "The statistic finds a resample's rows by their labels in a table whose labels repeat, so it "
+    "would find other rows too. Call .reset_index(drop=True) on that table first."
+)
 SHUFFLE_UNDONE = (
     "Shuffled rows are combined with others, and pandas would undo the shuffle by pairing them by "
     "label. Write .to_numpy() after the shuffled values to pair by position, as R does, or "
@@ -101,6 +108,10 @@ class Pairing:
         Whether pandas has been left to pair by label rows that were out of order.
     group_keys : set
         The names of the columns that the function has grouped by.
+    row_wise : list of float
+        A digest of each new column that it has made for rows in their own order.
+    named : NamedRows or None
+        Where to note the rows that it names by number, in a trial.
     """
 
     n: int
@@ -111,6 +122,8 @@ class Pairing:
     joins_resample: bool = False
     has_aligned: bool = False
     group_keys: set[str] = field(default_factory=set)
+    row_wise: list[float] = field(default_factory=list)
+    named: NamedRows | None = None
     groups_by_labels: bool = False
     is_needed: bool = False
     is_watching: bool = True
@@ -150,6 +163,10 @@ class _Watch:
         name, arguments = code.co_name, frame.f_locals  # what is written here reaches the frame
         source = _table(arguments.get("self"))
         self._note_computed(name, source, arguments)
+        if self.pairing.named is not None:
+            self.pairing.named.note(name, arguments)
+        if name == "__getitem__" or name in _TAKE_SETS_OF_ROWS:
+            self._check_labels_tell_rows_apart(name, source, arguments)
         if name in ("__getitem__", "__setitem__"):
             self._pick_by_position(arguments)
         elif name in _TAKE_SETS_OF_ROWS:
@@ -175,11 +192,37 @@ class _Watch:
         if name in _RUN_ALONG_ROWS and is_table:
             self.rows.note_running(source)
         if name in ("__setitem__", "insert") and _sets_new_values(arguments):
-            self.rows.note_computed(source)
+            is_column = is_table and source.ndim == 2 and isinstance(arguments.get("key"), str)
+            self._note_values(source, arguments.get("value") if is_column else None)
         elif name in _DEPEND_ON_ORDER and arguments.get("method") != "average":
             self.rows.note_computed(source if is_table else getattr(source, "obj", None))
         elif name == "__init__" and is_table:
-            self.rows.note_computed(arguments.get("index"))
+            self._note_values(arguments.get("index"), arguments.get("data"))
+
+    def _note_values(self, rows: Any, values: Any) -> None:
+        """Values that each row also got in the data's order, as predictions, owe nothing to it."""
+        pairing, labels = self.pairing, rows.index if isinstance(rows, Table) else rows
+        digest = row_digest(labels, values) if pairing.is_permutation else None
+        if digest is None or len(labels) != self.n:
+            self.rows.note_computed(rows)
+        elif self.rows.is_original(labels):
+            pairing.row_wise = [*pairing.row_wise[-_MOST_DIGESTS:], digest]
+        else:
+            is_row_wise = np.isclose(digest, pairing.row_wise, 1e-11, 0).any()
+            self.rows.note_computed(rows, depends_on_order=not is_row_wise)
+
+    def _check_labels_tell_rows_apart(
+        self, name: str, source: Any, arguments: MutableMapping[str, Any]
+    ) -> None:
+        """``X.drop(X.iloc[i].index)`` also drops the rows that share those rows' labels."""
+        labels = source.index if isinstance(source, Table) else source
+        if not isinstance(labels, pd.Index) or len(labels) != self.n or labels.is_unique:
+            return
+        if any(labels.names) and name != "drop":  # they name groups, which may be what is meant
+            return
+        for key in map(arguments.get, ("key", "values", "other", "labels", "index")):
+            if self.rows.are_labels_of_a_draw(_rows_in(key), labels):
+                self.refusal = _LABELS_REPEAT
 
     def _note_keys(self, source: Any, arguments: MutableMapping[str, Any]) -> None:
         by = arguments.get("by", arguments.get("subset", source))

@@ -24,6 +24,7 @@ from rlocal._support.process_wide import no_warnings
 from rlocal._support.user_functions import agree, pinned
 from rlocal.random.stream import Stream, drawing_from
 from rlocal.resampling.user_statistic.components import as_vector
+from rlocal.resampling.user_statistic.named_rows import NamedRows
 from rlocal.resampling.user_statistic.pairing import Pairing
 from rlocal.resampling.user_statistic.row_origins import Table, all_occur_in, could_be_positions
 from rlocal.resampling.user_statistic.user_data import protected
@@ -56,7 +57,8 @@ def uses_labels(
     """Whether ``function(data, *arguments)`` needs the data's own row labels."""
     trials, labels = _Trials(function, data, arguments), data.index
     positions = pd.RangeIndex(len(data))
-    own, reset = trials.under(labels), trials.under(positions)
+    own, named_in_own = trials.under(labels), trials.named
+    reset, named_in_reset = trials.under(positions), trials.named
     sharing = trials.shared_labels()
     if agree(own, reset) and all_occur_in(positions, labels):
         own = trials.under(labels, is_watched=False)  # here w[i] can also be read by label
@@ -68,12 +70,40 @@ def uses_labels(
                     f"The statistic reads the row labels, which could be positions. {_REMEDY}"
                 )
             return False
+        if _names_labels(named_in_own, named_in_reset, own, reset):
+            return True
         if _are_data(trials, own, reset, sharing):
             return True
     may_be_ids = labels.name is not None and all_occur_in(positions, labels)
     if not (takes_positions and labels.is_unique and (sharing or may_be_ids)):
         return False
     return _finds_rows_elsewhere(trials, may_be_ids)
+
+
+def _names_labels(
+    in_own: NamedRows, in_reset: NamedRows, own: Floats | None, reset: Floats | None
+) -> bool:
+    """Whether a few fixed numbers, as in ``d.loc[30]``, are labels and not positions."""
+    labels, n = in_own.labels, len(in_own.labels)
+    is_loop_over_rows = len(in_reset.numbers) > max(n // 2, 2)
+    if is_loop_over_rows or not (labels.is_unique and labels.dtype.kind in "iuf"):
+        return False
+    fixed = sorted(in_own.numbers & in_reset.numbers)
+    moved = [j for j in fixed if j in labels and labels.get_loc(j) != j]
+    are_written_as_labels = in_own.as_labels.issuperset(moved)
+    if all_occur_in(pd.RangeIndex(n), labels):  # the rows were sorted, and d.x[0] is the first
+        if labels.name is None and in_own.as_labels.isdisjoint(moved):
+            return False
+    elif own is None:
+        return False
+    elif moved and (are_written_as_labels or reset is None):
+        return True
+    if not moved:
+        return False
+    raise ValueError(
+        f"The statistic picks row {moved[0]}, which is one row's label and another's position. "
+        "Write .iloc[...] for the position, or find that row before the statistic, outside it."
+    )
 
 
 def _are_data(
@@ -89,7 +119,9 @@ def _are_data(
     apart = labels - labels.min() + len(labels) if is_ambiguous else labels
     first = trials.under(apart) if is_ambiguous else own
     if first is None:
-        are_data = own is not None and bool(sharing)  # it looks them up in that other table
+        # It looks them up in another table, or in an array of the rows that these were among.
+        is_in_array = isinstance(trials.error, IndexError) and np.any(labels >= len(labels))
+        are_data = own is not None and bool(sharing or is_in_array)
     else:
         are_data = reset is None or not agree(first, trials.under(_scrambled(apart)))
         if is_ambiguous and not are_data:  # a threshold, such as an age, may lie below all those
@@ -154,12 +186,16 @@ class _Trials:
     ----------
     held : list
         The Series and tables that the function holds, beside its data.
+    named, error
+        The rows that the last call named, and what it raised.
     """
 
     def __init__(self, function: Callable[..., Any], data: Table, arguments: tuple[Any, ...]):
         self.function, self.data, self.arguments = function, data, arguments
         self.held: list[Table] = []
         self.groups_by_labels = False
+        self.named = NamedRows(data.index)
+        self.error: Exception | None = None
 
     def under(
         self, labels: pd.Index, is_watched: bool = True, renumbers_others: bool = False
@@ -168,14 +204,16 @@ class _Trials:
         function = pinned(self.function, self._renumbered if renumbers_others else self._copied)
         data = self.data.copy().set_axis(labels)
         arguments = [each.copy() for each in self.arguments]
-        pairing = Pairing(len(labels), [self.data.index, labels])
+        self.named, self.error = NamedRows(labels), None
+        pairing = Pairing(len(labels), [self.data.index, labels], named=self.named)
         numpys, pythons = np.random.get_state(), random.getstate()  # noqa: NPY002
         try:
-            # Any error that also arises under the labels that are chosen is raised then.
-            with no_warnings, drawing_from(_start().copy()), suppress(Exception):
+            with no_warnings, drawing_from(_start().copy()):
                 if is_watched:
                     return as_vector(pairing(function, data, *arguments))
                 return as_vector(function(data, *arguments))
+        except Exception as error:  # raised later, if it also arises under the chosen labels
+            self.error = error
             return None
         finally:
             self.groups_by_labels |= pairing.groups_by_labels

@@ -32,6 +32,7 @@ class RowOrigins:
         self._permuted: deque[pd.Index] = deque(maxlen=_REMEMBERED)
         self._reordered: deque[Table] = deque(maxlen=_REMEMBERED)
         self._computed: deque[pd.Index] = deque(maxlen=_REMEMBERED)
+        self._order_dependent: deque[pd.Index] = deque(maxlen=_REMEMBERED)
         self._running: deque[pd.Index] = deque(maxlen=_REMEMBERED)
         self._drawn_parts: deque[pd.Index] = deque(maxlen=_REMEMBERED)
         self._lookalikes: deque[pd.Index] = deque(maxlen=_REMEMBERED)
@@ -46,13 +47,15 @@ class RowOrigins:
         elif is_positions(returned):
             self.draws.append(returned)
 
-    def note_computed(self, rows: Any) -> None:
+    def note_computed(self, rows: Any, depends_on_order: bool = True) -> None:
         """Values are being made for these rows, given as a table or as labels, in their order."""
         labels = rows.index if isinstance(rows, Table) else rows
         if isinstance(labels, pd.Index | np.ndarray) and labels.shape == (self.n,):
             labels = labels if isinstance(labels, pd.Index) else pd.Index(labels)
             if not _equals_any(labels, self.originals):
                 self._computed.append(labels)
+                if depends_on_order:
+                    self._order_dependent.append(labels)
 
     def note_running(self, table: Table) -> None:
         """A lag or a running summary is being taken of these rows.
@@ -100,6 +103,13 @@ class RowOrigins:
         """Whether `key` is the positions of a resample, or some of them."""
         return is_positions(key) and any(np.may_share_memory(key, each) for each in self.draws)
 
+    def are_labels_of_a_draw(self, key: Any, labels: pd.Index) -> bool:
+        """Whether `key` holds those of the data's or another table's `labels` that were drawn."""
+        if not isinstance(key, pd.Index) or key.equals(labels) or _equals_any(key, self.originals):
+            return False
+        drawn = (labels[rows % self.n] for rows in self.draws if rows.shape == (self.n,))
+        return any(key.equals(each) or key.equals(each.unique()) for each in drawn)
+
     def is_original(self, labels: pd.Index) -> bool:
         """Whether these are the labels of the data, in their order."""
         return _equals_any(labels, self.originals) and not any(map(labels.is_, self._lookalikes))
@@ -135,7 +145,10 @@ class RowOrigins:
 
         It is for what was computed in the shuffled order, such as folds, unless labels repeat.
         """
-        if _equals_any(table.index, self._running) and self._belongs_to_its_rows(table):
+        if self._belongs_to_its_rows(table) and (
+            _equals_any(table.index, self._running)
+            or not _equals_any(table.index, self._order_dependent)
+        ):
             return True
         for shuffled in self._shuffled:
             if table.index.equals(shuffled.index):
@@ -164,6 +177,19 @@ class RowOrigins:
 def is_positions(value: Any) -> bool:
     """Whether it is an array of integers."""
     return isinstance(value, np.ndarray) and value.dtype.kind in "iu"
+
+
+def row_digest(labels: Any, values: Any) -> float | None:
+    """A number that shows which row has which values, whatever their order, if they are numbers."""
+    if not (isinstance(labels, pd.Index) and isinstance(values, np.ndarray)):
+        return None
+    if values.shape[:1] != labels.shape or values.ndim > 2 or values.dtype.kind not in "fiub":
+        return None
+    if values.ndim == 1 and (values == values[:1]).all():  # it is still to be filled in
+        return None
+    weights = pd.util.hash_pandas_object(labels).to_numpy() / 2.0**64
+    with np.errstate(all="ignore"):
+        return float(np.nansum(np.asarray(values).T * weights))
 
 
 def all_occur_in(labels: pd.Index, others: pd.Index) -> bool:
