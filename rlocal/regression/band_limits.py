@@ -1,0 +1,123 @@
+"""From a curve's weights and noise to its labelled band, and to its table of effects."""
+
+import numpy as np
+import pandas as pd
+
+from rlocal._engine.duplicates import distinct_rows
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import listed
+from rlocal._support.progress import progress
+from rlocal.frames.columns.levels import label_text
+from rlocal.frames.rows import Rows
+from rlocal.regression.band import Band, LargestDeviation, Sums
+from rlocal.regression.smoothed_curve import SmoothedCurve
+from rlocal.regression.true_curve import TrueCurve
+
+_MESH = 8  # points to a bandwidth, between which a band is interpolated
+_MOST_EXACT = 5000
+
+
+def band_of(
+    curve: TrueCurve | SmoothedCurve,
+    rows: Rows,
+    estimate: Floats,
+    level: float,
+    gradient: int | None,
+    seed: int | None,
+) -> Band:
+    """The band around a fit's `estimate`. Without a `seed`, the simultaneous limits are NaN."""
+    sample = curve.sample
+    values = np.nan_to_num(rows.matrix(), nan=np.inf, posinf=np.inf, neginf=np.inf)
+    mesh = _mesh(curve, values[:, 0]) if values.shape[1] == 1 else None
+    if mesh is None:
+        same, first = distinct_rows(list(values.T))
+        points = rows.select(first)
+    else:
+        points = rows.varying({0: mesh})
+
+    deviation = None if seed is None else LargestDeviation(len(curve.cells), level, seed)
+    parts = np.full((len(Sums._fields), len(points), sample.y.shape[1]), np.nan)
+    with progress(len(points), "Band", "point") as bar:
+        for block in curve.blocks(len(points)):
+            chosen = np.arange(block.start, block.stop)
+            weights, has_band = curve.weights(points.select(chosen), gradient)
+            weights = weights[has_band]
+            parts[:, chosen[has_band]] = np.broadcast_arrays(
+                *curve.sums(weights, gradient is not None)
+            )
+            if deviation:
+                deviation.add(weights / np.sqrt(curve.cells.sizes))
+            bar.update(chosen.size)
+    sums = Sums(*parts)
+    is_probability = sample.is_binary and gradient is None
+
+    def at_rows(table: Floats) -> Floats:
+        if mesh is None:
+            return table[same].reshape(estimate.shape)
+        columns = [np.interp(values[:, 0], mesh, each, np.nan, np.nan) for each in table.T]
+        return np.column_stack(columns).reshape(estimate.shape)
+
+    def limits(tail: float) -> tuple[Floats, Floats]:
+        if is_probability:
+            lower, upper = sums.binomial_limits(tail, sample.clusters is not None)
+        else:
+            lower, upper = sums.student_limits(tail)
+        return at_rows(lower), at_rows(upper)
+
+    subject = "probability" if is_probability else "curve"
+    if gradient is not None:
+        subject = "difference" if rows.predictors[gradient].is_factor else "gradient"
+    unknown = np.full(estimate.shape, np.nan)
+    return Band(
+        estimate,
+        at_rows(sums.centre.clip(0, 1) if is_probability else sums.centre),
+        limits((1 - level) / 2),
+        limits(deviation.tail()) if deviation else (unknown, unknown),
+        f"{100 * level:g}% pointwise band for the {curve.target} {subject}",
+        f"{100 * level:g}% simultaneous band for the {curve.target} {subject}",
+        curve.target,
+    )
+
+
+def _mesh(curve: TrueCurve | SmoothedCurve, x: Floats) -> Floats | None:
+    """Evenly spaced values of the one regressor, if they are much fewer than those asked for."""
+    if x.size <= _MOST_EXACT or not isinstance(curve, TrueCurve) or not curve.coding.numeric:
+        return None
+    h = curve.companion.bandwidths[0] * curve.coding.scales[0]
+    seen = curve.sample.rows.predictors[0].values
+    inside = x[(x >= seen.min() - h) & (x <= seen.max() + h)]
+    if np.unique(inside).size <= _MOST_EXACT:
+        return None
+    step = min(h / _MESH, np.ptp(inside) / 1000)
+    steps = np.unique(np.floor((inside - inside.min()) / step))
+    return np.unique(np.minimum(inside.min() + step * np.union1d(steps, steps + 1), inside.max()))
+
+
+def effects_table(curve: TrueCurve, level: float) -> tuple[pd.Index, dict[str, Floats], str | None]:
+    """The terms, the columns of their table, and a caveat if some are not over all the rows."""
+    from scipy.special import stdtr
+
+    terms, partial = [], []
+    parts = np.empty((len(Sums._fields), len(curve.effects), curve.sample.y.shape[1]))
+    for k, effect in enumerate(curve.effects):
+        column = curve.sample.rows.predictors[effect.position]
+        term = column.name
+        if effect.level is not None and effect.baseline is not None:
+            high, low = (label_text(column.levels[j]) for j in (effect.level, effect.baseline))
+            term = f"{term}: {high} - {low}"
+        terms.append(term)
+        if effect.share < 0.99:
+            partial.append(f"{term} ({effect.share:.0%})")
+        parts[:, k] = np.concatenate(np.broadcast_arrays(*effect.sums))
+    sums = Sums(*parts.reshape(len(parts), -1))
+    lower, upper = sums.student_limits((1 - level) / 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t = np.where(sums.centre == 0, 0, abs(sums.centre) / sums.se)
+    columns = {"estimate": sums.centre, "se": sums.se, "lower": lower, "upper": upper}
+    caveat = (
+        f"Some effects are averages over only the rows where the data show them: {listed(partial)}. "
+        "Levels that do not overlap, or regressors that determine each other, cannot be told "
+        "apart. Leave out interactions and powers, which the fit allows for already."
+    )
+    columns["p_value"] = 2 * stdtr(sums.df, -t)
+    return pd.Index(terms, name="term"), columns, caveat if partial else None

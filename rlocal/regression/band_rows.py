@@ -1,0 +1,138 @@
+"""The rows that a band rests on, their clusters, and the rows at which it is wanted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
+from rlocal._support.messages import counted, shown
+from rlocal.frames.columns.column import Column, as_factor
+from rlocal.frames.frame import ModelFrame
+from rlocal.frames.rows import Rows
+from rlocal.plots import canvas
+from rlocal.regression.band import NoBandError
+
+N_FOLDS = 10
+_FEWEST_ROWS = 10
+_FEWEST_CLUSTERS = 5
+_GRID_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class BandSample:
+    """The complete training rows that have weight.
+
+    Attributes
+    ----------
+    positions : ndarray of int
+        Those of the rows in the frame.
+    y : ndarray
+        The response as a column, or a column of indicators for each class.
+    clusters : ndarray of int or None
+        Each row's cluster or block, numbered from 0.
+    """
+
+    rows: Rows
+    positions: Ints
+    y: Floats
+    weights: Floats
+    clusters: Ints | None
+
+    @classmethod
+    def of(cls, frame: ModelFrame, classifies: bool, clusters: Ints | None) -> "BandSample":
+        """Those of a frame."""
+        if len(frame.responses) != 1:
+            raise NoBandError(f"{frame.formula!r} has several responses. Fit one at a time.")
+        weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+        kept = np.flatnonzero(frame.complete() & (weights > 0))
+        if kept.size < _FEWEST_ROWS:
+            raise NoBandError(
+                f"The noise cannot be estimated from {counted(kept.size, 'complete row')}. "
+                f"Give at least {_FEWEST_ROWS}."
+            )
+        y = frame.response.values[kept, None]
+        if classifies:
+            y = 1.0 * (y == np.arange(len(frame.response.levels)))
+        if clusters is not None:
+            clusters = np.unique(clusters[kept], return_inverse=True)[1]
+            if (count := int(clusters.max()) + 1) < _FEWEST_CLUSTERS:
+                raise NoBandError(
+                    f"cluster= or block= leaves {counted(count, 'group')} of rows, and a band "
+                    f"needs at least {_FEWEST_CLUSTERS}. Give more clusters, or shorter blocks."
+                )
+        return cls(frame.select(kept), kept, y, weights[kept] / weights[kept].mean(), clusters)
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether the mean is a probability."""
+        return bool(((self.y == 0) | (self.y == 1)).all())
+
+    @cached_property
+    def folds(self) -> Ints | None:
+        """Groups of whole clusters, to leave out together."""
+        return None if self.clusters is None else self.clusters % N_FOLDS
+
+
+def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:
+    """Read ``cluster=`` and ``block=``. A block is a cluster of consecutive rows."""
+    if cluster is not None and block is not None:
+        raise ValueError("cluster= and block= cannot be used together. Give one.")
+    if block is not None:
+        is_auto = block is True or (isinstance(block, str) and block == "auto")
+        length = int(len(frame) ** 0.5) if is_auto else checks.whole("block", block)
+        return np.argsort(np.argsort(frame.rows)) // length
+    if cluster is None:
+        return None
+    codes = as_factor("cluster", frame.per_row("cluster", cluster)).codes[frame.rows]
+    if missing := int((codes < 0).sum()):
+        raise ValueError(
+            f"cluster={shown(cluster)} is missing in {counted(missing, 'row')}. "
+            "Give each row a cluster, or drop those rows."
+        )
+    return codes
+
+
+def with_values(rows: Rows, position: int, values: Floats | float) -> Rows:
+    """The same rows with other values of one predictor."""
+    columns = list(rows.predictors)
+    columns[position] = columns[position].holding(np.zeros(len(rows)) + values)
+    return Rows(tuple(columns), rows.index)
+
+
+def contrasted(rows: Rows, position: int, training: Rows) -> tuple[Rows, Rows]:
+    """The rows whose difference is a factor's gradient.
+
+    A nominal level is compared with the first. An ordered one is compared with the one below,
+    except that the lowest gets the same as the next.
+    """
+    factor = rows.predictors[position]
+    seen = np.flatnonzero(training.predictors[position].counts)
+    upper, lower = factor.values, seen[0] + 0 * factor.values
+    if factor.kind == "ordered" and seen.size > 1:
+        upper = np.maximum(upper, seen[1])
+        lower = seen[np.searchsorted(seen, upper) - 1] + 0 * upper
+    return with_values(rows, position, upper), with_values(rows, position, lower)
+
+
+def grids_along(frame: Rows, positions: list[int]) -> list[Rows]:
+    """Rows along each of those predictors, with the others typical, labelled by its values."""
+    grids = []
+    for position in positions:
+        column = frame.predictors[position]
+        if column.is_factor:
+            values = 1.0 * np.flatnonzero(column.counts)
+        else:
+            values = canvas.span(column, 1 if column.is_constant else _GRID_POINTS)
+            values = column.values[:1] if column.is_constant else values
+        index = pd.Index(_as_given(column.holding(values)), name=column.name)
+        grids.append(Rows(frame.varying({position: values}).predictors, index))
+    return grids
+
+
+def _as_given(column: Column) -> Any:
+    is_duration = column.storage == "duration"
+    return pd.to_timedelta(column.values, unit="D") if is_duration else column.to_pandas()

@@ -1,0 +1,60 @@
+r"""Inference on what a linear smoother would make of the true function, without noise.
+
+Notes
+-----
+This is the band of last resort, for more regressors than the companion fit can take. It is centred
+on the smoother's own :math:`\sum_i l_i(x) y_i`, and its target is :math:`\sum_i l_i(x) m(X_i)`. The
+residuals are from held-out rows, so they include the smoother's bias and err on the large side.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from rlocal._support.arrays import Bools, Floats, blocks
+from rlocal.frames.rows import Rows
+from rlocal.regression.band import Sums
+from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
+from rlocal.regression.band_rows import BandSample
+from rlocal.regression.cells import Cells, Coding
+
+_BLOCK_CELLS = 2**22
+_MOST_POOLED = 5000  # rows whose neighbours are found in all the regressors
+
+
+class SmoothedCurve:
+    """A smoother's `weights` on all the rows of a sample, with their held-out `residuals`."""
+
+    target = "smoothed"
+
+    def __init__(
+        self, sample: BandSample, weights: Callable[[Rows], Floats], residuals: Floats
+    ) -> None:
+        self.sample, self._weights = sample, weights
+        each = np.arange(len(sample.rows))
+        self.cells = cells = Cells(Coding.of(sample.rows), each, each, np.ones(each.size), 0.0)
+        is_known = np.isfinite(residuals).all(axis=1)
+        residuals = np.where(is_known[:, None], residuals, 0)
+        self._noise: Noise
+        if sample.clusters is not None:
+            self._noise = ClusteredNoise(cells, residuals, sample.clusters)
+            return
+        if each.size > _MOST_POOLED:
+            is_known &= np.random.default_rng(0).permutation(each.size) < _MOST_POOLED
+        self._noise = IndependentNoise(
+            cells, cells.points, residuals, is_known, each.size - 1, sample.is_binary
+        )
+
+    def blocks(self, n_rows: int) -> Iterator[slice]:
+        """Runs of rows to ask about at once."""
+        return blocks(n_rows, _BLOCK_CELLS // len(self.cells))
+
+    def weights(self, rows: Rows, gradient: int | None) -> tuple[Floats, Bools]:
+        """The weights of the training rows at each row, and which rows have a band."""
+        weights = self._weights(rows)[:, self.sample.positions]
+        return np.nan_to_num(weights), rows.complete() & (abs(weights.sum(axis=1) - 1) < 1e-6)
+
+    def sums(self, weights: Floats, is_difference: bool) -> Sums:
+        """The estimates with these weights."""
+        size = 1 / (weights**2).sum(axis=1, keepdims=True).clip(min=1e-300)
+        return Sums(weights @ self.sample.y, *self._noise.errors(weights), size)

@@ -1,0 +1,219 @@
+r"""Inference on the true regression function, its gradients and its average partial effects.
+
+Notes
+-----
+Each is a weighted sum of the responses, with weights from the `Companion`. Its residuals r and hat
+matrix H give the noise. With one regressor, row i's residual is :math:`r_i / (1 - H_{ii})`, as in
+HC3. With several, H is too large for that, and :math:`r_i` is divided by the length of row i of
+I - H, which makes its square unbiased.
+
+An average partial effect takes the local quadratic's slope at each row, or the difference between
+two levels' fits there, and averages over the rows.
+
+References
+----------
+- MacKinnon, J. G. and White, H. (1985). Some heteroskedasticity-consistent covariance matrix
+  estimators with improved finite sample properties. *Journal of Econometrics*, 29, 305-325.
+- Ruppert, D., Wand, M. P., Holst, U. and Hössjer, O. (1997). Local polynomial variance-function
+  estimation. *Technometrics*, 39, 262-273.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.messages import counted
+from rlocal._support.progress import progress
+from rlocal.frames.rows import Rows
+from rlocal.regression.band import NoBandError, Sums
+from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
+from rlocal.regression.band_rows import BandSample, contrasted, with_values
+from rlocal.regression.cells import Cells, Coding
+from rlocal.regression.companion import Companion, monomials
+from rlocal.regression.companion_cv import bandwidth_range, companion_bandwidths
+
+MOST_NUMERIC = 6
+_MOST_TERMS = 60
+_FEWEST_DF = 3
+
+
+class OutOfReachError(NoBandError):
+    """The data cannot show the true function, though they can show a smoothed one."""
+
+
+class Effect(NamedTuple):
+    """An average over a `share` of the rows. A factor's compares `level` with `baseline`."""
+
+    position: int
+    level: int | None
+    baseline: int | None
+    share: float
+    sums: Sums
+
+
+class TrueCurve:
+    """The companion fit to a sample, with its noise."""
+
+    target = "true"
+
+    def __init__(self, sample: BandSample) -> None:
+        self.sample, self.coding = sample, Coding.of(sample.rows)
+        d, n = len(self.coding.numeric), len(sample.rows)
+        n_indicators = sum(codes.size - 1 for codes in self.coding.levels)
+        if d > MOST_NUMERIC or n_indicators > _MOST_TERMS:
+            raise self._too_many()
+        self.cells = cells = Cells.of(self.coding, sample.weights)
+        n_terms = len(monomials(cells, 2)) + n_indicators
+        if n_terms > min(_MOST_TERMS, n / 2) or cells.are_too_many:
+            raise self._too_many()
+        bandwidths = companion_bandwidths(cells, sample.y, sample.folds)
+        least, cap = bandwidth_range(cells)
+        is_coarse = (bandwidths[:d] <= least) & (least < cap) & (least == cells.box_width / 2)
+        if d > 1 and is_coarse.any():
+            raise OutOfReachError(
+                f"With {counted(n, 'row')} and {d} numeric regressors, the true function has finer "
+                f"detail than its band can follow. Fit fewer regressors, or 2,500 of the rows."
+            )
+        self.companion = Companion(cells, bandwidths)
+        self._origin = sample.y[0]
+        self._y = sample.y - self._origin
+        self._means = cells.mean(self._y)
+        self._noise = self._independent() if sample.clusters is None else self._clustered()
+
+    def _too_many(self) -> OutOfReachError:
+        rows = self.sample.rows
+        return OutOfReachError(
+            f"The true function cannot be bounded from {counted(len(rows), 'row')} with "
+            f"{counted(len(self.coding.numeric), 'numeric regressor')} and "
+            f"{counted(sum(map(len, self.coding.levels)), 'level')} of factors. "
+            "Fit fewer regressors, or merge levels."
+        )
+
+    def _at_cells(self, which: Ints, kept: Floats | None = None) -> Iterator[tuple[Ints, Floats]]:
+        """Blocks of those cells, with the weights of the fit and of the slopes at each."""
+        wanted = list(range(self.companion.n_numeric + 1 if self.cells.box_width else 1))
+        with progress(which.size, "Band", "cell") as bar:
+            for block in self.companion.blocks(which.size):
+                points = self.cells.points[which[block]]
+                yield which[block], self.companion.weights(points, wanted, kept=kept).weights
+                bar.update(len(points))
+
+    def _residuals(self, coefficients: Floats, rows: Bools | slice) -> Floats:
+        """Those of some rows, from the fit at each cell and any slopes within it."""
+        of_row = self.cells.of_row[rows]
+        residuals = self._y[rows] - coefficients[of_row, 0]
+        for j in range(1, coefficients.shape[1]):
+            residuals -= coefficients[of_row, j] * self.cells.offsets[rows, j - 1, None]
+        return residuals
+
+    def _independent(self) -> Noise:
+        cells, parts = self.cells, []
+        for own, weights in self._at_cells(np.arange(len(cells))):
+            fit = weights[:, 0]
+            diagonal = fit[np.arange(own.size), own] / cells.weights[own]
+            parts.append((weights @ self._means, diagonal, fit**2 @ (1 / cells.sizes)))
+        coefficients, diagonal, squares = map(np.concatenate, zip(*parts, strict=True))
+        leverage = diagonal[cells.of_row] * cells.row_weights
+        variances = (1 - 2 * leverage + squares[cells.of_row]).clip(min=1e-12)
+        if variances.sum() < _FEWEST_DF:
+            raise self._too_many()
+        divisors = np.sqrt(variances)
+        if len(self.companion.bandwidths) == 1:  # an isolated row's HC3 residual has no bound
+            divisors = np.maximum(1 - leverage, 0.7 * divisors)
+        residuals = self._residuals(coefficients, slice(None)) / divisors[:, None]
+        # A level may have a variance of its own, though its mean is like the others'.
+        widths = self.companion.widths.copy()
+        widths[self.companion.n_numeric :] = 0.3
+        return IndependentNoise(
+            cells,
+            cells.points / widths,
+            residuals,
+            informative=variances > 1e-6,
+            most_df=max((1 - leverage).sum(), _FEWEST_DF),
+            is_binary=self.sample.is_binary,
+        )
+
+    def _clustered(self) -> Noise:
+        cells, folds, clusters = self.cells, self.sample.folds, self.sample.clusters
+        assert folds is not None
+        assert clusters is not None
+        residuals = np.empty_like(self._y)
+        for fold in range(folds.max() + 1):
+            is_out = folds == fold
+            others = cells.row_weights * ~is_out
+            kept = cells.total(others)
+            means = cells.total(others[:, None] * self._y) / np.where(kept > 0, kept, 1)[:, None]
+            held = np.unique(cells.of_row[is_out])
+            fits = np.concatenate([weights @ means for _, weights in self._at_cells(held, kept)])
+            coefficients = np.zeros((len(cells), *fits.shape[1:]))
+            coefficients[held] = fits
+            residuals[is_out] = self._residuals(coefficients, is_out)
+        return ClusteredNoise(cells, residuals, clusters)
+
+    def blocks(self, n_rows: int) -> Iterator[slice]:
+        """Runs of rows to ask about at once."""
+        return self.companion.blocks(n_rows)
+
+    def weights(self, rows: Rows, gradient: int | None) -> tuple[Floats, Bools]:
+        """The weights of the cells at each row, and which rows have a band."""
+        coding, wanted, degree, scale = self.coding, 0, 2, 1.0
+        if gradient is not None and rows.predictors[gradient].is_factor:
+            (high, has_high), (low, has_low) = (
+                self.weights(each, None) for each in contrasted(rows, gradient, coding.training)
+            )
+            return high - low, has_high & has_low
+        if gradient is not None:
+            if gradient not in coding.numeric:
+                name = rows.predictors[gradient].name
+                raise NoBandError(f"{name!r} is constant, so it has no gradient. Leave it out.")
+            place = coding.numeric.index(gradient)
+            wanted, degree, scale = place + 1, 3, coding.scales[place]
+        is_covered = coding.covers(rows)
+        points = np.where(is_covered[:, None], coding.points(rows), 0).clip(-1e6, 1e6)
+        weights, is_known, is_inside = self.companion.weights(points, [wanted], degree)
+        return weights[:, 0] / scale, is_covered & is_known[:, 0] & is_inside
+
+    def sums(self, weights: Floats, is_difference: bool) -> Sums:
+        """The estimates with these weights, which add up to 0 for a difference and else to 1."""
+        centre = weights @ self._means + (0 if is_difference else self._origin)
+        size = 1 / (weights**2 @ (1 / self.cells.sizes)).clip(min=1e-300)
+        return Sums(centre, *self._noise.errors(weights), size[:, None])
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """One for each numeric regressor and each level but a factor's first, in their order."""
+        coding, cells, companion = self.coding, self.cells, self.companion
+        d = companion.n_numeric
+        keys: list[tuple[int, int | None, int | None]] = [(j, None, None) for j in coding.numeric]
+        for j, codes in zip(coding.factors, coding.levels, strict=True):
+            keys += [(j, code, codes[0]) for code in codes[1:]]
+        totals, masses = np.zeros((len(keys), len(cells))), np.zeros(len(keys))
+
+        def add(key: int, mass: Floats, weights: Floats) -> None:
+            totals[key] += mass @ weights
+            masses[key] += mass.sum()
+
+        with progress(len(cells), "Effects", "cell") as bar:
+            for block in companion.blocks(len(cells)):
+                points, mass = cells.points[block], cells.weights[block]
+                if d:
+                    slopes, is_known, _ = companion.weights(points, list(range(1, d + 1)))
+                    for k in range(d):
+                        add(k, mass * is_known[:, k], slopes[:, k] / coding.scales[k])
+                rows = coding.training.select(cells.first[block])
+                for j, codes in zip(coding.factors, coding.levels, strict=True):
+                    fits = (self.weights(with_values(rows, j, code), None) for code in codes)
+                    base, has_base = next(fits)
+                    for code, (fit, has_fit) in zip(codes[1:], fits, strict=True):
+                        add(keys.index((j, code, codes[0])), mass * has_base * has_fit, fit - base)
+                bar.update(len(points))
+        shares = masses / cells.weights.sum()
+        averages = totals / np.where(masses > 0, masses, np.nan)[:, None]
+        effects = [
+            Effect(*key, share, self.sums(weights[None], is_difference=True))
+            for key, share, weights in zip(keys, shares, averages, strict=True)
+        ]
+        return sorted(effects, key=lambda effect: effect.position)
