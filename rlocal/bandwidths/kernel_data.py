@@ -179,6 +179,7 @@ class RegressionData(KernelData):
         self, kernels: Sequence[VariableKernel], columns: Sequence[Column], y: Floats, bwtype: str
     ) -> None:
         super().__init__(kernels, columns, bwtype)
+        self.y = y
         self.level = float(np.median(y))  # taken out of the response, so that no offset matters
         centred = y - self.level
         # Mean squared errors below this are rounding noise, and no reason to prefer a bandwidth.
