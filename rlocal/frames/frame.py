@@ -131,4 +131,30 @@ class ModelFrame(Rows):
                 f"newdata={shown(newdata)} has shape {table.shape}. Give a column for each of "
                 f"{listed(names)}."
             )
-        return Rows(tuple(map(conform, given, self.predictors)), table.index)
+        rows = Rows(tuple(map(conform, given, self.predictors)), table.index)
+        is_training_table = is_named and len(names) > 1 and table.index.equals(self.index)
+        if (table.shape[1] > len(names) or is_training_table) and not self._shares_rows_with(rows):
+            raise ValueError(
+                "The fit was made from vectors, which may have been transformed, and newdata is a "
+                f"table that does not hold them. Give the values of {listed(names)} alone, as a "
+                "Series or an array, on the scale that was fitted."
+            )
+        return rows
+
+    def _shares_rows_with(self, rows: Rows) -> bool:
+        """Whether some of the `rows` are training rows, with the values that were fitted.
+
+        A Series keeps its name when it is transformed, so a name proves nothing.
+        """
+        if rows.index.equals(self.index):
+            theirs = ours = np.arange(len(self))
+        elif rows.index.is_unique and rows.index.nlevels == self.index.nlevels:
+            found = rows.index.get_indexer(self.index)
+            ours = np.flatnonzero(found >= 0)
+            theirs = found[ours]
+        else:
+            return False
+        return ours.size > 0 and all(
+            np.array_equal(new.values[theirs], old.values[ours], equal_nan=True)
+            for new, old in zip(rows.predictors, self.predictors, strict=True)
+        )

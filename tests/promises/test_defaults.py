@@ -108,3 +108,26 @@ def test_loess_fits_a_logical_response_as_zeros_and_ones():
     logical, numbers = (rl.loess("y ~ x", each) for each in (data, data.astype(float)))
     pd.testing.assert_series_equal(logical.fitted(), numbers.fitted())
     pd.testing.assert_series_equal(logical.predict(), numbers.predict())
+
+
+FITS_TO_VECTORS = {
+    "lowess": lambda x, d: rl.lowess(x, d.y),
+    "ksmooth": lambda x, d: rl.ksmooth(x, d.y, "normal", 9),
+    "locpoly": lambda x, d: rl.locpoly(x, d.y, bandwidth=9),
+    "density": lambda x, _: rl.density(x),
+    "bkde": lambda x, _: rl.bkde(x),
+    "kde2d": lambda x, d: rl.kde2d(x, d.y),
+}
+
+
+@pytest.mark.parametrize("fit_to", FITS_TO_VECTORS.values(), ids=FITS_TO_VECTORS)
+def test_a_fit_to_a_transformed_column_does_not_read_the_raw_one(fit_to):
+    table = table_of()
+    training, held_out = table[:40], table[40:]
+    transformed = fit_to(np.exp(training.x), training)
+    for new in (training, training[["x", "y"]], held_out, table):
+        with pytest.raises(ValueError, match="may have been transformed"):
+            transformed.predict(new)
+    plain = fit_to(training.x, training)
+    assert np.allclose(plain.predict(table)[:40], plain.predict())
+    assert np.allclose(plain.predict(training), plain.predict())
