@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support.arrays import Bools, Floats, members_of
+from rlocal._support.arrays import Bools, Floats, Ints, members_of
 from rlocal._support.findings import Finding, InPart
 from rlocal._support.limits import check_size
 from rlocal._support.messages import concerning, listed
+from rlocal.densities.band_limits import BandInputs
+from rlocal.densities.bands import HasDensityBands, stacked
 from rlocal.densities.formula_frame import DensityFrame
 from rlocal.densities.model import QUARTILES, DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.column import Column, as_factor, conform
@@ -20,7 +22,7 @@ from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.formula.interactions import interact
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.models.model import DensityModel, Specification
+from rlocal.models.model import Specification
 from rlocal.random.stream import drawing_from, stream_for
 
 _MOST_GROUPS = 1000
@@ -60,7 +62,7 @@ class DensityByGroup(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupedDensityModel(DensityModel):
+class GroupedDensityModel(HasDensityBands):
     """A mapping from each group's label to its estimate."""
 
     specification: DensityByGroup = field(kw_only=True)
@@ -148,15 +150,45 @@ class GroupedDensityModel(DensityModel):
             models = map(self._models.get, self.specification.own or self._models)
             missing = np.full(len(rows), np.nan)
             return np.column_stack([missing if m is None else method(m, rows) for m in models])
+        values = np.full(len(rows), np.nan)
+        for model, (members, own) in zip(self._models.values(), self._split(rows), strict=True):
+            if members.size:
+                values[members] = method(model, own)
+        return values
+
+    def _split(self, rows: Rows) -> Iterator[tuple[Ints, Rows]]:
+        """For each group, the positions of its rows, and those rows without their labels."""
         n_factors = self.specification.n_factors
         codes = conform(_grouping(rows, n_factors).to_pandas(), self.grouping).codes
         ungrouped = Rows(rows.predictors[:-n_factors], rows.index)
-        values = np.full(len(rows), np.nan)
-        for code, model in enumerate(self._models.values()):
+        for code in range(len(self)):
             members = np.flatnonzero(codes == code)
-            if members.size:
-                values[members] = method(model, ungrouped.select(members))
-        return values
+            yield members, ungrouped.select(members)
+
+    @override
+    def band_rows(self, newdata: Any) -> Rows:
+        """Points without a group are repeated for each, whose label comes first in the index."""
+        given = None if newdata is None else self.rows_of(newdata)
+        if given is not None and self._has_groups(given):
+            return given
+        parts = [model.band_rows(given) for model in self._models.values()]
+        rows = stacked(parts)
+        first_rows = [members[0] for members in members_of(self.grouping.codes)]
+        like = np.repeat(first_rows, list(map(len, parts)))
+        factors = self.frame.select(like).predictors[-self.specification.n_factors :]
+        labels = pd.Index(self.grouping.take(like).to_pandas(), name=self.grouping.name)
+        levels = map(rows.index.get_level_values, range(rows.index.nlevels))
+        return Rows(rows.predictors + factors, pd.MultiIndex.from_arrays([labels, *levels]))
+
+    @override
+    def band_inputs(self, rows: Rows, clusters: Ints | None) -> list[BandInputs]:
+        inputs = []
+        groups = zip(self.items(), members_of(self.grouping.codes), self._split(rows), strict=True)
+        for (label, model), members, (positions, own) in groups:
+            with in_group(self.grouping, label):
+                (each,) = model.band_inputs(own, None if clusters is None else clusters[members])
+            inputs.append(replace(each, positions=positions))
+        return inputs
 
     def _labelled(self, values: Floats, rows: Rows, name: str) -> pd.Series | pd.DataFrame:
         if values.ndim == 1:

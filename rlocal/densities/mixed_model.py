@@ -11,10 +11,11 @@ from rlocal.bandwidths.likelihood_cv import DensityCrossValidation
 from rlocal.bandwidths.product_selectors import GivenBandwidths, NormalReference, check_enough_rows
 from rlocal.bandwidths.selector import Selection, Selector
 from rlocal.bandwidths.variable_kernels import KernelTypes, variable_kernels
+from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.models.model import DensityModel, Specification
+from rlocal.models.model import Specification
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class MixedDensity(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixedDensityModel(DensityModel):
+class MixedDensityModel(HasDensityBands):
     """A kernel density that takes typed rows."""
 
     estimator: KernelDensity
@@ -58,6 +59,16 @@ class MixedDensityModel(DensityModel):
     @override
     def log_density(self, rows: Rows) -> Floats:
         return self.estimator.log_density(rows.matrix())
+
+    @override
+    def smoothing(self) -> dict[int, float]:
+        data = self.estimator.data
+        if data.bwtype != "fixed":
+            return super().smoothing()
+        return {
+            j: self.estimator.bandwidths[j] * k.sd
+            for j, k in zip(data.order.tolist(), data.numeric, strict=False)
+        }
 
     def standard_errors(self, rows: Rows, density: Floats) -> Floats:
         r"""The asymptotic errors of the `density` at `rows`.

@@ -18,6 +18,7 @@ from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selector
 from rlocal.bandwidths.univariate import EachVariable
+from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.distribution import UnivariateDistribution, joint_area_below, kernel_draws
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.reflection import UNBOUNDED, Bounds, read_bounds, with_mirror_images
@@ -27,7 +28,7 @@ from rlocal.frames.columns.vectors import as_numbers, as_weights, numeric
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.models.model import DensityModel, Specification
+from rlocal.models.model import Specification
 from rlocal.random.sampling import sample
 from rlocal.random.stream import drawing_from, stream_for
 
@@ -89,7 +90,7 @@ class DensitySpecification(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KernelDensityModel(DensityModel):
+class KernelDensityModel(HasDensityBands):
     """A kernel density estimate in one or more numeric variables.
 
     Attributes
@@ -150,6 +151,18 @@ class KernelDensityModel(DensityModel):
     @override
     def tuned_specification(self) -> DensitySpecification:
         return replace(self.specification, bandwidth=Fixed(self.estimate.bandwidths), adjust=1.0)
+
+    @override
+    def row_masses(self) -> Floats | None:
+        return self.estimate.data.weights
+
+    @override
+    def support(self, position: int) -> Bounds:
+        return self.bounds[position]
+
+    @override
+    def smoothing(self) -> dict[int, float]:
+        return dict(enumerate(self.estimate.bandwidths))
 
     @override
     def rows_of(self, newdata: Any) -> Rows:

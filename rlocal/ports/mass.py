@@ -19,10 +19,12 @@ from rlocal._support.messages import SampleError, shown
 from rlocal.bandwidths.normal_reference import Scott
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selection
+from rlocal.densities.bands import band_options, grid_rows
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.tables import as_series, paired
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.frames.frame import ModelFrame
+from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
@@ -59,8 +61,16 @@ class DensityGrid(KernelDensityModel):
         return pd.DataFrame({"x": x.ravel(), "y": y.ravel(), "z": self.z.flatten()})
 
     @override
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Draw the contours, like R's ``contour``."""
+    def band_rows(self, newdata: Any) -> Rows:
+        return (
+            grid_rows(self.variables, self.x, self.y) if newdata is None else self.rows_of(newdata)
+        )
+
+    @override
+    def plot(self, ax: Any = None, *, bands: Any = False, **style: Any) -> Any:
+        """Draw the contours, like R's ``contour``, or with `bands` a slice along each variable."""
+        if band_options(bands) is not None:
+            return self.plot_profiles(ax, None, bands, style)
         (ax,) = canvas.panels(ax, 1)
         planes.draw_contours(ax, self.x, self.y, self.z.T, style)
         canvas.label_axes(ax, *self.names)

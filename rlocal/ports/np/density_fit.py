@@ -11,12 +11,13 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import warn_differs
+from rlocal.densities.bands import band_options
 from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
+from rlocal.models.standard_errors import wants_errors
 from rlocal.plots import canvas, planes
-from rlocal.plots.effects import chosen_predictors
 from rlocal.ports.np import departures, printing
 from rlocal.ports.np.bandwidths import DensityBandwidths
 
@@ -54,15 +55,17 @@ class NpDensityFit(MixedDensityModel):
         return self.errors
 
     @override
-    def predict(self, newdata: Any = None, se_fit: bool = False) -> pd.Series | pd.DataFrame:
+    def predict(
+        self, newdata: Any = None, se_fit: bool = False, *, se: bool = False
+    ) -> pd.Series | pd.DataFrame:
         """The density at each row of `newdata`, or of the training data.
 
-        With `se_fit` it is a DataFrame, with columns `fit` and `se_fit`.
+        With `se_fit` or `se` it is a DataFrame, with columns `fit` and `se_fit`.
         """
         rows = self.rows_of(newdata)
         density = np.exp(self.log_density(rows))
         warn_differs(self.estimator.data.about_edges(self.bw, rows))
-        if checks.flag("se_fit", se_fit):
+        if wants_errors(se, se_fit):
             errors = self.standard_errors(rows, density)
             return pd.DataFrame({"fit": density, "se_fit": errors}, rows.index)
         return pd.Series(density, rows.index, name="density")
@@ -89,6 +92,7 @@ class NpDensityFit(MixedDensityModel):
         *,
         kind: str = "fit",
         which: str | Sequence[str] | None = None,
+        bands: Any = False,
         **style: Any,
     ) -> Any:
         """Draw the density along each variable, or its contours over two.
@@ -99,37 +103,21 @@ class NpDensityFit(MixedDensityModel):
         kind : {"fit", "surface"}
         which : str or list of str, optional
             The variables to show. As in np, the others are held at typical values.
+        bands : bool or dict
+            Whether "fit" has the `bands`. A dict gives their arguments, such as `cluster`.
         **style
             For the lines.
         """
         if checks.option("kind", kind, ("fit", "surface")) == "surface":
+            if band_options(bands) is not None:
+                raise ValueError("kind='surface' has no bands. Use kind='fit'.")
             plane = planes.Plane(self.bws.frame, which, planes.RESOLUTION // 2).of_two_numbers(kind)
             (ax,) = canvas.panels(ax, 1)
             heights = np.exp(self.log_density(plane.grid_rows()))
             x, y = plane.axes_values()
             planes.draw_contours(ax, x, y, heights.reshape(plane.shape), style)
             return plane.finish(ax, "Density", {})
-        chosen = chosen_predictors(self.frame, which)
-        axes = canvas.panels(ax, len(chosen))
-        look = canvas.styled(style, color=canvas.colour(0))
-        for panel, position in zip(axes, chosen, strict=True):
-            column = self.frame.predictors[position]
-            if column.is_factor:
-                grid: Floats = np.arange(len(column.levels), dtype=float)
-            else:
-                grid = canvas.span(column, 300, 0.1)
-            heights = np.exp(self.log_density(self.frame.varying({position: grid})))
-            if column.is_factor:
-                panel.vlines(grid, 0, heights, color=look["color"])
-                panel.plot(grid, heights, **({"marker": "o", "linestyle": "none"} | look))
-                canvas.level_ticks(panel.xaxis, column.levels)
-                panel.set_xlim(-0.5, len(column.levels) - 0.5)
-            else:
-                panel.plot(column.restored(grid), heights, **look)
-            canvas.label_axes(panel, column.name, "Density")
-        if self.bw.size > 1:
-            axes[0].set_title("Other variables at typical values", loc="left", fontsize="medium")
-        return canvas.returned(axes)
+        return self.plot_profiles(ax, which, bands, style)
 
     @override
     def __repr__(self) -> str:

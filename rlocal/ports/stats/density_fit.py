@@ -13,11 +13,13 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, wording
 from rlocal._support.messages import counted
+from rlocal.densities.bands import band_options
 from rlocal.densities.model import DensitySpecification, KernelDensityModel, ZeroWeightsLeftOut
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas
+from rlocal.plots.bands import draw_band, explain_bands
 from rlocal.ports.stats.density_curve import BinnedCurve
 from rlocal.ports.stats.density_options import HasSpellings
 from rlocal.ports.stats.density_selectors import plot_criterion, selector_table
@@ -98,7 +100,15 @@ class DensityFit(KernelDensityModel, HasSpellings):
         return pd.DataFrame({"x": self.x, "y": self.y})
 
     @override
-    def plot(self, ax: Any = None, *, kind: str = "fit", rug: bool = True, **style: Any) -> Any:
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        kind: str = "fit",
+        rug: bool = True,
+        bands: Any = False,
+        **style: Any,
+    ) -> Any:
         """Draw the curve. Pass the same `ax` again to overlay another, as with R's ``lines``.
 
         Parameters
@@ -108,6 +118,8 @@ class DensityFit(KernelDensityModel, HasSpellings):
             "bandwidth" draws the selector's criterion instead, and marks every selector's choice.
         rug : bool
             Whether to mark the observations along the axis.
+        bands : bool or dict
+            Whether to draw both kinds of `bands`. A dict gives their arguments, such as `cluster`.
         **style
             For the curve.
         """
@@ -119,6 +131,10 @@ class DensityFit(KernelDensityModel, HasSpellings):
         drawn = sum(line.get_gid() == "density" for line in ax.lines)
         look = canvas.styled(style, color=canvas.colour(drawn), gid="density")
         ax.plot(variable.restored(self.x), self.y, **look)
+        if (options := band_options(bands)) is not None:
+            band = self.band_at(self.band_rows(None), **options)
+            leaves = draw_band(ax, variable.restored(self.x), self.y, band, look["color"])
+            explain_bands(ax, [band], leaves, curves={"estimate": look})
         if checks.flag("rug", rug):
             values = variable.values[canvas.thinned(variable.values.size)]
             marks = variable.restored(values[(values >= self.x[0]) & (values <= self.x[-1])])

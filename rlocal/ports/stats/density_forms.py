@@ -11,6 +11,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, read_only
+from rlocal.densities.bands import band_options, grid_rows
 from rlocal.densities.groups import GroupedDensityModel
 from rlocal.densities.model import KernelDensityModel
 from rlocal.frames.columns.levels import label_text
@@ -18,6 +19,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
+from rlocal.plots.bands import Band, draw_band, explain_bands
 from rlocal.ports.stats.density_curve import CurveLayout
 from rlocal.ports.stats.density_fit import bandwidth_source
 from rlocal.ports.stats.density_options import HasSpellings
@@ -74,6 +76,12 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
         return self._first_pair[2]
 
     @override
+    def band_rows(self, newdata: Any) -> Rows:
+        if newdata is None and len(self.samples) == 2:
+            return grid_rows(self.variables, self.x, self.y)
+        return super().band_rows(newdata)
+
+    @override
     def tidy(self) -> pd.DataFrame:
         """The observations, and the `density` at each."""
         return pd.concat([self.frame.to_pandas(), self.predict()], axis=1)
@@ -85,6 +93,7 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
         *,
         which: Sequence[str] | None = None,
         points: bool = True,
+        bands: Any = False,
         **style: Any,
     ) -> Any:
         """Draw the contours of two variables' density. Pass the same `ax` again to overlay another.
@@ -96,9 +105,14 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
             The two variables to show. Any others are integrated out.
         points : bool
             Whether to mark the observations.
+        bands : bool or dict
+            If so, it instead draws a slice along each variable, with the `bands`. A dict gives
+            their arguments, such as `cluster`.
         **style
             For the contours.
         """
+        if band_options(bands) is not None:
+            return self.plot_profiles(ax, which, bands, style)
         pair = planes.chosen_pair(Rows(tuple(self.variables), self.frame.index), which)
         across, up = (self.variables[j] for j in pair)
         (ax,) = canvas.panels(ax, 1)
@@ -156,20 +170,41 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
         return self.stacked([fit.tidy() for fit in self.groups.values()])
 
     @override
-    def plot(self, ax: Any = None, **options: Any) -> Any:
-        """Draw all the groups on one Axes. The options are each group's own, except `kind`."""
+    def plot(self, ax: Any = None, *, bands: Any = False, **options: Any) -> Any:
+        """Draw all the groups on one Axes. The options are each group's own, except `kind`.
+
+        The simultaneous `bands` hold for all the groups at once.
+        """
+        arguments = band_options(bands)
+        if arguments is not None and len(self.names) > 1:
+            raise ValueError(
+                "Contours have no bands. Draw one group's with fit[label].plot(bands=True)."
+            )
         (ax,) = canvas.panels(ax, 1)
         own = {name: options.pop(name) for name in ("rug", "which", "points") if name in options}
-        handles = []
-        for position, fit in enumerate(self.groups.values()):
-            look = canvas.styled(
+        looks = {}
+        for position, (label, fit) in enumerate(self.items()):
+            looks[label] = canvas.styled(
                 options, color=canvas.colour(position), linestyle=canvas.dashes(position)
             )
-            fit.plot(ax, **own, **look)
-            handles.append(canvas.line_key(look))
+            fit.plot(ax, **own, **looks[label])
         ax.set_title("")
-        canvas.legend(ax, handles, list(self), self.grouping.name)
+        if arguments is None:
+            handles = list(map(canvas.line_key, looks.values()))
+            canvas.legend(ax, handles, list(self), self.grouping.name)
+        else:
+            self._draw_bands(ax, self.band_at(self.band_rows(None), **arguments), looks)
         return ax
+
+    def _draw_bands(self, ax: Any, band: Band, looks: dict[Any, dict[str, Any]]) -> None:
+        start, leaves = 0, False
+        for label, fit in self.groups.items():
+            own = slice(start, start := start + fit.x.size)
+            inner, outer = np.array([band.pointwise, band.simultaneous])[:, :, own]
+            part = band._replace(centre=None, pointwise=inner, simultaneous=outer)
+            x = fit.variables[0].restored(fit.x)
+            leaves |= draw_band(ax, x, fit.y, part, looks[label]["color"], is_crowded=True)
+        explain_bands(ax, [band], leaves, curves=looks, is_crowded=True)
 
     @override
     def __repr__(self) -> str:

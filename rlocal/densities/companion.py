@@ -1,0 +1,223 @@
+r"""The companion estimate, on which a density's band is centred, and its limits.
+
+Notes
+-----
+The true density does not depend on the user's bandwidth, so neither does its band. The companion is
+:math:`\tilde f(x) = \sum_i w_i K_x(X_i)`, with a product of `CorrectedKernel`s at Sheather and
+Jones's bandwidths. It is treated as a Poisson count :math:`k = \tilde f / s` of events of size
+:math:`s = w \int K_x^2`, so that the limits hold in the tails too (after Fay and Feuer):
+
+.. math:: s \, \Gamma^{-1}(p; k) \quad \text{and} \quad s \, \Gamma^{-1}(1 - p; k + 1).
+
+Here :math:`w` is 1 / n, or the mean weight near :math:`x`. With weights or clusters, :math:`s` is
+multiplied by any excess of the sandwich variance over that of a Poisson process.
+
+Three things in the data would bias the companion, and are looked for:
+
+- **Rounding.** Tied values are spread evenly over the step to which they are rounded.
+- **An edge.** Where the data stop abruptly, the last value serves as a bound.
+- **Fine detail.** If halving the bandwidths changes the companion by more than chance, they are
+  halved.
+
+If the rounding is coarse, or the detail finer still, there is no companion for the true density.
+
+References
+----------
+Fay, M. P. and Feuer, E. J. (1997). Confidence intervals for directly standardized rates: a method
+based on the gamma distribution. *Statistics in Medicine*, 16, 791-801.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rlocal._engine.duplicates import distinct_rows
+from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal._support.messages import SampleError
+from rlocal.bandwidths.sample_summary import SampleSummary
+from rlocal.bandwidths.sheather_jones import SheatherJones
+from rlocal.densities.band_sums import MergedSample, Sampling, product_of, ratio
+from rlocal.densities.corrected_kernel import CorrectedKernel
+from rlocal.densities.reflection import Bounds
+
+_COARSEST_ROUNDING = 1.5  # bandwidths
+_ROWS_AT_AN_EDGE = 8  # within a bandwidth of the last; a normal tail has about 2
+_PROBES = 256
+_CHANCE = 3.7  # standard errors, which noise exceeds at some probe in about 2% of samples
+
+
+@dataclass(frozen=True, eq=False)
+class Companion:
+    """A kernel for each numeric variable, and the rows that they are summed over."""
+
+    kernels: Sequence[CorrectedKernel]
+    sample: MergedSample
+
+    @classmethod
+    def of_truth(
+        cls, points: Floats, rows: Ints, sampling: Sampling, bounds: Sequence[Bounds]
+    ) -> "Companion | None":
+        """From the `points` of a sample's `rows`, if they can show the true density."""
+        steps = np.array([SampleSummary(x).spacing for x in points.T])
+        points = np.column_stack(list(map(_unrounded, points.T, steps, bounds)))
+        try:
+            bandwidths = _bandwidths(points)
+        except SampleError:
+            return None
+        supports = list(map(_support, points.T, bandwidths, bounds))
+        sample = MergedSample.of(points, rows, sampling, bandwidths)
+        companion = cls(list(map(CorrectedKernel, bandwidths, supports)), sample)
+        for _ in range(2):
+            if (steps > _COARSEST_ROUNDING * companion.bandwidths).any():
+                break
+            if not companion.misses_detail():
+                return companion
+            companion = companion.halved()
+        return None
+
+    @classmethod
+    def of_smoothed(
+        cls,
+        points: Floats,
+        rows: Ints,
+        sampling: Sampling,
+        bounds: Sequence[Bounds],
+        bandwidths: Floats,
+    ) -> "Companion":
+        """The plain Gaussian estimate, which is unbiased for the density smoothed by its kernel."""
+        kernels = [CorrectedKernel(h, b, 0) for h, b in zip(bandwidths, bounds, strict=True)]
+        return cls(kernels, MergedSample.of(points, rows, sampling, bandwidths))
+
+    @property
+    def bandwidths(self) -> Floats:
+        """One for each variable."""
+        return np.array([kernel.bandwidth for kernel in self.kernels])
+
+    def of_rows(self, points: Floats, rows: Ints) -> "Companion":
+        """The same kernels, summed over other rows of the sample."""
+        sample = MergedSample.of(points, rows, self.sample.sampling, self.bandwidths)
+        return replace(self, sample=sample)
+
+    def halved(self) -> "Companion":
+        """The same at half the bandwidths."""
+        return replace(self, kernels=[replace(k, bandwidth=k.bandwidth / 2) for k in self.kernels])
+
+    def within_support(self, queries: Floats) -> Floats:
+        """The nearest point of the support to each of some points."""
+        return queries.clip(*np.array([kernel.support for kernel in self.kernels]).T)
+
+    @cached_property
+    def _probes(self) -> Floats:
+        """Observations that are evenly spread through the mass."""
+        below = self.sample.weights.cumsum()
+        at = below.searchsorted(np.linspace(0, below[-1], _PROBES))
+        return self.within_support(self.sample.points[np.unique(at)])
+
+    def misses_detail(self) -> bool:
+        """Whether the estimate at half the bandwidths differs anywhere by more than chance."""
+        wide, narrow = product_of(self.kernels), product_of(self.halved().kernels)
+
+        def difference(queries: Floats) -> Callable[[Floats], Floats]:
+            first, second = wide(queries), narrow(queries)
+            return lambda points: first(points) - second(points)
+
+        sums = self.sample.sums(difference, self._probes, self.bandwidths[0])
+        return bool((sums.estimate**2 > _CHANCE**2 * np.maximum(sums.variance, sums.squares)).any())
+
+    @cached_property
+    def _design_effect(self) -> float:
+        """How much clusters inflate the variance on the whole, as few reach any one tail."""
+        if self.sample.by_cluster is None or not self.sample.weights.size:
+            return 1.0
+        sums = self.sample.sums(product_of(self.kernels), self._probes, self.bandwidths[0])
+        return max(float(sums.variance.sum() / sums.squares.sum()), 1.0)
+
+    def limits(self, queries: Floats, tails: Floats) -> Floats:
+        """Rows of the estimate, of a lower limit for each tail probability, and of an upper one."""
+        inside = self.within_support(queries)
+        sums = self.sample.sums(product_of(self.kernels), inside, self.bandwidths[0])
+        roughness, peaks = np.array(
+            list(map(_roughness_and_peak, self.kernels, inside.T))
+        ).swapaxes(0, 1)
+        inflation = np.maximum(ratio(sums.variance, sums.squares), self._design_effect)
+        unseen = inflation * np.maximum(sums.row_weight, self.sample.sampling.usual_weight)
+        if self.kernels[0].degree:
+            size = inflation * sums.row_weight * roughness.prod(axis=0)
+            unseen *= roughness.prod(axis=0)
+        else:  # nothing says that the density is even under the kernel
+            size = inflation * ratio(sums.squares, sums.estimate)
+            unseen *= peaks.prod(axis=0)
+        estimate = sums.estimate.clip(min=0)
+        lower, upper = gamma_limits(estimate, size, unseen, tails[:, None])
+        # Past an edge the density is taken to fall, and no row was seen on the way.
+        sparseness = (abs(queries - inside).T * roughness).max(axis=0)
+        past = np.flatnonzero(sparseness)
+        estimate[past] = lower[:, past] = 0
+        none_seen = np.outer(-np.log(tails), unseen[past] / sparseness[past])
+        upper[:, past] = np.minimum(upper[:, past], none_seen)
+        return np.vstack([estimate, lower, upper])
+
+
+def gamma_limits(
+    total: Floats, size: Floats, unseen: Floats, tail: Floats
+) -> tuple[Floats, Floats]:
+    """For a `total` of events of some `size`. The upper one allows for one more, as yet `unseen`."""
+    from scipy.special import gammainccinv, gammaincinv
+
+    lower = size * gammaincinv(np.maximum(ratio(total, size), 1e-9), tail)
+    larger = total + unseen
+    mean_size = size * (total / larger) + unseen * (unseen / larger)
+    return lower, mean_size * gammainccinv(larger / mean_size, tail)
+
+
+def _roughness_and_peak(kernel: CorrectedKernel, x: Floats) -> Floats:
+    distinct, places = np.unique(x, return_inverse=True)
+    local = (kernel.at(distinct[block]) for block in blocks(distinct.size, 4096))
+    return np.hstack([[each.roughness, each.coefficients[:, 0]] for each in local])[:, places]
+
+
+def _unrounded(x: Floats, step: float, bounds: Bounds) -> Floats:
+    """Each value's rows, spread evenly over the part of its step that is within the bounds."""
+    if not step:
+        return x
+    groups, _ = distinct_rows([x], sort=True)
+    counts = np.bincount(groups)
+    # Shuffled, or rows that are tied in two variables would lie on a diagonal.
+    shuffle = np.random.default_rng(groups[:1000]).permutation(x.size)
+    order = shuffle[groups[shuffle].argsort(kind="stable")]
+    ranks = np.empty(x.size)
+    ranks[order] = np.arange(x.size) - np.repeat(counts.cumsum() - counts, counts)
+    low, high = np.clip([x - step / 2, x + step / 2], *bounds)
+    return low + (high - low) * (ranks + 0.5) / counts[groups]
+
+
+def _bandwidths(points: Floats) -> Floats:
+    """Sheather and Jones's. Correlated variables form a ridge, whose width is their residuals'."""
+    n, d = points.shape
+    if n < 2 * d + 3:
+        raise SampleError("There are too few rows.")
+
+    def chosen(x: Floats) -> float:
+        return SheatherJones().choose(SampleSummary(np.ascontiguousarray(x))).bw
+
+    bandwidths = np.array([chosen(x) for x in points.T])
+    centred = (points - points.mean(axis=0)) / bandwidths
+    for j in range(d if d > 1 else 0):
+        others = np.delete(centred, j, axis=1)
+        across = chosen(centred[:, j] - others @ np.linalg.lstsq(others, centred[:, j], None)[0])
+        if across < 1e-6:
+            raise SampleError("The variables are collinear.")
+        bandwidths[j] *= min(across, 1)
+    return bandwidths * n ** (1 / 5 - 1 / (d + 4))
+
+
+def _support(x: Floats, bandwidth: float, bounds: Bounds) -> Bounds:
+    """The bounds, or the last value where the data are dense and then stop well short of them."""
+    ends = []
+    for last, bound in zip((x.min(), x.max()), bounds, strict=True):
+        n_near = np.count_nonzero(abs(x - last) < bandwidth) - 1
+        is_edge = n_near * min(abs(bound - last) / bandwidth, 1) >= _ROWS_AT_AN_EDGE
+        ends.append(float(last) if is_edge else bound)
+    return Bounds(*ends)
