@@ -147,7 +147,7 @@ def _simultaneous_tail(cells: Sequence[_Cell], alpha: float) -> float:
 
 
 def _intrinsic_volumes(cell: _Cell) -> Floats:
-    """Of the box whose sides are the kernels' paths: 1, the sum of the sides, ..., their product."""
+    """Of the box whose sides are the kernels' paths: 1, the sum of the sides, and so on."""
     inside = cell.companion.within_support(cell.queries)
     sides = [k.path_length(x) for k, x in zip(cell.companion.kernels, inside.T, strict=True)]
     return np.poly(np.negative(sides))

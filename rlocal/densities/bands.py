@@ -152,7 +152,7 @@ class HasDensityBands(DensityModel):
         }
 
     def band_rows(self, newdata: Any) -> Rows:
-        """`newdata` as rows. The default is the curve's points, or a profile along each variable."""
+        """`newdata` as rows. The default is the curve's points, or each variable's profile."""
         if newdata is None and (newdata := self.default_newdata) is None:
             return labelled_by_values(
                 stacked([*map(self.profile, range(len(self.frame.predictors)))])

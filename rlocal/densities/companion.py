@@ -163,7 +163,7 @@ class Companion:
 def gamma_limits(
     total: Floats, size: Floats, unseen: Floats, tail: Floats
 ) -> tuple[Floats, Floats]:
-    """For a `total` of events of some `size`. The upper one allows for one more, as yet `unseen`."""
+    """For a `total` of events of some `size`. The upper allows for one more, as yet `unseen`."""
     from scipy.special import gammainccinv, gammaincinv
 
     lower = size * gammaincinv(np.maximum(ratio(total, size), 1e-9), tail)
