@@ -1,202 +1,135 @@
-r"""Linear and generalised linear models, fitted for many sets of case weights at once.
+r"""The coefficients of a linear model or a GLM, for many resamples at once.
 
 Notes
 -----
-A resample that takes row :math:`i` with the frequency :math:`f_i` has the least-squares fit
+A resample that takes row :math:`i` with the frequency :math:`f_i` is a fit with the weights
+:math:`f_i w_i`. If it takes whole clusters :math:`g`, least squares needs only their
+cross-products:
 
-.. math:: \hat\beta = (X^T W X)^{-1} X^T W z, \qquad w_i = f_i, \quad z = y.
+.. math:: \hat\beta^* = \Big(\sum_g f_g X_g^T W_g X_g\Big)^{-1} \sum_g f_g X_g^T W_g y_g.
 
-A GLM with the link :math:`g` and the variance function :math:`V` repeats this until its deviance
-stops changing, with :math:`z_i = g(\mu_i) + (y_i - \mu_i) g'(\mu_i)` and
-:math:`w_i = f_i / (g'(\mu_i)^2 V(\mu_i))` at the last fit's means :math:`\mu`.
-
-References
-----------
-- McCullagh, P. and Nelder, J. A. (1989). Generalized Linear Models, 2nd edition. Chapman and Hall.
+If it keeps the rows and draws new responses, all the replicates are one matrix product.
 """
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from typing_extensions import override
 
 from rlocal._support.arrays import Array, Bools, Floats, Ints, blocks
+from rlocal._support.progress import progress
 from rlocal.random.stream import Stream
-from rlocal.resampling.index_matrices import BLOCK_CELLS
+from rlocal.regression.least_squares import (
+    MOST_PRODUCT_CELLS,
+    carefully,
+    triangle_of,
+    undetermined,  # noqa: F401
+)
+from rlocal.regression.linear_arrays import LinearArrays
+from rlocal.regression.reweighting import Convergence, reweighted
+from rlocal.resampling.index_matrices import BLOCK_CELLS, columns_of
 from rlocal.resampling.running import Runner
-from rlocal.resampling.schemes import Scheme
-from rlocal.resampling.statistic import Outcome
+from rlocal.resampling.schemes import ROW, ResponseScheme, Scheme
+from rlocal.resampling.statistic import Outcome, check_room
 from rlocal.resampling.summaries import OfCounts
 
-_ALIASED = 1e-11  # the proportion of a column's length that the others leave unexplained
-_ILL_CONDITIONED = 12  # the log of a determinant's ratio to that of a sphere with the same trace
-_MOST_PRODUCT_CELLS = 2**23
-# The last digits of a GLM's coefficients depend on these.
-_MOST_ITERATIONS = 25
-_TOLERANCE = 1e-8
-
-
-def independent_columns(x: Floats) -> Bools:
-    """Which columns are not combinations of earlier ones."""
-    kept = np.ones(x.shape[1], bool)
-    lengths = np.linalg.norm(x, axis=0)
-    while kept.any():
-        left = np.zeros(int(kept.sum()))
-        left[: len(x)] = abs(np.diagonal(np.linalg.qr(x[:, kept], "r")))
-        if not (is_aliased := left <= _ALIASED * lengths[kept]).any():
-            break
-        kept[np.flatnonzero(kept)[is_aliased.argmax()]] = False
-    return kept
-
-
-def undetermined(x: Floats, targets: Floats) -> Bools:
-    """Which `targets`, each a combination of the coefficients, a model matrix says nothing of."""
-    return _by_singular_values(x, np.zeros(len(x)), targets)[1]
-
-
-def _by_singular_values(x: Floats, y: Floats, targets: Floats) -> tuple[Floats, Bools]:
-    """A least-squares solution, and which of the `targets` another solution could change."""
-    lengths = np.linalg.norm(x, axis=0)
-    lengths[lengths == 0] = 1
-    u, sizes, v = np.linalg.svd(x / lengths, full_matrices=False)
-    kept = sizes > _ALIASED * sizes[:1]
-    scaled = targets / lengths
-    solution = (y @ u[:, kept] / sizes[kept]) @ v[kept] / lengths
-    known = np.square(scaled @ v[kept].T).sum(axis=1)
-    return solution, known < (1 - 1e-9) * np.square(scaled).sum(axis=1)
+_MOST_THREADED_WORK = 2**24  # n p², beyond which BLAS has threads of its own
 
 
 class LinearModel(OfCounts):
-    """The coefficients of a fixed model matrix, by least squares or for a statsmodels `family`.
+    """The coefficients of a fixed model matrix.
 
     A coefficient that a resample does not determine is missing. If that is the baseline level's
     doing, then so are all that are measured from it. All are missing if the fit has means that the
     family cannot have, such as a negative one for the Gamma.
+
+    Attributes
+    ----------
+    x : ndarray
+        The columns that are `kept`, as they are not aliased in the whole data.
     """
 
-    def __init__(
-        self,
-        x: Floats,
-        y: Floats,
-        names: list[str],
-        family: Any = None,
-        weights: Floats | None = None,
-        offset: Floats | float = 0.0,
-    ) -> None:
-        self.n = len(x)
-        self.names = names
-        self.y = y
-        self.family = family
-        self.offset = offset
-        self.weights = np.ones(self.n) if weights is None else weights
+    def __init__(self, arrays: LinearArrays, convergence: Convergence = Convergence()) -> None:  # noqa: B008
+        self.arrays, self.convergence = arrays, convergence
+        self.n, self.names, self.family = len(arrays.y), arrays.names, arrays.family
+        self.y, self.weights, self.offset = arrays.y, arrays.weights, arrays.offset
+        self.kept, self.x = arrays.solver.kept, arrays.solver.x
+        self.start: Floats | None = None  # a linear predictor from which a GLM's refits begin
         self._n_unconverged: list[int] = []
-        self.kept = independent_columns(x)
-        self.x = np.ascontiguousarray(x[:, self.kept])
-        # In an orthogonal basis the normal equations lose no digits.
-        self.basis, triangle = np.linalg.qr(self.x)
-        self.from_basis = np.linalg.inv(triangle).T
 
-    @cached_property
-    def _products(self) -> Floats | None:
-        if self.basis.size * self.basis.shape[1] > _MOST_PRODUCT_CELLS:
-            return None
-        return (self.basis[:, :, None] * self.basis[:, None]).reshape(self.n, -1)
+    @property
+    def fitted(self) -> Floats:
+        """The means of the fit to the whole data."""
+        return self.means(self.solve(np.ones((1, self.n)))[0][0])
 
-    def _least_squares(self, weights: Floats, z: Floats) -> tuple[Floats, Bools]:
-        p = self.basis.shape[1]
-        if self._products is None:
-            grams = np.array([(self.basis.T * each) @ self.basis for each in weights])
-        else:
-            grams = (weights @ self._products).reshape(-1, p, p)
-        targets = weights @ (self.basis * z[:, None]) if z.ndim == 1 else (weights * z) @ self.basis
-        spheres = p * np.log(np.trace(grams, axis1=1, axis2=2) / p)
-        is_ill_conditioned = ~(spheres - np.linalg.slogdet(grams)[1] < _ILL_CONDITIONED)
-        grams[is_ill_conditioned] = np.eye(p)
-        coefficients = np.linalg.solve(grams, targets[..., None])[..., 0] @ self.from_basis
-        is_free = np.zeros(coefficients.shape, bool)
-        for at in np.flatnonzero(is_ill_conditioned & np.isfinite(targets).all(axis=1)):
-            roots = np.sqrt(weights[at])
-            own = z if z.ndim == 1 else z[at]
-            coefficients[at], is_free[at] = _by_singular_values(
-                self.x * roots[:, None], own * roots, np.eye(p)
-            )
-        return coefficients, is_free
+    @property
+    def leverages(self) -> Floats:
+        """Those of the least-squares fit."""
+        return self.arrays.solver.leverages
 
     def solve(self, counts: Array) -> tuple[Floats, Bools]:
         """For each row of counts, a solution for the kept columns, and which of them are free."""
         weights = counts * self.weights
-        with np.errstate(all="ignore"):
-            if self.family is None:
-                return self._least_squares(weights, self.y - self.offset)
-            return self._reweighted(weights)
-
-    def _reweighted(self, prior: Floats) -> tuple[Floats, Bools]:
-        """Iteratively reweighted least squares (McCullagh and Nelder 1989)."""
-        family = self.family
-        y = self.y
-        kind = type(self.family).__name__
-        start = y + 0.1 if kind in ("Poisson", "NegativeBinomial", "Tweedie") else y
-        if kind == "Binomial":
-            start = (self.weights * y + 0.5) / (self.weights + 1)
-        means = np.tile(start, (len(prior), 1))
-        linear = family.link(means)
-        active: Array = np.arange(len(prior))
-        coefficients = np.empty((len(prior), self.x.shape[1]))
-        is_free = np.empty(coefficients.shape, bool)
-        deviance = self._deviance(prior, means)
-        moves = np.zeros(len(prior))
-        is_impossible = np.zeros(len(prior), bool)
-        least = -np.inf if kind == "Gaussian" else 0
-        most = 1 if kind == "Binomial" else np.inf
-        for _ in range(_MOST_ITERATIONS):
-            slope = family.link.deriv(means)
-            weights = np.where(prior > 0, prior / (slope**2 * family.variance(means)), 0)
-            z = np.where(prior > 0, linear - self.offset + (y - means) * slope, 0)
-            coefficients[active], is_free[active] = self._least_squares(weights, z)
-            previous_linear = linear
-            previous_deviance = deviance
-            linear = coefficients[active] @ self.x.T + self.offset
-            moves[active] = (abs(linear - previous_linear) * (prior > 0)).max(axis=1)
-            means = family.link.inverse(linear)
-            is_impossible[active] = (((means < least) | (means > most)) & (prior > 0)).any(axis=1)
-            deviance = self._deviance(prior, means)
-            coefficients[active[np.isnan(deviance)]] = np.nan
-            goes_on = abs(deviance - previous_deviance) >= _TOLERANCE * (abs(deviance) + 0.1)
-            active, prior, linear, means, deviance = (
-                each[goes_on] for each in (active, prior, linear, means, deviance)
-            )
-            if not active.size:
-                break
-        # Under separation the deviance converges, while the linear predictor keeps growing.
-        is_separated = (moves > 0.1) & (kind in ("Binomial", "Poisson"))
-        coefficients[is_impossible] = np.nan
-        unconverged = np.union1d(active, np.flatnonzero(is_separated))
-        self._n_unconverged.append(int(np.sum(~is_impossible[unconverged])))
-        return coefficients, is_free
-
-    def _deviance(self, prior: Floats, means: Floats) -> Floats:
-        residuals = np.where(prior > 0, self.family.resid_dev(self.y, means), 0)
-        return (residuals**2 * prior).sum(axis=1)
+        if self.family is None:
+            return self.arrays.solver.of_weights(weights, self.y - self.offset)
+        fits = reweighted(self.arrays, weights, self.convergence, self.start)
+        is_possible = ~np.isnan(fits.coefficients).any(axis=1)
+        self._n_unconverged.append(int(np.sum(is_possible & (fits.is_separated | ~fits.converged))))
+        return fits.coefficients, fits.is_free
 
     def means(self, coefficients: Floats) -> Floats:
         """The fit at every row, for each row of `solve`'s coefficients."""
-        linear = coefficients @ self.x.T + self.offset
-        with np.errstate(over="ignore"):
-            return linear if self.family is None else self.family.link.inverse(linear)
+        return self.arrays.means(coefficients)
 
     @override
     def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
         self._n_unconverged.clear()
-        outcome = super().run(scheme, stream, runner)
+        if scheme.unit == ROW and self.x.size * self.x.shape[1] < _MOST_THREADED_WORK:
+            outcome = super().run(scheme, stream, runner)
+        else:
+            check_room(scheme.count, len(self.names))
+            t = gathered(self._replicates(scheme, stream), scheme.count)
+            outcome = Outcome(self.of_counts(np.ones((1, self.n)))[0], t, self.names)
+        return outcome._replace(cautions=self.cautions)
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """About the fits since `run` began."""
         if not (count := sum(self._n_unconverged)):
-            return outcome
-        caution = (
+            return ()
+        return (
             f"{count} of the fits did not converge, as when a resample separates the classes. "
             "Their coefficients are arbitrarily large, which spoils the bias, the standard errors "
-            "and the normal interval. Use percentile intervals, or a simpler model."
+            "and the normal interval. Use percentile intervals, or a simpler model.",
         )
-        return outcome._replace(cautions=(caution,))
+
+    def _replicates(self, scheme: Scheme, stream: Stream) -> Iterator[Floats]:
+        if scheme.unit.is_case and scheme.unit != ROW:
+            clusters = self._by_unit(scheme)
+            size = scheme.strata.n
+            draws = (
+                units for matrix in scheme.index_matrices(stream) for units in columns_of(matrix)
+            )
+            counts = (np.bincount(units, minlength=size) for units in draws)
+            return in_batches(clusters.of_counts, counts, clusters.batch_size)
+        resamples = scheme.resamples(stream)
+        if isinstance(scheme, ResponseScheme):
+            return in_batches(self.of_responses, resamples, BLOCK_CELLS // self.n + 4)
+        weights = (scheme.as_weights(resample, self.n) for resample in resamples)
+        return in_batches(self.of_counts, weights, self.batch_size)
+
+    def _by_unit(self, scheme: Scheme) -> "ByCluster":
+        return ByCluster(
+            self, [scheme.rows_of(unit) for unit in np.arange(scheme.strata.n)[:, None]]
+        )
+
+    @property
+    def batch_size(self) -> int:
+        """How many resamples to fit at once."""
+        return max(BLOCK_CELLS // max(self.n, self.x.shape[1] ** 2), 1)
 
     @override
     def of_rows(self, rows: Ints) -> Floats:
@@ -204,33 +137,128 @@ class LinearModel(OfCounts):
 
     @override
     def replicate(self, scheme: Scheme, resample: Any) -> Floats:
+        if isinstance(scheme, ResponseScheme):
+            return self.of_responses(resample[None])[0]
         return self.of_counts(scheme.as_weights(resample, self.n)[None])[0]
 
     def solution(self, rows: Ints) -> Floats:
         """Coefficients that fit a resample, whether or not others would do as well."""
         counts = np.bincount(rows, minlength=self.n)[None]
-        return np.where(self.kept, self._in_all_columns(self.solve(counts)[0])[0], 0)
+        return np.where(self.kept, self.arrays.in_all_columns(self.solve(counts)[0])[0], 0)
 
     @override
     def of_counts(self, counts: Array) -> Floats:
         coefficients, is_free = self.solve(counts)
-        return self._in_all_columns(np.where(is_free, np.nan, coefficients))
+        return self.arrays.in_all_columns(np.where(is_free, np.nan, coefficients))
 
-    def _in_all_columns(self, of_kept: Floats) -> Floats:
-        coefficients = np.full((len(of_kept), self.kept.size), np.nan)
-        coefficients[:, self.kept] = of_kept
-        return coefficients
+    def of_responses(self, responses: Floats) -> Floats:
+        """The coefficients for each row of new responses."""
+        if self.family is not None:
+            raise ValueError(
+                f"Residuals cannot be resampled for the {self.family.name} family, which they "
+                "would take out of its range. Resample rows or clusters."
+            )
+        return self.arrays.in_all_columns(self.arrays.solver.of_responses(responses - self.offset))
 
     @override
     def jackknife(self, times: int) -> Floats:
-        change = times - 1
-        divisors = 1 + change * np.square(self.basis).sum(axis=1)  # of the leverages
+        change, solver = times - 1, self.arrays.solver
+        divisors = 1 + change * self.leverages
         # A divisor near 0 is that of a row which alone determines a coefficient.
-        if self.family is None and (self.weights == 1).all() and divisors.min() >= 1e-6:
-            whole = self.solve(np.ones((1, self.n)))[0]
-            residuals = change * (self.y - self.means(whole)[0]) / divisors
-            return self._in_all_columns(whole + residuals[:, None] * self.basis @ self.from_basis)
-        rows = np.arange(self.n)
-        parts = blocks(self.n, BLOCK_CELLS // self.n)
-        counts = (np.where(rows == rows[part, None], times, 1) for part in parts)
-        return np.concatenate([self.of_counts(each) for each in counts])
+        is_direct = (divisors >= 1e-6) & (self.family is None)
+        values = np.empty((self.n, len(self.names)))
+        if is_direct.any():
+            residuals = (change * self.weights * (self.y - self.fitted))[is_direct]
+            moves = (residuals / divisors[is_direct])[:, None] * solver.basis[is_direct]
+            values[is_direct] = self.arrays.in_all_columns(
+                solver.coefficients + moves @ solver.from_basis
+            )
+        if (others := np.flatnonzero(~is_direct)).size:
+            values[others] = _each_in_turn(self, others, self.n, times)
+        return values
+
+    def jackknife_of(self, scheme: Scheme, times: int) -> Floats:
+        """The same for each of a scheme's cases."""
+        return (
+            self.jackknife(times) if scheme.unit == ROW else self._by_unit(scheme).jackknife(times)
+        )
+
+
+class ByCluster:
+    """A model's coefficients from a count for each cluster. `members` has each one's rows."""
+
+    def __init__(self, model: LinearModel, members: list[Ints]) -> None:
+        self.model, self.members = model, members
+        self.labels = np.empty(model.n, np.int64)
+        self.labels[np.concatenate(members)] = np.repeat(
+            range(len(members)), list(map(len, members))
+        )
+        cells = model.x.shape[1] ** 2
+        self._is_reduced = model.family is None and len(members) * cells <= MOST_PRODUCT_CELLS
+        self.batch_size = model.batch_size
+        if self._is_reduced:
+            self.batch_size = max(BLOCK_CELLS // max(len(members), cells), 1)
+
+    @cached_property
+    def _cross_products(self) -> Floats:
+        """For each cluster, those of the basis with itself and, last, with the residuals."""
+        model, solver = self.model, self.model.arrays.solver
+        residuals = model.y - model.means(solver.coefficients)
+        both = np.column_stack([solver.basis, residuals]) * np.sqrt(model.weights)[:, None]
+        parts = (both[rows] for rows in self.members)
+        return np.array([part[:, :-1].T @ part for part in parts])
+
+    @cached_property
+    def _triangles(self) -> tuple[Floats, Ints]:
+        """A few rows for each cluster with the same cross-products as its own, and their labels."""
+        model = self.model
+        both = np.column_stack([model.x, model.y - model.offset]) * np.sqrt(model.weights)[:, None]
+        parts = [both[rows] for rows in self.members]
+        parts = [triangle_of(part) if len(part) > both.shape[1] else part for part in parts]
+        return np.concatenate(parts), np.repeat(range(len(parts)), list(map(len, parts)))
+
+    def of_counts(self, counts: Array) -> Floats:
+        """A row of coefficients for each row of counts, or of any weights."""
+        if not self._is_reduced:
+            return self.model.of_counts(counts[:, self.labels])
+        solver = self.model.arrays.solver
+        sums = np.tensordot(counts, self._cross_products, 1)
+        moves, unsolved = solver.of_normal_equations(sums[:, :, :-1], sums[:, :, -1])
+        coefficients = solver.coefficients + moves
+        for at in np.flatnonzero(unsolved):
+            rows, labels = self._triangles
+            solution, is_free = carefully(rows[:, :-1], rows[:, -1], 1.0 * counts[at, labels])
+            coefficients[at] = np.where(is_free, np.nan, solution)
+        return self.model.arrays.in_all_columns(coefficients)
+
+    def jackknife(self, times: int) -> Floats:
+        """The coefficients when each cluster in turn is taken 0 or 2 `times`."""
+        size = len(self.members)
+        if size == self.model.n:
+            return self.model.jackknife(times)[np.concatenate(self.members)]
+        return _each_in_turn(self, np.arange(size), size, times)
+
+
+def _each_in_turn(model: LinearModel | ByCluster, units: Ints, size: int, times: int) -> Floats:
+    """The coefficients with each of some `units`, among `size`, taken so many `times`."""
+    parts = blocks(units.size, model.batch_size)
+    counts = (np.where(np.arange(size) == units[part, None], times, 1) for part in parts)
+    return gathered(map(model.of_counts, counts), units.size)
+
+
+def in_batches(
+    fit: Callable[[Array], Floats], resamples: Iterator[Array], size: int
+) -> Iterator[Floats]:
+    """What `fit` makes of the resamples, given `size` of them at a time as a matrix's rows."""
+    while batch := list(islice(resamples, size)):
+        yield fit(np.array(batch))
+
+
+def gathered(batches: Iterator[Floats], count: int) -> Floats:
+    """Batches of `count` replicates in all, as one matrix."""
+    parts = []
+    with progress(count, "Replicates", "replicate") as bar:
+        for batch in batches:
+            parts.append(batch)
+            bar.update(len(batch))
+    return np.concatenate(parts)

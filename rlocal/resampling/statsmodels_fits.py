@@ -12,7 +12,9 @@ from rlocal._support.messages import UnsupportedError
 from rlocal._support.process_wide import no_warnings
 from rlocal.frames.columns.tables import as_table
 from rlocal.frames.columns.vectors import check_complete
-from rlocal.resampling.linear_models import LinearModel, independent_columns, undetermined
+from rlocal.regression.least_squares import independent_columns, undetermined
+from rlocal.regression.linear_arrays import LinearArrays
+from rlocal.resampling.linear_models import LinearModel
 from rlocal.resampling.regressions import as_family
 
 _LINEAR = ("OLS", "WLS", "GLM", "Logit", "Probit", "Poisson")  # which rlocal solves itself
@@ -38,8 +40,11 @@ def is_statsmodels_fit(value: Any) -> bool:
     return type(value).__module__.startswith("statsmodels.") and hasattr(value, "params")
 
 
-def check_refittable(fit: Any) -> None:
-    """Refuse a fit that a resample of its rows, fitted in the plain way, would misrepresent."""
+def check_refittable(fit: Any, is_grouped: bool = False) -> None:
+    """Refuse a fit that a resample, fitted in the plain way, would misrepresent.
+
+    `is_grouped` says that rows are drawn in clusters or blocks, and so may be dependent.
+    """
     kind = type(fit.model)
     results = getattr(fit, "_results", fit)
     is_known = kind.__name__ in (*_LINEAR, *_BY_STATSMODELS)
@@ -52,13 +57,20 @@ def check_refittable(fit: Any) -> None:
     if is_penalised or {"regularized", "constraints"} & vars(results).keys():
         raise UnsupportedError(f"A fit with a penalty or constraints is not supported. {_INSTEAD}")
     covariance = getattr(fit, "cov_type", "nonrobust")
-    if not _FOR_INDEPENDENT_ROWS.fullmatch(covariance.lower()):
+    if not (is_grouped or _FOR_INDEPENDENT_ROWS.fullmatch(covariance.lower())):
         raise UnsupportedError(
             f"A fit with cov_type={covariance!r} is not supported: it says that the rows are "
-            "dependent, so taking them one by one would understate the error. For clusters, give "
-            "boot() data.groupby(cluster) and a function that fits pd.concat(d[i]). For a time "
-            "series, use tsboot()."
+            "dependent, so taking them one by one would understate the error. Give boot() cluster= "
+            "for clusters, or block= for a time series."
         )
+
+
+def declared_clusters(fit: Any) -> Any:
+    """The cluster of each of the fit's own rows, if its covariance is clustered in one way."""
+    if getattr(fit, "cov_type", "").lower() != "cluster":
+        return None
+    groups = np.asarray(fit.cov_kwds["groups"])
+    return groups.ravel() if groups.size == len(fit.model.exog) else None
 
 
 def as_linear_model(fit: Any) -> LinearModel | None:
@@ -67,23 +79,23 @@ def as_linear_model(fit: Any) -> LinearModel | None:
     kind = type(model).__name__
     if kind not in _LINEAR:
         return None
-    check_refittable(fit)
+    check_refittable(fit, is_grouped=True)
     family = None
     weights = getattr(model, "weights", None)
     if kind == "GLM":
         family = as_family(model.family)
         weights = model.freq_weights * model.var_weights * model.n_trials
     elif kind in ("Logit", "Probit", "Poisson"):
-        from statsmodels.genmod.families import Binomial, Poisson, links
-
-        family = Poisson() if kind == "Poisson" else Binomial(getattr(links, kind)())
+        family = as_family("poisson" if kind == "Poisson" else f"binomial({kind.lower()})")
     x = np.array(model.exog, float)
     y = np.array(model.endog, float)
     check_complete("The fit's response", y.ravel())
     if y.ndim > 1:
         raise UnsupportedError(f"A fit of several responses is not supported. {_INSTEAD}")
-    offset = sum(_offsets(model).values())
-    linear = LinearModel(x, y, list(map(str, model.exog_names)), family, weights, offset)
+    offset = sum(_offsets(model).values(), np.zeros(len(x)))
+    weights = np.ones(len(x)) * (1 if weights is None else weights)
+    names = list(map(str, model.exog_names))
+    linear = LinearModel(LinearArrays(x, y, names, family, weights, offset))
     _check_reproduced(fit, linear.solution(np.arange(len(x))), slice(None))
     return linear
 

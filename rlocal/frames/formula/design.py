@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_text
+from rlocal.frames.columns.vectors import as_numbers, as_weights, numeric
 from rlocal.frames.formula.blueprint import Blueprint
-from rlocal.frames.formula.frame import FormulaFrame
+from rlocal.frames.formula.frame import FormulaFrame, complete_rows, model_frame
+from rlocal.frames.formula.spelling import respelt
 from rlocal.frames.formula.transforms import Poly
 from rlocal.frames.formula.variables import Variable
 from rlocal.frames.rows import Rows
@@ -56,6 +59,7 @@ class Design:
     ) -> None:
         self.terms, self.trained = blueprint.parsed.terms, blueprint.trained
         self.has_intercept = blueprint.parsed.has_intercept
+        self.n_offsets = len(blueprint.parsed.offsets)
         # By term and variable: the values for each level, or None for numbers.
         self.codings: list[list[Floats | None]] = []
         self.names: list[str] = []
@@ -71,7 +75,7 @@ class Design:
                 column, margin = self.trained[variable][0], {*term} - {variable}
                 if not column.is_factor:
                     codings.append(None)
-                    names.append([each.name for each in self.trained[variable]])
+                    names.append([_name(variable, each) for each in self.trained[variable]])
                     continue
                 # A factor loses a column only if the model has its term without it.
                 has_margin = not margin or any(margin <= {*t} for t in self.terms[:position])
@@ -81,12 +85,12 @@ class Design:
                     else np.eye
                 )
                 codings.append(coding := contrasts(len(column.levels)))
-                names.append(_names(column, coding.shape[1], contrasts is _polynomial))
+                names.append(_names(variable, column, coding.shape[1], contrasts is _polynomial))
                 is_spanned = True
             self.codings.append(codings)
             self.names += [":".join(parts[::-1]) for parts in product(*names[::-1])]
             widths.append(len(self.names) - sum(widths))
-        if not self.names:
+        if self.terms and not self.names:
             raise SampleError(
                 "Every predictor is a factor with a single level. Give one that varies."
             )
@@ -94,6 +98,23 @@ class Design:
 
     def matrix(self, rows: Rows) -> Floats:
         """One row for each of `rows`, which must be complete."""
+        return self._matrix(rows, with_intercept=False)
+
+    def model_matrix(self, rows: Rows) -> Floats:
+        """The same after the intercept's column, if there is one."""
+        return self._matrix(rows, self.has_intercept)
+
+    @property
+    def coefficient_names(self) -> list[str]:
+        """The names of the columns of `model_matrix`."""
+        return ["(Intercept)", *self.names] if self.has_intercept else self.names
+
+    def offset(self, rows: Rows) -> Floats:
+        """The sum of the ``offset()`` terms."""
+        columns = rows.predictors[len(rows.predictors) - self.n_offsets :]
+        return sum((numeric(column).values for column in columns), np.zeros(len(rows)))
+
+    def _matrix(self, rows: Rows, with_intercept: bool) -> Floats:
         check_size(
             len(rows) * len(self.names),
             f"A model matrix of {len(rows):,} rows has {{}} cells",
@@ -116,7 +137,8 @@ class Design:
             return (second[:, None] * first).reshape(len(first) * len(second), len(rows))
 
         parts = (map(coded, *pair) for pair in zip(self.terms, self.codings, strict=True))
-        return np.concatenate([reduce(crossed, part) for part in parts]).T
+        ones = np.ones((int(with_intercept), len(rows)))
+        return np.concatenate([ones, *(reduce(crossed, part) for part in parts)]).T
 
     def columns(self, rows: Rows) -> Rows:
         """The same, as numeric predictors."""
@@ -124,12 +146,32 @@ class Design:
         return Rows(tuple(Column(name, "numeric", values) for name, values in pairs), rows.index)
 
 
+def linear_frame(
+    formula: str, data: Any, *, subset: Any = None, na_action: str = "omit", weights: Any = None
+) -> FormulaFrame:
+    """The frame of a linear model or a GLM. A row whose weight is missing is incomplete."""
+    frame = model_frame(
+        formula, data, subset=subset, na_action=na_action, interactions=False, is_linear=True
+    )
+    if weights is not None:
+        values = as_numbers("weights", frame.per_row("weights", weights))[frame.rows]
+        column = Column("weights", "numeric", values)
+        kept = np.flatnonzero(complete_rows([column], len(frame), frame.arguments["na_action"]))
+        if kept.size < len(frame):
+            frame = frame.omitting_all_but(kept)
+        frame = frame.with_weights(as_weights("weights", values[kept], kept.size))
+    return without_unused_levels(frame)
+
+
 def without_unused_levels(frame: FormulaFrame) -> FormulaFrame:
     """As ``lm`` takes a frame that was made without `interactions`."""
 
     def reduced(column: Column) -> Column:
-        return column.without_unused_levels() if column.is_factor else column
+        has_levels = column.is_factor and column.storage != "logical"
+        return column.without_unused_levels() if has_levels else column
 
+    if all(reduced(column) is column for column in frame.predictors):
+        return frame
     trained = {v: list(map(reduced, columns)) for v, columns in frame.blueprint.trained.items()}
     predictors = tuple(column for columns in trained.values() for column in columns)
     return replace(
@@ -137,10 +179,16 @@ def without_unused_levels(frame: FormulaFrame) -> FormulaFrame:
     )
 
 
-def _names(column: Column, count: int, is_polynomial: bool) -> list[str]:
+def _name(variable: Variable, column: Column) -> str:
+    if variable.is_column:
+        return column.name
+    return respelt(variable.label) + column.name.removeprefix(variable.label)
+
+
+def _names(variable: Variable, column: Column, count: int, is_polynomial: bool) -> list[str]:
     if is_polynomial:
         endings = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, count + 1))][:count]
     else:
         labels = map(label_text, column.levels[len(column.levels) - count :])
         endings = [label.upper() if column.storage == "logical" else label for label in labels]
-    return [column.name + ending for ending in endings]
+    return [_name(variable, column) + ending for ending in endings]

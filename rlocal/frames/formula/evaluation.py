@@ -77,6 +77,11 @@ class Evaluator:
             return False
         return not self._is_row_by_row or self._expression.has_learnt
 
+    @property
+    def has_learnt(self) -> bool:
+        """Whether a transform in it holds anything of the training rows, other than levels."""
+        return not self.variable.is_column and self._expression.has_learnt
+
     @cached_property
     def _calls_users_code(self) -> bool:
         """Whether it calls anything that could change after the fit."""

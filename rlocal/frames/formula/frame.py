@@ -10,7 +10,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Bools, Ints
-from rlocal._support.messages import SampleError, counted, warn
+from rlocal._support.messages import SampleError, UnsupportedError, counted, warn
 from rlocal.frames.columns.column import Column, conform
 from rlocal.frames.columns.suspects import (
     check_classes,
@@ -88,8 +88,16 @@ class FormulaFrame(ModelFrame):
             check_finite(repr(column.name), column.values)
         na_action = self.arguments["na_action"]
         required = frame.responses if na_action == "pass" else frame.predictors
-        keep = _complete(required, len(frame), na_action)
+        keep = complete_rows(required, len(frame), na_action)
         return frame if keep.all() else frame.keeping(np.flatnonzero(keep))
+
+    def omitting_all_but(self, positions: Ints) -> Self:
+        """Without rows that have turned out to be incomplete."""
+        old = self.blueprint
+        trained = {v: [c.take(positions) for c in columns] for v, columns in old.trained.items()}
+        n_omitted = self.n_omitted + len(self) - positions.size
+        blueprint = replace(old, trained=trained)
+        return replace(self.keeping(positions), blueprint=blueprint, n_omitted=n_omitted)
 
     @override
     def inputs(self, newdata: Any = None) -> pd.DataFrame:
@@ -146,6 +154,7 @@ def model_frame(
     interactions: bool = True,
     can_skip_missing: bool = False,
     has_groups: bool = False,
+    is_linear: bool = False,
     weights: Any = None,
 ) -> FormulaFrame:
     """Evaluate a formula on a private copy of the data, like R's ``model.frame``.
@@ -162,6 +171,8 @@ def model_frame(
         Whether the model can skip missing predictors, and so accepts ``na_action="pass"``.
     has_groups : bool
         Whether to accept ``~ x | g``. The groups are then the last predictors.
+    is_linear : bool
+        Whether to accept ``y ~ 1`` and ``offset()``. Offsets are then the last predictors.
     weights : sequence of float, or a column's name, optional
         If they are a column of the data, then "." leaves it out.
 
@@ -178,11 +189,12 @@ def model_frame(
     """
     na_action = _na_action(na_action, can_skip_missing)
     stored, formula, parsed = read_formula(formula, data, subset, has_groups, weights)
-    _check_sides(formula, parsed, has_response)
+    _check_sides(formula, parsed, has_response, is_linear)
     whole, rows = stored.columns, stored.rows
     training = whole if subset is None else NamedColumns("data", whole.table.iloc[rows])
 
     variables = list(dict.fromkeys(variable for term in parsed.terms for variable in term))
+    variables += parsed.offsets
     terms = parsed.terms if interactions else tuple((variable,) for variable in variables)
     evaluators = {
         v: Evaluator(v, formula.captured, training) for v in (*parsed.responses, *variables)
@@ -191,7 +203,7 @@ def model_frame(
     for variable, evaluator in evaluators.items():
         _check_plausible(evaluator, values[variable][0], parsed)
     required = parsed.responses if na_action == "pass" else values
-    keep = _complete([column for v in required for column in values[v]], rows.size, na_action)
+    keep = complete_rows([column for v in required for column in values[v]], rows.size, na_action)
     if not keep.all():
         values = {v: [column.take(keep) for column in columns] for v, columns in values.items()}
     for column in (column for columns in values.values() for column in columns):
@@ -220,6 +232,7 @@ def model_frame(
             "interactions": interactions,
             "can_skip_missing": can_skip_missing,
             "has_groups": has_groups,
+            "is_linear": is_linear,
         },
     )
 
@@ -247,12 +260,17 @@ def _na_action(value: Any, can_skip_missing: bool) -> str:
     return checks.option("na_action", name, ("omit", "fail"), ("pass", "exclude"))
 
 
-def _check_sides(formula: str, parsed: ParsedFormula, has_response: bool) -> None:
+def _check_sides(formula: str, parsed: ParsedFormula, has_response: bool, is_linear: bool) -> None:
     if has_response and not parsed.responses:
         raise ValueError(f"{str(formula)!r} has no response. Put one on the left, as in 'y ~ x'.")
     if parsed.responses and not has_response:
         raise ValueError(f"{str(formula)!r} has a response. Leave the left empty, as in '~ x'.")
-    if not parsed.terms:
+    if parsed.offsets and not is_linear:
+        raise UnsupportedError(
+            "offset() is not supported. Take it off the response, as in "
+            "'I(y - z) ~ x', or use lm() or glm()."
+        )
+    if not (parsed.terms or (is_linear and (parsed.has_intercept or parsed.offsets))):
         raise ValueError(f"{str(formula)!r} has no predictors. Name at least one on the right.")
 
 
@@ -271,7 +289,8 @@ def _check_plausible(evaluator: Evaluator, column: Column, parsed: ParsedFormula
         )
 
 
-def _complete(columns: Sequence[Column], n: int, na_action: str) -> Bools:
+def complete_rows(columns: Sequence[Column], n: int, na_action: str) -> Bools:
+    """Which of `n` rows have all their values."""
     keep = np.ones(n, bool)
     for column in columns:
         missing = np.isnan(column.values)

@@ -54,7 +54,7 @@ def read_formula(
     if earlier:
         earlier.check_has(rows, is_condition=condition is not None)
 
-    variables = list(chain(parsed.responses, *parsed.terms))
+    variables = list(chain(parsed.responses, *parsed.terms, parsed.offsets))
     used = dict.fromkeys(name for variable in variables for name in variable.columns)
     if earlier:
         constants = [name for name, each in translator.captured.items() if not callable(each)]

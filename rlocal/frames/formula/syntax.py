@@ -57,7 +57,8 @@ def _without_dots(text: str, meaning: str) -> str:
 class ParsedFormula:
     """A formula's parts. `named` are the variables that it spells out, as opposed to ".".
 
-    `groups` are the variables after a bar. They are also the last of the `terms`.
+    `groups` are the variables after a bar. They are also the last of the `terms`. `offsets`
+    are no terms.
     """
 
     responses: tuple[Variable, ...]
@@ -65,6 +66,7 @@ class ParsedFormula:
     named: frozenset[Variable]
     has_intercept: bool = True
     groups: tuple[Variable, ...] = ()
+    offsets: tuple[Variable, ...] = ()
 
 
 def parse(
@@ -96,9 +98,13 @@ def parse(
                 f"{response.label!r} is on both sides of {str(formula)!r}. Remove it on the right."
             )
     terms += tuple((group,) for group in groups if terms)
-    return ParsedFormula(
-        responses, terms, frozenset([*side.named, *groups]), side.has_intercept, groups
-    )
+    offsets = tuple(variable for variable in side.named if variable.is_offset)
+    if any(len(term) > 1 and {*term} & {*offsets} for term in terms):
+        raise malformed(formula, "offset() cannot be part of an interaction")
+    offsets = tuple(term[0] for term in terms if term[0] in offsets)
+    terms = tuple(term for term in terms if term[0] not in offsets)
+    named = frozenset([*side.named, *groups])
+    return ParsedFormula(responses, terms, named, side.has_intercept, groups, offsets)
 
 
 def parse_condition(condition: str, translator: Translator) -> Variable:
@@ -132,6 +138,7 @@ class _RightSide:
         self.formula, self.translator = formula, translator
         self.dot = [Variable.of_column(column) for column in others]
         self.named: set[Variable] = set()
+        self.places: dict[Variable, int] = {}  # the order in which they first appear
         self.has_intercept = True
 
     def terms(self, tokens: list[Token]) -> tuple[Term, ...]:
@@ -150,10 +157,13 @@ class _RightSide:
                     terms.pop(frozenset(term), None)
                 else:
                     terms.setdefault(frozenset(term), term)
-        return tuple(sorted(terms.values(), key=len))
+        ordered = (tuple(sorted(term, key=self.places.__getitem__)) for term in terms.values())
+        return tuple(sorted(ordered, key=len))
 
     def _expand(self, tokens: list[Token]) -> list[Term]:
         parts = self._parts(tokens)
+        for variable in (v for part in parts if isinstance(part, list) for v in part):
+            self.places.setdefault(variable, len(self.places))
         if len(parts) == 1 and isinstance(parts[0], list):
             return [(variable,) for variable in parts[0]]
         stand_ins: dict[Variable, str] = {}

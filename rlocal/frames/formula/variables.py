@@ -14,7 +14,7 @@ import pandas as pd
 
 from rlocal._support.caller import user_frame, user_variables
 from rlocal._support.frozen import Portable
-from rlocal._support.messages import UnsupportedError, did_you_mean
+from rlocal._support.messages import did_you_mean
 from rlocal._support.user_functions import pinned
 from rlocal.frames.columns.tables import NamedColumns, unknown_column
 from rlocal.frames.formula.terms import library_names
@@ -57,6 +57,11 @@ class Variable:
     def is_column(self) -> bool:
         """Whether there is nothing to compute."""
         return self.code == "_c0"
+
+    @property
+    def is_offset(self) -> bool:
+        """Whether it is a call of ``offset``."""
+        return self.names[:1] == ("offset",) and self.code.startswith("_n0 (")
 
 
 class Translator:
@@ -170,11 +175,6 @@ class Translator:
         except (KeyError, AttributeError):
             if not is_called:
                 raise self._unknown(name) from None
-            if name == "offset":
-                raise UnsupportedError(
-                    "offset() is not supported. Take it off the response, as in 'I(y - z) ~ x', "
-                    "or for a GLM give boot() a statsmodels fit with offset=."
-                ) from None
             raise ValueError(
                 f"The formula calls {name}(), which is not defined."
                 f"{did_you_mean(name, functions)} Define or import it."

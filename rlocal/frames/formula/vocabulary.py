@@ -56,6 +56,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_summary, name) for name in ("mean", "median", "var", "min", "max", "sum")},
     "sd": partial(_summary, "std"),
     "I": lambda x: x,
+    "offset": lambda x: x,
     "c": lambda *parts: [v for part in parts for v in (part if np.ndim(part) else [part])],
     "log": _log,
     "ceiling": np.ceil,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,14 @@ from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
 from rlocal.random.stream import stream_for
+from rlocal.regression.reweighting import check_possible
 from rlocal.resampling.linear_models import LinearModel
-from rlocal.resampling.statsmodels_fits import as_linear_model, is_statsmodels_fit, table_of
+from rlocal.resampling.statsmodels_fits import (
+    as_linear_model,
+    check_refittable,
+    is_statsmodels_fit,
+    table_of,
+)
 
 Cost = Callable[[Floats, Floats], float]
 
@@ -145,6 +151,7 @@ def cv_glm(
             f"glmfit={shown(glmfit)} is not a statsmodels fit of a linear model or a GLM. Give "
             "one, such as smf.glm('y ~ x', df).fit(), or for rlocal's models use cv()."
         )
+    check_refittable(glmfit)
     table = table_of(glmfit)
     is_its_own = data is getattr(glmfit.model.data, "frame", None)
     if not (is_its_own or len(data) in (model.n, len(model.y if table is None else table))):
@@ -194,7 +201,7 @@ def _costs(model: LinearModel, learnt: LearntTerms | None, folds: Ints, cost: Co
             if learnt:
                 x = learnt.matrix(np.flatnonzero(~is_held[0]))
                 names = ["a term"] * x.shape[1]
-                model = LinearModel(x, model.y, names, model.family, model.weights, model.offset)
+                model = LinearModel(replace(model.arrays, x=x, names=names))
             pairs = zip(is_held, _fitted_without(model, is_held), strict=True)
             costs += [(cost(y[held], fit[held]), cost(y, fit)) for held, fit in pairs]
             bar.update(len(is_held))
@@ -209,9 +216,5 @@ def _fitted_without(model: LinearModel, is_held: Bools) -> Floats:
             f"Without one of the folds, the coefficient of {name} cannot be estimated, so "
             "that fold cannot be predicted. Merge rare levels, or drop the term."
         )
-    if np.isnan(coefficients).any():
-        raise ValueError(
-            f"Without one of the folds, the fit has means that the {type(model.family).__name__} "
-            "family cannot have. Choose another link, such as the logarithm."
-        )
+    check_possible(coefficients, model.family, "Without one of the folds, the fit")
     return model.means(coefficients)

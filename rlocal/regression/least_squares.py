@@ -1,0 +1,171 @@
+r"""Least squares for one model matrix, and for many sets of weights or responses at once.
+
+Notes
+-----
+With the weights :math:`w_i`, the fit of :math:`z` has the coefficients
+
+.. math:: \hat\beta = (X^T W X)^{-1} X^T W z.
+
+One QR decomposition, :math:`W^{1/2} X = QT`, gives these. For other weights the normal equations
+are solved in the basis :math:`X T^{-1}`, which is nearly orthogonal, so that they lose no digits.
+
+References
+----------
+- McCullagh, P. and Nelder, J. A. (1989). Generalized Linear Models, 2nd edition. Chapman and Hall.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from rlocal._support.arrays import Bools, Floats
+
+# The proportion of a column that the earlier ones leave unexplained, if it is aliased: of its
+# length, or in least squares of its length beyond the first column, which is the intercept.
+_ALIASED = 1e-11
+NEARLY_ALIASED = 1e-7
+_MOST_CONDITION = 1e5  # of normal equations that are solved as they are
+MOST_PRODUCT_CELLS = 2**23
+
+
+def triangle_of(x: Floats) -> Floats:
+    """The T of x = QT. It is square, even if x has too few rows."""
+    triangle = np.linalg.qr(x, "r")
+    lacking = x.shape[1] - len(triangle)
+    return np.pad(triangle, ((0, lacking), (0, 0))) if lacking else triangle
+
+
+def _without_aliased(triangle: Floats, p: int, tolerance: float) -> tuple[Bools, Floats]:
+    """Which of the first `p` columns to keep, and the triangle of those and the rest."""
+    squares = triangle * triangle
+    least = np.maximum(_ALIASED**2 * squares.sum(axis=0), tolerance**2 * squares[1:].sum(axis=0))
+    kept = np.ones(len(triangle), bool)
+    while True:
+        is_aliased = (triangle.diagonal() ** 2 <= least[kept])[: len(triangle) + p - kept.size]
+        if not is_aliased.any():
+            return kept[:p], triangle
+        # After the first aliased column, only one that is empty is known to be aliased too.
+        stays = np.ones(len(triangle), bool)
+        stays[: is_aliased.size] = least[:p][kept[:p]] > 0
+        stays[is_aliased.argmax()] = False
+        kept[kept] = stays
+        triangle = triangle_of(triangle[:, stays])
+
+
+def independent_columns(x: Floats) -> Bools:
+    """Which columns are not combinations of earlier ones."""
+    return _without_aliased(triangle_of(x), x.shape[1], 0)[0]
+
+
+def undetermined(x: Floats, targets: Floats) -> Bools:
+    """Which `targets`, each a combination of the coefficients, a model matrix says nothing of."""
+    return by_singular_values(x, np.zeros(len(x)), targets)[1]
+
+
+def by_singular_values(x: Floats, z: Floats, targets: Floats) -> tuple[Floats, Bools]:
+    """A least-squares solution, and which of the `targets` another solution could change."""
+    triangle = triangle_of(np.column_stack([x, z]))
+    x, z = triangle[:, :-1], triangle[:, -1]
+    lengths = np.linalg.norm(x, axis=0)
+    lengths[lengths == 0] = 1
+    u, sizes, v = np.linalg.svd(x / lengths, full_matrices=False)
+    kept = sizes > _ALIASED * sizes[:1]
+    scaled = targets / lengths
+    solution = (z @ u[:, kept] / sizes[kept]) @ v[kept] / lengths
+    known = np.square(scaled @ v[kept].T).sum(axis=1)
+    return solution, known < (1 - 1e-9) * np.square(scaled).sum(axis=1)
+
+
+class LeastSquares:
+    """The weighted fit of `z` on the columns of `x` that are not aliased.
+
+    Attributes
+    ----------
+    kept : ndarray of bool
+        Which columns those are. Everything else is about them alone.
+    triangle : ndarray
+        The T of the weighted model matrix.
+    """
+
+    def __init__(self, x: Floats, z: Floats, weights: Floats, tolerance: float = 0.0) -> None:
+        n, p = x.shape
+        both = np.empty((p + 1, n))
+        both[:p], both[p] = x.T, z
+        both *= np.sqrt(weights)
+        self.kept, triangle = _without_aliased(triangle_of(both.T), p, tolerance)
+        self.x = x if len(triangle) > p else x[:, self.kept]
+        self.weights = weights
+        self.triangle = triangle[:-1, :-1]
+        self.coefficients = np.linalg.solve(self.triangle, triangle[:-1, -1])
+
+    @cached_property
+    def from_basis(self) -> Floats:
+        """What turns a row of coefficients of the `basis` into those of the columns."""
+        return np.linalg.inv(self.triangle).T
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Combinations of the columns that are orthonormal under the weights."""
+        return self.x @ self.from_basis.T
+
+    @property
+    def leverages(self) -> Floats:
+        """The weight of each row's response in its own fit."""
+        return self.weights * np.einsum("ij,ij->i", self.basis, self.basis)
+
+    def of_responses(self, z: Floats) -> Floats:
+        """The coefficients for each row of `z`."""
+        return (z * self.weights) @ self.basis @ self.from_basis
+
+    @cached_property
+    def _products(self) -> Floats | None:
+        if self.basis.size * self.basis.shape[1] > MOST_PRODUCT_CELLS:
+            return None
+        return (self.basis[:, :, None] * self.basis[:, None]).reshape(len(self.x), -1)
+
+    def _gram(self, weights: Floats) -> Floats:
+        rows = np.flatnonzero(weights)
+        scaled = self.basis[rows] * np.sqrt(weights[rows, None])
+        return scaled.T @ scaled
+
+    def of_weights(self, weights: Floats, z: Floats) -> tuple[Floats, Bools]:
+        """For each row of `weights`, a solution, and which coefficients it leaves free.
+
+        `z` is one response for them all, or has a row for each.
+        """
+        count, p = len(weights), self.x.shape[1]
+        if count == 1 or self._products is None:
+            grams = np.array([self._gram(each) for each in weights])
+        else:
+            grams = (weights @ self._products).reshape(count, p, p)
+        targets = weights @ (self.basis * z[:, None]) if z.ndim == 1 else (weights * z) @ self.basis
+        coefficients, unsolved = self.of_normal_equations(grams, targets)
+        is_free = np.zeros(coefficients.shape, bool)
+        for at in np.flatnonzero(unsolved):
+            own = z if z.ndim == 1 else z[at]
+            coefficients[at], is_free[at] = carefully(self.x, own, weights[at])
+        return coefficients, is_free
+
+    def of_normal_equations(self, grams: Floats, targets: Floats) -> tuple[Floats, Bools]:
+        """Solve those of the `basis`, and say which are too ill-conditioned for that."""
+        p = grams.shape[1]
+        is_finite = np.isfinite(targets).all(axis=1) & np.isfinite(grams).all(axis=(1, 2))
+        # A determinant near that of a sphere with the same trace is a quick proof of health.
+        with np.errstate(all="ignore"):
+            spheres = p * np.log(np.trace(grams, axis1=1, axis2=2) / max(p, 1))
+            is_ill = ~(spheres - np.linalg.slogdet(grams)[1] < np.log(_MOST_CONDITION))
+        is_ill &= is_finite & (p > 0)
+        if is_ill.any():
+            sizes = np.linalg.eigvalsh(grams[is_ill])
+            is_ill[is_ill] = sizes[:, 0] * _MOST_CONDITION <= sizes[:, -1]
+        grams[is_ill | ~is_finite] = np.eye(p)
+        solutions = np.linalg.solve(grams, targets[..., None])[..., 0]
+        solutions[~is_finite] = np.nan
+        return solutions @ self.from_basis, is_ill
+
+
+def carefully(x: Floats, z: Floats, weights: Floats) -> tuple[Floats, Bools]:
+    """A weighted solution whatever the rank, and which coefficients it leaves free."""
+    rows = np.flatnonzero(weights)
+    roots = np.sqrt(weights[rows])
+    return by_singular_values(x[rows] * roots[:, None], z[rows] * roots, np.eye(x.shape[1]))
