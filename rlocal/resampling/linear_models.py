@@ -19,8 +19,9 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Array, Bools, Floats, Ints, blocks
+from rlocal._support.arrays import Array, Bools, Floats, Ints, blocks, members_of
 from rlocal._support.progress import progress
+from rlocal.frames.clusters import Clusters
 from rlocal.random.stream import Stream
 from rlocal.regression.least_squares import (
     MOST_PRODUCT_CELLS,
@@ -177,11 +178,9 @@ class LinearModel(OfCounts):
             values[others] = _each_in_turn(self, others, self.n, times)
         return values
 
-    def jackknife_of(self, scheme: Scheme, times: int) -> Floats:
-        """The same for each of a scheme's cases."""
-        return (
-            self.jackknife(times) if scheme.unit == ROW else self._by_unit(scheme).jackknife(times)
-        )
+    def cluster_jackknife(self, clusters: Clusters, times: int) -> Floats:
+        """The same for each cluster."""
+        return ByCluster(self, members_of(clusters.codes)).jackknife(times)
 
 
 class ByCluster:

@@ -154,18 +154,23 @@ def test_the_remedy_for_clusters_gives_their_standard_error(rng):
     assert b.se == pytest.approx(fit.bse.item(), rel=0.1)
 
 
-def test_a_gamma_fit_with_negative_means_is_a_failed_replicate():
+def test_a_gamma_fit_that_steps_to_negative_means_still_finds_the_maximum():
     rng = np.random.default_rng(1)
     x = rng.normal(size=30)
-    data = pd.DataFrame({"x": x, "y": rng.gamma(1, np.exp(x))})
+    y = rng.gamma(1, np.exp(x))
 
-    with pytest.warns(rl.DiffersFromRWarning, match=r"8 of the 60 replicates.*cannot be fitted"):
-        b = rl.boot("y ~ x", data, 60, "Gamma", seed=1)
-    inverse_means = b.t[:, :1] + b.t[:, 1:] * x[rl.boot_array(b, indices=True)]
-    assert np.nanmin(inverse_means) > 0
-    failed = data.iloc[rl.boot_array(b, indices=True)[np.isnan(b.t[:, 0])][0]]
+    b = rl.boot("y ~ x", {"x": x, "y": y}, 60, "Gamma", seed=1)
+    rows = rl.boot_array(b, indices=True)
+    inverse_means = b.t[:, :1] + b.t[:, 1:] * x[rows]
+    assert inverse_means.min() > 0
+    residuals = y[rows] - 1 / inverse_means
+    assert_allclose([residuals.mean(axis=1), (x[rows] * residuals).mean(axis=1)], 0, atol=1e-6)
+
+
+def test_a_gamma_fit_that_must_have_negative_means_is_refused():
+    data = {"x": [-1, 1, 2, 3], "y": [1, 2, 3, 5]}
     with pytest.raises(ValueError, match=r"means that the Gamma family cannot have.*another link"):
-        rl.boot("y ~ x", failed, 9, "Gamma")
+        rl.boot("y ~ 0 + x", data, 9, "Gamma")
 
 
 def test_refits_in_threads_leave_the_warning_filters_alone():
