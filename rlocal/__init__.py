@@ -77,6 +77,7 @@ from rlocal.ports.stats.bandwidths import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from rlocal.ports.stats.densities import density
 from rlocal.ports.stats.density_fit import DensityFit
 from rlocal.ports.stats.density_forms import GroupedDensityFit, JointDensityFit
+from rlocal.ports.stats.linear_models import glm, lm
 from rlocal.ports.stats.local_regression import loess
 from rlocal.ports.stats.loess_fit import LoessFit
 from rlocal.ports.stats.smoothers import KernelCurve, LowessCurve, ksmooth, lowess
@@ -163,6 +164,7 @@ __all__ = [
     "envelope",
     "get_knn",
     "get_knnx",
+    "glm",
     "kda",
     "kde2d",
     "kknn",
@@ -173,6 +175,7 @@ __all__ = [
     "knn_reg",
     "knnreg",
     "ksmooth",
+    "lm",
     "locpoly",
     "loess",
     "lowess",
