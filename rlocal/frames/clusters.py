@@ -35,24 +35,36 @@ class Clusters(Frozen):
     name: str | None = None
 
     @classmethod
-    def of(cls, cluster: Any, data: Any, n: int, argument: str = "cluster") -> "Clusters":
-        """From the name of a column of `data`, or a label for each of its `n` rows."""
+    def of(
+        cls, cluster: Any, data: Any, n: int, argument: str = "cluster", rows: Ints | None = None
+    ) -> "Clusters":
+        """From the name of a column of `data`, or a label for each of its `n` rows.
+
+        If only some `rows` are in use, then labels for those alone will do.
+        """
         if not isinstance(cluster, str):
-            return cls._from_labels(argument, paired(argument, cluster, data, n))
-        if not has_names(data):
+            labels = as_series(argument, cluster)
+            if rows is not None and rows.size < n and _is_of(labels, cluster, data.index[rows]):
+                return cls._from_labels(argument, labels)
+            labels = paired(argument, cluster, data, n)
+        elif has_names(data):
+            labels = NamedColumns("data", data)[cluster]
+        else:
             raise ValueError(
                 f"{argument}={cluster!r} names a column, but there is no table. Give a label for "
                 "each row."
             )
-        return cls._from_labels(argument, NamedColumns("data", data)[cluster])
+        return cls._from_labels(argument, labels if rows is None else labels.iloc[rows])
 
     @classmethod
     def of_frame(cls, cluster: Any, frame: ModelFrame, argument: str = "cluster") -> "Clusters":
         """From a column's name, or a label for each row of a model's data, or of its frame."""
         if isinstance(cluster, str):
             _check_not_lost(argument, cluster, frame)
-        elif _is_of_kept_rows(labels := as_series(argument, cluster), cluster, frame):
-            return cls._from_labels(argument, labels)
+        elif len(frame) != (frame.n_given or len(frame)):
+            labels = as_series(argument, cluster)
+            if _is_of(labels, cluster, frame.index):
+                return cls._from_labels(argument, labels)
         labels = frame.per_row(argument, cluster)
         is_whole = np.array_equal(frame.rows, np.arange(len(labels)))
         return cls._from_labels(argument, labels if is_whole else labels.iloc[frame.rows])
@@ -75,6 +87,9 @@ class Clusters(Frozen):
                 "shows how clusters vary. Give labels with at least two values."
             )
         return cls(factor.codes, factor.levels, name)
+
+    def __str__(self) -> str:
+        return counted(self.count, "cluster") + (f" of {self.name}" if self.name else "")
 
     @property
     def count(self) -> int:
@@ -109,11 +124,9 @@ class Clusters(Frozen):
         return np.add.reduceat(values[self.order], self.starts)
 
 
-def _is_of_kept_rows(labels: pd.Series, given: Any, frame: ModelFrame) -> bool:
-    """Whether the labels leave out the same rows as the frame does."""
-    if len(labels) != len(frame) or len(frame) == (frame.n_given or len(frame)):
-        return False
-    return not isinstance(given, pd.Series) or given.index.equals(frame.index)
+def _is_of(labels: pd.Series, given: Any, kept: pd.Index) -> bool:
+    """Whether the labels are for the `kept` rows alone."""
+    return given.index.equals(kept) if isinstance(given, pd.Series) else len(labels) == len(kept)
 
 
 def _check_not_lost(argument: str, column: str, frame: ModelFrame) -> None:

@@ -33,7 +33,7 @@ from typing_extensions import override
 from rlocal._support.arrays import Array, Ints, blocks, ranges
 from rlocal.random.stream import Stream
 from rlocal.resampling.index_matrices import BLOCK_CELLS
-from rlocal.resampling.schemes import RowScheme, Unit
+from rlocal.resampling.schemes import Dependence, RowScheme, Unit
 
 _MOST_BLOCKS = 2**25
 
@@ -70,6 +70,11 @@ class BlockScheme(RowScheme):
     @override
     def details(self) -> str:
         return f"{self.length_name} of {self.length:g}"
+
+    @property
+    @override
+    def dependence(self) -> Dependence:
+        return Dependence(block=self.length)
 
     @override
     def index_matrices(self, stream: Stream) -> Iterator[Array]:

@@ -24,6 +24,7 @@ import numpy as np
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.frozen import Frozen
+from rlocal.frames.clusters import Clusters
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import run_job
 from rlocal.resampling.schemes import Scheme
@@ -58,6 +59,16 @@ class Replicates(Frozen):
     def R(self) -> int:
         """The number of replicates."""
         return len(self.t)
+
+    @property
+    def clusters(self) -> Clusters | None:
+        """Those that were kept whole, if any."""
+        return self.scheme.dependence.clusters
+
+    @property
+    def block(self) -> float | None:
+        """The length of the blocks of rows, if any."""
+        return self.scheme.dependence.block
 
     @property
     def mean(self) -> Floats:

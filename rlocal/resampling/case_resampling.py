@@ -5,7 +5,8 @@ Notes
 The ordinary bootstrap draws n cases with replacement, so that their frequencies are multinomial
 with probabilities 1/n. The balanced bootstrap shuffles R copies of the data and cuts them into R
 resamples, which takes most of the simulation error out of the bias. A permutation draws without
-replacement. With strata, each is done within every stratum.
+replacement. With strata, each is done within every stratum. A case is a row, or a whole cluster of
+rows, and then the resamples vary in size.
 
 The order of the draws is part of each scheme, as it fixes the resamples that a seed gives.
 
@@ -24,9 +25,10 @@ import numpy as np
 from typing_extensions import override
 
 from rlocal._support.arrays import Array, Ints, blocks
+from rlocal.frames.clusters import Clusters
 from rlocal.random.stream import Stream
 from rlocal.resampling.index_matrices import BLOCK_CELLS
-from rlocal.resampling.schemes import RowScheme
+from rlocal.resampling.schemes import CLUSTER, Dependence, RowScheme
 from rlocal.resampling.strata import Strata
 
 _MOST_DRAWS_AHEAD = 2**31
@@ -143,3 +145,69 @@ class Permutation(RowScheme):
                 for resample in cases:
                     resample[group] = group[stream.distinct_indices(group.size, group.size)]
         return iter([np.ascontiguousarray(cases.T)])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OfClusters(RowScheme):
+    """Makes a scheme draw whole clusters, whose numbers its `strata` then hold."""
+
+    clusters: Clusters
+
+    unit = CLUSTER
+
+    @property
+    @override
+    def title(self) -> str:
+        words = super().title.replace("Ordinary nonparametric ", "")  # type: ignore[safe-super]
+        return words.replace("bootstrap", "cluster bootstrap").capitalize()
+
+    @property
+    @override
+    def details(self) -> str:
+        least, most = self.clusters.sizes.min(), self.clusters.sizes.max()
+        return f"{self.clusters}, of size {f'{least:,} to ' if least < most else ''}{most:,}"
+
+    @property
+    @override
+    def dependence(self) -> Dependence:
+        return Dependence(self.clusters)
+
+    @override
+    def rows_of(self, units: Ints) -> Ints:
+        return self.clusters.rows_of(units)
+
+
+@dataclass(frozen=True, eq=False)
+class OrdinaryClusters(OfClusters, Ordinary):
+    """Clusters, with replacement."""
+
+
+@dataclass(frozen=True, eq=False)
+class ClustersOneAtATime(OfClusters, OneAtATime):
+    """The same, with each resample drawn when it is needed."""
+
+
+class BalancedClusters(OfClusters, Balanced):
+    """Every cluster equally often."""
+
+
+def case_scheme(
+    strata: Strata,
+    count: int,
+    sim: str = "ordinary",
+    simple: bool = False,
+    clusters: Clusters | None = None,
+    extra: tuple[int, ...] = (),
+) -> RowScheme:
+    """The scheme of that name, for rows or for `clusters`. If `simple`, it draws one at a time."""
+    if sim == "permutation":
+        return Permutation(strata, count)
+    if sim == "balanced" and clusters is None:
+        return Balanced(strata, count)
+    if clusters is None:
+        return OneAtATime(strata, count) if simple else with_replacement(strata, count, extra)
+    if sim == "balanced":
+        return BalancedClusters(strata, count, clusters=clusters)
+    is_one_at_a_time = simple or strata.n * count > _MOST_DRAWS_AHEAD
+    kind = ClustersOneAtATime if is_one_at_a_time else OrdinaryClusters
+    return kind(strata, count, clusters=clusters)

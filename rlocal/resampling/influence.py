@@ -26,6 +26,8 @@ References
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,7 +38,7 @@ from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.frequency_regression import centred_slopes
 from rlocal.resampling.index_matrices import all_frequencies
 from rlocal.resampling.schemes import ROW, Scheme
-from rlocal.resampling.statistic import Statistic, jackknife_samples
+from rlocal.resampling.statistic import Statistic
 from rlocal.resampling.strata import Strata
 
 STEP = 0.001  # the derivative's epsilon, times the number of cases
@@ -61,12 +63,7 @@ def by_jackknife(statistic: Statistic, scheme: Scheme, t0: Floats, times: int = 
     """The same, with each of the scheme's cases in turn taken 0 or 2 `times`."""
     strata = scheme.strata
     with np.errstate(invalid="ignore"):  # boot has warned of an infinite estimate
-        if scheme.unit == ROW:
-            values = statistic.jackknife(times)
-        else:
-            samples = map(scheme.rows_of, jackknife_samples(strata.n, times))
-            values = statistic.of_samples(samples, strata.n)
-        changes = values - t0
+        changes = statistic.jackknife_of(scheme, times) - t0
     return (times - 1) * (strata.sizes[:, None] + times - 1) * changes
 
 
@@ -86,22 +83,36 @@ def by_regression(replicates: Replicates, t: Floats, component: int | None) -> F
     return None if slopes is None else slopes * strata.sizes
 
 
-def influence_values(replicates: Replicates, t: Floats, component: int | None) -> Floats | None:
-    """The same by the first method that applies: the derivative, regression or the jackknife."""
-    statistic = replicates.statistic
-    scheme = replicates.scheme
-    if not scheme.unit.is_case:
-        return None
-    with repeatably(replicates):
-        if component is not None and statistic.takes_weights and scheme.unit == ROW:
-            return by_derivative(statistic, scheme.strata, replicates.t0)[:, component]
-        if scheme.draws_ahead and not scheme.is_permutation:
-            values = by_regression(replicates, t, component)
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """A bootstrap's influence values. What its components share is computed once."""
+
+    replicates: Replicates
+
+    @property
+    def has_derivative(self) -> bool:
+        """Whether the statistic takes a weight for each case."""
+        return self.replicates.statistic.takes_weights and self.replicates.scheme.unit == ROW
+
+    def values(self, t: Floats, component: int | None) -> Floats | None:
+        """By the first method that applies: the derivative, regression or the jackknife."""
+        scheme = self.replicates.scheme
+        if not scheme.unit.is_case:
+            return None
+        can_regress = scheme.draws_ahead and not scheme.is_permutation
+        if can_regress and (component is None or not self.has_derivative):
+            values = by_regression(self.replicates, t, component)
             if values is not None:
                 return values
-        if component is None:
-            return None
-        return by_jackknife(statistic, scheme, replicates.t0)[:, component]
+        return None if component is None else self._by_perturbing[:, component]
+
+    @cached_property
+    def _by_perturbing(self) -> Floats:
+        source = self.replicates
+        with repeatably(source):
+            if self.has_derivative:
+                return by_derivative(source.statistic, source.scheme.strata, source.t0)
+            return by_jackknife(source.statistic, source.scheme, source.t0)
 
 
 def repeatably(replicates: Replicates) -> AbstractContextManager[None]:

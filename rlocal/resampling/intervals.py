@@ -93,6 +93,11 @@ def studentized(t0: float, t: Floats, tails: Floats, v0: float, v: Floats) -> Li
         return Limits(t0 - (np.sqrt(v0) * ends if v0 else np.zeros_like(ends)), ranks)
 
 
+def is_constant(t0: float, t: Floats) -> bool:
+    """Whether all the replicates are the same number, but for rounding error."""
+    return bool(np.isfinite(t).all() and np.ptp(t) <= rounding_error(t0, t))
+
+
 def rounding_error(t0: float, t: Floats) -> float:
     """How far apart two replicates can be and still be the same number in exact arithmetic."""
     finite = t[np.isfinite(t)]

@@ -34,18 +34,32 @@ def plot_ecdf(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -
     return ax
 
 
+def _histogram(ax: Any, t0: float, t: Floats, name: str, title: str, style: dict[str, Any]) -> None:
+    finite = _finite(t, name)
+    bars = {"bins": min(max(finite.size // 25, 10), 40), "density": True, "color": canvas.colour(0)}
+    if np.ptp(finite) <= 1e-13 * abs(finite[0]):  # too narrow to cut into bins
+        bars["range"] = finite[0] + np.array([-0.5, 0.5]) * (abs(finite[0]) or 1)
+    ax.hist(finite, **canvas.styled(style, edgecolor="white", linewidth=0.5, **bars))
+    if np.isfinite(t0):
+        ax.axvline(t0, color="black", linestyle="--")
+    left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""
+    canvas.label_axes(ax, f"{name}*", "Density", f"{title}{left_out}")
+
+
+def plot_test(t0: float, t: Floats, name: str, title: str, ax: Any, style: dict[str, Any]) -> Any:
+    """The replicates under a null hypothesis, and where the data's statistic falls among them."""
+    (ax,) = canvas.panels(ax, 1)
+    _histogram(ax, t0, t, name, title, style)
+    if np.isfinite(t0):
+        canvas.legend(ax, [ax.patches[-1], ax.lines[-1]], ["under the null", "observed"])
+    return ax
+
+
 def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -> Any:
     """A histogram and a normal quantile plot of the finite replicates."""
     finite = _finite(t, name)
     axes = canvas.panels(ax, 2 if ax is None else min(np.size(ax), 2))
-    bars = {"bins": min(max(finite.size // 25, 10), 40), "density": True, "color": canvas.colour(0)}
-    if np.ptp(finite) <= 1e-13 * abs(finite[0]):  # too narrow to cut into bins
-        bars["range"] = finite[0] + np.array([-0.5, 0.5]) * (abs(finite[0]) or 1)
-    axes[0].hist(finite, **canvas.styled(style, edgecolor="white", linewidth=0.5, **bars))
-    if np.isfinite(t0):
-        axes[0].axvline(t0, color="black", linestyle="--")
-    left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""
-    canvas.label_axes(axes[0], f"{name}*", "Density", f"Histogram of the replicates{left_out}")
+    _histogram(axes[0], t0, t, name, "Histogram of the replicates", style)
     for right in axes[1:]:
         ranks = np.unique(np.linspace(0, finite.size - 1, 5000).round().astype(int))
         z = np.array([NormalDist().inv_cdf((rank + 1) / (finite.size + 1)) for rank in ranks])
@@ -55,13 +69,10 @@ def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, A
     return canvas.returned(axes)
 
 
-def plot_intervals(
-    table: pd.DataFrame, t0: float, name: str, ax: Any, style: dict[str, Any]
-) -> Any:
-    """One bar for each row of `lower` and `upper`. An infinite limit ends in an arrow."""
-    (ax,) = canvas.panels(ax, 1)
-    ends = table.to_numpy()
-    finite = np.append(ends[np.isfinite(ends)], t0)
+def _bars(ax: Any, table: pd.DataFrame, reference: float, style: dict[str, Any]) -> Any:
+    """One for each row of `lower` and `upper`, and their colour. An infinite one has an arrow."""
+    ends = table[["lower", "upper"]].to_numpy()
+    finite = np.append(ends[np.isfinite(ends)], reference)
     margin = 0.15 * np.ptp(finite) or 1.0
     look = canvas.styled(style, color=canvas.colour(0), linewidth=2.5, marker="|", markersize=10)
     for row, pair in enumerate(ends):
@@ -69,10 +80,28 @@ def plot_intervals(
         ax.plot(drawn, [row, row], markevery=np.isfinite(pair).tolist(), **look)
         for end, limit in zip(drawn[np.isinf(pair)], pair[np.isinf(pair)], strict=True):
             ax.plot(end, row, marker=">" if limit > 0 else "<", color=look["color"])
-    ax.axvline(t0, color=canvas.GREY, linestyle="--")
+    ax.axvline(reference, color=canvas.GREY, linestyle="--")
     canvas.level_ticks(ax.yaxis, list(table.index))
     ax.set_ylim(len(table) - 0.5, -0.5)
+    return look["color"]
+
+
+def plot_intervals(
+    table: pd.DataFrame, t0: float, name: str, ax: Any, style: dict[str, Any]
+) -> Any:
+    """Several intervals for one estimate."""
+    (ax,) = canvas.panels(ax, 1)
+    _bars(ax, table, t0, style)
     canvas.label_axes(ax, name, "Interval", "Bootstrap intervals, and the estimate")
+    return ax
+
+
+def plot_coefficients(table: pd.DataFrame, title: str, ax: Any, style: dict[str, Any]) -> Any:
+    """Each row's `estimate` on its interval from `lower` to `upper`, beside a line at zero."""
+    (ax,) = canvas.panels(ax, 1)
+    colour = _bars(ax, table, 0, canvas.styled(style, linewidth=2, marker=""))
+    ax.plot(table["estimate"], np.arange(len(table)), "o", color=colour)
+    canvas.label_axes(ax, "Estimate", "Term", title)
     return ax
 
 

@@ -3,7 +3,7 @@
 A statistic reads each resample in the form that it needs, with `as_rows`, `as_weights` or
 `as_frame`, and never asks which scheme drew it. To add a scheme:
 
-- that draws other units, such as clusters: subclass `Ordinary`, and set `unit` and `rows_of`;
+- that draws other units, as `OfClusters` does: subclass `Ordinary`, and set `unit` and `rows_of`;
 - that keeps the rows, as residual and wild resampling do: subclass `ResponseScheme` or
   `WeightScheme`, and write `title` and `resamples`.
 
@@ -21,6 +21,7 @@ from typing_extensions import override
 
 from rlocal._support.arrays import Array, Floats, Ints
 from rlocal._support.limits import check_size
+from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
 from rlocal.random.stream import Stream
 from rlocal.resampling.index_matrices import columns_of
@@ -39,7 +40,15 @@ class Unit(NamedTuple):
 
 
 ROW = Unit("row", is_case=True)
+CLUSTER = Unit("cluster", is_case=True)
 DATA_SET = Unit("data set")
+
+
+class Dependence(NamedTuple):
+    """The rows that a scheme keeps together: clusters, or blocks of some length, or neither."""
+
+    clusters: Clusters | None = None
+    block: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +81,11 @@ class Scheme(ABC):
     def details(self) -> str:
         """A line for under the title."""
         return ""
+
+    @property
+    def dependence(self) -> Dependence:
+        """Which rows it takes to be dependent."""
+        return Dependence()
 
     @abstractmethod
     def resamples(self, stream: Stream) -> Iterator[Any]:
@@ -138,6 +152,10 @@ class ResponseScheme(Scheme):
     """Each resample is a new response for every row, whose predictors stay as they are."""
 
     unit = Unit("error")
+
+    def response_matrices(self, stream: Stream) -> Iterator[Floats]:
+        """The resamples, a few at a time, with a row for each."""
+        return (responses[None] for responses in self.resamples(stream))
 
     @override
     def as_frame(self, resample: Floats, frame: ModelFrame) -> ModelFrame:

@@ -16,7 +16,7 @@ from rlocal._support.messages import SampleError, quietly
 from rlocal.frames.frame import ModelFrame
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import Runner
-from rlocal.resampling.schemes import Scheme
+from rlocal.resampling.schemes import ROW, Scheme
 
 _MOST_CELLS = 2**27
 
@@ -69,6 +69,13 @@ class Statistic(ABC):
     def jackknife(self, times: int) -> Floats:
         """Its value when each row in turn is taken 0 or 2 `times`, and the others once."""
         return self.of_samples(jackknife_samples(self.n, times), self.n)
+
+    def jackknife_of(self, scheme: Scheme, times: int) -> Floats:
+        """The same for each of a scheme's cases, such as clusters."""
+        if scheme.unit == ROW:
+            return self.jackknife(times)
+        samples = map(scheme.rows_of, jackknife_samples(scheme.strata.n, times))
+        return self.of_samples(samples, scheme.strata.n)
 
     def exact_slopes(self) -> Floats | None:
         """For a linear statistic, what one more draw of each row adds to it."""

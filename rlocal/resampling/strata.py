@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import Floats, Ints, members_of
+from rlocal._support.messages import shown
+from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.column import as_factor
 from rlocal.frames.columns.tables import NamedColumns, paired
 from rlocal.frames.columns.vectors import check_complete
@@ -42,6 +44,24 @@ class Strata:
         """The same for a model's data."""
         labels = None if strata is None else frame.per_row("strata", strata).array
         return cls.of(labels, None, frame.n_given or len(frame), frame.rows)
+
+    def of_clusters(self, clusters: Clusters) -> "Strata":
+        """The same groups with whole clusters as their members."""
+        labels = self.labels[clusters.order[clusters.starts]]
+        is_astray = self.labels != labels[clusters.codes]
+        if is_astray.any():
+            raise ValueError(
+                f"The cluster {shown(clusters.labels[clusters.codes[is_astray.argmax()]])} has "
+                "rows in several strata, but clusters are drawn whole within strata. Give each a "
+                "label of its own, or leave out strata=."
+            )
+        groups = members_of(labels)
+        if len(groups) == clusters.count:
+            raise ValueError(
+                "Each stratum is one cluster, so every resample would be the data. Leave out "
+                "strata=."
+            )
+        return Strata(tuple(groups), clusters.count)
 
     @property
     def are_several(self) -> bool:

@@ -11,6 +11,7 @@ from typing_extensions import override
 from rlocal._support.arrays import Array, Floats, Ints, blocks
 from rlocal._support.limits import check_size
 from rlocal._support.progress import progress
+from rlocal.frames.clusters import Clusters
 from rlocal.random.stream import Stream
 from rlocal.resampling.index_matrices import column_blocks, frequencies
 from rlocal.resampling.running import Runner
@@ -69,17 +70,31 @@ class Means(Statistic):
     def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
         from rlocal._engine.loops.resamples import add_drawn
 
-        if scheme.unit != ROW:
+        clusters = scheme.dependence.clusters
+        if scheme.unit != ROW and clusters is None:
             return super().run(scheme, stream, Runner())
         check_room(scheme.count, len(self.names))
-        totals = np.zeros((len(self.deviations), scheme.count))
-        with progress(self.n * scheme.count, "Draws", "draw") as bar:
+        terms = self.deviations if clusters is None else self._sums_and_sizes(clusters)
+        totals = np.zeros((len(terms), scheme.count))
+        with progress(scheme.strata.n * scheme.count, "Draws", "draw") as bar:
             for resamples, draws in scheme.index_strips(stream):
-                for deviations, own in zip(self.deviations, totals, strict=True):
-                    add_drawn(draws, deviations, totals=own[resamples])
+                for values, own in zip(terms, totals, strict=True):
+                    add_drawn(draws, values, totals=own[resamples])
                 bar.update(draws.size)
+        means = totals / self.n if clusters is None else totals[:-1] / totals[-1]
         t0 = self.origins + self.deviations.mean(axis=1)
-        return Outcome(t0, self.origins + totals.T / self.n, self.names)
+        return Outcome(t0, self.origins + means.T, self.names)
+
+    def _sums_and_sizes(self, clusters: Clusters) -> Floats:
+        return np.array([*map(clusters.sums, self.deviations), clusters.sizes])
+
+    @override
+    def jackknife_of(self, scheme: Scheme, times: int) -> Floats:
+        if (clusters := scheme.dependence.clusters) is None:
+            return super().jackknife_of(scheme, times)
+        terms = self._sums_and_sizes(clusters).T
+        totals = terms.sum(axis=0) + (times - 1) * terms
+        return self.origins + totals[:, :-1] / totals[:, -1:]
 
     @override
     def jackknife(self, times: int) -> Floats:

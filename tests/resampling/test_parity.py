@@ -15,7 +15,8 @@ def test_replicates(case):
         rl.set_seed(1, case.record["after_sample"])
         rl.sample(100, 100, True)
     b = case.run()
-    case.check(t0=b.t0, first=b.t[:5], checksum=np.arange(1, b.R + 1) @ b.t, bias=b.bias, se=b.se)
+    case.check(t0=b.t0, first=b.t[:5], checksum=np.arange(1, b.R + 1) @ b.t, se=b.se)
+    case.check(bias=b.mean - b.t0 if b.scheme.is_permutation else b.bias)
     case.check_printed(b, unless=CALL_LINES)
 
 

@@ -85,6 +85,16 @@ def checked_bootstrap(boot_out: Any) -> Replicates:
     raise TypeError(f"boot_out={shown(boot_out)} is not a bootstrap. Give the result of boot().")
 
 
+def check_has_intervals(boot_out: Replicates) -> None:
+    """Refuse a permutation test."""
+    if boot_out.scheme.is_permutation:
+        raise ValueError(
+            "After sim='permutation' the replicates show the null hypothesis, and not the "
+            "estimate's error, so they give no interval. Use p_value(), or run boot() with "
+            "sim='ordinary'."
+        )
+
+
 def checked_levels(conf: Any, name: str = "conf") -> Floats:
     """Read confidence levels."""
     levels = as_numbers(name, conf).copy()

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from rlocal._support.arrays import EPSILON, Floats
+from rlocal._support.messages import SampleError
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.boot.interval_inputs import IntervalInputs
 from rlocal.resampling.bca import bca, proportion_below, ties
-from rlocal.resampling.influence import influence_values
 from rlocal.resampling.intervals import Limits
 
 _TOLERATED = 0.25  # standard errors
@@ -24,13 +24,7 @@ def bca_limits(inputs: IntervalInputs, t: Floats, tails: Floats, L: Any) -> Limi
     R counts ties as above the estimate, or as rounding error falls, where they should count half.
     """
     t0 = inputs.t0
-    influence = _influence(inputs, L)
-    below = proportion_below(t0, t)
-    if not 0 < below < 1:
-        raise ValueError(
-            f"Every replicate of {inputs.name!r} is on one side of the estimate, so there is no "
-            "BCa interval. Check the statistic, or choose another type=."
-        )
+    below, influence = bca_constants(inputs, t, L)
     limits = bca(t, tails, below, influence)
     # R sums in extended precision, so its ties are exact where NumPy's differ in the last bit.
     below_in_r = float(np.mean(t < t0 - 1.5 * EPSILON * abs(t0)))
@@ -52,14 +46,24 @@ def bca_limits(inputs: IntervalInputs, t: Floats, tails: Floats, L: Any) -> Limi
     return limits
 
 
+def bca_constants(inputs: IntervalInputs, t: Floats, L: Any = None) -> tuple[float, Floats]:
+    """The proportion of the replicates below the estimate, and the influence values."""
+    influence = _influence(inputs, L)
+    below = proportion_below(inputs.t0, t)
+    if not 0 < below < 1:
+        raise SampleError(
+            f"Every replicate of {inputs.name!r} is on one side of the estimate, so there is no "
+            "BCa interval. Check the statistic, or choose another type=."
+        )
+    return below, influence
+
+
 def _influence(inputs: IntervalInputs, L: Any) -> Floats:
     source = inputs.source
     n = source.scheme.strata.n
-    values = (
-        influence_values(source, inputs.t, inputs.position) if L is None else as_numbers("L", L)
-    )
+    values = inputs.influence.values(inputs.t, inputs.position) if L is None else as_numbers("L", L)
     if values is None or values.size != n or not np.isfinite(values).all():
-        raise ValueError(
+        raise SampleError(
             f"BCa needs a finite influence value for each of the {n} {source.scheme.unit.name}s, "
             f"and there are none for {inputs.name!r}. Give them as L=, run boot() with R above "
             f"{n}, or choose another type=."

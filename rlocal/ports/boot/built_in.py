@@ -17,6 +17,11 @@ from rlocal.resampling.user_statistic.user_data import Groups
 def built_in(name: str, data: Any, options: Mapping[str, Any]) -> Statistic:
     """The statistic of that name, for a vector or for each column of a table."""
     kind = checks.option("statistic", name, ("mean", "median", "var", "sd", "cor", "quantile"))
+    if "block" in options:
+        raise TypeError(
+            "block= is for a formula or a fit. For a statistic of a series, use "
+            "tsboot(series, function, R, l='auto', sim='fixed')."
+        )
     for option in options.keys() - ({"probs"} if kind == "quantile" else set()):
         raise TypeError(
             f"boot() has no argument {option!r}, nor has statistic={kind!r}. Check its spelling, "

@@ -10,7 +10,12 @@ from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
 from rlocal.frames.columns.vectors import as_numbers
-from rlocal.ports.boot.arguments import checked_bootstrap, checked_levels, warn_too_few
+from rlocal.ports.boot.arguments import (
+    check_has_intervals,
+    checked_bootstrap,
+    checked_levels,
+    warn_too_few,
+)
 from rlocal.ports.boot.bca_ties import bca_limits
 from rlocal.ports.boot.interval_inputs import (
     IntervalInputs,
@@ -95,6 +100,7 @@ def boot_ci(
     (45.8, 201.4)
     """
     boot_out = checked_bootstrap(boot_out)
+    check_has_intervals(boot_out)
     levels = checked_levels(conf)
     kinds, is_all = _kinds(type)
     t0 = _single("t0", t0)
@@ -103,7 +109,9 @@ def boot_ci(
     if "student" in kinds and not find_variances(inputs, index, var_t0, var_t, is_all):
         kinds.remove("student")
     if "bca" in kinds and L is None and not boot_out.scheme.unit.is_case:
-        about = "BCa needs influence values, which only resampled independent rows have."
+        about = (
+            "BCa needs influence values, which only resampled independent rows or clusters have."
+        )
         if not is_all:
             raise ValueError(f"{about} Give them as L=, or choose another type=.")
         kinds.remove("bca")
@@ -113,8 +121,7 @@ def boot_ci(
     scale = Transformation(h, hdot, hinv)
 
     present = present_replicates(inputs)
-    rounding = intervals.rounding_error(inputs.t0, present)
-    if np.isfinite(present).all() and np.ptp(present) <= rounding:
+    if intervals.is_constant(inputs.t0, present):
         value = float(scale.shown(present[0]))
         inputs.findings.append(
             f"All the replicates of {inputs.name!r} equal {value:g}, so each interval is that "
@@ -123,7 +130,7 @@ def boot_ci(
         )
         limits = dict.fromkeys(kinds, Limits(np.full_like(tails, value)))
     else:
-        limits = {kind: _limits(kind, inputs, tails, scale, variance, L) for kind in kinds}
+        limits = {kind: limits_of(kind, inputs, tails, scale, variance, L) for kind in kinds}
     result = IntervalSet(
         t0=float(scale.shown(inputs.t0)),
         R=present.size,
@@ -148,18 +155,25 @@ def _single(name: str, value: Any) -> float | None:
     return checks.number(name, numbers[0] if numbers.size == 1 else value)
 
 
+def interval_kind(name: Any) -> str:
+    """The field that one spelling of ``type=`` stands for, or "all"."""
+    return _SPELLINGS.get(str(name)) or _SPELLINGS[checks.option("type", name, [*_FIELDS, "all"])]
+
+
 def _kinds(type: Any) -> tuple[list[str], bool]:
     """The fields asked for in R's order, and whether they were asked for as "all"."""
     names = type if isinstance(type, list | tuple) and type else [type]
-    wanted = {
-        _SPELLINGS.get(str(name)) or _SPELLINGS[checks.option("type", name, [*_FIELDS, "all"])]
-        for name in names
-    }
+    wanted = set(map(interval_kind, names))
     return [kind for kind in TYPES if kind in wanted or "all" in wanted], "all" in wanted
 
 
-def _limits(
-    kind: str, inputs: IntervalInputs, tails: Floats, scale: Transformation, variance: Any, L: Any
+def limits_of(
+    kind: str,
+    inputs: IntervalInputs,
+    tails: Floats,
+    scale: Transformation,
+    variance: Any = None,
+    L: Any = None,
 ) -> Limits:
     """One kind of interval. `variance` is the user's for the normal one, and `L` for BCa."""
     usable = ~np.isnan(inputs.t)

@@ -1,6 +1,7 @@
 """``boot_array`` and ``empinf``."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from rlocal.resampling import influence
 from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.case_resampling import Ordinary
 from rlocal.resampling.index_matrices import all_frequencies
-from rlocal.resampling.schemes import Scheme
+from rlocal.resampling.schemes import ROW, Scheme
 from rlocal.resampling.statistic import Statistic, check_room
 from rlocal.resampling.strata import Strata
 from rlocal.resampling.user_statistic.user_data import private_data
@@ -40,7 +41,7 @@ def boot_array(boot_out: Replicates, indices: bool | None = None) -> Ints:
     Returns
     -------
     ndarray of int
-        With a row for each replicate.
+        With a row for each replicate. After ``cluster=``, the numbers are those of clusters.
 
     Examples
     --------
@@ -142,8 +143,10 @@ def _by_perturbing(
 ) -> Floats:
     if type != "inf":
         return influence.by_jackknife(statistic, scheme, t0, times=2 if type == "pos" else 0)
-    if not statistic.takes_weights:
-        raise ValueError("type='inf' needs a statistic with stype='w'. Choose type='jack'.")
+    if not (statistic.takes_weights and scheme.unit == ROW):
+        raise ValueError(
+            "type='inf' needs a statistic with stype='w', and no clusters. Choose type='jack'."
+        )
     return influence.by_derivative(statistic, scheme.strata, t0, step)
 
 
@@ -153,18 +156,19 @@ def _of_bootstrap(source: Replicates, type: str | None, index: Any, t: Any, step
     if not scheme.unit.is_case:
         raise ValueError(f"A {scheme.title.lower()} has no independent rows to have influence.")
     replicates = source.t[:, position] if t is None else replicate_vector("t", t, source)
-    if type is None and t is None and source.statistic.takes_weights:
+    estimates = influence.Influence(source)
+    if type is None and t is None and estimates.has_derivative:
         type = "inf"
     if type in ("inf", "jack", "pos"):
         with influence.repeatably(source):
             return _by_perturbing(type, source.statistic, scheme, source.t0, step)[:, position]
     if not scheme.draws_ahead and scheme.strata.n <= source.R:
         warn_differs(["After simple=TRUE, R takes influence values from the wrong resamples."])
-    method = influence.by_regression if type else influence.influence_values
-    values = method(source, replicates, position if t is None else None)
+    method = partial(influence.by_regression, source) if type else estimates.values
+    values = method(replicates, position if t is None else None)
     if values is None:
         raise ValueError(
-            f"A regression on {scheme.strata.n} rows needs more replicates than that, and there "
-            f"are {source.R}. Run boot() with a larger R, or choose type='jack'."
+            f"A regression on {scheme.strata.n} {scheme.unit.name}s needs more replicates than "
+            f"that, and there are {source.R}. Run boot() with a larger R, or choose type='jack'."
         )
     return values

@@ -9,6 +9,7 @@ import numpy as np
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.messages import listed, warn, warn_differs
+from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.intervals import rounding_error
@@ -21,6 +22,8 @@ _CONSTANT = (
     "constant, or the statistic ignores its second argument: it should compute on data[i] or "
     "data.iloc[i]."
 )
+_UNSHUFFLED = " A permutation must shuffle some columns and not others, as in d.x.corr(d.y[i])."
+_FEW_CLUSTERS = 30
 
 
 def reported(
@@ -44,14 +47,20 @@ def reported(
         errors = np.array([rounding_error(t0, t) for t0, t in pairs])
         can_tell = replicates.R >= _FEWEST_TO_SEE_CONSTANCY and np.isfinite(replicates.t).all()
         if can_tell and (abs(replicates.t - replicates.t0) <= errors).all():
-            findings += (_CONSTANT,)
+            findings += (_CONSTANT + (_UNSHUFFLED if replicates.scheme.is_permutation else ""),)
         cautions += tuple(_cautions(replicates, errors))
     warn_differs(findings)
     for caution in cautions:
         warn(caution)
+    if replicates.clusters and replicates.clusters.count < _FEW_CLUSTERS:
+        notes += (
+            f"With only {replicates.clusters.count} clusters, these intervals tend to be too "
+            "short. For a coefficient of a linear model, boot_test() keeps its level better.",
+        )
     labels = curves.names if curves else replicates.labels
     worded = replace(replicates, labels=labels, cautions=cautions, notes=notes + replicates.notes)
-    return Bootstrap(**vars(worded), curves=curves, findings=findings, recipe=recipe)
+    kind = PermutationTest if replicates.scheme.is_permutation else Bootstrap
+    return kind(**vars(worded), curves=curves, findings=findings, recipe=recipe)
 
 
 def _cautions(replicates: Replicates, errors: Floats) -> Iterator[str]:

@@ -12,17 +12,20 @@ from rlocal._support.frozen import PortablePartial
 from rlocal._support.interface import FOR_COUNTS, call_form, with_forms
 from rlocal._support.messages import UnsupportedError, counted, shown, warn
 from rlocal._support.user_functions import pinned
+from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.frames.formula.frame import model_frame
 from rlocal.models.result import Result
+from rlocal.ports.boot import sampling
 from rlocal.ports.boot.arguments import bound_statistic, workers
 from rlocal.ports.boot.built_in import built_in
 from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import Bootstrap
+from rlocal.ports.boot.sampling import ModelSampling
 from rlocal.random.stream import stream_for
-from rlocal.resampling import regressions
+from rlocal.resampling import regressions, statsmodels_fits
 from rlocal.resampling.bootstrap import bootstrap
-from rlocal.resampling.case_resampling import Balanced, OneAtATime, Permutation, with_replacement
+from rlocal.resampling.fitted_errors import centred_on_estimate
 from rlocal.resampling.of_models import of_rlocal_fit, of_statsmodels_fit
 from rlocal.resampling.running import replicate_count
 from rlocal.resampling.schemes import Scheme, Simulation
@@ -32,7 +35,7 @@ from rlocal.resampling.strata import Strata
 from rlocal.resampling.user_statistic.user_data import private_data
 from rlocal.resampling.user_statistic.user_function import UserFunction
 
-_OF_ROWS = ("ordinary", "balanced", "permutation")
+_OF_DATA = ("ordinary", "balanced", "permutation", "parametric")
 _WRONG_WEIGHTS = (
     "With stype='w' and unequal strata, R divides the frequencies by the wrong strata's sizes. "
     "rlocal's weights sum to 1 in each stratum."
@@ -54,18 +57,24 @@ def boot(
     mle: Any = None,
     simple: bool = False,
     *,
+    cluster: Any = None,
     parallel: str = "no",
     ncpus: int = 1,
     n_jobs: int = 1,
     seed: int | None = None,
     **extra: Any,
 ) -> Bootstrap:
-    sim = checks.option("sim", sim, (*_OF_ROWS, "parametric"), ["antithetic"])
+    sim = checks.option("sim", sim, (*_OF_DATA, *sampling.OF_ERRORS), ["antithetic"])
+    if sim in sampling.OF_ERRORS:
+        raise ValueError(
+            f"sim={sim!r} needs a regression's residuals. Give boot() a formula or a fit."
+        )
     is_parametric = sim == "parametric"
     if not isinstance(statistic, str):
         n_given = 1 if is_parametric else 3 if np.any(m) else 2
         given = {"strata": strata, "L": L, "m": m, "weights": weights, "simple": simple}
         given |= {"parallel": parallel, "ncpus": ncpus, "n_jobs": n_jobs, "seed": seed}
+        given |= {"cluster": cluster}
         function = bound_statistic(statistic, extra, n_given, get_overloads(boot)[0], given)
     checks.refuse(L=L)
     if weights is not None:
@@ -87,15 +96,21 @@ def boot(
         raise ValueError(
             f"statistic={statistic!r} is for resampled rows, without m. Give a function."
         )
+    if isinstance(statistic, str) and sim == "permutation":
+        raise ValueError(sampling.WHOLE_ROWS_PERMUTED)
+    clusters = None
+    if cluster is not None:
+        sampling.check_takes_clusters(sim, further)
+        clusters = Clusters.of(cluster, data, len(copy))
 
+    count = replicate_count(R)
     scheme: Scheme
     bound: Statistic
     if is_parametric:
-        count = replicate_count(R)
         bound = UserFunction(function, copy, "d", groups, generate=_generator(ran_gen, mle))
         scheme = Simulation(groups, count, "Parametric bootstrap", bound.generated)
     else:
-        scheme = _scheme(sim, groups, R, simple, further)
+        scheme = sampling.of_rows(sim, groups, count, simple, clusters, further)
         if isinstance(statistic, str):
             bound = built_in(statistic, copy, extra)
         else:
@@ -103,8 +118,10 @@ def boot(
     kept = {"data": copy, "statistic": pinned(statistic), "stype": stype, "m": further or 0}
     kept |= {"strata": groups.argument(strata), "ran_gen": pinned(ran_gen), "mle": deepcopy(mle)}
     kept |= {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}
+    kept |= {"cluster": deepcopy(cluster)}
     recipe = PortablePartial(boot, **kept, **extra)
-    findings = (_WRONG_WEIGHTS,) if bound.takes_weights and np.ptp(groups.sizes) else ()
+    is_wrong_in_r = bound.takes_weights and clusters is None and np.ptp(groups.sizes)
+    findings = (_WRONG_WEIGHTS,) if is_wrong_in_r else ()
     return reported(bootstrap(bound, scheme, stream_for(seed), n_jobs), recipe, findings=findings)
 
 
@@ -117,6 +134,9 @@ def boot(
     *,
     sim: str = "ordinary",
     strata: Any = None,
+    cluster: Any = None,
+    block: int | str | None = None,
+    multipliers: str | None = None,
     simple: bool = False,
     subset: Any = None,
     na_action: str = "omit",
@@ -126,12 +146,14 @@ def boot(
     seed: int | None = None,
 ) -> Bootstrap:
     n_jobs = workers(n_jobs, parallel, ncpus)
+    draws = ModelSampling(R, sim, strata, cluster, block, multipliers, simple).checked()
     frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
     groups = Strata.of_frame(strata, frame)
-    scheme = _scheme(sim, groups, R, simple)
     model = regressions.of_formula(frame, family)
-    options = {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}
-    recipe = partial(boot, **frame.arguments, family=family, strata=deepcopy(strata), **options)
+    scheme = draws.scheme(model, None, groups, partial(Clusters.of_frame, frame=frame))
+    recipe = partial(
+        boot, **frame.arguments, family=family, **vars(draws), n_jobs=n_jobs, seed=seed
+    )
     findings = tuple(
         f"R would learn {variable.label} anew in each resample, which changes what its "
         "coefficients mean. rlocal keeps the columns of the whole data."
@@ -152,6 +174,9 @@ def boot(
     *,
     sim: str = "ordinary",
     strata: Any = None,
+    cluster: Any = None,
+    block: int | str | None = None,
+    multipliers: str | None = None,
     simple: bool = False,
     parallel: str = "no",
     ncpus: int = 1,
@@ -159,12 +184,14 @@ def boot(
     seed: int | None = None,
 ) -> Bootstrap:
     n_jobs = workers(n_jobs, parallel, ncpus)
-    options = {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}
-    recipe = partial(boot, fit=fit, newdata=deepcopy(newdata), strata=deepcopy(strata), **options)
+    draws = ModelSampling(R, sim, strata, cluster, block, multipliers, simple).checked()
+    recipe = partial(
+        boot, fit=fit, newdata=deepcopy(newdata), **vars(draws), n_jobs=n_jobs, seed=seed
+    )
     read = of_statsmodels_fit if is_statsmodels_fit(fit) else of_rlocal_fit
     plan = read(fit, newdata, strata)
-    scheme = _scheme(sim, plan.strata, R, simple)
-    replicates = bootstrap(plan.statistic, scheme, stream_for(seed), n_jobs)
+    scheme = draws.scheme(plan.statistic, fit, plan.strata, partial(_clusters_of, fit))
+    replicates = centred_on_estimate(bootstrap(plan.statistic, scheme, stream_for(seed), n_jobs))
     return reported(replicates, recipe, curves=plan.curves, notes=plan.notes)
 
 
@@ -191,12 +218,22 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
         the components. A built-in is taken of each column, or each pair; "quantile" takes `probs`.
     R : int
         The number of replicates.
-    sim : {"ordinary", "balanced", "permutation", "parametric"}
-        For "parametric", the statistic takes a data set alone.
+    sim : {"ordinary", "balanced", "permutation", "parametric", "residual", "wild"}
+        "permutation" and "parametric" are for a function, which for "parametric" takes a data set
+        alone. "residual" and "wild" are for a regression's formula or fit. They keep the
+        predictors, and add to the fit errors that are drawn from all the residuals, or each row's
+        own times a random sign.
     stype : {"i", "f", "w"}
         Whether the second argument is positions from 0, each row's frequency, or its weight.
     strata : sequence, or a column's name, optional
-        Groups within which to resample.
+        Groups that the design fixed, within which to resample.
+    cluster : sequence, or a column's name, optional
+        Groups of dependent rows, such as schools, to resample whole. The draws are those of R's
+        ``boot`` over ``split(data, cluster)``, and the statistic gets the positions of their rows.
+    block : int or "auto", optional
+        For a formula or a fit whose rows are in time order: the length of the blocks to resample.
+    multipliers : {"rademacher", "mammen", "webb", "normal"}, optional
+        For "wild", in place of the signs.
     L, weights
         R's arguments for antithetic and importance resampling. They are not supported.
     m : int, or one for each stratum
@@ -222,7 +259,8 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
     Returns
     -------
     Bootstrap
-        With fields `t0`, `t`, `bias`, `se` and `names`, and methods `ci` and `bands`.
+        With fields `t0`, `t`, `bias`, `se` and `names`, and methods `confint`, `p_value`, `ci`
+        and `bands`. A permutation gives a `PermutationTest`.
 
     Notes
     -----
@@ -257,17 +295,13 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
     return call_form("boot", form, args, kwargs, refuses=("cl",))
 
 
-def _scheme(sim: str, strata: Strata, R: Any, simple: Any, further: tuple[int, ...] = ()) -> Scheme:
-    """Read the arguments that say how rows are drawn."""
-    count = replicate_count(R)
-    sim = checks.option("sim", sim, _OF_ROWS, ("parametric", "antithetic"))
-    if sim == "balanced":
-        return Balanced(strata, count)
-    if sim == "permutation":
-        return Permutation(strata, count)
-    if checks.flag("simple", simple):
-        return OneAtATime(strata, count)
-    return with_replacement(strata, count, further)
+def _clusters_of(fit: Any, cluster: Any) -> Clusters:
+    if not is_statsmodels_fit(fit):
+        return Clusters.of_frame(cluster, fit.as_cases().training_frame)
+    table = statsmodels_fits.table_of(fit)
+    if table is None:
+        return Clusters.of(cluster, None, len(fit.model.exog))
+    return Clusters.of(cluster, table, len(table), rows=statsmodels_fits.rows_used(fit))
 
 
 def _further_rows(m: Any, strata: Strata, sim: str) -> tuple[int, ...]:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import counted, shown, warn
+from rlocal._support.messages import SampleError, counted, shown, warn
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.boot.arguments import component_position
 from rlocal.resampling.bootstrap import Replicates
+from rlocal.resampling.influence import Influence
 
 _FAR_OFF = 10
 
@@ -24,6 +25,7 @@ class IntervalInputs:
     position: int | None  # None if the user supplied the replicates
     t0: float
     t: Floats
+    influence: Influence
     v0: float = field(init=False)  # the variances, if `find_variances` has found any
     v: Floats = field(init=False)
     findings: list[str] = field(default_factory=list)
@@ -54,14 +56,18 @@ def select(source: Replicates, index: Any, t0: Any, t: Any) -> IntervalInputs:
     if (t0 is None) != (t is None):
         raise ValueError("t0 and t belong together. Give both, or neither.")
     if t is not None:
-        return IntervalInputs(source, "t", None, t0, replicate_vector("t", t, source))
+        return IntervalInputs(
+            source, "t", None, t0, replicate_vector("t", t, source), Influence(source)
+        )
     at = 0 if index is None else component_position(_indices(index)[0], source.labels)
     if not np.isfinite(source.t0[at]):
         raise ValueError(
             f"The estimate {source.labels[at]!r} is {source.t0[at]}, so it has no interval. "
             "Check the statistic, and the data for missing values."
         )
-    return IntervalInputs(source, source.labels[at], at, float(source.t0[at]), source.t[:, at])
+    return IntervalInputs(
+        source, source.labels[at], at, float(source.t0[at]), source.t[:, at], Influence(source)
+    )
 
 
 def find_variances(
@@ -114,7 +120,7 @@ def present_replicates(inputs: IntervalInputs) -> Floats:
     t = inputs.t
     missing = np.isnan(t)
     if np.count_nonzero(~missing) < 2:
-        raise ValueError(
+        raise SampleError(
             f"{inputs.name!r} has {counted(int(np.sum(~missing)), 'replicate')} with a "
             "value, and an interval needs many. Check the statistic, or run boot() with a larger R."
         )

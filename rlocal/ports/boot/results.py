@@ -12,13 +12,15 @@ from rlocal._support.findings import wording
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Updatable
+from rlocal.ports.boot import inference
 from rlocal.ports.boot.arguments import component_position
 from rlocal.ports.boot.bands import BandedReplicates
 from rlocal.ports.boot.confidence import boot_ci
 from rlocal.resampling import plots
 from rlocal.resampling.user_statistic.user_function import PairedByPosition
 
-_MOST_SHOWN = 40
+MOST_SHOWN = 40
+_INTERCEPTS = ("(Intercept)", "Intercept", "const")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,9 +37,13 @@ class Bootstrap(BandedReplicates, Updatable):
         The replicates' mean less `t0`, and their standard deviation, skipping missing ones.
     names : list of str
         The components' names, if the statistic returned a Series or a dict; else t1, t2, ...
+    block : float or None
+        The length of the blocks, whether it was given or chosen.
     """
 
     ci = boot_ci
+    confint = inference.confint
+    p_value = inference.p_value
 
     @property
     def names(self) -> list[str]:
@@ -48,27 +54,37 @@ class Bootstrap(BandedReplicates, Updatable):
         self,
         ax: Any = None,
         *,
-        index: int | str | None = None,
+        index: Any = None,
         kind: str | None = None,
         level: float = 0.95,
+        type: str = "perc",
         **style: Any,
     ) -> Any:
-        """Draw the replicates, or the bands.
+        """Draw the replicates, the bands or the coefficients.
 
         Parameters
         ----------
         ax : Axes or pair of Axes, optional
             A single one gets the histogram alone.
         index : int or str, optional
-            Which component of the statistic. The default is the first.
-        kind : {"histogram", "ecdf", "bands"}, optional
+            Which component of the statistic. The default is the first. For "coefficients" it can
+            be a list, and the default is all but an intercept.
+        kind : {"histogram", "ecdf", "bands", "coefficients"}, optional
             R's histogram and normal quantile plot of one component, or its distribution function;
-            or both `bands` at `level`, which is the default for a model's predictions.
+            both `bands` at `level`, which is the default for a model's predictions; or each
+            estimate on its interval.
+        level, type
+            As in `confint`.
         **style
             For the histogram or the curves.
         """
         kind = kind or ("bands" if self.curves and index is None else "histogram")
-        if (kind := checks.option("kind", kind, ("histogram", "ecdf", "bands"))) != "bands":
+        kind = checks.option("kind", kind, ("histogram", "ecdf", "bands", "coefficients"))
+        if kind == "coefficients":
+            table = self.confint(level, type).assign(estimate=self.t0).iloc[self._chosen(index)]
+            title = f"Estimates, with {100 * level:g}% bootstrap intervals"
+            return plots.plot_coefficients(table, title, ax, style)
+        if kind != "bands":
             at = component_position(index or 0, self.labels)
             draw = plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates
             return draw(self.t0[at], self.t[:, at], self.labels[at], ax, style)
@@ -78,9 +94,20 @@ class Bootstrap(BandedReplicates, Updatable):
             )
         return self.plot_bands(ax, level, style)
 
-    def tidy(self) -> pd.DataFrame:
-        """Each `term` with its `statistic`, `bias` and `std_error`."""
+    def _chosen(self, index: Any) -> list[int]:
+        if index is None:
+            return [at for at, name in enumerate(self.labels) if name not in _INTERCEPTS] or [0]
+        wanted = index if pd.api.types.is_list_like(index) else [index]
+        return [component_position(each, self.labels) for each in wanted]
+
+    def tidy(self, conf_int: bool = False, level: float = 0.95, type: str = "perc") -> pd.DataFrame:
+        """Each `term` with its `statistic`, `bias` and `std_error`.
+
+        With `conf_int`, also the `lower` and `upper` limits of ``confint(level, type)``.
+        """
         columns = {"statistic": self.t0, "bias": self.bias, "std_error": self.se}
+        if checks.flag("conf_int", conf_int):
+            columns |= {end: each.to_numpy() for end, each in self.confint(level, type).items()}
         return pd.DataFrame({"term": self.names, **columns})
 
     def __repr__(self) -> str:
@@ -88,30 +115,36 @@ class Bootstrap(BandedReplicates, Updatable):
         if np.isnan(self.t0).all():
             columns = {"mean": self.mean, "std. error": self.se}
         table = layout.matrix(
-            [f"{name}*" for name in self.labels[:_MOST_SHOWN]],
+            [f"{name}*" for name in self.labels[:MOST_SHOWN]],
             list(columns),
-            (layout.numbers(values[:_MOST_SHOWN]) for values in columns.values()),
+            (layout.numbers(values[:MOST_SHOWN]) for values in columns.values()),
         )
         heading = f"\n{self.scheme.title.upper()}\n\n{self.scheme.details}"
         lines = [heading, f"Call:\n{self.call}\n\n\nBootstrap Statistics :", table]
-        return "\n".join([*lines, *self._about_hidden()])
+        return "\n".join([*lines, *self.about_hidden()])
 
-    def _about_hidden(self) -> list[str]:
-        hidden = self.t0.size - _MOST_SHOWN
+    def about_hidden(self) -> list[str]:
+        """A line on the components that a printout leaves out, if it does."""
+        hidden = self.t0.size - MOST_SHOWN
         return [f"There are {hidden:,} more, which tidy() has."] if hidden > 0 else []
+
+    def statistics(self) -> pd.DataFrame:
+        """The table of its summary."""
+        columns = {"original": self.t0, "bias": self.bias, "std. error": self.se}
+        return pd.DataFrame(columns, self.names)
 
     @override
     def report(self) -> Report:
-        columns = {"original": self.t0, "bias": self.bias, "std. error": self.se}
-        table = pd.DataFrame(columns, self.names)
+        table = self.statistics()
         for label, unusual in (("missing", np.isnan(self.t)), ("infinite", np.isinf(self.t))):
             if unusual.any():
                 table[label] = unusual.sum(axis=0)
-        facts = {"Call": self.call, "Observations": self.scheme.strata.n, "Replicates": self.R}
+        facts = {"Call": self.call, "Observations": self.statistic.n, "Replicates": self.R}
         details = [self.scheme.details] if self.scheme.details else []
         notes = (*details, *map(str, self.notes), *self.cautions, *self.run_notes)
-        tables = {"Bootstrap statistics": table[:_MOST_SHOWN]}
-        return Report(self.scheme.title, facts, tables, (*notes, *self._about_hidden()))
+        caption = "Permutation test" if self.scheme.is_permutation else "Bootstrap statistics"
+        tables = {caption: table[:MOST_SHOWN]}
+        return Report(self.scheme.title, facts, tables, (*notes, *self.about_hidden()))
 
 
 @wording

@@ -13,6 +13,8 @@ from rlocal._support.frozen import PortablePartial
 from rlocal._support.interface import public
 from rlocal._support.messages import shown
 from rlocal._support.user_functions import pinned
+from rlocal.bandwidths.block_length import automatic_length
+from rlocal.frames.columns.tables import as_table
 from rlocal.ports.boot.arguments import bound_statistic, workers
 from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import Bootstrap
@@ -45,7 +47,7 @@ def tsboot(
     tseries: Any,
     statistic: Callable[..., Any],
     R: int,
-    l: float | None = None,  # noqa: E741
+    l: float | str | None = None,  # noqa: E741
     sim: str = "model",
     endcorr: bool = True,
     n_sim: int | None = None,
@@ -69,8 +71,10 @@ def tsboot(
         ``statistic(series, **extra)`` returns a number or a vector.
     R : int
         The number of replicates.
-    l : float
-        The length of the blocks, or for "geom" their mean length.
+    l : float or "auto"
+        The length of the blocks, or for "geom" their mean length. "auto" is Politis and White's
+        choice for the series' mean, or the longest for any numeric column. The result's `block`
+        has it.
     sim : {"model", "fixed", "geom"}
         Series from `ran_gen` alone; or blocks of fixed or of geometric lengths.
     endcorr : bool
@@ -100,6 +104,8 @@ def tsboot(
       Annals of Statistics, 17, 1217-1241.
     - Politis, D. N. and Romano, J. P. (1994). The stationary bootstrap. Journal of the American
       Statistical Association, 89, 1303-1313.
+    - Politis, D. N. and White, H. (2004). Automatic block-length selection for the dependent
+      bootstrap. Econometric Reviews, 23, 53-70.
 
     Examples
     --------
@@ -124,6 +130,7 @@ def tsboot(
     kind = UserFunction if checks.flag("orig_t", orig_t) else _OfReplicatesAlone
     n_jobs = workers(n_jobs, parallel, ncpus)
     bound = kind(function, series, "d", rows, generate=generate)
+    length = None if sim == "model" else _length(l, series, is_stationary=sim == "geom")
     scheme: Scheme
     if sim == "model":
         scheme = Simulation(rows, count, "Model based bootstrap for time series", bound.generated)
@@ -131,13 +138,13 @@ def tsboot(
         scheme = FixedBlocks(
             rows,
             count,
-            length=checks.whole("l", l, 1, rows.n),
+            length=checks.whole("l", length, 1, rows.n),
             size=size,
             wraps=checks.flag("endcorr", endcorr),
             is_post_blackened=bool(generate),
         )
     else:
-        mean = min(checks.number("l", l, 1), 1e9)
+        mean = min(checks.number("l", length, 1), 1e9)
         scheme = GeometricBlocks(
             rows, count, length=mean, size=size, is_post_blackened=bool(generate)
         )
@@ -147,6 +154,18 @@ def tsboot(
         tsboot, tseries=series, statistic=pinned(statistic), **options, **extra
     )
     return reported(bootstrap(bound, scheme, stream_for(seed), n_jobs), recipe)
+
+
+def _length(given: Any, series: Any, is_stationary: bool) -> Any:
+    if given is not None and not isinstance(given, str):
+        return given
+    if given != "auto":
+        raise ValueError(f"l={given!r} cannot be used. Give the blocks' length, or 'auto'.")
+    columns = as_table("tseries", series).select_dtypes(["number", "bool"]).astype(float)
+    if columns.empty:
+        raise ValueError("l='auto' needs a series of numbers. Give the blocks' length.")
+    centred = (columns - columns.mean()).to_numpy()
+    return automatic_length(np.where(np.isfinite(centred), centred, 0), is_stationary)
 
 
 def _generated(ran_gen: Any, size: int, ran_args: Any, series: Any) -> Any:

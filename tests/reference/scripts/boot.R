@@ -75,11 +75,46 @@ case(boot(statistic = r_squared, data = mtcars, R = 99, formula = "mpg ~ wt"), r
 by_carb <- split(mtcars[c("mpg", "wt")], mtcars$carb)
 case(boot(by_carb, pooled_mean, 99), replicates, seed = 1)
 
+# cluster= stands for R's bootstrap of the list of groups that split() gives.
+local({
+  boot <- function(data, statistic, R, cluster, strata = NULL, family = "gaussian", ...) {
+    if (inherits(data, "formula")) {
+      model <- data
+      data <- statistic
+      statistic <- function(d, i) coef(glm(model, family, d[i, ]))
+    }
+    groups <- split(seq_len(NROW(data)), if (length(cluster) == 1) data[[cluster]] else cluster, drop = TRUE)
+    strata <- if (is.null(strata)) rep(1, length(groups)) else sapply(groups, function(rows) strata[rows[1]])
+    boot::boot(groups, function(groups, i) statistic(data, unlist(groups[i])), R, strata = strata, ...)
+  }
+  makes <- sub(" .*", "", rownames(datasets::mtcars))
+  mixed_case <- c("b", "A", "a", "B", "b", "a_2", "A", "a10", "a2", "b")
+  reversed <- factor(mtcars$carb, 9:1)
+  sites <- as.numeric(nchar(makes) > 6)
+  for (call in expression(
+    boot(mtcars, line, 99, cluster = makes),
+    boot(mtcars, line, 99, cluster = "carb"),
+    boot(mtcars, line, 99, cluster = reversed),
+    boot(mtcars, line, 99, cluster = makes, strata = sites),
+    boot(mtcars, line, 99, cluster = makes, sim = "balanced"),
+    boot(mtcars, line, 99, cluster = makes, simple = TRUE),
+    boot(city, ratio, 99, cluster = mixed_case),
+    boot(mpg ~ wt + hp, mtcars, 99, cluster = makes),
+    boot(carb ~ wt, mtcars, 99, family = "poisson", cluster = makes, strata = sites)
+  )) case(.(call), replicates, seed = 1)
+  case(boot(city, ratio, 99, cluster = mixed_case), replicates, seed = 1, kind = "Rounding")
+  for (call in expression(
+    boot.ci(boot(mtcars, line, 999, cluster = makes), index = 2, type = c("norm", "basic", "perc", "bca")),
+    boot.ci(boot(mpg ~ wt, mtcars, 499, cluster = makes, strata = sites), 0.9, "bca", index = 2),
+    boot.ci(boot(mpg ~ wt, mtcars, 20, cluster = makes), 0.5, "bca", index = 2)
+  )) case(.(call), limits, seed = 1)
+})
+
 for (kind in c("Rejection", "Rounding")) {
   case(boot(city, ratio, 99, "balanced"), replicates, seed = 1, kind = kind, printed = TRUE)
   case(boot(city, ratio, 99, "balanced", strata = thirds), replicates, seed = 1, kind = kind, printed = TRUE)
-  case(boot(city$x, difference, 99, "permutation"), replicates, seed = 1, kind = kind, printed = TRUE)
-  case(boot(city$x, difference, 99, "permutation", strata = thirds), replicates, seed = 1, kind = kind, printed = TRUE)
+  case(boot(city$x, difference, 99, "permutation"), replicates, seed = 1, kind = kind)
+  case(boot(city$x, difference, 99, "permutation", strata = thirds), replicates, seed = 1, kind = kind)
 }
 case(boot(city, weighted_ratio, 99, "balanced", "f"), replicates, seed = 2)
 case(boot(city, weighted_ratio, 99, stype = "f", simple = TRUE), replicates, seed = 2)
@@ -88,7 +123,6 @@ case(boot(city$x, prediction_error, 99, strata = halves, m = c(2, 1)), replicate
 case(boot(aircondit$hours, mean, 99, "parametric", ran.gen = exponentials, mle = 108), replicates, seed = 4, printed = TRUE)
 case(boot(aircondit$hours, noisy_mean, 99, "parametric", ran.gen = exponentials, mle = 108), replicates, seed = 4)
 interval(quote(boot.ci(boot(city, ratio, 999, "balanced"))))
-interval(quote(boot.ci(boot(city$x, difference, 999, "permutation"), 0.8, "perc")))
 interval(quote(boot.ci(tsboot(faithful$waiting, lag_one, 999, 8, "fixed"))))
 
 for (sim in c("fixed", "geom")) {

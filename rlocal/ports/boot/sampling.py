@@ -1,0 +1,137 @@
+"""Reading the arguments of ``boot`` that say how resamples are drawn."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rlocal._support import checks
+from rlocal._support.messages import shown, warn
+from rlocal.bandwidths.block_length import block_length
+from rlocal.frames.clusters import Clusters
+from rlocal.random.multipliers import MULTIPLIERS
+from rlocal.resampling.block_resampling import FixedBlocks
+from rlocal.resampling.case_resampling import case_scheme
+from rlocal.resampling.error_resampling import Residuals, Wild
+from rlocal.resampling.fitted_errors import errors_of, series_of
+from rlocal.resampling.running import replicate_count
+from rlocal.resampling.schemes import Dependence, RowScheme, Scheme
+from rlocal.resampling.statistic import Statistic
+from rlocal.resampling.strata import Strata
+
+OF_ERRORS = ("residual", "wild")
+WHOLE_ROWS_PERMUTED = (
+    "sim='permutation' would shuffle whole rows, which changes no fit or summary of them. To test "
+    "a coefficient, use boot_test(). For a permutation test, give a function that shuffles one "
+    "column, such as lambda d, i: d.x.corr(d.y[i])."
+)
+_MANY_STRATA = 15
+_SMALL_STRATUM = 100  # rows
+
+
+def of_rows(
+    sim: str,
+    strata: Strata,
+    count: int,
+    simple: bool = False,
+    clusters: Clusters | None = None,
+    further: tuple[int, ...] = (),
+) -> RowScheme:
+    """The scheme that draws rows, or whole clusters of them."""
+    if clusters is not None:
+        return case_scheme(strata.of_clusters(clusters), count, sim, simple, clusters)
+    sizes = [group.size for group in strata.members]
+    if sim != "permutation" and len(sizes) >= _MANY_STRATA and np.median(sizes) < _SMALL_STRATUM:
+        warn(
+            f"strata= has {len(sizes):,} small groups, and each is in every resample, so the "
+            "standard errors leave out how groups differ. That is right if the design fixed the "
+            "groups. If they are a sample, as of schools or patients, pass cluster= instead."
+        )
+    return case_scheme(strata, count, sim, simple, extra=further)
+
+
+def check_takes_clusters(sim: str, further: tuple[int, ...]) -> None:
+    """Refuse what cannot be done by cluster to any data."""
+    if sim == "permutation":
+        raise ValueError(
+            "cluster= cannot be used with sim='permutation'. To shuffle within groups, pass them "
+            "as strata=. To shuffle whole groups, give data.groupby(...) as the data."
+        )
+    if sim == "parametric" or further:
+        raise ValueError(
+            f"cluster= cannot be used with {'m=' if further else f'sim={sim!r}'}, as it is for "
+            "resampling whole clusters of rows. Leave one out."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSampling:
+    """The arguments for a formula or a fit."""
+
+    R: int
+    sim: str
+    strata: Any
+    cluster: Any
+    block: Any
+    multipliers: str | None
+    simple: bool
+
+    def checked(self) -> "ModelSampling":
+        """A private copy of them, if they go together."""
+        choices = ("ordinary", "balanced", *OF_ERRORS)
+        if self.sim and isinstance(self.sim, str) and "permutation".startswith(self.sim.lower()):
+            raise ValueError(WHOLE_ROWS_PERMUTED)
+        sim = checks.option("sim", self.sim, choices, ("parametric", "antithetic"))
+        block = None if self.block is False else self.block
+        simple = checks.flag("simple", self.simple)
+        if self.multipliers is not None and sim != "wild":
+            raise ValueError(
+                f"multipliers={shown(self.multipliers)} is given, but sim={sim!r} has none. Pass "
+                "sim='wild'."
+            )
+        if sim == "wild" and self.strata is not None:
+            raise ValueError(
+                "strata= cannot be used with sim='wild', where every row keeps its own error. "
+                "Leave it out, or for groups of dependent rows pass cluster=."
+            )
+        if block is not None and (self.strata is not None or sim == "balanced" or simple):
+            raise ValueError(
+                f"block={shown(block)} is for one series of rows in time order, without strata=, "
+                "simple=True or sim='balanced'. Leave one out."
+            )
+        return replace(deepcopy(self), sim=sim, block=block, simple=simple)
+
+    def scheme(
+        self,
+        statistic: Statistic,
+        fit: Any,
+        strata: Strata,
+        read_clusters: Callable[[Any], Clusters],
+    ) -> Scheme:
+        """The scheme for a model's statistic. `fit` is None for a formula."""
+        count = replicate_count(self.R)
+        clusters = None if self.cluster is None else read_clusters(self.cluster)
+        if clusters is not None and (self.block is not None or self.sim == "residual"):
+            raise ValueError(
+                f"Clusters cannot be resampled with {'block=' if self.block else 'residuals'}, "
+                "which would mix their rows. Give cluster= with sim='ordinary' or sim='wild'."
+            )
+        length = None if self.block is None else block_length(self.block, series_of(statistic, fit))
+        if self.sim == "wild":
+            kind = checks.option("multipliers", self.multipliers or "rademacher", MULTIPLIERS)
+            errors = errors_of(statistic, fit, clusters)
+            return Wild(
+                strata, count, errors, multipliers=kind, shared=Dependence(clusters, length)
+            )
+        draws: RowScheme
+        if length is not None:
+            draws = FixedBlocks(strata, count, length=length, size=strata.n)
+        elif self.sim == "residual":
+            draws = case_scheme(strata, count)
+        else:
+            draws = of_rows(self.sim, strata, count, self.simple, clusters)
+        if self.sim == "residual":
+            return Residuals(strata, count, errors_of(statistic, fit), draws)
+        return draws

@@ -1,0 +1,89 @@
+"""What the schemes for errors and for blocks need to know of a fit."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import quietly
+from rlocal.frames.clusters import Clusters
+from rlocal.models.model import Model
+from rlocal.models.protocols import PredictsMeans
+from rlocal.random.stream import Stream, drawing_from
+from rlocal.resampling.bootstrap import Replicates
+from rlocal.resampling.error_resampling import (
+    Errors,
+    ErrorScheme,
+    least_squares_errors,
+    smoother_errors,
+)
+from rlocal.resampling.influence import repeatably
+from rlocal.resampling.linear_models import LinearModel
+from rlocal.resampling.statistic import Statistic
+
+
+def errors_of(statistic: Statistic, fit: Any, clusters: Clusters | None = None) -> Errors:
+    """The means and errors of the regression that a statistic refits."""
+    if isinstance(statistic, LinearModel) and statistic.family is None:
+        fitted = _means(statistic)
+        return least_squares_errors(statistic.x, statistic.y, fitted, statistic.weights, clusters)
+    if not _is_regression(fit) or getattr(fit, "family", None) is not None:
+        raise ValueError(
+            "sim='residual' and sim='wild' add errors to a fit's means, which needs least-squares "
+            "coefficients, or one of rlocal's regressions of one numeric response. For this "
+            "model, resample the rows with sim='ordinary', and cluster= or block= if need be."
+        )
+    cases = fit.as_cases()
+    frame = cases.training_frame
+
+    def smooth(y: Floats) -> Floats:
+        with quietly(), drawing_from(Stream.from_seed(1, False)):
+            return np.ravel(
+                cases.tuned_specification.fit(frame.with_response(y)).predict_mean(frame)
+            )
+
+    return smoother_errors(smooth, frame.response.values)
+
+
+def centred_on_estimate(replicates: Replicates) -> Replicates:
+    """Undo the second smoothing that a refit to a smoother's own means brings.
+
+    Percentile limits would otherwise have the smoother's bias twice.
+    """
+    scheme, statistic = replicates.scheme, replicates.statistic
+    if not isinstance(scheme, ErrorScheme) or isinstance(statistic, LinearModel):
+        return replicates
+    with repeatably(replicates):
+        without_errors = statistic.replicate(scheme, scheme.errors.fitted)
+    return replace(replicates, t=replicates.t + (replicates.t0 - without_errors))
+
+
+def series_of(statistic: Statistic, fit: Any) -> Floats:
+    """The columns whose autocorrelation the blocks must keep.
+
+    These are each row's effects on a linear model's coefficients, another regression's residuals,
+    or else the variables themselves.
+    """
+    if isinstance(statistic, LinearModel):
+        scores = statistic.x * (statistic.weights * (statistic.y - _means(statistic)))[:, None]
+        return scores @ np.linalg.pinv(statistic.x.T @ statistic.x, hermitian=True)
+    if not isinstance(fit, Model):
+        return np.asarray(getattr(fit, "resid", fit.model.endog), float)
+    frame = fit.as_cases().training_frame
+    if _is_regression(fit):
+        with quietly(), drawing_from(Stream.from_seed(1, False)):
+            return np.nan_to_num(frame.response.values - np.ravel(fit.predict_mean(frame)))
+    columns = [column.values for column in (*frame.responses, *frame.predictors)]
+    return np.column_stack([np.nan_to_num(each - np.nanmean(each)) for each in columns])
+
+
+def _means(model: LinearModel) -> Floats:
+    return model.means(model.solve(np.ones((1, model.n)))[0])[0]
+
+
+def _is_regression(fit: Any) -> bool:
+    if not (isinstance(fit, Model) and isinstance(fit, PredictsMeans)) or fit.classifies:
+        return False
+    responses = fit.training_frame.responses
+    return len(responses) == 1 and not responses[0].is_factor
