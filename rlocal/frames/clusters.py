@@ -120,7 +120,7 @@ class Clusters(Frozen):
     def sums(self, values: Floats) -> Floats:
         """The total in each cluster of `values`, whose first axis is the rows."""
         if values.ndim == 1:
-            return np.bincount(self.codes, values, self.count)
+            return np.bincount(self.codes, values, self.count).astype(float, copy=False)
         return np.add.reduceat(values[self.order], self.starts)
 
 

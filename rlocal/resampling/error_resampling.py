@@ -145,7 +145,7 @@ class Residuals(ErrorScheme):
 
     @override
     def error_matrices(self, stream: Stream) -> Iterator[Floats]:
-        centred = self.errors.values - self.strata.means(self.errors.values)
+        centred = self.errors.values - self.draws.strata.means(self.errors.values)
         return (
             centred[matrix[:, part].T]
             for matrix in self.index_matrices(stream)

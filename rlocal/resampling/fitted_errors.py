@@ -1,7 +1,7 @@
 """What the schemes for errors and for blocks need to know of a fit."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rlocal.frames.clusters import Clusters
 from rlocal.models.model import Model
 from rlocal.models.protocols import PredictsMeans
 from rlocal.random.stream import Stream, drawing_from
+from rlocal.regression.linear import LinearFit
 from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.error_resampling import (
     Errors,
@@ -20,15 +21,16 @@ from rlocal.resampling.error_resampling import (
 )
 from rlocal.resampling.influence import repeatably
 from rlocal.resampling.linear_models import LinearModel
+from rlocal.resampling.regressions import of_fit
 from rlocal.resampling.statistic import Statistic
 
 
 def errors_of(statistic: Statistic, fit: Any, clusters: Clusters | None = None) -> Errors:
     """The means and errors of the regression that a statistic refits."""
-    if isinstance(statistic, LinearModel) and statistic.family is None:
-        fitted = _means(statistic)
-        return least_squares_errors(statistic.x, statistic.y, fitted, statistic.weights, clusters)
-    if not _is_regression(fit) or getattr(fit, "family", None) is not None:
+    linear = _linear_model(statistic, fit)
+    if linear and linear.family is None:
+        return least_squares_errors(linear.x, linear.y, linear.fitted, linear.weights, clusters)
+    if linear or not _is_regression(fit):
         raise ValueError(
             "sim='residual' and sim='wild' add errors to a fit's means, which needs least-squares "
             "coefficients, or one of rlocal's regressions of one numeric response. For this "
@@ -65,21 +67,25 @@ def series_of(statistic: Statistic, fit: Any) -> Floats:
     These are each row's effects on a linear model's coefficients, another regression's residuals,
     or else the variables themselves.
     """
-    if isinstance(statistic, LinearModel):
-        scores = statistic.x * (statistic.weights * (statistic.y - _means(statistic)))[:, None]
-        return scores @ np.linalg.pinv(statistic.x.T @ statistic.x, hermitian=True)
+    if linear := _linear_model(statistic, fit):
+        residuals = linear.weights * (linear.y - linear.fitted)
+        return residuals[:, None] * (linear.arrays.solver.basis @ linear.arrays.solver.from_basis)
     if not isinstance(fit, Model):
         return np.asarray(getattr(fit, "resid", fit.model.endog), float)
     frame = fit.as_cases().training_frame
     if _is_regression(fit):
         with quietly(), drawing_from(Stream.from_seed(1, False)):
-            return np.nan_to_num(frame.response.values - np.ravel(fit.predict_mean(frame)))
+            return np.nan_to_num(
+                frame.response.values - np.ravel(cast(Any, fit).predict_mean(frame))
+            )
     columns = [column.values for column in (*frame.responses, *frame.predictors)]
     return np.column_stack([np.nan_to_num(each - np.nanmean(each)) for each in columns])
 
 
-def _means(model: LinearModel) -> Floats:
-    return model.means(model.solve(np.ones((1, model.n)))[0])[0]
+def _linear_model(statistic: Statistic, fit: Any) -> LinearModel | None:
+    if isinstance(statistic, LinearModel):
+        return statistic
+    return of_fit(fit) if isinstance(fit, LinearFit) else None
 
 
 def _is_regression(fit: Any) -> bool:

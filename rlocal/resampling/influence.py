@@ -63,7 +63,10 @@ def by_jackknife(statistic: Statistic, scheme: Scheme, t0: Floats, times: int = 
     """The same, with each of the scheme's cases in turn taken 0 or 2 `times`."""
     strata = scheme.strata
     with np.errstate(invalid="ignore"):  # boot has warned of an infinite estimate
-        changes = statistic.jackknife_of(scheme, times) - t0
+        if (clusters := scheme.dependence.clusters) is None:
+            changes = statistic.jackknife(times) - t0
+        else:
+            changes = statistic.cluster_jackknife(clusters, times) - t0
     return (times - 1) * (strata.sizes[:, None] + times - 1) * changes
 
 

@@ -3,7 +3,8 @@
 A statistic reads each resample in the form that it needs, with `as_rows`, `as_weights` or
 `as_frame`, and never asks which scheme drew it. To add a scheme:
 
-- that draws other units, as `OfClusters` does: subclass `Ordinary`, and set `unit` and `rows_of`;
+- that draws rows: subclass `RowScheme`, and write `title` and `index_matrices`. Mix in `OfClusters`
+  to draw whole clusters;
 - that keeps the rows, as residual and wild resampling do: subclass `ResponseScheme` or
   `WeightScheme`, and write `title` and `resamples`.
 

@@ -13,10 +13,11 @@ from rlocal._support.findings import Findings
 from rlocal._support.frozen import PortablePartial
 from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError, quietly
+from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import Runner
-from rlocal.resampling.schemes import ROW, Scheme
+from rlocal.resampling.schemes import Scheme
 
 _MOST_CELLS = 2**27
 
@@ -70,12 +71,10 @@ class Statistic(ABC):
         """Its value when each row in turn is taken 0 or 2 `times`, and the others once."""
         return self.of_samples(jackknife_samples(self.n, times), self.n)
 
-    def jackknife_of(self, scheme: Scheme, times: int) -> Floats:
-        """The same for each of a scheme's cases, such as clusters."""
-        if scheme.unit == ROW:
-            return self.jackknife(times)
-        samples = map(scheme.rows_of, jackknife_samples(scheme.strata.n, times))
-        return self.of_samples(samples, scheme.strata.n)
+    def cluster_jackknife(self, clusters: Clusters, times: int) -> Floats:
+        """The same for each cluster in turn."""
+        samples = map(clusters.rows_of, jackknife_samples(clusters.count, times))
+        return self.of_samples(samples, clusters.count)
 
     def exact_slopes(self) -> Floats | None:
         """For a linear statistic, what one more draw of each row adds to it."""

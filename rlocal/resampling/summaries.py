@@ -89,9 +89,7 @@ class Means(Statistic):
         return np.array([*map(clusters.sums, self.deviations), clusters.sizes])
 
     @override
-    def jackknife_of(self, scheme: Scheme, times: int) -> Floats:
-        if (clusters := scheme.dependence.clusters) is None:
-            return super().jackknife_of(scheme, times)
+    def cluster_jackknife(self, clusters: Clusters, times: int) -> Floats:
         terms = self._sums_and_sizes(clusters).T
         totals = terms.sum(axis=0) + (times - 1) * terms
         return self.origins + totals[:, :-1] / totals[:, -1:]

@@ -13,16 +13,17 @@ import rlocal as rl
 from rlocal.evaluation.prediction_error import held_out_error
 from rlocal.evaluation.scoring import Scorer
 from rlocal.evaluation.splits import Folds, Split, SplitScheme
+from rlocal.frames.clusters import Clusters
 from rlocal.frames.formula.frame import model_frame
 from rlocal.models.model import Regressor, Specification
 from rlocal.ports.boot.built_in import built_in
 from rlocal.random.stream import stream_for
 from rlocal.resampling.bootstrap import bootstrap
-from rlocal.resampling.case_resampling import Ordinary
+from rlocal.resampling.case_resampling import Ordinary, case_scheme
 from rlocal.resampling.refitting import Predictor
 from rlocal.resampling.regressions import of_formula
 from rlocal.resampling.running import Runner
-from rlocal.resampling.schemes import ResponseScheme, Unit, WeightScheme
+from rlocal.resampling.schemes import ResponseScheme, WeightScheme
 from rlocal.resampling.statistic import OfFrame
 from rlocal.resampling.strata import Strata
 from rlocal.resampling.user_statistic.user_function import UserFunction
@@ -33,13 +34,6 @@ FRAME = model_frame("mpg ~ wt", CARS)
 ROWS = Strata.single(32)
 MEMBERS = np.split(np.arange(32), [2, 7, 10, 16, 18, 22, 25, 29])
 CLUSTER_OF_ROW = np.repeat(np.arange(9), [len(rows) for rows in MEMBERS])
-
-
-class Clusters(Ordinary):
-    unit = Unit("cluster", is_case=True)
-
-    def rows_of(self, units):
-        return np.concatenate([MEMBERS[unit] for unit in units])
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +117,8 @@ def line(d):
 def test_clusters_are_resampled_as_a_list_of_groups_is(statistic, of_table, count):
     groups = [CARS.iloc[rows] for rows in MEMBERS]
     expected = rl.boot(groups, lambda d, i: of_table(pd.concat(d[i])), count, seed=1)
-    replicates = bootstrap(statistic, Clusters(Strata.single(9), count), stream_for(1))
+    scheme = case_scheme(Strata.single(9), count, clusters=Clusters.of(CLUSTER_OF_ROW, None, 32))
+    replicates = bootstrap(statistic, scheme, stream_for(1))
     assert_allclose(replicates.t0, expected.t0)
     assert_allclose(replicates.t, expected.t)
     for method in (None, "jack", "pos"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any, get_overloads, overload
 
@@ -14,7 +15,7 @@ from rlocal._support.messages import UnsupportedError, counted, shown, warn
 from rlocal._support.user_functions import pinned
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.vectors import as_numbers
-from rlocal.frames.formula.frame import model_frame
+from rlocal.frames.formula.design import linear_frame
 from rlocal.models.result import Result
 from rlocal.ports.boot import sampling
 from rlocal.ports.boot.arguments import bound_statistic, workers
@@ -23,10 +24,11 @@ from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.sampling import ModelSampling
 from rlocal.random.stream import stream_for
+from rlocal.regression.linear import LinearFit
 from rlocal.resampling import regressions, statsmodels_fits
 from rlocal.resampling.bootstrap import bootstrap
 from rlocal.resampling.fitted_errors import centred_on_estimate
-from rlocal.resampling.of_models import of_rlocal_fit, of_statsmodels_fit
+from rlocal.resampling.of_models import Plan, of_rlocal_fit, of_statsmodels_fit
 from rlocal.resampling.running import replicate_count
 from rlocal.resampling.schemes import Scheme, Simulation
 from rlocal.resampling.statistic import Statistic
@@ -147,7 +149,7 @@ def boot(
 ) -> Bootstrap:
     n_jobs = workers(n_jobs, parallel, ncpus)
     draws = ModelSampling(R, sim, strata, cluster, block, multipliers, simple).checked()
-    frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
+    frame = linear_frame(formula, data, subset=subset, na_action=na_action)
     groups = Strata.of_frame(strata, frame)
     model = regressions.of_formula(frame, family)
     scheme = draws.scheme(model, None, groups, partial(Clusters.of_frame, frame=frame))
@@ -158,7 +160,7 @@ def boot(
         f"R would learn {variable.label} anew in each resample, which changes what its "
         "coefficients mean. rlocal keeps the columns of the whole data."
         for variable, evaluator in frame.blueprint.evaluators.items()
-        if evaluator.learns
+        if evaluator.learns and draws.sim not in sampling.OF_ERRORS
     )
     omitted = f"{counted(frame.n_omitted, 'row')} with missing values took no part."
     notes = (omitted,) if frame.n_omitted else ()
@@ -188,8 +190,14 @@ def boot(
     recipe = partial(
         boot, fit=fit, newdata=deepcopy(newdata), **vars(draws), n_jobs=n_jobs, seed=seed
     )
-    read = of_statsmodels_fit if is_statsmodels_fit(fit) else of_rlocal_fit
-    plan = read(fit, newdata, strata)
+    if is_statsmodels_fit(fit):
+        if cluster is None and draws.block is None:
+            draws = replace(draws, cluster=statsmodels_fits.declared_clusters(fit))
+        plan = of_statsmodels_fit(fit, newdata, strata)
+    elif isinstance(fit, LinearFit) and newdata is None:
+        plan = Plan(regressions.of_fit(fit), Strata.of_frame(strata, fit.frame))
+    else:
+        plan = of_rlocal_fit(fit, newdata, strata)
     scheme = draws.scheme(plan.statistic, fit, plan.strata, partial(_clusters_of, fit))
     replicates = centred_on_estimate(bootstrap(plan.statistic, scheme, stream_for(seed), n_jobs))
     return reported(replicates, recipe, curves=plan.curves, notes=plan.notes)
@@ -205,7 +213,8 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
     - ``boot(x, "median", R)`` for a built-in statistic;
     - ``boot("y ~ x", data, R, family)`` for the coefficients of R's ``lm`` or ``glm``;
     - ``boot(fit, R, newdata)`` for an rlocal model's predictions, with its tuning values held, or
-      for a statsmodels fit's coefficients or, with `newdata`, its predictions.
+      for the coefficients of an `lm`, a `glm` or a statsmodels fit or, with `newdata`, its
+      predictions. A statsmodels fit that declares clusters is resampled by them.
 
     Parameters
     ----------

@@ -83,7 +83,7 @@ def p_value(
     kind = None if b.scheme.is_permutation else _kind(b, type)
 
     def of_one(inputs: IntervalInputs, t: Floats) -> float:
-        value = nulls[inputs.position]
+        value = float(nulls[inputs.position])
         if kind is None:
             return p_values.by_permutation(
                 inputs.t0, t, alternative, None if null is None else value

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
+from rlocal._support.arrays import members_of
 from rlocal._support.messages import shown, warn
 from rlocal.bandwidths.block_length import block_length
 from rlocal.frames.clusters import Clusters
 from rlocal.random.multipliers import MULTIPLIERS
 from rlocal.resampling.block_resampling import FixedBlocks
 from rlocal.resampling.case_resampling import case_scheme
-from rlocal.resampling.error_resampling import Residuals, Wild
+from rlocal.resampling.error_resampling import Errors, Residuals, Wild
 from rlocal.resampling.fitted_errors import errors_of, series_of
 from rlocal.resampling.running import replicate_count
 from rlocal.resampling.schemes import Dependence, RowScheme, Scheme
@@ -125,13 +126,23 @@ class ModelSampling:
             return Wild(
                 strata, count, errors, multipliers=kind, shared=Dependence(clusters, length)
             )
-        draws: RowScheme
-        if length is not None:
-            draws = FixedBlocks(strata, count, length=length, size=strata.n)
-        elif self.sim == "residual":
-            draws = case_scheme(strata, count)
-        else:
-            draws = of_rows(self.sim, strata, count, self.simple, clusters)
         if self.sim == "residual":
-            return Residuals(strata, count, errors_of(statistic, fit), draws)
-        return draws
+            return self._of_residuals(errors_of(statistic, fit), strata, count, length)
+        if length is not None:
+            return FixedBlocks(strata, count, length=length, size=strata.n)
+        return of_rows(self.sim, strata, count, self.simple, clusters)
+
+    def _of_residuals(
+        self, errors: Errors, strata: Strata, count: int, length: int | None
+    ) -> Residuals:
+        if length is None:
+            # A row with no weight has no error to give to another.
+            pools = Strata(tuple(members_of(2 * strata.labels + (errors.roots == 0))), strata.n)
+            return Residuals(strata, count, errors, case_scheme(pools, count, simple=self.simple))
+        if not errors.roots.all():
+            raise ValueError(
+                "Blocks of residuals cannot be drawn where some rows have a weight of 0. Leave "
+                "those rows out with subset=."
+            )
+        blocks = FixedBlocks(strata, count, length=length, size=strata.n)
+        return Residuals(strata, count, errors, blocks)
