@@ -32,6 +32,7 @@ from rlocal.ports.boot.envelopes import Envelope, envelope
 from rlocal.ports.boot.forms import boot
 from rlocal.ports.boot.glm_validation import GlmValidation, cv_glm
 from rlocal.ports.boot.interval_set import IntervalSet
+from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
 from rlocal.ports.caret.functions import knn3, knnreg
@@ -127,6 +128,7 @@ __all__ = [
     "NaiveBayesFit",
     "NearestRows",
     "NpDensityFit",
+    "PermutationTest",
     "PolynomialCurve",
     "PolynomialDensityCurve",
     "PredictsLogDensities",
