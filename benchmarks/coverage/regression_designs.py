@@ -26,15 +26,18 @@ def between_quantiles(d):
     return pd.DataFrame({"x": np.linspace(*d["x"].quantile([0.02, 0.98]), 49)})
 
 
+UNIFORM_X, USUAL_NOISE, ALONG_X = uniform("x"), normal(0.3), along_x()
+
+
 @dataclass
 class Design:
     """Without `noise` the response is binary. `options` are for `bands` and `effects`."""
 
     name: str
     truth: Callable
-    regressors: Callable = uniform("x")
-    noise: Callable | None = normal(0.3)
-    grid: Callable = along_x()
+    regressors: Callable = UNIFORM_X
+    noise: Callable | None = USUAL_NOISE
+    grid: Callable = ALONG_X
     n: int = 200
     options: tuple = ()
 
