@@ -9,7 +9,9 @@ left the cluster out,
 .. math:: \mathrm{se}^2 = \sum_g \Big( \sum_{i \in g} l_i e_i \Big)^2.
 
 Either is a sum of squares with some weights a, and has :math:`(\sum a)^2 / \sum a^2` degrees of
-freedom.
+freedom. Near any one point there may be few clusters, and the sandwich then has so few that its
+limits are useless. So it is averaged, in proportion to degrees of freedom, with a working model
+that counts for 10: pooled variances, and one correlation between the rows of a cluster.
 
 References
 ----------
@@ -21,10 +23,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal.regression.cells import Cells
 
 N_NEAREST = 30
+_WORKING_DF = 10
+_BLOCK_CELLS = 2**22
 
 
 class Noise(Protocol):
@@ -69,12 +73,13 @@ class IndependentNoise:
         informative: Bools,
         most_df: float,
         is_binary: bool,
+        n_pooled: int = N_NEAREST,
     ) -> None:
         squares = cells.row_weights**2 * informative
         self._squares, self._fourths = cells.total(squares), cells.total(squares**2)
         used = np.flatnonzero(self._squares)
         self._squares, self._fourths = self._squares[used], self._fourths[used]
-        pool = nearest_rows(points, points[used], cells.sizes[used])
+        pool = nearest_rows(points, points[used], cells.sizes[used], n_pooled)
         totals = (pool @ self._squares)[:, None]
         variances = pool @ cells.total(squares[:, None] * residuals**2)[used] / totals
         if is_binary:  # a run of equal outcomes does not show that the other cannot occur
@@ -92,9 +97,21 @@ class IndependentNoise:
 
 
 class ClusteredNoise:
-    """Errors that may be correlated in any way within each of the `clusters`."""
+    """Errors that may be correlated in any way within each of the `clusters`.
 
-    def __init__(self, cells: Cells, residuals: Floats, clusters: Ints) -> None:
+    The working model's correlation is the one that gives the sandwich's variance, on average, to
+    the `typical` rows of weights.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        points: Floats,
+        residuals: Floats,
+        clusters: Ints,
+        typical: Floats,
+        is_binary: bool,
+    ) -> None:
         from scipy.sparse import csr_array
 
         shares = cells.row_weights / cells.weights[cells.of_row]
@@ -106,10 +123,37 @@ class ClusteredNoise:
         self._shares, self._squared_shares = by_cluster(shares), by_cluster(shares**2)
         self._scores = [by_cluster(shares * column) for column in residuals.T]
 
+        typical = typical / np.sqrt(typical**2 @ (1 / cells.sizes))[:, None]
+        unclustered = (typical**2 @ cells.total((shares[:, None] * residuals) ** 2)).sum(axis=0)
+        sandwich = self._sandwich(typical).sum(axis=0)
+        design_effect = np.maximum(sandwich / np.maximum(unclustered, 1e-300), 1)
+        greatest = max(self._working(typical)[0].sum(axis=0).mean(), 1 + 1e-9)
+        self._correlation = np.minimum((design_effect - 1) / (greatest - 1), 1)
+        n_pooled = int(N_NEAREST * design_effect.max())
+        informative = np.ones(len(residuals), bool)
+        self._independent = IndependentNoise(
+            cells, points, residuals, informative, np.inf, is_binary, n_pooled
+        )
+
+    def _sandwich(self, weights: Floats) -> Floats:
+        return np.array([((scores @ weights.T) ** 2).sum(axis=0) for scores in self._scores]).T
+
+    def _working(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each cluster's variance at each point, if its errors were identical, and independent."""
+        return (self._shares @ weights.T) ** 2, self._squared_shares @ (weights**2).T
+
     def errors(self, weights: Floats) -> tuple[Floats, Floats]:
         """See `Noise`."""
-        variances = [((scores @ weights.T) ** 2).sum(axis=0) for scores in self._scores]
-        # Each cluster's variance, if half of the noise were common to its rows.
-        a = (self._shares @ weights.T) ** 2 + self._squared_shares @ (weights**2).T
-        df = satterthwaite(a.sum(axis=0), (a**2).sum(axis=0))
-        return np.sqrt(variances).T, np.minimum(df, self._n_clusters - 1)[:, None]
+        parts = []
+        for block in blocks(max(len(weights), 1), _BLOCK_CELLS // self._n_clusters):
+            identical, independent = self._working(weights[block])
+            rho = self._correlation
+            a = rho.max() * identical + (1 - rho.max()) * independent
+            df = satterthwaite(a.sum(axis=0), (a**2).sum(axis=0))[:, None]
+            ratio = identical.sum(axis=0) / independent.sum(axis=0).clip(min=1e-300)
+            working = self._independent.errors(weights[block])[0] ** 2
+            working *= 1 - rho + rho * ratio[:, None]
+            total = df * self._sandwich(weights[block]) + _WORKING_DF * working
+            parts.append((total / (df + _WORKING_DF), df + _WORKING_DF))
+        variances, dfs = map(np.concatenate, zip(*parts, strict=True))
+        return np.sqrt(variances), np.minimum(dfs, self._n_clusters - 1)

@@ -136,6 +136,11 @@ class Cells:
         """Whether sums over all pairs of cells would take too long."""
         return len(self) > _MOST_CELLS
 
+    def spread_out(self, count: int = 60) -> Ints:
+        """Some cells that stand for all the rows."""
+        ends = self.weights.cumsum()
+        return np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count)
+
     def total(self, values: Floats) -> Floats:
         """The sum of a value, or of each column of values, over each cell's rows."""
         if values.ndim == 1:

@@ -20,6 +20,7 @@ from rlocal.regression.cells import Cells
 
 _FACTOR_BANDWIDTHS = (-2 * np.log([0.001, 0.01, 0.04, 0.1, 0.2, 0.35, 0.6, 0.999])) ** -0.5
 _STEP = 1.3  # between the bandwidths that are tried
+_LEAST_GAIN = 0.5
 _MOST_PAIRS = 600_000
 
 
@@ -49,14 +50,17 @@ def companion_bandwidths(cells: Cells, y: Floats, folds: Ints | None) -> Floats:
             known[key] = criterion(np.array([g[k] for g, k in zip(grids, key, strict=True)]))
         return known[key]
 
-    # One regressor at a time. A search goes on past a rise, as the criterion may have two minima.
+    # One regressor at a time. The criterion often has a chance minimum at a small bandwidth, so a
+    # smaller one must gain a fraction of what one more parameter would by chance.
+    gain = _LEAST_GAIN / cells.sizes.sum()
     patience = 4 if len(grids) == 1 else 2
     for _ in range(1 if len(grids) == 1 else 2):
         for j, grid in enumerate(grids):
             for step in (-1, 1):
                 place = places[j] + step
                 while 0 <= place < grid.size and abs(place - places[j]) <= patience:
-                    if error_at(j, place) < error_at(j, places[j]) * (1 - 1e-9):
+                    needed = gain * max(places[j] - place, 0) ** 2 * (j < n_numeric) + 1e-9
+                    if error_at(j, place) < error_at(j, places[j]) * (1 - needed):
                         places[j] = place
                     place += step
 

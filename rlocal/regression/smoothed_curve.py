@@ -37,7 +37,10 @@ class SmoothedCurve:
         residuals = np.where(is_known[:, None], residuals, 0)
         self._noise: Noise
         if sample.clusters is not None:
-            self._noise = ClusteredNoise(cells, residuals, sample.clusters)
+            typical, has_band = self.weights(sample.rows.select(cells.spread_out()), None)
+            self._noise = ClusteredNoise(
+                cells, cells.points, residuals, sample.clusters, typical[has_band], sample.is_binary
+            )
             return
         if each.size > _MOST_POOLED:
             is_known &= np.random.default_rng(0).permutation(each.size) < _MOST_POOLED

@@ -38,6 +38,7 @@ from rlocal.regression.companion_cv import bandwidth_range, companion_bandwidths
 MOST_NUMERIC = 6
 _MOST_TERMS = 60
 _FEWEST_DF = 3
+_LEVEL_WIDTH = 0.3
 
 
 class OutOfReachError(NoBandError):
@@ -109,6 +110,12 @@ class TrueCurve:
             residuals -= coefficients[of_row, j] * self.cells.offsets[rows, j - 1, None]
         return residuals
 
+    def _pooling_points(self) -> Floats:
+        """A level may have a variance of its own, though its mean is like the others'."""
+        widths = self.companion.widths.copy()
+        widths[self.companion.n_numeric :] = _LEVEL_WIDTH
+        return self.cells.points / widths
+
     def _independent(self) -> Noise:
         cells, parts = self.cells, []
         for own, weights in self._at_cells(np.arange(len(cells))):
@@ -124,12 +131,9 @@ class TrueCurve:
         if len(self.companion.bandwidths) == 1:  # an isolated row's HC3 residual has no bound
             divisors = np.maximum(1 - leverage, 0.7 * divisors)
         residuals = self._residuals(coefficients, slice(None)) / divisors[:, None]
-        # A level may have a variance of its own, though its mean is like the others'.
-        widths = self.companion.widths.copy()
-        widths[self.companion.n_numeric :] = 0.3
         return IndependentNoise(
             cells,
-            cells.points / widths,
+            self._pooling_points(),
             residuals,
             informative=variances > 1e-6,
             most_df=max((1 - leverage).sum(), _FEWEST_DF),
@@ -151,7 +155,15 @@ class TrueCurve:
             coefficients = np.zeros((len(cells), *fits.shape[1:]))
             coefficients[held] = fits
             residuals[is_out] = self._residuals(coefficients, is_out)
-        return ClusteredNoise(cells, residuals, clusters)
+        typical = [weights[:, 0] for _, weights in self._at_cells(cells.spread_out())]
+        return ClusteredNoise(
+            cells,
+            self._pooling_points(),
+            residuals,
+            clusters,
+            np.concatenate(typical),
+            self.sample.is_binary,
+        )
 
     def blocks(self, n_rows: int) -> Iterator[slice]:
         """Runs of rows to ask about at once."""
