@@ -12,8 +12,9 @@ from rlocal.distances.space import Space
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier
 from rlocal.plots import canvas
-from rlocal.plots.effects import plot_effects
 from rlocal.plots.planes import RESOLUTION, Plane, plot_classes, plot_surface
+from rlocal.regression.banded import HasBands
+from rlocal.regression.banded_plots import plot_fit
 
 if TYPE_CHECKING:
     from rlocal.neighbors.model import KnnFit
@@ -23,7 +24,9 @@ _CELL_DETAIL = 4  # the edges of cells need a finer grid than regions do
 
 def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, Any]) -> Any:
     """Any kind of `KnnFit.plot`."""
-    kind = checks.option("kind", kind, ("fit", "surface", "cv", "voronoi", "metric"))
+    kind = checks.option(
+        "kind", kind, ("fit", "probabilities", "surface", "cv", "voronoi", "metric")
+    )
     frame = model.frame
     space = model.rule.search.space
 
@@ -33,9 +36,11 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
     if kind == "cv":
         return _plot_error_curve(model, ax, style)
     if kind == "fit" and not model.classifies:
-        return plot_effects(
-            frame, frame.responses[0], lambda rows: (fit(rows), None), ax, which, style
-        )
+        return _plot_along(model, ax, which, style)
+    if kind == "probabilities":
+        if not model.classifies:
+            raise ValueError("kind='probabilities' is for classes. Use kind='fit'.")
+        return _plot_along(model, ax, which, style)
     plane = Plane(model.training_frame, which, resolution(space), frame.rows)
     if kind == "voronoi":
         return _plot_voronoi(plane, space, ax, style)
@@ -43,9 +48,24 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
         return _plot_level_sets(plane, space, ax, style)
     title = f"{model.k}-nearest neighbours" if model.k else f"Neighbours within {model.radius:g}"
     if isinstance(model, Classifier):
-        probabilities = model.predict_probabilities
-        return plot_classes(plane, model.predict_codes, probabilities, title, ax, style)
+        return plot_classifier(model, plane, title, ax, style)
     return plot_surface(plane, fit, title, ax, style)
+
+
+def plot_classifier(model: Classifier, plane: Plane, title: str, ax: Any, style: Any) -> Any:
+    """Decision regions over two predictors, or along one the probabilities with their bands."""
+    if len(plane.columns) == 1:
+        return _plot_along(model, ax, plane.columns[0].name, style)
+    if style.get("bands"):
+        raise ValueError("Decision regions have no bands. Use kind='probabilities'.")
+    style = {name: value for name, value in style.items() if name != "bands"}
+    return plot_classes(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
+
+
+def _plot_along(model: Any, ax: Any, which: Any, style: dict[str, Any]) -> Any:
+    return plot_fit(
+        model, ax, which, style if isinstance(model, HasBands) else style | {"bands": False}
+    )
 
 
 def resolution(space: Space) -> int:
@@ -68,7 +88,9 @@ def _plot_error_curve(model: "KnnFit", ax: Any, style: dict[str, Any]) -> Any:
     ax.fill_between(curve.k, *band, color=line.get_color(), alpha=0.2, linewidth=0)
     ax.axvline(model.k, color=canvas.GREY, linestyle="--")
     ax.locator_params("x", integer=True)
-    canvas.label_axes(ax, "k", model.rule.loss.mean_label, f"Leave-one-out error (k = {model.k})")
+    canvas.label_axes(
+        ax, "k", model.rule.loss.mean_label, f"Leave-one-out error ± 1 s.e. (k = {model.k})"
+    )
     return ax
 
 

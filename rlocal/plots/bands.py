@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal.plots import canvas
 
@@ -20,10 +21,26 @@ class Band(NamedTuple):
     """Lower and upper limits on a grid, and what they are for. The `centre` has less bias."""
 
     centre: Floats | None
-    pointwise: Sequence[Floats]
-    simultaneous: Sequence[Floats] | None = None
+    pointwise: Sequence[Floats] | Floats
+    simultaneous: Sequence[Floats] | Floats | None = None
     target: str = "the true curve"
     level: float = 0.95
+
+    def part(self, at: Any) -> "Band":
+        """The same at some of the points, or for one column."""
+        outer = self.simultaneous
+        return self._replace(
+            centre=None if self.centre is None else self.centre[at],
+            pointwise=[limit[at] for limit in self.pointwise],
+            simultaneous=None if outer is None else [limit[at] for limit in outer],
+        )
+
+
+def band_options(bands: Any, names: Sequence[str]) -> dict[str, Any] | None:
+    """Read a plot's ``bands=``: False, True, or a dict of some of the arguments `names`."""
+    if not isinstance(bands, Mapping):
+        return {} if checks.flag("bands", bands) else None
+    return {checks.option("A key of bands", name, names): bands[name] for name in bands}
 
 
 def draw_band(

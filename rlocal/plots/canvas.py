@@ -65,6 +65,12 @@ def panels(ax: Any, count: int) -> list[Any]:
     return [figure.add_subplot(down, across, position + 1) for position in range(count)]
 
 
+def top_right(axes: list[Any]) -> Any:
+    """The panel that has room for a legend beside it."""
+    is_ours = axes[0].figure.get_gid() == _OUR_FIGURE
+    return axes[axes[0].get_gridspec().ncols - 1 if is_ours and len(axes) > 3 else -1]
+
+
 def returned(axes: list[Any]) -> Any:
     """A single Axes as itself, and panels as an array."""
     return axes[0] if len(axes) == 1 else np.array(axes)
@@ -190,9 +196,9 @@ def scatter(ax: Any, x: Array, y: Array, across: str, up: str, style: dict[str, 
     return ax
 
 
-def data_points(ax: Any, x: Any, y: Any) -> None:
+def data_points(ax: Any, x: Any, y: Any, colours: Any = GREY) -> None:
     """Observations, as the backdrop of a curve."""
-    ax.scatter(x, y, s=12, color=GREY, alpha=0.4, linewidths=0)
+    ax.scatter(x, y, s=12, color=colours, alpha=0.4, linewidths=0)
 
 
 def plot_residuals(ax: Any, fitted: Array, residuals: Floats, style: dict[str, Any]) -> Any:

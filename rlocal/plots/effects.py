@@ -1,7 +1,7 @@
 """Plots of a fitted response against each predictor, with the others held at typical values."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.tables import unknown_column
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
+from rlocal.plots.bands import Band
+from rlocal.plots.curves import Curve, Key, draw_curves
 
 
 def chosen_predictors(rows: Rows, which: str | Sequence[str] | None) -> list[int]:
@@ -27,61 +29,103 @@ def chosen_predictors(rows: Rows, which: str | Sequence[str] | None) -> list[int
     return [names.index(name) for name in wanted]
 
 
+class Profiles(NamedTuple):
+    """What to draw along each predictor, whose position `heights` and `band` are also given.
+
+    Attributes
+    ----------
+    scale : Column
+        It names the vertical axis, and restores its dates.
+    columns : sequence
+        The labels of the columns of `heights`, if it has several.
+    observed : ndarray, optional
+        The response, to draw as points.
+    by : int, optional
+        The position of a factor whose levels each get a curve.
+    """
+
+    scale: Column
+    heights: Callable[[Rows, int], Floats]
+    band: Callable[[Rows, int], Band | None] = lambda rows, position: None
+    columns: Sequence[Any] = ()
+    observed: Floats | None = None
+    by: int | None = None
+
+
+def plot_along(
+    rows: Rows, profiles: Profiles, ax: Any, which: Any, style: dict[str, Any], key: Key
+) -> list[Any]:
+    """A panel for each predictor. The `key` gathers what the legend must say."""
+    chosen, by = chosen_predictors(rows, which), profiles.by
+    axes = canvas.panels(ax, len(chosen))
+    shown = rows.select(positions := canvas.thinned(len(rows)))
+    is_partial = len(rows.predictors) > 1 + (by is not None)
+    if profiles.observed is not None:
+        observed = profiles.observed[positions]
+        residuals = observed - profiles.heights(shown, 0) if len(rows.predictors) > 1 else None
+    for panel, position in zip(axes, chosen, strict=True):
+        if profiles.observed is not None:
+            heights, free = observed, {position} | ({by} if by is not None else set())
+            if residuals is not None and len(free) < len(rows.predictors):
+                is_partial = True  # the other predictors' effects are taken out of the points too
+                moved = rows.varying({j: shown.predictors[j].values for j in free})
+                heights = residuals + profiles.heights(moved, position)
+            _draw_points(panel, shown, position, by, profiles.scale.restored(heights))
+        curves = list(_curves(rows, profiles, position))
+        draw_curves(panel, curves, profiles.scale, style, key)
+    if is_partial:
+        what = "Fit and residuals, other" if profiles.observed is not None else "Other"
+        axes[0].set_title(f"{what} predictors held", loc="left", fontsize="medium")
+    return axes
+
+
+def _draw_points(ax: Any, rows: Rows, position: int, by: int | None, heights: Any) -> None:
+    colours: Any = canvas.GREY
+    if by is not None:
+        factor = rows.predictors[by]
+        colours = [canvas.colour(code) if code >= 0 else canvas.GREY for code in factor.codes]
+    x = canvas.positions(rows.predictors[position], np.arange(len(rows)))
+    canvas.data_points(ax, x, heights, colours)
+
+
+def _curves(rows: Rows, profiles: Profiles, position: int) -> Iterator[Curve]:
+    """One for each column, or for each group over its own range."""
+    column, by = rows.predictors[position], profiles.by
+    grids: dict[int | None, Rows] = {}
+    if by is None or by == position:
+        grids[None] = rows.varying({position: _grid(column)})
+    else:
+        factor = rows.predictors[by]
+        for level in np.flatnonzero(factor.counts).tolist():
+            grid = _grid(column.take(factor.codes == level))
+            grids[level] = rows.varying({position: grid, by: np.full(grid.size, 1.0 * level)})
+    for code, at in grids.items():
+        x = at.predictors[position]
+        heights, band = profiles.heights(at, position), profiles.band(at, position)
+        if profiles.columns:
+            for j, label in enumerate(profiles.columns):
+                yield Curve(x, heights[:, j], band and band.part(np.s_[:, j]), label, j)
+        elif by is None:
+            yield Curve(x, heights, band)
+        elif code is None:
+            for j, level in enumerate(x.codes.tolist()):
+                own = band and band.part([j])
+                yield Curve(x.take(np.array([j])), heights[[j]], own, x.levels[level], level)
+        else:
+            yield Curve(x, heights, band, rows.predictors[by].levels[code], code)
+
+
 def plot_effects(
     rows: Rows,
     response: Column,
-    predict: Callable[[Rows], tuple[Floats, Floats | None]],
+    predict: Callable[[Rows], tuple[Floats, None]],
     ax: Any,
     which: str | Sequence[str] | None,
     style: dict[str, Any],
 ) -> Any:
-    """One panel per predictor. `predict` gives the fit and, if it has any, its standard errors."""
-    chosen = chosen_predictors(rows, which)
-    axes, shown = canvas.panels(ax, len(chosen)), canvas.thinned(len(rows))
-    line = canvas.styled(style, color=canvas.colour(0), linewidth=2)
-    is_partial = len(rows.predictors) > 1
-    if is_partial:  # the other predictors' effects are taken out of the points as well
-        residuals = response.values[shown] - predict(rows.select(shown))[0]
-    for panel, position in zip(axes, chosen, strict=True):
-        column, heights = rows.predictors[position], response.values[shown]
-        if is_partial:
-            heights = residuals + predict(rows.varying({position: column.values[shown]}))[0]
-        canvas.data_points(panel, canvas.positions(column, shown), response.restored(heights))
-        fit, error = predict(rows.varying({position: _grid(column)}))
-        _draw_curve(
-            panel, column, response, fit, None if error is None else _margin(error, heights), line
-        )
-        canvas.label_axes(panel, column.name, response.name)
-    if is_partial:
-        axes[0].set_title("Fit and residuals, other predictors held", loc="left", fontsize="medium")
-    return canvas.returned(axes)
-
-
-def plot_gradients(
-    rows: Rows,
-    response: Column,
-    gradients: Callable[[Rows], tuple[Floats, Floats]],
-    ax: Any,
-    which: str | Sequence[str] | None,
-    style: dict[str, Any],
-) -> Any:
-    """The same for gradients and their errors, which have a column for each predictor."""
-    chosen = chosen_predictors(rows, which)
-    axes, line = (
-        canvas.panels(ax, len(chosen)),
-        canvas.styled(style, color=canvas.colour(0), linewidth=2),
-    )
-    for panel, position in zip(axes, chosen, strict=True):
-        column = rows.predictors[position]
-        slope, error = (
-            each[:, position] for each in gradients(rows.varying({position: _grid(column)}))
-        )
-        panel.axhline(0, color=canvas.GREY, linestyle="--", linewidth=1)
-        margin = _margin(error, np.array([0, 3 * np.median(error) + abs(slope).max()]))
-        _draw_curve(panel, column, Column("", "numeric", slope), slope, margin, line)
-        what = "Difference in" if column.is_factor else "Gradient of"
-        canvas.label_axes(panel, column.name, f"{what} {response.name}")
-    return canvas.returned(axes)
+    """The data and a fit that has no band."""
+    profiles = Profiles(response, lambda at, _: predict(at)[0], observed=response.values)
+    return canvas.returned(plot_along(rows, profiles, ax, which, style, Key()))
 
 
 def plot_profiles(
@@ -94,53 +138,12 @@ def plot_profiles(
     style: dict[str, Any],
 ) -> Any:
     """The same without data, for densities or probabilities. `curves` names any columns."""
-    chosen = chosen_predictors(rows, which)
-    axes = canvas.panels(ax, len(chosen))
-    looks = [canvas.styled(style, color=canvas.colour(j)) for j in range(len(curves) or 1)]
-    for panel, position in zip(axes, chosen, strict=True):
-        column = rows.predictors[position]
-        heights = predict(rows.varying({position: _grid(column)})).reshape(-1, len(looks))
-        for values, look in zip(heights.T, looks, strict=True):
-            _draw_curve(panel, column, Column("", "numeric", values), values, None, look)
-        canvas.label_axes(panel, column.name, label)
-    if curves:
-        canvas.legend(axes[-1], list(map(canvas.line_key, looks)), curves)
+    scale, key = Column(label, "numeric", np.empty(0)), Key()
+    profiles = Profiles(scale, lambda at, _: predict(at), columns=curves)
+    axes = plot_along(rows, profiles, ax, which, style, key)
+    key.draw(axes[-1])
     return canvas.returned(axes)
 
 
 def _grid(column: Column) -> Floats:
     return np.flatnonzero(column.counts) * 1.0 if column.is_factor else canvas.span(column, 300)
-
-
-def _margin(error: Floats, heights: Floats) -> Floats:
-    """Two standard errors, but no more than would fill the panel."""
-    return np.where(np.isfinite(error), 2 * error, np.nan).clip(max=np.ptp(heights))
-
-
-def _draw_curve(
-    ax: Any,
-    column: Column,
-    response: Column,
-    fit: Floats,
-    margin: Floats | None,
-    line: dict[str, Any],
-) -> None:
-    grid = _grid(column)
-    band = (
-        None
-        if margin is None
-        else (response.restored(fit - margin), response.restored(fit + margin))
-    )
-    if column.is_factor:
-        ax.plot(grid, response.restored(fit), **({"marker": "o", "linestyle": "none"} | line))
-        if band is not None:
-            ax.vlines(grid, *band, color=line["color"])
-        canvas.level_ticks(ax.xaxis, column.levels)
-        ax.set_xlim(-0.5, len(column.levels) - 0.5)
-        return
-    ax.plot(column.restored(grid), response.restored(fit), **line)
-    if band is not None:
-        limits, has_data = ax.get_ylim(), bool(ax.collections)
-        ax.fill_between(column.restored(grid), *band, color=line["color"], alpha=0.2, linewidth=0)
-        if has_data:  # errors in a gap of the data can dwarf the fit
-            ax.set_ylim(limits)

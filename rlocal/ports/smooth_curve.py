@@ -9,14 +9,20 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support.arrays import Floats
+from rlocal.densities.bands import HasDensityBands
 from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.tables import as_series, paired
 from rlocal.frames.columns.vectors import complete_numbers, numeric
 from rlocal.frames.frame import ModelFrame
+from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.model import Model
 from rlocal.models.report import Report
 from rlocal.plots import canvas
+from rlocal.plots.bands import Band, band_options, draw_band
+from rlocal.plots.curves import Key, keep_in_view
+from rlocal.regression.banded import HasBands
+from rlocal.regression.banded_plots import BandSource
 
 
 def frame_of_pairs(x: Any, y: Any) -> tuple[ModelFrame, dict[str, Any]]:
@@ -69,10 +75,21 @@ class SmoothCurve(Model):
         return pd.DataFrame({"x": self.x, "y": self.y})
 
     @override
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Draw the curve over the data. Pass the same `ax` again to add another curve."""
+    def plot(self, ax: Any = None, *, bands: Any = None, **style: Any) -> Any:
+        """Draw the curve over the data, with 95% bands for the true function.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Pass the same again to add another curve.
+        bands : bool or dict, optional
+            A dict gives `level`, `cluster` or `block`. The bands do not depend on the smoother, so
+            by default they are drawn only with the first curve.
+        **style
+            For the curve.
+        """
         (ax,) = canvas.panels(ax, 1)
-        frame = self.frame
+        frame, key = self.frame, Key()
         predictor = frame.predictors[0]
         label = frame.response.name if frame.responses else "Density"
         n_drawn = sum(line.get_gid() == "smooth" for line in ax.lines)
@@ -84,7 +101,25 @@ class SmoothCurve(Model):
         look = canvas.styled(style, color=canvas.colour(n_drawn), linewidth=2, gid="smooth")
         ax.plot(predictor.restored(self.x), self.y, **look)
         canvas.label_axes(ax, predictor.name, label)
+
+        grid = canvas.span(predictor.holding(self.x), 300) if self.x.size else self.x
+        rows = frame.varying({0: np.arange(2.0) if predictor.is_factor else grid})
+        if band := self._band_to_draw(rows, False if n_drawn and bands is None else bands, key):
+            x, heights = rows.predictors[0].values, np.asarray(self.predict(rows), float)
+            limits = ax.get_ylim()
+            key.leaves = draw_band(ax, predictor.restored(x), heights, band, look["color"])
+            key.bands, key.looks = [band], {self.title.lower(): look}
+            keep_in_view(ax, limits, [band])
+        key.draw(ax)
         return ax
+
+    def _band_to_draw(self, rows: Rows, bands: Any, key: Key) -> Band | None:
+        if isinstance(self, HasBands):
+            return BandSource(self, bands, key).at(rows)
+        options = band_options(bands is None or bands, ("level", "cluster", "block", "target"))
+        if isinstance(self, HasDensityBands) and options is not None:
+            return self.band_at(rows, **options)
+        return None
 
     @override
     def __repr__(self) -> str:

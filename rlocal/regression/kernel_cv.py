@@ -10,6 +10,10 @@ With the mean squared residual and the smoother matrix L, the corrected AIC ("cv
 
 .. math:: \log \hat\sigma^2 + \frac{n + \mathrm{tr} L}{n - \mathrm{tr} L - 2}.
 
+A copy of a row, as in a bootstrap resample, would predict it perfectly. So where there are more
+copies than chance would give, m_{-i} leaves out row i's copies too, and the trace counts their
+weights with its own.
+
 References
 ----------
 - Li, Q. and Racine, J. S. (2004). Cross-validated local linear nonparametric regression.
@@ -19,14 +23,16 @@ References
   Statistical Society B*, 60, 271-293.
 """
 
+from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from typing_extensions import override
 
+from rlocal._engine.copies import copy_labels
 from rlocal._engine.kernel_sums.direct import (
     NEGLIGIBLE,
     KeptWeights,
@@ -34,8 +40,8 @@ from rlocal._engine.kernel_sums.direct import (
     distance_moments,
 )
 from rlocal._engine.kernel_sums.local_fit import LINEAR_CUTOFF
-from rlocal._engine.kernel_sums.unique_points import ProductKernel
-from rlocal._support.arrays import Floats, Ints
+from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.findings import Finding
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.kernel_data import RegressionData
@@ -61,6 +67,13 @@ class IsolatedRows(Finding):
 
 class IllConditionedCriterion(Finding):
     """At the chosen bandwidths, some rows' neighbours hardly determine a slope."""
+
+
+@dataclass(frozen=True)
+class CopiedRows(Finding):
+    """So many rows are copies of an earlier one that each was judged apart from its copies."""
+
+    count: int
 
 
 class RegressionTask(NamedTuple):
@@ -89,6 +102,44 @@ class RegressionCrossValidation:
         return optimum._replace(findings=(*optimum.findings, *at_optimum))
 
 
+class _Batch(NamedTuple):
+    """The rows with a given number of copies, merged by the unique point at which they lie.
+
+    The counts in `data` are divided by that number, so leaving out one leaves out all the copies.
+    `offsets` are these rows' mean responses less those of all the rows at their `points`.
+    """
+
+    data: RegressionData
+    request: Request
+    points: Ints
+    counts: Floats
+    offsets: Floats
+    scatter: Floats
+
+    def only(self, at: Ints) -> "_Batch":
+        by_point = self.points[at], self.counts[at], self.offsets[at], self.scatter[at]
+        return _Batch(self.data, self.request.only(at), *by_point)
+
+    def fit(self, moments: Moments, no_slopes: Bools | bool = False) -> LocalFit:
+        n_slopes = len(self.request.features) - 1
+        return LocalFit(moments, self.request.queries[:, :n_slopes], no_slopes)
+
+
+def _batches(whole: _Batch, sizes: Ints) -> Iterator[_Batch]:
+    """Split the rows by the `sizes` of their sets of copies."""
+    data = whole.data
+    deviations = data.y - data.level - data.means[data.point_of]
+    for size in np.unique(sizes).tolist():
+        rows = sizes == size
+        points, point_of = np.unique(data.point_of[rows], return_inverse=True)
+        counts = np.bincount(point_of) * 1.0
+        offsets = np.bincount(point_of, deviations[rows]) / counts
+        scatter = np.bincount(point_of, (deviations[rows] - offsets[point_of]) ** 2) * 1.0
+        scaled = copy(data)
+        scaled.unique = replace(data.unique, counts=data.unique.counts / size)
+        yield _Batch(scaled, whole.request.only(points), points, counts, offsets, scatter)
+
+
 class RegressionCriterion(Criterion):
     """Either criterion, with its gradient.
 
@@ -101,49 +152,66 @@ class RegressionCriterion(Criterion):
     def __init__(self, data: RegressionData, degree: int, method: str) -> None:
         self.data = data
         self._leaves_out = method == "cv.ls"
-        self._request = regression_request(data, degree, data.unique.columns.T.copy())
         self._cutoff = LINEAR_CUTOFF if degree else NEGLIGIBLE
-        self._judged: Ints | slice = slice(None)
+        points, counts = np.arange(len(data.unique)), data.unique.counts
+        request = regression_request(data, degree, data.unique.columns.T.copy())
         if self._leaves_out:
-            self._request = self._request._replace(own=np.arange(len(data.unique)))
+            request = request._replace(own=points)
+        self._batches = [_Batch(data, request, points, counts, 0 * counts, 1.0 * data.scatter)]
+        self._in_trace = counts  # how often each unique point's leverage counts
+        self._n_copies = 0
+        labels = copy_labels([*data.values, data.y]) if points.size < data.n else None
+        if labels is not None:
+            sizes = np.bincount(labels)[labels]
+            self._in_trace = np.bincount(data.point_of, sizes) * 1.0
+            self._n_copies = data.n - int(labels.max()) - 1
+            if self._leaves_out:
+                self._batches = list(_batches(self._batches[0], sizes))
 
     @override
     def __call__(self, precisions: Floats) -> float:
-        kernel, _, fit = self._fit(precisions)
-        return self._score(kernel, fit)[0]
+        fits = ((batch, *self._fit(batch, precisions)) for batch in self._batches)
+        return sum(self._score(batch, kernel, fit)[0] for batch, kernel, _, fit in fits)
 
-    def _fit(self, precisions: Floats) -> tuple[ProductKernel, LocalSums, LocalFit]:
-        kernel = self.data.product_kernel(precisions, self._request.queries)
-        sums = local_sums(self.data, kernel, self._request, self._cutoff)
-        return kernel, sums, LocalFit(sums.moments, self._regressors, no_slopes=sums.is_empty)
+    def _fit(self, batch: _Batch, precisions: Floats) -> tuple[ProductKernel, LocalSums, LocalFit]:
+        kernel = self.data.product_kernel(precisions, batch.request.queries)
+        sums = local_sums(batch.data, kernel, batch.request, self._cutoff)
+        return kernel, sums, batch.fit(sums.moments, no_slopes=sums.is_empty)
 
-    def _score(self, kernel: ProductKernel, fit: LocalFit) -> tuple[float, Floats, Floats]:
-        """The criterion, and its derivatives in each unique point's fit and leverage."""
-        data, judged, n = self.data, self._judged, self.data.n
-        counts, scatter = data.unique.counts[judged], data.scatter[judged]
-        errors = data.means[judged] - fit.mean
+    def _score(
+        self, batch: _Batch, kernel: ProductKernel, fit: LocalFit
+    ) -> tuple[float, Floats, Floats]:
+        """A batch's part of the criterion, and its derivatives in each fit and leverage."""
+        n, counts, scatter = self.data.n, batch.counts, batch.scatter
+        n_judged = sum(each.counts.sum() for each in self._batches)
         leverage = fit.leverage
         if kernel.inverse_widths is not None:
-            leverage = leverage * kernel.inverse_widths[:, judged].prod(axis=0)
+            leverage = leverage * kernel.inverse_widths[:, batch.points].prod(axis=0)
         inflation = 1 + leverage if self._leaves_out else 1.0
-        mse = float(np.sum(counts * errors**2 + scatter * inflation**2) / counts.sum())
+        errors = self.data.means[batch.points] - fit.mean + batch.offsets * inflation
+        mse = float(np.sum(counts * errors**2 + scatter * inflation**2) / n_judged)
         if self._leaves_out:
-            return mse, -2 * counts * errors / n, 2 * scatter * inflation / n
-        mse = max(mse, 1e-300)
-        trace = float(n * np.sum(counts * leverage) / counts.sum())
+            by_leverage = 2 * (scatter * inflation + counts * errors * batch.offsets) / n
+            return mse, -2 * counts * errors / n, by_leverage
+        mse, in_trace = max(mse, 1e-300), self._in_trace[batch.points]
+        trace = float(n * np.sum(in_trace * leverage) / n_judged)
         spare = n - trace - 2
         if spare <= 0:  # the fit all but interpolates; this value leads a search back
-            return _UNUSABLE * (1 - spare), 0 * errors, _UNUSABLE * counts
+            return _UNUSABLE * (1 - spare), 0 * errors, _UNUSABLE * in_trace
         value = float(np.log(mse)) + (n + trace) / spare
-        return value, -2 * counts * errors / (n * mse), counts * (2 * n - 2) / spare**2
+        return value, -2 * counts * errors / (n * mse), in_trace * (2 * n - 2) / spare**2
 
     @override
     def with_gradient(self, precisions: Floats) -> tuple[float, Floats]:
-        unique, request = self.data.unique, self._request
+        values, gradients = zip(*(self._part(b, precisions) for b in self._batches), strict=True)
+        return sum(values), np.sum(gradients, axis=0)
+
+    def _part(self, batch: _Batch, precisions: Floats) -> tuple[float, Floats]:
+        unique, request = batch.data.unique, batch.request
         kernel = self.data.product_kernel(precisions, request.queries)
         moments = direct_moments(unique, kernel, request, self._cutoff, self._kept)
-        fit = LocalFit(moments, self._regressors)
-        value, by_mean, by_leverage = self._score(kernel, fit)
+        fit = batch.fit(moments)
+        value, by_mean, by_leverage = self._score(batch, kernel, fit)
         # With w = l / K, each row's distance D and its residual r from the local line:
         # d mean = -sum(K D w r), and d leverage = sum(K D w²).
         w = fit.weight_coefficients() / moments.sums[:, :1]
@@ -158,36 +226,36 @@ class RegressionCriterion(Criterion):
 
     @override
     def is_determined(self, precisions: Floats) -> bool:
-        return not self._fit(precisions)[2].is_singular.any()
+        return not any(self._fit(b, precisions)[2].is_singular.any() for b in self._batches)
 
     @override
     def thinned(self) -> Criterion:
-        n_unique = len(self.data.unique)
-        if n_unique < 2 * _ENOUGH_POINTS:
+        step = len(self.data.unique) // _ENOUGH_POINTS
+        if step < 2:
             return self
         some = copy(self)
-        some._judged = np.arange(0, n_unique, n_unique // _ENOUGH_POINTS)
-        some._request = self._request.only(some._judged)
+        some._batches = [b.only(np.arange(0, b.points.size, step)) for b in self._batches]
         return some
 
     def findings(self, precisions: Floats) -> list[Finding]:
-        """What is unusual about the fits at these precisions."""
-        kernel, sums, fit = self._fit(precisions)
-        findings: list[Finding] = []
-        widths_vary = np.ptp(np.atleast_2d(kernel.precisions), axis=0).any()
-        if self._leaves_out and fit.slopes.size and widths_vary:
+        """What is unusual about the rows, and about the fits at these precisions."""
+        findings: list[Finding] = [CopiedRows(self._n_copies)] if self._n_copies else []
+        n_isolated = 0
+        has_own_bandwidths = is_ill_conditioned = False
+        for batch in self._batches:
+            kernel, sums, fit = self._fit(batch, precisions)
+            widths_vary = np.ptp(np.atleast_2d(kernel.precisions), axis=0).any()
+            has_own_bandwidths |= bool(self._leaves_out and fit.slopes.size and widths_vary)
+            n_isolated += int(sums.is_far.sum())
+            is_ill_conditioned |= bool((fit.is_ill_conditioned & ~sums.is_far).any())
+        if has_own_bandwidths:
             findings.append(LinesWithOwnBandwidths())
-        if sums.is_far.any():
-            findings.append(IsolatedRows(int(sums.is_far.sum())))
-        if (fit.is_ill_conditioned & ~sums.is_far).any():
+        if n_isolated:
+            findings.append(IsolatedRows(n_isolated))
+        if is_ill_conditioned:
             findings.append(IllConditionedCriterion())
         return findings
 
     @cached_property
     def _kept(self) -> KeptWeights:
         return KeptWeights.for_all(self.data.unique)
-
-    @property
-    def _regressors(self) -> Floats:
-        """The queries' values of those that have a slope."""
-        return self._request.queries[:, : len(self._request.features) - 1]

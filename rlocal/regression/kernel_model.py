@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,9 @@ from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Regressor, Specification
+from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.kernel_cv import RegressionCrossValidation, RegressionTask
+from rlocal.regression.kernel_errors import RobustErrors
 from rlocal.regression.kernel_regression import KernelRegression
 
 _BLOCK_CELLS = 2**24
@@ -97,7 +100,7 @@ def _about_response(response: Column) -> Findings:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KernelRegressionModel(Regressor):
+class KernelRegressionModel(PlotsBands, Regressor):
     """A kernel regression that predicts typed rows. It is a `LinearSmoother`."""
 
     estimator: KernelRegression
@@ -124,7 +127,7 @@ class KernelRegressionModel(Regressor):
         return self._by_row(rows, lambda points: self.estimator.smoother_weights(points).T).T
 
     def estimates(self, rows: Rows) -> Estimates:
-        """The fit at each of `rows`, with its standard error."""
+        """The fit at each of `rows`, with its asymptotic standard error."""
         mean, error, is_far, is_ill_conditioned = self._by_row(rows, self.estimator.estimate)
         findings: Findings = tuple(self.estimator.data.about_edges(self.estimator.bandwidths, rows))
         if count := int(np.nansum(is_far)):
@@ -137,7 +140,8 @@ class KernelRegressionModel(Regressor):
         """With a column for each regressor: a slope, or for a factor a difference of two fits.
 
         A nominal level is compared with the first. An ordered one is compared with the one below,
-        except that the lowest gets the same as the next. The two fits are taken as independent.
+        except that the lowest gets the same as the next. The errors are asymptotic, and take the
+        two fits as independent.
         """
         order, q = self.estimator.data.order, len(self.estimator.data.numeric)
         values, errors = np.empty((2, order.size, len(rows)))
@@ -145,15 +149,49 @@ class KernelRegressionModel(Regressor):
             both = self._by_row(rows, self.estimator.gradients)
             values[order[:q]], errors[order[:q]] = both
         for j in order[q:].tolist():
-            factor = rows.predictors[j]
-            upper, lower = factor.values, 0 * factor.values
-            if factor.kind == "ordered":
-                upper = np.minimum(np.maximum(factor.values, 1), len(factor.levels) - 1)
-                lower = np.maximum(upper - 1, 0)
-            high, low = (self.estimates(_with(rows, j, codes)) for codes in (upper, lower))
+            upper, lower = compared_levels(rows, j)
+            high, low = self.estimates(upper), self.estimates(lower)
             values[j] = high.values - low.values
-            errors[j] = np.where(upper == lower, 0, np.hypot(high.errors, low.errors))
+            is_same = upper.predictors[j].values == lower.predictors[j].values
+            errors[j] = np.where(is_same, 0, np.hypot(high.errors, low.errors))
         return Estimates(values.T, errors.T)
+
+    @override
+    def predict_gradient(self, rows: Rows, position: int) -> Floats:
+        data = self.estimator.data
+        if rows.predictors[position].is_factor:
+            return super().predict_gradient(rows, position)
+        return self._by_row(rows, self.estimator.gradients)[0, data.order.tolist().index(position)]
+
+    @override
+    def leave_one_out_residuals(self) -> Floats:
+        return self._robust.left_out[0]
+
+    def standard_errors(self, rows: Rows) -> Floats:
+        """The robust standard error of the fit at each of `rows`."""
+        if len(self.frame) < 2:
+            return np.full(len(rows), np.nan)
+        return self._by_row(rows, self._robust.of_fit)
+
+    def gradient_errors(self, rows: Rows) -> Floats:
+        """The robust standard errors of `gradient_estimates`, with a column for each regressor."""
+        data, errors = self.estimator.data, np.full((len(rows), len(rows.predictors)), np.nan)
+        complete = np.flatnonzero(rows.complete())
+        if len(self.frame) < 2 or not complete.size:
+            return errors
+        for place, j in enumerate(data.order.tolist()):
+            if place < len(data.numeric):
+                errors[:, j] = self._by_row(rows, partial(self._robust.of_gradient, j=place))
+                continue
+            compared = compared_levels(rows.select(complete), j)
+            upper, lower = (data.points(each.predictors) for each in compared)
+            groups, first = distinct_rows([*upper.T, lower[:, place]])
+            errors[complete, j] = self._robust.of_difference(upper[first], lower[first])[groups]
+        return errors
+
+    @cached_property
+    def _robust(self) -> RobustErrors:
+        return RobustErrors(self.estimator, self.frame)
 
     def _by_row(self, rows: Rows, compute: Callable[[Floats], Sequence[Array] | Array]) -> Floats:
         """Compute once for each distinct complete row. The rows run along the last axis."""
@@ -171,6 +209,16 @@ class KernelRegressionModel(Regressor):
         results = np.full((*known.shape[:-1], len(rows)), np.nan)
         results[..., complete] = known
         return results
+
+
+def compared_levels(rows: Rows, position: int) -> tuple[Rows, Rows]:
+    """The two sets of rows whose fits differ by a factor's gradient."""
+    factor = rows.predictors[position]
+    upper, lower = factor.values, 0 * factor.values
+    if factor.kind == "ordered":
+        upper = np.minimum(np.maximum(factor.values, 1), len(factor.levels) - 1)
+        lower = np.maximum(upper - 1, 0)
+    return _with(rows, position, upper), _with(rows, position, lower)
 
 
 def _with(rows: Rows, position: int, values: Floats) -> Rows:

@@ -22,6 +22,7 @@ Fan, J. and Gijbels, I. (1996). *Local Polynomial Modelling and Its Applications
 Wand, M. P. and Jones, M. C. (1995). *Kernel Smoothing*. Chapman and Hall.
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -39,6 +40,7 @@ from rlocal._engine.kernel_sums.local_polynomial import (
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.frozen import Frozen
 from rlocal._support.limits import check_size
+from rlocal.regression.standard_errors import noise_along, weighted_variances
 
 # In bandwidths: how far from the data there is an estimate, and where the kernel is negligible.
 FARTHEST, _CUTOFF = 4, 12
@@ -74,6 +76,27 @@ class PolynomialSmoother(Frozen):
 
     def weights(self, points: Floats) -> Floats:
         """For each point, the first row of (X'WX)^-1 X'W, which times `y` is the estimate."""
+        return self._cell_weights(points, 0)[:, self._cell_of_each]
+
+    def errors(self, points: Floats, derivative: int = 0) -> Floats:
+        """The robust standard error of `estimate`."""
+        at_rows = self._polynomials(self.x)[1]
+        residuals = self.y - at_rows.derivative(0)
+        noise = noise_along(self.x, residuals, at_rows.leverages, at_rows.variances)
+        distinct, position = np.unique(points, return_inverse=True)
+        variances = weighted_variances(
+            lambda at: self._cell_weights(distinct[at], derivative),
+            distinct.size,
+            np.bincount(self._cell_of_each, noise) * 1.0,
+        )
+        return np.sqrt(variances)[position]
+
+    @property
+    def _cell_of_each(self) -> Ints:
+        return cell_of_each(self.x, self.origin, self._cells_per_unit)
+
+    def _cell_weights(self, points: Floats, derivative: int) -> Floats:
+        """The weight of one row of each cell."""
         cells = self.cells
         defined, polynomials = self._polynomials(points)
         weights = np.full((points.size, cells.x.size), np.nan)
@@ -83,8 +106,10 @@ class PolynomialSmoother(Frozen):
             near = np.argsort(abs(u))[: np.count_nonzero(abs(u) <= _CUTOFF)]  # heavy rows first
             q, r = np.linalg.qr(roots[near, None] * np.vander(u[near], rank, increasing=True))
             weights[row] = 0
-            weights[row, near] = np.linalg.solve(r, q.T)[0] * roots[near]
-        return (weights / cells.counts)[:, cell_of_each(self.x, self.origin, self._cells_per_unit)]
+            if derivative < rank:
+                multiple = math.factorial(derivative) / h**derivative
+                weights[row, near] = multiple * np.linalg.solve(r, q.T)[derivative] * roots[near]
+        return weights / cells.counts
 
     def _polynomials(self, points: Floats) -> tuple[Ints, Polynomials]:
         """The positions of the points that have an estimate, and the polynomial at each."""

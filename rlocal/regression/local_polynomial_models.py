@@ -15,6 +15,8 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import DensityModel, Model, Regressor, Specification
 from rlocal.plots.effects import plot_profiles
+from rlocal.regression.band import Band, NoBandError
+from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.local_polynomial import HistogramSmoother, PolynomialSmoother
 
 
@@ -78,9 +80,15 @@ class PolynomialModel(Model):
         """The mean, the density or the derivative at each row, and NaN where it is undefined."""
         return self.smoother.estimate(rows.predictors[0].values, self.specification.derivative)
 
+    def standard_errors(self, rows: Rows) -> Floats:
+        """The robust standard error of a regression's `estimate`."""
+        if not self.frame.responses:
+            raise ValueError("se=True is for a regression. Give y, or bootstrap this with boot().")
+        return self.smoother.errors(rows.predictors[0].values, self.specification.derivative)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PolynomialRegression(PolynomialModel, Regressor):
+class PolynomialRegression(PolynomialModel, PlotsBands, Regressor):
     """The local polynomial estimate of a regression function."""
 
     @override
@@ -119,7 +127,7 @@ class PolynomialDensity(PolynomialModel, DensityModel):
         raise ValueError("A density has no response, and so no residuals. Give y for a regression.")
 
 
-class PolynomialDerivative(PolynomialModel):
+class PolynomialDerivative(PolynomialModel, PlotsBands):
     """A derivative of either. It can be bootstrapped, but no observation can judge it."""
 
     @property
@@ -137,6 +145,31 @@ class PolynomialDerivative(PolynomialModel):
         """The derivative at each row of `newdata`, or of the training data."""
         rows = self.rows_of(newdata)
         return pd.Series(self.estimate(rows), rows.index, name=self.label)
+
+    @override
+    def bands(
+        self, newdata: Any = None, level: float = 0.95, kind: str = "pointwise", **options: Any
+    ) -> pd.DataFrame:
+        """Confidence limits for the true slope, with the options of a regression's `bands`."""
+        self._check_is_slope()
+        options = {"gradient": self.frame.predictors[0].name} | options
+        return super().bands(newdata, level, kind, **options)
+
+    @override
+    def band_at(self, rows: Rows, level: float = 0.95, **options: Any) -> Band:
+        self._check_is_slope()
+        return super().band_at(rows, level, **options | {"gradient": 0})
+
+    @override
+    def predict_gradient(self, rows: Rows, position: int) -> Floats:
+        return self.estimate(rows)
+
+    def _check_is_slope(self) -> None:
+        if self.specification.derivative > 1 or not self.frame.responses:
+            raise NoBandError(
+                "Of derivatives, only a regression's first has a band for the truth. Use "
+                'boot(fit).bands(target="smoothed").'
+            )
 
     @override
     def plot(self, ax: Any = None, **style: Any) -> Any:

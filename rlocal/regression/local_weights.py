@@ -27,9 +27,9 @@ class LocalWeights:
     sums: LocalSums
     coefficients: Floats
 
-    def of_unique_points(self, at: Ints | None = None) -> Floats:
+    def of_unique_points(self, at: Ints | slice = slice(None)) -> Floats:
         """The weight of one row at each unique point, with a row for each query or those `at`."""
-        at = np.arange(len(self.coefficients)) if at is None else at
+        at = np.arange(len(self.coefficients))[at]
         coefficients, origins = self.coefficients[at], self.sums.moments.origins[at]
         factors = coefficients[:, :1]
         for j, x in enumerate(self._regressors):

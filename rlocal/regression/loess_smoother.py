@@ -41,9 +41,11 @@ from rlocal.frames.columns.vectors import as_weights
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Regressor, Specification
+from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.loess_solver import LoessSolver
 
 _BLOCK_CELLS = 2**18
+_MOST_UNIT_FITS = 400
 
 
 def loess_weights(differences: Floats, weights: Floats, settings: "Loess") -> Floats:
@@ -122,7 +124,7 @@ class Loess(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LoessModel(Regressor):
+class LoessModel(PlotsBands, Regressor):
     """A loess fit. Beyond the range of the data, any surface is direct.
 
     Attributes
@@ -160,6 +162,11 @@ class LoessModel(Regressor):
         for at, block in self._direct_weights(points, is_direct):
             weights[at] = block
         return weights
+
+    @override
+    def leave_one_out_residuals(self) -> Floats | None:
+        """The interpolated surface's weights take a fit for each row, so only few rows get them."""
+        return super().leave_one_out_residuals() if len(self.frame) <= _MOST_UNIT_FITS else None
 
     def methods_at(self, rows: Rows) -> tuple[Bools, Bools]:
         """Which rows are interpolated, and which are fitted directly."""

@@ -24,18 +24,22 @@ the American Statistical Association*, 74, 829-836.
 """
 
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats, Ints, stable_order
+from rlocal._support.arrays import Bools, Floats, Ints, stable_order
 from rlocal._support.findings import Finding, Findings
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Regressor, Specification
+from rlocal.regression.banded_plots import PlotsBands
+from rlocal.regression.standard_errors import noise_along, weighted_variances
 
+_LEAST_SLOPE = 0.2  # it is 0.7 for normal noise, and can reach 0 only in a tiny sample
 _ROUNDING = 1e-11  # of the largest response
 
 
@@ -58,9 +62,7 @@ class LocalLines(NamedTuple):
 
         x, size = self.x, self.size
         heights = np.empty(points.size)
-        # A window of rows holds the nearest once its middle has come to the point.
-        first = np.searchsorted(x[: x.size - size] + x[size:], 2 * points)
-        radii = np.maximum(points - x[first], x[first + size - 1] - points)
+        first, radii = self._windows(points)
         starts = np.minimum(first, x.searchsorted(points))
         stops = np.maximum(first + size, x.searchsorted(points, "right"))
 
@@ -70,6 +72,26 @@ class LocalLines(NamedTuple):
 
         for_blocks(fit, points.size, 2 * size)
         return heights
+
+    def weights(self, points: Floats) -> Floats:
+        """Each row's weight in the height at each point, before any robustness weights."""
+        from rlocal._engine.loops.local_lines import NEAR
+
+        offsets, radii = self.x - points[:, None], self._windows(points)[1][:, None]
+        u = np.minimum(abs(offsets), radii) / np.where(radii, radii, 1)
+        kernel = np.where(radii, (1 - u * u * u) ** 3, offsets == 0)
+        kernel /= np.where(total := kernel.sum(axis=1, keepdims=True), total, np.nan)
+        mean = (kernel * offsets).sum(axis=1, keepdims=True)
+        variance = (kernel * (offsets - mean) ** 2).sum(axis=1, keepdims=True)
+        has_slope = variance > (NEAR * np.ptp(self.x)) ** 2
+        return kernel * (1 - (offsets - mean) * mean / np.where(has_slope, variance, np.inf))
+
+    def _windows(self, points: Floats) -> tuple[Ints, Floats]:
+        """The first of each point's nearest rows, and the distance to the farthest."""
+        x, size = self.x, self.size
+        # A window of rows holds the nearest once its middle has come to the point.
+        first = np.searchsorted(x[: x.size - size] + x[size:], 2 * points)
+        return first, np.maximum(points - x[first], x[first + size - 1] - points)
 
 
 def robust_lines(
@@ -131,13 +153,41 @@ class LowessSmoother:
         Like a row, a point between anchors within `delta` of each other is interpolated. Any other
         gets a line of its own, also beyond the data.
         """
-        anchors, scaled = self.anchors, points / self.unit
+        scaled = points / self.unit
+        is_own = self._has_own_line(scaled)
+        estimates = np.interp(points, self.x, self.fitted)
+        estimates[is_own] = self.level + self.lines.heights(scaled[is_own])
+        return estimates
+
+    def errors(self, points: Floats) -> Floats:
+        """The robust standard error of `estimate`.
+
+        As for any M-estimator, it is that of least squares with the residuals e B(u), divided by
+        the mean slope of that function of e.
+        """
+        lines, anchors, scaled = self.lines, self.anchors, points / self.unit
+        roots = np.sqrt(lines.robustness)
+        slope = max(np.mean(roots * (5 * roots - 4)), _LEAST_SLOPE)
+        residuals = (lines.y + self.level - self.fitted) * lines.robustness / slope
+        own_and_all = [
+            (weights[row], weights @ weights)
+            for row in lines.x.searchsorted(anchors)
+            for weights in lines.weights(lines.x[[row]])
+        ]
+        leverages, spreads = (np.interp(lines.x, anchors, v) for v in np.transpose(own_and_all))
+        noise = noise_along(lines.x, residuals, leverages, spreads)
+        is_own = self._has_own_line(scaled)
+        fitted_at = np.append(anchors, scaled[is_own])
+        found = weighted_variances(lambda at: lines.weights(fitted_at[at]), fitted_at.size, noise)
+        variances = np.interp(scaled, anchors, found[: anchors.size])
+        variances[is_own] = found[anchors.size :]
+        return np.sqrt(variances)
+
+    def _has_own_line(self, scaled: Floats) -> Bools:
+        anchors = self.anchors
         left = anchors[(anchors.searchsorted(scaled, "right") - 1).clip(min=0)]
         right = anchors[anchors.searchsorted(scaled).clip(max=anchors.size - 1)]
-        is_interpolated = (left <= scaled) & (scaled <= right) & (right <= left + self.delta)
-        estimates = np.interp(points, self.x, self.fitted)
-        estimates[~is_interpolated] = self.level + self.lines.heights(scaled[~is_interpolated])
-        return estimates
+        return ~((left <= scaled) & (scaled <= right) & (right <= left + self.delta))
 
 
 @dataclass(frozen=True)
@@ -157,13 +207,21 @@ class Lowess(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LowessModel(Regressor):
+class LowessModel(PlotsBands, Regressor):
     """A lowess fit. Its robustness weights depend on the response, so it is no linear smoother."""
 
     smoother: LowessSmoother
 
     @override
     def predict_mean(self, rows: Rows) -> Floats:
-        means, complete = np.full(len(rows), np.nan), rows.complete()
-        means[complete] = self.smoother.estimate(rows.predictors[0].values[complete])
-        return means
+        return _where_complete(rows, self.smoother.estimate)
+
+    def standard_errors(self, rows: Rows) -> Floats:
+        """The robust standard error of the fit at each row."""
+        return _where_complete(rows, self.smoother.errors)
+
+
+def _where_complete(rows: Rows, compute: Callable[[Floats], Floats]) -> Floats:
+    values, complete = np.full(len(rows), np.nan), rows.complete()
+    values[complete] = compute(rows.predictors[0].values[complete])
+    return values

@@ -96,7 +96,8 @@ def _npreg_agrees(case, fit, _):
     largest = abs(case.arguments()[1]["tydat"]).max()
     assert_allclose(fit.mean, floats(case.expected["mean"]), 1e-8, 1e-10 * largest)
     if "merr" in case.expected:  # np subtracts two squares, which leaves noise in a tiny variance
-        variances = fit.merr**2, np.nan_to_num(floats(case.expected["merr"])) ** 2
+        merr = fit.update(errors="asymptotic").merr
+        variances = merr**2, np.nan_to_num(floats(case.expected["merr"])) ** 2
         assert_allclose(*variances, 2e-8, 1e-14 * largest**2 * (1 + variances[0].max() / fit.MSE))
 
 

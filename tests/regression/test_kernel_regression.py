@@ -55,8 +55,10 @@ def test_the_search_leaves_a_poor_local_optimum():
 
 def test_standard_errors_survive_an_offset(wave):
     with pytest.warns(rl.DiffersFromRWarning, match="lost to rounding"):
-        moved = rl.npreg("I(y + 1e9) ~ x", wave, bws=0.05)
-    assert_allclose(moved.merr, rl.npreg("y ~ x", wave, bws=0.05).merr, rtol=1e-5)
+        moved = rl.npreg("I(y + 1e9) ~ x", wave, bws=0.05, errors="asymptotic")
+    assert_allclose(moved.merr, moved.update("y ~ x").merr, rtol=1e-5)
+    robust = [rl.npreg(f, wave, bws=0.05).merr for f in ("I(y + 1e9) ~ x", "y ~ x")]
+    assert_allclose(*robust, rtol=1e-5)
 
 
 @pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + z"])
@@ -168,6 +170,8 @@ def test_fine_structure_is_found_among_many_rows(rng):
 
 def test_a_factors_gradient_has_the_error_of_a_difference(penguins):
     fit = rl.npreg("body_mass_g ~ sex", penguins, bws=0, exdat={"sex": ["female", "male"]})
+    assert fit.gerr[:, 0].tolist() == pytest.approx([0, np.hypot(*fit.merr)])
+    fit = fit.update(errors="asymptotic")
     with pytest.warns(rl.DiffersFromRWarning, match="standard error of 0"):
         assert fit.gerr[:, 0].tolist() == pytest.approx([0, np.hypot(*fit.merr)])
     assert fit.grad[:, 0].tolist() == pytest.approx([0, np.diff(fit.mean)[0]])
@@ -177,7 +181,8 @@ def test_a_factors_gradient_has_the_error_of_a_difference(penguins):
 def test_nearest_neighbour_errors_do_not_depend_on_the_first_row(wave, bwtype):
     with pytest.warns(rl.DiffersFromRWarning, match="first row's bandwidth"):
         forwards, backwards = (
-            rl.npreg("y ~ x", d, 9, bwtype=bwtype).merr for d in (wave, wave[::-1])
+            rl.npreg("y ~ x", d, 9, bwtype=bwtype, errors="asymptotic").merr
+            for d in (wave, wave[::-1])
         )
     assert_allclose(forwards, backwards[::-1])
 

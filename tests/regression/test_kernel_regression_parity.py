@@ -6,7 +6,7 @@ from tests.reference.cases import r_cases
 
 @r_cases("npreg", lambda case: "mean" in case.expected)
 def test_fit_at_given_bandwidths(case):
-    fit, at = case.run(), case.expected["at"]
+    fit, at = case.run(errors="asymptotic"), case.expected["at"]
     case.check(mean=fit.mean[at])
     if "merr" in case.expected:
         case.check(merr=fit.merr[at])

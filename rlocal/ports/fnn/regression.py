@@ -9,6 +9,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._engine.search.index import Neighbours
+from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
@@ -33,6 +34,7 @@ from rlocal.ports.neighbor_matrices import (
     training_matrix,
 )
 from rlocal.ports.neighbor_ties import arbitrary_choices, leaked_responses
+from rlocal.regression.banded_plots import PlotsBands, first_predictors
 
 _BLOCK_CELLS = 2**22
 
@@ -77,7 +79,7 @@ class FnnRegression(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FnnFit(Regressor):
+class FnnFit(PlotsBands, Regressor):
     """What `FnnRegression` makes. Each call builds the index that suits its number of rows."""
 
     specification: FnnRegression = field(kw_only=True)
@@ -191,10 +193,15 @@ class KnnRegression(FnnFit):
         return pd.DataFrame({"pred": self.pred} | residuals)
 
     @override
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Draw the residuals against the predictions, or else the predictions in their order."""
+    def plot(self, ax: Any = None, *, kind: str = "fit", which: Any = None, **style: Any) -> Any:
+        """Draw the "fit" against each predictor, or the leave-one-out "residuals" against it.
+
+        The fit has 95% bands for the true function, and the options of a plot of `npreg`.
+        """
+        if checks.option("kind", kind, ("fit", "residuals")) == "fit":
+            return super().plot(ax, which=first_predictors(self.frame, ax, which), **style)
         if self.residuals is None:
-            return canvas.scatter(ax, np.arange(self.n), self.pred, "Test row", "Prediction", style)
+            raise ValueError("kind='residuals' needs leave-one-out residuals. Leave test out.")
         return canvas.plot_residuals(ax, self.pred, self.residuals, style)
 
     @override

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from rlocal._engine.kernel_sums.binned import Grid
 from rlocal._engine.kernel_sums.local_polynomial import BINNED_CUTOFF, BinnedRegression
@@ -16,6 +17,7 @@ from rlocal._support.findings import Findings
 from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError, counted, shown, warn_differs
 from rlocal.bandwidths.selector import Fixed
+from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.curve import TOLERATED, refined_points
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.kernsmooth.plug_in import kernsmooth_bins, kernsmooth_grid
@@ -28,6 +30,7 @@ from rlocal.regression.local_polynomial_models import (
     PolynomialModel,
     PolynomialRegression,
 )
+from rlocal.regression.standard_errors import PredictsErrors
 
 _HIGHEST_DEGREE = 10
 # R's curve needs no check with steps this short and this many rows for each coefficient nearby.
@@ -35,17 +38,21 @@ _SAFE_STEP, _SAFE_ROWS = 0.2, 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PolynomialCurve(SmoothCurve, PolynomialRegression):
+class PolynomialCurve(SmoothCurve, PredictsErrors, PolynomialRegression):
     """The result of `locpoly` for a regression function."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PolynomialDensityCurve(SmoothCurve, PolynomialDensity):
+class PolynomialDensityCurve(SmoothCurve, HasDensityBands, PolynomialDensity):
     """The result of `locpoly` without `y`."""
+
+    @override
+    def smoothing(self) -> dict[int, float]:
+        return {0: float(np.median(self.smoother.bandwidths))}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DerivativeCurve(SmoothCurve, PolynomialDerivative):
+class DerivativeCurve(SmoothCurve, PredictsErrors, PolynomialDerivative):
     """The result of `locpoly` with `drv` above 0."""
 
 

@@ -14,11 +14,12 @@ from rlocal._support.messages import warn_differs
 from rlocal.frames.columns.column import as_codes
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.models.model import Classifier, Model, Regressor, Specification
+from rlocal.models.model import Classifier, Regressor, Specification
 from rlocal.models.predictions import check_numeric_type, prediction_series, probability_table
 from rlocal.neighbors.k_nearest import check_smoother_size
 from rlocal.neighbors.tuning import checked_k
 from rlocal.ports.kknn.rules import KknnRules
+from rlocal.regression.banded_plots import PlotsBands
 
 _RESPONSES = {"numeric": "continuous", "nominal": "nominal", "ordered": "ordinal"}
 
@@ -51,7 +52,7 @@ class KknnOutput(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KknnFit(Model):
+class KknnFit(PlotsBands):
     """A model by kknn's rules."""
 
     rules: KknnRules

@@ -21,6 +21,7 @@ from rlocal.neighbors.weighting import KERNEL_NAMES
 from rlocal.plots import canvas
 from rlocal.ports.kknn.model import Kknn, KknnClassifier, KknnFit, KknnOutput, KknnRegressor
 from rlocal.ports.kknn.rules import check_unsupported
+from rlocal.regression.banded_plots import first_predictors
 
 _SUMMARISED = 20  # rows
 
@@ -104,8 +105,13 @@ class KknnPredictions(KknnFit):
         return pd.concat([self.fitted_values.rename("fit"), *probabilities], axis=1)
 
     @override
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Draw the neighbours' weights against their distances."""
+    def plot(self, ax: Any = None, *, kind: str = "fit", which: Any = None, **style: Any) -> Any:
+        """Draw the "fit" against each predictor, or the neighbours' "weights" by distance.
+
+        The fit has 95% bands for the true function, and the options of a plot of `npreg`.
+        """
+        if checks.option("kind", kind, ("fit", "weights")) == "fit":
+            return super().plot(ax, which=first_predictors(self.frame, ax, which), **style)
         return canvas.scatter(ax, self.D.ravel(), self.W.ravel(), "Distance", "Weight", style)
 
     @override

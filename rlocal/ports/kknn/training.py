@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
+from rlocal._engine.copies import copy_labels
 from rlocal._engine.search.index import Neighbours
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, blocks, first_least
@@ -39,6 +40,10 @@ _LABELS = {
 # By the kind of response: the errors that suit it, and the one that chooses k and the kernel.
 _MEASURES = {"numeric": ("MEAN_ABS", "MEAN_SQU"), "ordered": (*_LABELS,), "nominal": ("MISCLASS",)}
 _DECIDING = {"numeric": "MEAN_SQU", "ordered": "MEAN_ABS", "nominal": "MISCLASS"}
+_COPIES = (
+    "Many rows repeat another exactly, as in a resample. R predicts each from its copies, and so "
+    "chooses far too small a k. rlocal leaves the copies out together."
+)
 _RESCALED = (
     "R's predict() scales the predictors although the model was trained with scale=FALSE. "
     "rlocal leaves them unscaled."
@@ -58,15 +63,17 @@ class TrainKknn(Specification):
     @override
     def fit(self, frame: ModelFrame) -> "TrainedKknn":
         n = len(frame)
+        copies = _copies(frame)
+        spare = 1 if copies is None else int(np.bincount(copies).max())
         if self.ks is None:
-            ks = np.arange(1, checked_k(self.kmax, n, "kmax", spare=1) + 1)
+            ks = np.arange(1, checked_k(self.kmax, n, "kmax", spare=spare) + 1)
         else:
             given = np.ravel(self.ks).tolist() or [None]
-            ks = np.unique([checked_k(k, n, "ks", spare=1) for k in given])
+            ks = np.unique([checked_k(k, n, "ks", spare=spare) for k in given])
         rules = KknnRules.of(frame, self.distance, self.scale).for_queries(n)
         totals = {measure: np.zeros((len(self.kernel), ks.size)) for measure in _LABELS}
-        findings = []
-        for rows, values, noted in _left_out(rules, self.kernel, ks):
+        findings = [] if copies is None else [_COPIES]
+        for rows, values, noted in _left_out(rules, self.kernel, ks, copies):
             residuals = abs(values - frame.response.values[rows])
             totals["MEAN_ABS"] += residuals.sum(axis=2)
             totals["MEAN_SQU"] += np.einsum("ijk,ijk->ij", residuals, residuals)
@@ -126,7 +133,8 @@ class TrainedKknn(KknnFit):
         kernels = self.specification.kernel
         size = len(self.frame) * len(kernels) * self._ks.size
         check_size(size, "fitted_values has {} cells", "Train with fewer values of k")
-        parts = (values for _, values, _ in _left_out(self.rules, kernels, self._ks))
+        left_out = _left_out(self.rules, kernels, self._ks, _copies(self.frame))
+        parts = (values for _, values, _ in left_out)
         values = np.concatenate(list(parts), axis=2).reshape(-1, len(self.frame))
         series = (prediction_series(self.frame.response, v, self.frame.index) for v in values)
         settings = pd.MultiIndex.from_product([kernels, self._ks], names=["kernel", "k"])
@@ -149,8 +157,10 @@ class TrainedKknn(KknnFit):
         return pd.DataFrame(tables).rename_axis(["kernel", "k"]).reset_index()
 
     @override
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Draw the error against k, for each kernel."""
+    def plot(self, ax: Any = None, *, kind: str = "cv", **style: Any) -> Any:
+        """Draw the error against k for each kernel, as R does, or the "fit" with its bands."""
+        if checks.option("kind", kind, ("cv", "fit")) == "fit":
+            return super().plot(ax, **style)
         (ax,) = canvas.panels(ax, 1)
         measure = _DECIDING[self.frame.response.kind]
         handles = []
@@ -194,22 +204,29 @@ class TrainedKknnRegressor(TrainedKknn, KknnRegressor):
     """A `TrainedKknn` for numbers."""
 
 
+def _copies(frame: ModelFrame) -> Ints | None:
+    return copy_labels([column.values for column in (*frame.predictors, frame.response)])
+
+
 def _left_out(
-    rules: KknnRules, kernels: Sequence[str], ks: Ints
+    rules: KknnRules, kernels: Sequence[str], ks: Ints, copies: Ints | None
 ) -> Iterator[tuple[Ints, Floats, list[str]]]:
     """Blocks of rows, with their predictions by kernel, k and row, and any departures from R."""
     from rlocal._engine.loops.threads import mapped
 
     index = rules.index
     truth = rules.response.values
-    width = min(int(ks[-1]) + 1, index.n - 1)
+    spare = 1 if copies is None else int(np.bincount(copies).max())
+    width = min(int(ks[-1]) + 1, index.n - spare)
 
     def predict(part: tuple[Ints, Neighbours]) -> tuple[Ints, Floats, list[str]]:
         rows, nearest = part
         points = index.data[rows]
         near = rules.neighbourhoods(points, nearest, ks)
-        findings = leaked_responses(nearest, truth[rows], truth)
-        findings += rules.about_ties(points, near, kernels, rows)
+        findings = []
+        if copies is None:
+            findings += leaked_responses(nearest, truth[rows], truth)
+            findings += rules.about_ties(points, near, kernels, rows)
         values = np.empty((len(kernels), ks.size, rows.size))
         for position, kernel in enumerate(kernels):
             for column, decision in enumerate(rules.decisions(near, kernel, is_training=True)):
@@ -219,7 +236,11 @@ def _left_out(
 
     for block in blocks(index.n, _BLOCK_CELLS // width):
         rows = np.arange(block.start, block.stop)
-        distances, others = index.nearest_others(rows, width)
+        distances, others = index.nearest_others(rows, width + spare - 1)
+        if copies is not None:
+            kept = np.argsort(copies[others] == copies[rows, None], kind="stable")[:, :width]
+            distances = np.take_along_axis(distances, kept, axis=1)
+            others = np.take_along_axis(others, kept, axis=1)
         parts = blocks(rows.size, _PART_CELLS // max(width, len(rules.response.levels)))
         yield from mapped(predict, [(rows[p], Neighbours(distances[p], others[p])) for p in parts])
 
@@ -242,6 +263,7 @@ def train_kknn(
     """Choose k and the kernel for `kknn` by leave-one-out, like R's ``kknn::train.kknn``.
 
     Each training row is predicted from the others, and the setting with the least error wins.
+    Exact copies of a row, if they are more than chance would give, are left out together.
 
     Parameters
     ----------

@@ -4,16 +4,17 @@ from functools import partial
 from typing import Any, Unpack, get_overloads, overload
 
 from rlocal._support import checks
+from rlocal._support.findings import wording
 from rlocal._support.interface import with_forms
-from rlocal._support.messages import warn_differs
+from rlocal._support.messages import counted, warn_differs
 from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.frames.formula.frame import as_formula_and_data, model_frame
 from rlocal.ports.np import arguments, departures
 from rlocal.ports.np.arguments import BandwidthOptions
 from rlocal.ports.np.bandwidths import RegressionBandwidths
 from rlocal.ports.np.forms import Form, call_fit, call_formula_or_arrays, show_defaults
-from rlocal.ports.np.regression_fit import RegressionFit
-from rlocal.regression.kernel_cv import RegressionCrossValidation
+from rlocal.ports.np.regression_fit import ERRORS, RegressionFit
+from rlocal.regression.kernel_cv import CopiedRows, RegressionCrossValidation
 from rlocal.regression.kernel_model import ProductKernelRegression
 
 _DEGREES = {"lc": 0, "ll": 1}
@@ -21,14 +22,16 @@ _LARGEST_OFFSET_IN_NP = 1e6  # standard deviations
 
 
 def _evaluate(
-    bws: RegressionBandwidths, gradients: bool, exdat: Any, is_new: bool = True
+    bws: RegressionBandwidths, gradients: bool, exdat: Any, errors: str, is_new: bool = True
 ) -> RegressionFit:
     """The fit at `exdat`. Bandwidths that are not new have given their warning already."""
+    errors = checks.option("errors", errors, ERRORS)
     model = bws.model
     rows = None if exdat is None else model.rows_of(exdat)
-    mean, errors, at_rows = model.estimates(model.rows_of(rows))
+    mean, asymptotic, at_rows = model.estimates(model.rows_of(rows))
     y = model.frame.response.values
-    if 0 < _LARGEST_OFFSET_IN_NP * y.std() < abs(y.mean()) and y.max() > y.min():
+    is_offset = 0 < _LARGEST_OFFSET_IN_NP * y.std() < abs(y.mean()) and y.max() > y.min()
+    if is_offset and errors == "asymptotic":
         at_rows += (departures.LARGE_OFFSET,)
     warn_differs(bws.findings + at_rows if is_new else at_rows)
     stored = arguments.fit_arguments(bws, is_new)
@@ -41,10 +44,11 @@ def _evaluate(
         bws=bws,
         mean=mean,
         errors=errors,
+        _asymptotic=asymptotic,
         gradients=gradients,
         exdat=rows,
         findings=bws.findings + at_rows,
-        recipe=partial(npreg, **stored, gradients=gradients, exdat=exdat),
+        recipe=partial(npreg, **stored, gradients=gradients, exdat=exdat, errors=errors),
     )
 
 
@@ -155,6 +159,8 @@ def npregbw(*args: Any, **kwargs: Any) -> Any:
 
     .. math:: \log \hat\sigma^2 + \frac{n + \mathrm{tr} L}{n - \mathrm{tr} L - 2}.
 
+    Exact copies of a row, if they are more than chance would give, are left out together.
+
     References
     ----------
     - Li, Q. and Racine, J. S. (2004). Cross-validated local linear nonparametric regression.
@@ -188,12 +194,13 @@ def npreg(
     *,
     newdata: Any = None,
     residuals: bool = False,
+    errors: str = "robust",
     regtype: str = "lc",
     **options: Unpack[BandwidthOptions],
 ) -> RegressionFit:
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
     chosen = _choose(formula, data, regtype, bws=bws, **arguments.of_fit(bws, options))
-    return _evaluate(chosen, gradients, exdat)
+    return _evaluate(chosen, gradients, exdat, errors)
 
 
 @overload
@@ -205,11 +212,12 @@ def npreg(
     exdat: Any = None,
     newdata: Any = None,
     residuals: bool = False,
+    errors: str = "robust",
 ) -> RegressionFit:
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
     if data is not None:
-        return npreg(bws.frame.arguments["formula"], data, bws, gradients, exdat)
-    return _evaluate(bws, gradients, exdat, is_new=False)
+        return npreg(bws.frame.arguments["formula"], data, bws, gradients, exdat, errors=errors)
+    return _evaluate(bws, gradients, exdat, errors, is_new=False)
 
 
 @overload
@@ -222,12 +230,13 @@ def npreg(
     exdat: Any = None,
     newdata: Any = None,
     residuals: bool = False,
+    errors: str = "robust",
     regtype: str = "lc",
     **options: Unpack[BandwidthOptions],
 ) -> RegressionFit:
     formula, data = as_formula_and_data("txdat", txdat, "tydat", tydat)
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
-    return npreg(formula, data, bws, gradients, exdat, regtype=regtype, **options)
+    return npreg(formula, data, bws, gradients, exdat, errors=errors, regtype=regtype, **options)
 
 
 @with_forms
@@ -249,11 +258,15 @@ def npreg(*args: Any, **kwargs: Any) -> Any:
         The rows at which to compute `mean` and `merr`. The default is the training rows.
     residuals : bool
         Accepted for R's sake: ``residuals()`` always works.
+    errors : {"robust", "asymptotic"}
+        How `merr`, `gerr` and `se_fit` are computed: from the fit's own weights and residuals, or
+        by the textbook formula of np 0.60, which can be far too small or too large.
 
     Returns
     -------
     RegressionFit
-        With fields `mean`, `merr`, `grad`, `gerr`, `R2` and `bw`.
+        With fields `mean`, `merr`, `grad`, `gerr`, `R2` and `bw`. Its `bands` and `effects`
+        are for the true function.
 
     Notes
     -----
@@ -262,6 +275,9 @@ def npreg(*args: Any, **kwargs: Any) -> Any:
     .. math:: \hat m(x) = \frac{\sum_i K_i y_i}{\sum_i K_i}.
 
     ``regtype="ll"`` is the intercept of the least-squares line in X_i - x with those weights.
+
+    Either is a weighted sum of the responses, with the robust variance :math:`\sum_i l_i^2 v_i`.
+    Each :math:`v_i` is a mean of nearby squared residuals, corrected for their leverage.
 
     References
     ----------
@@ -284,3 +300,12 @@ def npreg(*args: Any, **kwargs: Any) -> Any:
 
 
 show_defaults(npreg, npregbw)
+
+
+@wording
+def _copied_rows(finding: CopiedRows) -> str:
+    return (
+        f"The data have {counted(finding.count, 'row')} that repeat another exactly, as in a "
+        "resample. np predicts each from its copies, and so chooses far too small a bandwidth. "
+        "rlocal leaves the copies out together."
+    )

@@ -12,14 +12,16 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, read_only
 from rlocal._support.messages import warn_differs
-from rlocal.frames.columns.levels import label_text
 from rlocal.frames.rows import Rows
 from rlocal.models.report import Report
+from rlocal.models.standard_errors import wants_errors
 from rlocal.plots import canvas, planes
-from rlocal.plots.effects import plot_effects, plot_gradients
 from rlocal.ports.np import departures, printing
 from rlocal.ports.np.bandwidths import RegressionBandwidths
+from rlocal.regression.banded_plots import numeric_scale, plot_fit
 from rlocal.regression.kernel_model import Estimates, KernelRegressionModel
+
+ERRORS = {"robust": "robust, from local residuals", "asymptotic": "asymptotic, as in np 0.60"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,10 +31,12 @@ class RegressionFit(KernelRegressionModel):
     Attributes
     ----------
     mean, merr : ndarray
-        The fit and np's asymptotic standard error, at the training rows or at `exdat`.
+        The fit and its standard error, at the training rows or at `exdat`.
     grad, gerr : ndarray
         The gradients and their errors at the same rows, with a column for each regressor. For a
         factor, the gradient is the difference from the first level, or from the level below.
+    errors : {"robust", "asymptotic"}
+        The method of `merr`, `gerr` and `se_fit`.
     bws : RegressionBandwidths
         The bandwidths and how they were chosen.
     bw : ndarray
@@ -43,7 +47,8 @@ class RegressionFit(KernelRegressionModel):
 
     bws: RegressionBandwidths
     mean: Floats
-    errors: Floats  # merr, without its warning
+    errors: str
+    _asymptotic: Floats
     gradients: bool
     exdat: Rows | None
 
@@ -53,6 +58,8 @@ class RegressionFit(KernelRegressionModel):
         return self.bws.bw
 
     def _about_errors(self, of_gradients: bool = False) -> list[str]:
+        if self.errors == "robust":
+            return []
         texts = [] if self.bws.bwtype == "fixed" else [departures.LOCAL_ERRORS]
         if of_gradients and any(column.is_factor for column in self.frame.predictors):
             texts.append(departures.FACTOR_ERRORS)
@@ -62,7 +69,12 @@ class RegressionFit(KernelRegressionModel):
     def merr(self) -> Floats:
         """The standard errors of `mean`."""
         warn_differs(self._about_errors())
-        return self.errors
+        return self._merr
+
+    @cached_property
+    def _merr(self) -> Floats:
+        is_robust = self.errors == "robust"
+        return read_only(self.standard_errors(self._rows)) if is_robust else self._asymptotic
 
     @property
     def _rows(self) -> Rows:
@@ -81,7 +93,12 @@ class RegressionFit(KernelRegressionModel):
     def gerr(self) -> Floats:
         """The standard errors of `grad`."""
         warn_differs(self._about_errors(of_gradients=True))
-        return read_only(self._gradients.errors)
+        return self._gerr
+
+    @cached_property
+    def _gerr(self) -> Floats:
+        is_robust = self.errors == "robust"
+        return read_only(self.gradient_errors(self._rows) if is_robust else self._gradients.errors)
 
     @cached_property
     def _fitted(self) -> Floats:
@@ -107,22 +124,26 @@ class RegressionFit(KernelRegressionModel):
         return mean
 
     @override
-    def predict(self, newdata: Any = None, se_fit: bool = False) -> pd.Series | pd.DataFrame:
+    def predict(
+        self, newdata: Any = None, se_fit: bool = False, *, se: bool = False
+    ) -> pd.Series | pd.DataFrame:
         """Predict each row of `newdata`, or of the training data.
 
         Parameters
         ----------
         newdata : DataFrame, optional
             A row with a missing regressor gets a missing prediction.
-        se_fit : bool
-            Whether to return a DataFrame with columns `fit` and `se_fit`.
+        se_fit, se : bool
+            Either gives a DataFrame of the `fit` and its standard error, `se_fit`.
         """
         rows, response = self.rows_of(newdata), self.frame.response
         if newdata is None and self.exdat is None:
-            mean, errors, findings = Estimates(self.mean.copy(), self.errors)
+            mean, errors, findings = Estimates(self.mean.copy(), self._asymptotic)
         else:
             mean, errors, findings = self.estimates(rows)
-        if checks.flag("se_fit", se_fit):
+        if wants_errors(se, se_fit):
+            if self.errors == "robust":
+                errors = self.standard_errors(rows)
             warn_differs([*findings, *self._about_errors()])
             return pd.DataFrame({"fit": response.restored(mean), "se_fit": errors}, rows.index)
         warn_differs(findings)
@@ -143,11 +164,11 @@ class RegressionFit(KernelRegressionModel):
     @override
     def tidy(self) -> pd.DataFrame:
         """The regressors, `mean` and `merr`; and after ``gradients=True``, `grad` and `gerr`."""
-        columns = {"mean": self.mean, "merr": self.errors}
+        columns = {"mean": self.mean, "merr": self._merr}
         if self.gradients:
             for j, name in enumerate(self.bws.xnames):
                 columns[f"grad.{name}"] = self._gradients.values[:, j]
-                columns[f"gerr.{name}"] = self._gradients.errors[:, j]
+                columns[f"gerr.{name}"] = self._gerr[:, j]
         return pd.concat([self._rows.to_pandas(), pd.DataFrame(columns, self._rows.index)], axis=1)
 
     @override
@@ -157,6 +178,8 @@ class RegressionFit(KernelRegressionModel):
         *,
         kind: str = "fit",
         which: str | Sequence[str] | None = None,
+        by: str | bool | None = None,
+        bands: Any = None,
         **style: Any,
     ) -> Any:
         """Draw the model.
@@ -165,21 +188,23 @@ class RegressionFit(KernelRegressionModel):
         ----------
         ax : Axes or array of Axes, optional
         kind : {"fit", "gradients", "surface", "residuals", "bandwidth"}
-            "fit" is the data and the fit against each regressor, within two standard errors, and
-            "gradients" its slope likewise. "surface" is the fit over two regressors, "residuals"
-            are against the fit, and "bandwidth" is the criterion against each bandwidth.
+            "fit" is the data and the fit against each regressor, with 95% bands for the true
+            function, and "gradients" its slope likewise. "surface" is the fit over two regressors,
+            "residuals" are against the fit, and "bandwidth" is the criterion against each one.
         which : str or list of str, optional
             The regressors to show. The others are held at their median or commonest level.
+        by : str or False, optional
+            A factor whose levels each get a curve. The default is the first with up to four.
+        bands : bool or dict, optional
+            A dict gives `level`, `cluster` or `block`. By default, a band that cannot be had or
+            would be slow is left out, and the legend says so.
         **style
             For the curves or the points.
         """
         kind = checks.option(
             "kind", kind, ("fit", "gradients", "surface", "residuals", "bandwidth")
         )
-        frame, response = self.bws.frame, self.frame.response
-        if response.is_factor:
-            name = f"P({response.name} = {label_text(response.levels[1])})"
-            response = replace(response, name=name, kind="numeric", levels=())
+        frame, response = self.bws.frame, numeric_scale(self.frame.response)
         if kind == "bandwidth":
             return self.bws.plot(ax, which=which, **style)
         if kind == "residuals":
@@ -190,13 +215,8 @@ class RegressionFit(KernelRegressionModel):
             plane = planes.Plane(labelled, which, planes.RESOLUTION // 2)
             fit = self.bws.model.predict_mean
             return planes.plot_surface(plane, fit, "Kernel regression", ax, style)
-        if kind == "gradients":
-            return plot_gradients(
-                frame, response, lambda rows: self.gradient_estimates(rows)[:2], ax, which, style
-            )
-        return plot_effects(
-            frame, response, lambda rows: self.estimates(rows)[:2], ax, which, style
-        )
+        options = style | {"by": by, "bands": bands}
+        return plot_fit(self, ax, which, options, of_gradients=kind == "gradients")
 
     @override
     def __repr__(self) -> str:
@@ -212,6 +232,7 @@ class RegressionFit(KernelRegressionModel):
     def report(self) -> Report:
         report = self.bws.report()
         facts = {**report.facts, "Residual standard error": self.MSE**0.5, "R-squared": self.R2}
+        facts["Standard errors"] = ERRORS[self.errors]
         about_errors = (f"Differs from R: {text}" for text in self._about_errors(self.gradients))
         return replace(
             report, title="Kernel regression", facts=facts, notes=(*report.notes, *about_errors)

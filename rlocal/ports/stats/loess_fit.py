@@ -9,13 +9,13 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Bools, Floats
+from rlocal._support.arrays import Bools
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
+from rlocal.models.standard_errors import wants_errors
 from rlocal.plots import canvas, planes
-from rlocal.plots.effects import plot_effects
 from rlocal.regression.loess_smoother import LoessModel
 from rlocal.regression.loess_solver import MOST_ERROR_CELLS
 
@@ -53,23 +53,27 @@ class LoessFit(LoessModel):
         return is_interpolated, is_direct & (self.specification.surface == "direct")
 
     @override
-    def predict(self, newdata: Any = None, se: bool = False) -> pd.Series | pd.DataFrame:
+    def predict(
+        self, newdata: Any = None, se: bool = False, *, se_fit: bool = False
+    ) -> pd.Series | pd.DataFrame:
         """Predict each row of `newdata`, or of the training data.
 
         Parameters
         ----------
         newdata : DataFrame, optional
             As in R, a row outside the range of the data is missing, unless ``surface="direct"``.
-        se : bool
-            Whether to return a DataFrame with columns `fit` and `se_fit`.
+        se, se_fit : bool
+            Either gives a DataFrame of the `fit` and its standard error, `se_fit`. That is R's,
+            which takes the noise to have the same variance everywhere.
         """
-        if checks.flag("se", se) and self.n**2 > MOST_ERROR_CELLS:
+        se = wants_errors(se, se_fit)
+        if se and self.n**2 > MOST_ERROR_CELLS:
             raise ValueError(
                 f"se=True needs memory for every pair of the {self.n:,} rows, and the limit is "
                 f"{int(MOST_ERROR_CELLS**0.5):,} rows. Use npreg(), or fit a subset."
             )
         rows, response = self.rows_of(newdata), self.frame.response
-        fit, errors = self.estimates(rows, bool(se))
+        fit, errors = self.estimates(rows, se)
         if se:
             return pd.DataFrame({"fit": response.restored(fit), "se_fit": errors}, rows.index)
         return pd.Series(response.restored(fit), rows.index, name=response.name)
@@ -99,9 +103,14 @@ class LoessFit(LoessModel):
         *,
         kind: str = "fit",
         which: str | Sequence[str] | None = None,
+        by: str | bool | None = None,
+        bands: Any = None,
         **style: Any,
     ) -> Any:
-        """Draw the "fit" against each predictor, the "surface" over two, or the "residuals"."""
+        """Draw the "fit" against each predictor, the "surface" over two, or the "residuals".
+
+        The fit has 95% bands for the true function. `bands` is as in a plot of `npreg`.
+        """
         kind = checks.option("kind", kind, ("fit", "surface", "residuals"))
         if kind == "residuals":
             return canvas.plot_residuals(
@@ -110,13 +119,7 @@ class LoessFit(LoessModel):
         if kind == "surface":
             plane = planes.Plane(self.frame, which, planes.RESOLUTION // 2)
             return planes.plot_surface(plane, self.predict_mean, "Loess", ax, style)
-
-        def with_any_errors(rows: Rows) -> tuple[Floats, Floats | None]:
-            is_small = self.n <= 2000
-            fit, errors = self.estimates(rows, with_errors=is_small)
-            return fit, errors if is_small else None
-
-        return plot_effects(self.frame, self.frame.response, with_any_errors, ax, which, style)
+        return super().plot(ax, which=which, by=by, bands=bands, **style)
 
     def _facts(self) -> dict[str, Any]:
         spread = "Standard Error" if self.specification.family == "gaussian" else "Scale Estimate"

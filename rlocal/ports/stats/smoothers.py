@@ -20,18 +20,19 @@ from rlocal.ports.kernsmooth.plug_in import checked_range
 from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs
 from rlocal.regression.local_constant import LocalConstant, LocalConstantModel
 from rlocal.regression.lowess_smoother import LinesInterpolate, Lowess, LowessModel
+from rlocal.regression.standard_errors import PredictsErrors
 
 _NORMAL_SD = 0.3706506  # puts the quartiles at a quarter of the bandwidth
 _MOST_POINTS = 10**8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KernelCurve(SmoothCurve, LocalConstantModel):
+class KernelCurve(SmoothCurve, PredictsErrors, LocalConstantModel):
     """The result of `ksmooth`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LowessCurve(SmoothCurve, LowessModel):
+class LowessCurve(SmoothCurve, PredictsErrors, LowessModel):
     """The result of `lowess`."""
 
 
