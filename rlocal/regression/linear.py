@@ -133,13 +133,14 @@ class LinearFit(Regressor):
     def deviance_at(self, means: Floats) -> float:
         """The deviance of any means."""
         counts = self.arrays.weights > 0
-        deviances = self.family.deviances(self.arrays.y[counts], means[counts])
+        with np.errstate(all="ignore"):
+            deviances = self.family.deviances(self.arrays.y[counts], means[counts])
         return float(self.arrays.weights[counts] @ deviances)
 
     @property
     def sigma(self) -> float:
-        """The residual standard error: the root of the deviance per degree of freedom."""
-        return float(np.sqrt(self.deviance / self.df_residual)) if self.df_residual else np.nan
+        """The root of the dispersion. For least squares it is the residual standard error."""
+        return self.dispersion**0.5
 
     @property
     def working_weights(self) -> Floats:
@@ -150,6 +151,29 @@ class LinearFit(Regressor):
     def working_residuals(self) -> Floats:
         """The residuals on the scale of the link."""
         return (self.arrays.y - self.means) / self.family.link.slope(self.linear_predictor)
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        """The residuals over their standard deviations, at a dispersion of 1."""
+        means, weights = self.means, self.arrays.weights
+        return (self.arrays.y - means) * np.sqrt(weights / abs(self.family.variance(means)))
+
+    @property
+    def deviance_residuals(self) -> Floats:
+        """The signed roots of the rows' deviances."""
+        y, means = self.arrays.y, self.means
+        deviances = self.arrays.weights * self.family.deviances(y, means)
+        return np.sign(y - means) * np.sqrt(deviances.clip(min=0))
+
+    def aic_with(self, trials: Floats) -> float:
+        """Akaike's criterion. Only the binomial family reads `trials`."""
+        if self.family.is_quasi:
+            return np.nan
+        counts = self.arrays.weights > 0
+        parts = (self.arrays.y, self.means, self.arrays.weights, trials)
+        with np.errstate(all="ignore"):
+            log_likelihood = self.family.log_likelihood(*(each[counts] for each in parts))
+        return float(2 * (self.rank + self.family.estimates_dispersion - log_likelihood))
 
     @property
     def dispersion(self) -> float:

@@ -47,6 +47,8 @@ class Reweighted(NamedTuple):
         Whether the deviance converged while the linear predictor kept growing.
     was_halved
         Whether the last step was, as at the edge of the possible means.
+    began_badly
+        Whether the first step was, or the family's own start was outside the link's range.
     """
 
     coefficients: Floats
@@ -56,6 +58,7 @@ class Reweighted(NamedTuple):
     converged: Bools
     is_separated: Bools
     was_halved: Bools
+    began_badly: Bools
 
 
 @np.errstate(all="ignore")
@@ -73,7 +76,7 @@ def reweighted(
         np.zeros((count, p), bool),
         np.empty(prior.shape),
         np.zeros(count, np.int64),
-        *np.zeros((3, count), bool),
+        *np.zeros((4, count), bool),
     )
 
     def evaluated(linear: Floats, prior: Floats) -> tuple[Floats, Floats]:
@@ -81,9 +84,12 @@ def reweighted(
         deviances = np.where(family.allows_mean(means), family.deviances(y, means), np.nan)
         return means, np.where(prior > 0, prior * deviances, 0).sum(axis=1)
 
-    linear = np.broadcast_to(
-        _first_predictor(arrays, family) if start is None else start, prior.shape
-    )
+    if start is None:
+        start = family.link.of(family.start(y, arrays.weights))
+        if not (is_finite := np.isfinite(start)).all():
+            overall = family.link.of(np.array([np.average(y, weights=arrays.weights)]))
+            start, fits.began_badly[:] = np.where(is_finite, start, overall), True
+    linear = np.broadcast_to(start, prior.shape)
     means, deviance = evaluated(linear, prior)
     active: Array = np.arange(count)
     for iteration in range(1, convergence.maxit + 1):
@@ -95,6 +101,8 @@ def reweighted(
         linear = coefficients @ solver.x.T + arrays.offset
         means, deviance = evaluated(linear, prior)
         fits.was_halved[active] = ~np.isfinite(deviance)
+        if iteration == 1:
+            fits.began_badly[:] |= fits.was_halved
         for _ in range(_MOST_HALVINGS):
             if not (at := np.flatnonzero(~np.isfinite(deviance))).size:
                 break
@@ -116,13 +124,6 @@ def reweighted(
         if not active.size:
             break
     return fits
-
-
-def _first_predictor(arrays: LinearArrays, family: Family) -> Floats:
-    """The link of the family's start, or of the mean response where that is undefined."""
-    linear = family.link.of(family.start(arrays.y, arrays.weights))
-    overall = family.link.of(np.array([np.average(arrays.y, weights=arrays.weights)]))
-    return np.where(np.isfinite(linear), linear, overall)
 
 
 def check_possible(coefficients: Floats, family: Family | None, subject: str) -> None:

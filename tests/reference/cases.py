@@ -62,6 +62,7 @@ class Case:
         self.record, self._inputs = record, inputs
         self.r_call, self.expected = record["r_call"], record["expected"]
         self.name = record["call"]["name"]
+        self.glm_by_statsmodels = self.name == "cv.glm"
         self.rtol, self.atol = record.get("rtol", RTOL), record.get("atol", 0)
         assert "why" in record or (self.rtol, self.atol) == (RTOL, 0), "a tolerance needs a reason"
 
@@ -91,7 +92,7 @@ class Case:
         args, kwargs = self.arguments(call)
         if call["name"] == "predict":
             return args[0].predict(*args[1:], **(kwargs | changes))
-        if call["name"] == "glm":
+        if call["name"] == "glm" and self.glm_by_statsmodels:
             return twins.glm(*args, **kwargs)
         return getattr(rl, call["name"].replace(".", "_"))(*args, **(kwargs | changes))
 

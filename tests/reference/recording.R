@@ -30,6 +30,7 @@ argument_json <- function(expression, env) {
     return(list(result_of = call_json(expression, env)))
   }
   value <- eval(expression, env)
+  if (inherits(value, "family")) return(list(value = sprintf("%s(%s)", value$family, value$link)))
   if (inherits(value, "formula")) return(list(value = as_text(value)))
   if (is.function(value)) return(list(twin = text))
   if (is.atomic(value) && !is.factor(value) && length(value) <= 10) return(list(value = as_json(value)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats
 from rlocal._support.limits import check_size
-from rlocal._support.messages import SampleError
+from rlocal._support.messages import SampleError, UnsupportedError
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_text
 from rlocal.frames.columns.vectors import as_numbers, as_weights, numeric
@@ -25,6 +25,7 @@ from rlocal.frames.rows import Rows
 Contrasts = Callable[[int], Floats]  # a row of values for each of so many levels
 
 _MOST_COLUMNS = 10_000
+_CONTRASTS = {"Treatment", "Sum", "Helmert", "Diff", "Poly", "ContrastMatrix"}  # of patsy
 _MERGE = "Merge the levels of the largest factors"
 
 
@@ -153,6 +154,12 @@ def linear_frame(
     frame = model_frame(
         formula, data, subset=subset, na_action=na_action, interactions=False, is_linear=True
     )
+    for variable in frame.blueprint.trained:
+        if "C" in variable.names and _CONTRASTS.intersection(variable.names):
+            raise UnsupportedError(
+                f"The contrast in {variable.label!r} is not supported. For another baseline, write "
+                "relevel(g, 'b')."
+            )
     if weights is not None:
         values = as_numbers("weights", frame.per_row("weights", weights))[frame.rows]
         column = Column("weights", "numeric", values)

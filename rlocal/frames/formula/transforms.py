@@ -10,7 +10,7 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import SampleError
+from rlocal._support.messages import SampleError, listed
 from rlocal.frames.columns.column import as_factor, unseen_levels
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.vectors import as_numbers
@@ -195,6 +195,19 @@ class Ordered(Factor):
     def memorize_chunk(self, x: Any, levels: Any = None, labels: Any = None) -> None:  # type: ignore[override]
         """Learn the levels."""
         super().memorize_chunk(x, levels, labels, ordered=True)
+
+
+class Relevel(Factor):
+    """R's ``relevel``, which makes `ref` the first level."""
+
+    def memorize_chunk(self, x: Any, ref: Any) -> None:  # type: ignore[override]
+        """Learn the levels."""
+        levels = list(as_factor("x", x).levels)
+        (position,) = match_labels([ref], levels)
+        if position < 0:
+            raise SampleError(f"ref={ref!r} is not one of its levels, {listed(levels)}")
+        super().memorize_chunk(x, [levels.pop(position), *levels], ordered=False)
+        self.closed = False
 
 
 class Categorical(Factor):

@@ -80,6 +80,7 @@ TRANSFORMS: dict[str, type[transforms.Transform]] = {
     "as.factor": transforms.AsFactor,
     "ordered": transforms.Ordered,
     "as.ordered": transforms.Ordered,
+    "relevel": transforms.Relevel,
     "C": transforms.Categorical,
 }
 

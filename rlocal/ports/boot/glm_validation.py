@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,21 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats, Ints, blocks, read_only
 from rlocal._support.interface import public
-from rlocal._support.messages import shown, warn, warn_differs
+from rlocal._support.messages import SampleError, shown, warn, warn_differs
 from rlocal._support.progress import progress
 from rlocal.evaluation.learnt_terms import LearntTerms
+from rlocal.frames.columns.tables import as_table
+from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
 from rlocal.random.stream import stream_for
+from rlocal.regression.least_squares import independent_columns
+from rlocal.regression.linear import LinearFit
 from rlocal.regression.reweighting import check_possible
 from rlocal.resampling.linear_models import LinearModel
+from rlocal.resampling.regressions import of_fit
 from rlocal.resampling.statsmodels_fits import (
     as_linear_model,
     check_refittable,
@@ -30,6 +35,7 @@ from rlocal.resampling.statsmodels_fits import (
 )
 
 Cost = Callable[[Floats, Floats], float]
+Relearnt = Callable[[Ints], Floats]  # the model matrix of all the rows, as learnt from some
 
 _BLOCK_CELLS = 2**16
 _EMPTY_FOLD = "A fold is empty, which gives R no delta. rlocal skips it."
@@ -109,9 +115,9 @@ def cv_glm(
     ----------
     data : DataFrame
         The rows that the model was fitted to.
-    glmfit : a statsmodels fit
-        Of `ols`, `wls`, `glm`, `logit`, `probit` or `poisson`. As in R, each fold places a
-        spline's knots anew.
+    glmfit : result of `glm` or `lm`
+        Or a statsmodels fit of `ols`, `wls`, `glm`, `logit`, `probit` or `poisson`. As in R, each
+        fold places a spline's knots anew.
     cost : callable, optional
         ``cost(y, fitted)`` of two arrays. The default is the mean squared error.
     K : int, optional
@@ -140,24 +146,11 @@ def cv_glm(
 
     Examples
     --------
-    >>> import statsmodels.formula.api as smf
     >>> cars = rl.data("mtcars")
-    >>> rl.cv_glm(cars, smf.glm("mpg ~ wt", cars).fit()).delta.round(3)
+    >>> rl.cv_glm(cars, rl.glm("mpg ~ wt", data=cars)).delta.round(3)
     array([10.251, 10.225])
     """
-    model = as_linear_model(glmfit) if is_statsmodels_fit(glmfit) else None
-    if model is None:
-        raise TypeError(
-            f"glmfit={shown(glmfit)} is not a statsmodels fit of a linear model or a GLM. Give "
-            "one, such as smf.glm('y ~ x', df).fit(), or for rlocal's models use cv()."
-        )
-    check_refittable(glmfit)
-    table = table_of(glmfit)
-    is_its_own = data is getattr(glmfit.model.data, "frame", None)
-    if not (is_its_own or len(data) in (model.n, len(model.y if table is None else table))):
-        raise ValueError(
-            f"data has {len(data):,} rows, but glmfit has {model.n:,}. Give its own data."
-        )
+    model, relearnt = _read(data, glmfit)
     if not (cost is None or callable(cost)):
         raise TypeError(
             f"cost={shown(cost)} is not a function. Give one of y and fitted, or pass K= by name."
@@ -171,8 +164,8 @@ def cv_glm(
     findings = [] if sizes.all() else [_EMPTY_FOLD]
     cost = cost or _mean_square
     proportions = sizes[sizes > 0] / n
-    held_out, overall = _costs(model, LearntTerms.of(glmfit), folds, cost)
-    whole = cost(read_only(model.y), model.means(model.solve(np.ones((1, n)))[0])[0])
+    held_out, overall = _costs(model, relearnt, folds, cost)
+    whole = cost(read_only(model.y), model.fitted)
     delta = np.full(2, proportions @ held_out)
     if np.isfinite(overall).all():
         delta[1] += whole - proportions @ overall
@@ -180,6 +173,49 @@ def cv_glm(
         findings.append(_OVERFLOWS)
     warn_differs(findings)
     return GlmValidation(count, delta, folds, held_out, findings=tuple(findings))
+
+
+def _read(data: Any, glmfit: Any) -> tuple[LinearModel, Relearnt | None]:
+    model = as_linear_model(glmfit) if is_statsmodels_fit(glmfit) else None
+    if isinstance(glmfit, LinearFit):
+        model, relearnt = of_fit(glmfit), _relearnt(glmfit)
+        n_given, is_its_own = glmfit.frame.n_given, False
+    elif model is not None:
+        check_refittable(glmfit)
+        table, learnt = table_of(glmfit), LearntTerms.of(glmfit)
+        relearnt = learnt.matrix if learnt else None
+        n_given = None if table is None else len(table)
+        is_its_own = data is getattr(glmfit.model.data, "frame", None)
+    else:
+        raise TypeError(
+            f"glmfit={shown(glmfit)} is not a fit of a linear model or a GLM. Give one of glm(), "
+            "lm() or statsmodels, or for rlocal's other models use cv()."
+        )
+    if not (is_its_own or (n := len(as_table("data", data))) in (model.n, n_given)):
+        raise ValueError(f"data has {n:,} rows, but glmfit has {model.n:,}. Give its own data.")
+    return model, relearnt
+
+
+def _relearnt(fit: LinearFit) -> Relearnt | None:
+    """None if the fit would be the same whichever rows its terms learnt from, as with ``poly``."""
+    frame, x = cast(FormulaFrame, fit.frame), fit.arrays.solver.x
+    if not frame.learns:
+        return None
+    inputs = frame.inputs()
+
+    def relearnt(training: Ints) -> Floats:
+        blueprint = frame.take(training).blueprint
+        return fit.design.model_matrix(blueprint.apply(inputs, allow_empty_levels=True))
+
+    def keeps_span(training: Ints) -> bool:
+        try:
+            return independent_columns(np.hstack([x, relearnt(training)])).sum() == fit.rank
+        except SampleError:
+            return False
+
+    rng, n = np.random.default_rng(0), len(x)
+    parts = (rng.permutation(n)[: n - max(n // 4, 1)] for _ in range(3))
+    return None if all(map(keeps_span, parts)) else relearnt
 
 
 def _even_count(wanted: int, n: int) -> int:
@@ -190,16 +226,16 @@ def _even_count(wanted: int, n: int) -> int:
     return count
 
 
-def _costs(model: LinearModel, learnt: LearntTerms | None, folds: Ints, cost: Cost) -> Floats:
+def _costs(model: LinearModel, relearnt: Relearnt | None, folds: Ints, cost: Cost) -> Floats:
     """For the fit without each fold: its cost on that fold, and on all the rows."""
     labels = np.unique(folds)
     y = read_only(model.y)
     costs = []
     with progress(labels.size, "Folds", "fold") as bar:
-        for block in blocks(labels.size, 1 if learnt else _BLOCK_CELLS // model.n):
+        for block in blocks(labels.size, 1 if relearnt else _BLOCK_CELLS // model.n):
             is_held = folds == labels[block, None]
-            if learnt:
-                x = learnt.matrix(np.flatnonzero(~is_held[0]))
+            if relearnt:
+                x = relearnt(np.flatnonzero(~is_held[0]))
                 names = ["a term"] * x.shape[1]
                 model = LinearModel(replace(model.arrays, x=x, names=names))
             pairs = zip(is_held, _fitted_without(model, is_held), strict=True)

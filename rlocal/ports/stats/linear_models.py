@@ -245,6 +245,11 @@ def _findings(fit: LmFit | GlmFit, frame: FormulaFrame) -> Iterator[str]:
                 f"R would take {shown(name)} for aliased and drop it, only because its values are "
                 "large beside their spread. rlocal estimates its coefficient."
             )
+    elif fit.steps.began_badly[0] and fit.recipe.keywords["start"] is None:
+        yield (
+            "R would stop and ask for starting values, as its own lead to means that the family "
+            "cannot have. rlocal takes a shorter first step."
+        )
     if frame.arguments["subset"] is not None:
         for variable in frame.blueprint.trained:
             if frame.blueprint.evaluators[variable].has_learnt:

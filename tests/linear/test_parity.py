@@ -1,0 +1,40 @@
+from tests.reference.cases import r_cases
+
+
+def after_call(text):
+    lines = text.replace("\u2018", "'").replace("\u2019", "'").split("\n")
+    return lines[lines.index("", 1) + 1 :]
+
+
+@r_cases("lm", lambda case: case.name in ("lm", "glm"))
+def test_fits(case):
+    fit = case.run()
+    case.check_labels(names=fit.coefficients.index)
+    case.check(
+        coefficients=fit.coefficients,
+        confint=fit.confint(level=0.9).T,
+        deviance=fit.deviance,
+        sigma=fit.sigma,
+        aic=fit.aic,
+        fitted=fit.fitted()[:4],
+        residuals=fit.residuals()[:4],
+        pearson=fit.residuals("pearson")[:4],
+    )
+    case.check(vcov=fit.vcov(), atol=1e-13 * fit.vcov().max().max())
+    if case.name == "lm":
+        case.check(**{"r.squared": fit.r_squared, "adj.r.squared": fit.adj_r_squared})
+    else:
+        case.check(**{"null.deviance": fit.null_deviance, "iter": fit.iter})
+    assert after_call(repr(fit)) == case.expected["print"]
+    assert after_call(str(fit.summary())) == case.expected["summary"]
+
+
+@r_cases("lm", lambda case: case.name == "predict")
+def test_predictions(case):
+    case.check(value=case.run())
+
+
+@r_cases("boot", lambda case: case.name == "cv.glm")
+def test_cv_glm_takes_our_own_fits(case):
+    case.glm_by_statsmodels = False
+    case.check(delta=case.run().delta)
