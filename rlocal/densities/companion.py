@@ -167,6 +167,7 @@ def gamma_limits(
     from scipy.special import gammainccinv, gammaincinv
 
     lower = size * gammaincinv(np.maximum(ratio(total, size), 1e-9), tail)
+    lower[lower < 0.01 * size] = 0  # a sliver of one event does not rule out a density of 0
     larger = total + unseen
     mean_size = size * (total / larger) + unseen * (unseen / larger)
     return lower, mean_size * gammainccinv(larger / mean_size, tail)
