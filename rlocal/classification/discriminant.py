@@ -36,6 +36,7 @@ from rlocal._support.arrays import Floats, Ints
 from rlocal._support.findings import InPart
 from rlocal._support.messages import SampleError, UnsupportedError, concerning
 from rlocal.bandwidths.selector import Selector
+from rlocal.classification.calibration import calibrated
 from rlocal.classification.class_bandwidths import ClassSample, HeldBandwidths, WithinClass
 from rlocal.classification.plots import plot_marginals, plot_regions
 from rlocal.classification.priors import BayesClassifier, class_prior
@@ -112,7 +113,8 @@ class KernelDiscriminantModel(BayesClassifier):
     @property
     @override
     def tuned_specification(self) -> "KernelDiscriminant":
-        return replace(self.specification, selector=HeldBandwidths(self._bandwidths()), adjust=1)
+        held = HeldBandwidths(self._bandwidths())
+        return replace(self.specification, selector=held, adjust=1, calibrates=False)
 
     @override
     def tidy(self) -> pd.DataFrame:
@@ -168,11 +170,14 @@ class KernelDiscriminant(Specification):
         A multiplier of the numeric predictors' bandwidths.
     prior : dict or sequence of float, optional
         By class name, or in level order. The default is the classes' proportions.
+    calibrates : bool
+        Whether the selector's bandwidths are then `calibrated`, before any `adjust`.
     """
 
     selector: Selector[ClassSample] = field(default_factory=WithinClass)
     adjust: float = 1
     prior: Any = None
+    calibrates: bool = field(default=False, kw_only=True)
 
     model_class: ClassVar[type[KernelDiscriminantModel]] = KernelDiscriminantModel
 
@@ -196,8 +201,11 @@ class KernelDiscriminant(Specification):
             part = f"In class {sample.label!r}"
             with concerning(f"{part}: ", (response.name, sample.label)):
                 selection = self.selector.select(sample)
-            densities[k] = KernelDensity(sample.data, selection.bandwidths * multipliers)
+            densities[k] = KernelDensity(sample.data, selection.bandwidths)
             findings += [InPart(part, finding) for finding in selection.findings]
+        if self.calibrates:
+            densities = dict(zip(densities, calibrated([*densities.values()]), strict=True))
+        densities = {k: replace(f, bandwidths=f.bandwidths * multipliers) for k, f in densities.items()}
         return self.model_class(
             frame, prior, varying, densities, specification=self, findings=tuple(findings)
         )

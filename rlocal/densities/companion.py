@@ -69,8 +69,10 @@ class Companion:
         supports = list(map(_support, points.T, bandwidths, bounds))
         sample = MergedSample.of(points, rows, sampling, bandwidths)
         companion = cls(list(map(CorrectedKernel, bandwidths, supports)), sample)
+        # Values 1 apart may be counts, which have no density.
+        narrowest = np.where(steps == 1, 1, steps / _COARSEST_ROUNDING)
         for _ in range(2):
-            if (steps > _COARSEST_ROUNDING * companion.bandwidths).any():
+            if (companion.bandwidths < narrowest).any():
                 break
             if not companion.misses_detail():
                 return companion

@@ -119,6 +119,8 @@ def _selector(bw: Any, frame: ModelFrame) -> Selector[ClassSample]:
         names = [column.name for column in frame.predictors]
         numeric = [column.name for column in frame.predictors if not column.is_factor]
         return _UsersBandwidths(bw, names, numeric)
+    if bw == "calibrated":
+        return WithinClass()
     if bw in SELECTORS:
         return WithinClass(EachVariable(SELECTORS[bw], bw))
     return Jointly(DensityCrossValidation(bw))
@@ -128,7 +130,7 @@ def _selector(bw: Any, frame: ModelFrame) -> Selector[ClassSample]:
 def kda(
     formula: str,
     data: Any = None,
-    bw: Any = "nrd0",
+    bw: Any = "calibrated",
     prior: Any = None,
     *,
     adjust: float = 1,
@@ -150,10 +152,12 @@ def kda(
     formula, data, subset, na_action
         As in `knn`. The response is taken as classes. Factors get np's kernels.
     bw : str, float, sequence, dict or DataFrame
-        A selector of `density`, applied within each class, or "cv.ml" or "cv.ls" for the joint
-        search of `npudensbw`. Or numbers: one for all numeric predictors, one for each in order or
-        by name, or a DataFrame like the result's `bw`. A factor that is given no bandwidth gets the
-        one that adds 1 to each level's count.
+        "calibrated" starts from each class's "nrd0", and then scales and pools the bandwidths for
+        the least leave-one-out log loss, so that the probabilities can be believed. Or a selector
+        of `density`, applied within each class, or "cv.ml" or "cv.ls" for the joint search of
+        `npudensbw`. Or numbers: one for all numeric predictors, one for each in order or by name,
+        or a DataFrame like the result's `bw`. A factor that is given no bandwidth gets the one that
+        adds 1 to each level's count.
     prior : dict or sequence of float, optional
         By class name, or in level order. The default is the classes' proportions.
     adjust : float
@@ -184,13 +188,15 @@ def kda(
     multiplier = checks.positive("adjust", adjust)
     prior = deepcopy(prior)
     if isinstance(bw, str):
-        bw = description = checks.option("bw", bw, (*SELECTORS, "cv.ml", "cv.ls"))
+        bw = description = checks.option("bw", bw, ("calibrated", *SELECTORS, "cv.ml", "cv.ls"))
     else:
         bw = deepcopy(bw)
         description = "given"
     if multiplier != 1:
         description += f", times {multiplier:g}"
-    fit = _Kda(_selector(bw, frame), multiplier, prior, description).fit(frame)
+    calibrates = isinstance(bw, str) and bw == "calibrated"
+    selector = _selector(bw, frame)
+    fit = _Kda(selector, multiplier, prior, description, calibrates=calibrates).fit(frame)
     warn_differs(fit.findings)
     recipe = partial(kda, **frame.arguments, bw=bw, prior=prior, adjust=adjust)
     return cast(KdaFit, replace(fit, recipe=recipe))
