@@ -166,7 +166,7 @@ def trial(design: Design, seed: int) -> dict[str, float]:
         fit, true, arguments, smoothed = design(np.random.default_rng(seed))
         for kind, summary in (("pointwise", np.mean), ("simultaneous", np.all)):
             band = fit.bands(kind=kind, **arguments)
-            is_smoothed = "smoothed" in band.attrs["target"]
+            is_smoothed = "smoothed" in band.attrs["label"]
             if target := smoothed if is_smoothed else true:
                 index = band.index
                 truth = target(

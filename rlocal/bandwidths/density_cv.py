@@ -30,6 +30,7 @@ from typing import ClassVar
 
 from rlocal._support.messages import SampleError
 from rlocal.bandwidths import brent
+from rlocal.bandwidths.copied_rows import CopiesLeftOut, original_rows
 from rlocal.bandwidths.pairs import CoarsePairs, FinePairs, Pairs
 from rlocal.bandwidths.sample_summary import NORMAL_IQR, SampleSummary
 from rlocal.bandwidths.selector import Choice
@@ -101,6 +102,13 @@ class UnbiasedCV(_CrossValidation):
     """Unbiased, or least-squares, cross-validation."""
 
     method = "ucv"
+
+    def choose(self, sample: SampleSummary) -> Choice:
+        """Copies of a value count once, unless the bins are given."""
+        if self.search.bins is not None or (originals := original_rows([sample.x])) is None:
+            return super().choose(sample)
+        choice = super().choose(SampleSummary(sample.x[originals]))
+        return choice._replace(findings=(CopiesLeftOut(sample.x.size - originals.size),))
 
     def criterion(self, pairs: Pairs, h: float) -> float:
         """UCV(h)."""

@@ -74,6 +74,11 @@ class KernelData:
         """Each row's position among the unique points."""
         return self._merged[1]
 
+    def keeping(self, rows: Ints) -> "KernelData":
+        """Some of the rows, with the same kernels."""
+        weights = None if self.weights is None else self.weights[rows]
+        return KernelData(self.kernels, [x[rows] for x in self.values], self.bwtype, weights)
+
     def coordinates(self, variables: Sequence[Floats] | Floats) -> Floats:
         """Complete values and codes, with an array for each variable, as queries."""
         return np.column_stack([self.kernels[j].coordinates(variables[j]) for j in self.order])

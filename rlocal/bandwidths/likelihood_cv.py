@@ -33,6 +33,7 @@ from rlocal._engine.kernel_sums.exact import log_total_weight
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Finding
+from rlocal.bandwidths.copied_rows import CopiesLeftOut, original_rows
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.joint_search import ManyBandwidths
 from rlocal.bandwidths.kernel_data import KernelData
@@ -69,8 +70,16 @@ class DensityCrossValidation:
     n_starts: int | None = None
 
     def select(self, data: KernelData) -> Selection:
-        """Search for them."""
+        """Search for them. Copies of a row count once."""
         check_varying(data)
+        has_ties = data.numeric and len(data.unique) < data.n
+        if not has_ties or (originals := original_rows(data.values)) is None:
+            return self._search(data)
+        optimum = self._search(data.keeping(originals))
+        copies = CopiesLeftOut(data.n - originals.size)
+        return optimum._replace(findings=(copies, *optimum.findings))
+
+    def _search(self, data: KernelData) -> Selection:
         criterion = DensityCriterion(data, self.method)
         optimum = minimise(criterion, self.n_starts)
         q = len(data.numeric)

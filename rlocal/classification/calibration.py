@@ -21,7 +21,7 @@ from functools import cache
 import numpy as np
 
 from rlocal._engine.copies import copy_labels
-from rlocal._support.arrays import Floats, Ints, first_least
+from rlocal._support.arrays import Floats, first_least
 from rlocal.densities.kernel_density import KernelDensity
 
 _MOST_ROWS, _MOST_PAIRS = 2000, 10**6
@@ -55,7 +55,9 @@ def calibrated(densities: Sequence[KernelDensity]) -> list[KernelDensity]:
             scale = _descend(lambda s: penalised(pooling, s, smoothing), scale, scales)  # noqa: B023
             smoothing = _descend(lambda s: penalised(pooling, scale, s), smoothing, smoothings)  # noqa: B023
         candidates.append((pooling, scale, smoothing))
-    pooling, scale, smoothing = candidates[first_least(np.array([penalised(*c) for c in candidates]))]
+    pooling, scale, smoothing = candidates[
+        first_least(np.array([penalised(*c) for c in candidates]))
+    ]
     widths = _SCALE_STEP**scale * loss.widths(_POOLINGS[pooling])
     of_factors = loss.factor_precisions(_FACTOR_PRECISIONS[smoothing])
     results = []
@@ -142,7 +144,9 @@ class _LeaveOneOutLoss:
         sums = np.add.reduceat(np.exp(logs.clip(-700, out=logs), out=logs), self._starts, axis=1)
         joint = np.log(sums) + log_peaks + self._log_priors
         joint = np.exp(joint - joint.max(axis=1, keepdims=True))
-        return -float(self._weights @ np.log(joint[self._own] / joint.sum(axis=1) + _LEAST_PROBABILITY))
+        return -float(
+            self._weights @ np.log(joint[self._own] / joint.sum(axis=1) + _LEAST_PROBABILITY)
+        )
 
 
 def _thinned(density: KernelDensity, count: int) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._support.findings import Findings
+from rlocal.bandwidths.copied_rows import original_rows
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.normal_reference import Silverman
 from rlocal.bandwidths.product_selectors import GivenBandwidths
@@ -27,6 +28,7 @@ class ClassSample(NamedTuple):
     columns: Sequence[Column]
     data: KernelData
     pooled: Sequence[Column]
+    response: Column
 
     @classmethod
     def of(cls, predictors: Sequence[Column], response: Column, code: int) -> "ClassSample":
@@ -34,7 +36,9 @@ class ClassSample(NamedTuple):
         is_member = response.codes == code
         columns = [column.take(is_member) for column in predictors]
         kernels, _ = variable_kernels(columns, KernelTypes(), for_density=True)
-        return cls(response.levels[code], columns, KernelData(kernels, columns), predictors)
+        return cls(
+            response.levels[code], columns, KernelData(kernels, columns), predictors, response
+        )
 
     def selection(self, bandwidths: Mapping[str, Any], findings: Findings = ()) -> Selection:
         """Bandwidths by name. A factor that has none gets one that adds 1 to each level's count."""
@@ -75,6 +79,23 @@ class Jointly:
     def select(self, data: ClassSample) -> Selection:
         """Its bandwidths, without its findings."""
         return Selection(self.selector.select(data.data).bandwidths)
+
+
+@dataclass(frozen=True)
+class WithoutCopies:
+    """For cross-validation. Copies of a row show more clearly in whole rows than in one class's."""
+
+    selector: Selector[ClassSample]
+
+    def select(self, data: ClassSample) -> Selection:
+        """The selector's bandwidths for the first of each set of copies."""
+        rows = original_rows([column.values for column in (*data.pooled, data.response)])
+        if rows is not None:
+            response = data.response.take(rows)
+            code = response.levels.index(data.label)
+            if response.counts[code] > 1:
+                data = ClassSample.of([each.take(rows) for each in data.pooled], response, code)
+        return self.selector.select(data)
 
 
 @dataclass(frozen=True, eq=False)

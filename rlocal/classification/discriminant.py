@@ -177,7 +177,7 @@ class KernelDiscriminant(Specification):
     selector: Selector[ClassSample] = field(default_factory=WithinClass)
     adjust: float = 1
     prior: Any = None
-    calibrates: bool = field(default=False, kw_only=True)
+    calibrates: bool = field(default=True, kw_only=True)
 
     model_class: ClassVar[type[KernelDiscriminantModel]] = KernelDiscriminantModel
 
@@ -205,7 +205,9 @@ class KernelDiscriminant(Specification):
             findings += [InPart(part, finding) for finding in selection.findings]
         if self.calibrates:
             densities = dict(zip(densities, calibrated([*densities.values()]), strict=True))
-        densities = {k: replace(f, bandwidths=f.bandwidths * multipliers) for k, f in densities.items()}
+        densities = {
+            k: replace(f, bandwidths=f.bandwidths * multipliers) for k, f in densities.items()
+        }
         return self.model_class(
             frame, prior, varying, densities, specification=self, findings=tuple(findings)
         )

@@ -92,7 +92,8 @@ class BandInputs:
                 companion = pooled and pooled.of_rows(points[own], kept[own])
             else:
                 companion = self._companion(points[own], kept[own], of_truth)
-            yield companion and _Cell(companion, points[asked], positions[asked - kept.size])
+            at = positions[asked - kept.size]
+            yield None if companion is None else _Cell(companion, points[asked], at)
 
     def _companion(self, points: Floats, rows: Ints, of_truth: bool) -> Companion | None:
         if not self.numeric:
@@ -125,7 +126,7 @@ def density_band(densities: Sequence[BandInputs], size: int, level: float, smoot
         limits[:, positions] = companion.limits(queries, own)
     if not densities[0].numeric:
         limits = limits.clip(max=1)
-    return Band(limits[0], limits[1::2], limits[2::2], SMOOTHED if smoothed else TRUE, level)
+    return Band(limits[0], [*limits[1::2]], [*limits[2::2]], SMOOTHED if smoothed else TRUE, level)
 
 
 def _simultaneous_tail(cells: Sequence[_Cell], alpha: float) -> float:

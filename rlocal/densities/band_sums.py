@@ -98,7 +98,7 @@ class MergedSample:
         weights = sampling.weights[rows]
         cells = np.floor((points - points[:1]) / bandwidths * _CELLS_PER_BANDWIDTH)
         groups, first = distinct_rows(list(cells.T), sort=True) if rows.size else (rows, rows)
-        totals = np.bincount(groups, weights)
+        totals, squares = (1.0 * np.bincount(groups, w) for w in (weights, weights**2))
         means = points[first]
         for j, offsets in enumerate((points - means[groups]).T):
             means[:, j] += np.bincount(groups, weights * offsets) / totals
@@ -106,7 +106,7 @@ class MergedSample:
         if sampling.clusters is not None:
             shape = first.size, sampling.shares.size
             by_cluster = csr_array((weights, (groups, sampling.clusters[rows])), shape)
-        return cls(means, totals, np.bincount(groups, weights**2), by_cluster, sampling)
+        return cls(means, totals, squares, by_cluster, sampling)
 
     def sums(self, kernel: KernelMatrix, queries: Floats, bandwidth: float) -> Sums:
         """The sums at some points. The first variable's `bandwidth` says which rows are near."""

@@ -1,6 +1,6 @@
 """`bands` and its plot, for every density."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,20 +10,20 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import SampleError, warn
-from rlocal.bandwidths.block_length import block_length
 from rlocal.bandwidths.normal_reference import Silverman
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.densities.band_limits import SMOOTHED, BandInputs, density_band
 from rlocal.densities.band_sums import Sampling
 from rlocal.densities.reflection import UNBOUNDED, Bounds
-from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.column import Column
 from rlocal.frames.rows import Rows
+from rlocal.models.band_arguments import band_table, checked_level, clusters_of
 from rlocal.models.model import DensityModel
 from rlocal.plots import canvas
-from rlocal.plots.bands import Band, draw_band, explain_bands
+from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
 from rlocal.plots.effects import chosen_predictors
 
+BAND_ARGUMENTS = "level", "cluster", "block", "target"
 _OUT_OF_REACH = (
     "This band is for the density smoothed by the fit's bandwidth, as no band for the true one "
     "would hold: the data have a spike or a jump, are coarsely rounded or very few, or have over "
@@ -60,7 +60,7 @@ class HasDensityBands(DensityModel):
         cluster : str or sequence, optional
             A column's name, or a label for each row. Rows may be dependent within a cluster.
         block : int or "auto", optional
-            For rows in time order, the number beyond which they are all but independent.
+            For a series in time order: a number of rows that is well beyond its memory.
         target : {"true", "smoothed"}
             The second is the density smoothed by a normal kernel with the fit's bandwidth. It is
             also given, with a warning, where the data cannot show the true one.
@@ -71,7 +71,7 @@ class HasDensityBands(DensityModel):
         -------
         DataFrame
             The fit's own `estimate`, the `corrected` one, and the `lower` and `upper` limits.
-            Its `attrs` hold the `level`, `kind` and `target`.
+            ``attrs["label"]`` says what the band covers.
 
         Examples
         --------
@@ -88,10 +88,8 @@ class HasDensityBands(DensityModel):
             warn(_OUT_OF_REACH)
         lower, upper = getattr(band, kind)
         estimate = self.predict(rows).to_numpy()
-        columns = {"estimate": estimate, "corrected": band.centre, "lower": lower, "upper": upper}
-        table = pd.DataFrame(columns, rows.index)
-        table.attrs = {"level": level, "kind": kind, "target": band.target}
-        return table
+        label = f"{100 * level:g}% {kind} band for {band.target}"
+        return band_table([estimate, band.centre, lower, upper], rows.index, label)
 
     def band_at(
         self,
@@ -103,20 +101,10 @@ class HasDensityBands(DensityModel):
         target: str = "true",
     ) -> Band:
         """Both kinds of limits at some rows."""
-        if not (checks.is_number(level) and 0.5 <= level < 1):
-            raise ValueError(f"level={level!r} cannot be used. Give a number from 0.5 to 1.")
+        level = checked_level(level)
         smoothed = checks.option("target", target, ("true", "smoothed")) == "smoothed"
-        densities = self.band_inputs(rows, self._clusters(cluster, block))
+        densities = self.band_inputs(rows, clusters_of(self.frame, cluster, block))
         return density_band(densities, len(rows), level, smoothed)
-
-    def _clusters(self, cluster: Any, block: Any) -> Ints | None:
-        if block is None:
-            return None if cluster is None else Clusters.of_frame(cluster, self.frame).codes
-        if cluster is not None:
-            raise ValueError("cluster= and block= cannot both be used. Give one.")
-        n = len(self.frame)
-        # Blocks that do not overlap must be twice as long to hold as many dependent pairs.
-        return np.arange(n) * max(n // (2 * block_length(block, self.frame.matrix())), 2) // n
 
     def band_inputs(self, rows: Rows, clusters: Ints | None) -> list[BandInputs]:
         """What the band at `rows` is made from."""
@@ -172,7 +160,7 @@ class HasDensityBands(DensityModel):
         chosen = chosen_predictors(self.frame, which)
         axes = canvas.panels(ax, len(chosen))
         look = canvas.styled(style, color=canvas.colour(0))
-        options = band_options(bands)
+        options = band_options(bands, BAND_ARGUMENTS)
         drawn, leaves = [], False
         for panel, position in zip(axes, chosen, strict=True):
             rows = self.profile(position)
@@ -196,15 +184,6 @@ class HasDensityBands(DensityModel):
         if drawn:
             explain_bands(axes[-1], drawn, leaves, curves={"estimate": look})
         return canvas.returned(axes)
-
-
-def band_options(bands: Any) -> dict[str, Any] | None:
-    """Read a plot's ``bands=``: False, True, or a dict of arguments such as `cluster`."""
-    if not isinstance(bands, Mapping):
-        return {} if checks.flag("bands", bands) else None
-    for name in bands:
-        checks.option("A key of bands", name, ("level", "cluster", "block", "target"))
-    return dict(bands)
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:

@@ -18,7 +18,7 @@ from rlocal.bandwidths.likelihood_cv import DensityCrossValidation
 from rlocal.bandwidths.reading import SELECTORS, given_bandwidths
 from rlocal.bandwidths.selector import Selection, Selector
 from rlocal.bandwidths.univariate import EachVariable
-from rlocal.classification.class_bandwidths import ClassSample, Jointly, WithinClass
+from rlocal.classification.class_bandwidths import ClassSample, Jointly, WithinClass, WithoutCopies
 from rlocal.classification.discriminant import TITLE, KernelDiscriminant, KernelDiscriminantModel
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import by_name
@@ -122,8 +122,9 @@ def _selector(bw: Any, frame: ModelFrame) -> Selector[ClassSample]:
     if bw == "calibrated":
         return WithinClass()
     if bw in SELECTORS:
-        return WithinClass(EachVariable(SELECTORS[bw], bw))
-    return Jointly(DensityCrossValidation(bw))
+        within = WithinClass(EachVariable(SELECTORS[bw], bw))
+        return WithoutCopies(within) if bw == "ucv" else within
+    return WithoutCopies(Jointly(DensityCrossValidation(bw)))
 
 
 @public()
@@ -181,7 +182,7 @@ def kda(
     >>> rl.kda("Species ~ .", iris).predict(iris.iloc[[0, 70]], type="prob").round(2)
         setosa  versicolor  virginica
     0      1.0        0.00       0.00
-    70     0.0        0.61       0.39
+    70     0.0        0.39       0.61
     """
     frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
     frame = replace(frame, responses=(as_classes(frame.response),))

@@ -19,7 +19,7 @@ from rlocal._support.messages import SampleError, shown
 from rlocal.bandwidths.normal_reference import Scott
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selection
-from rlocal.densities.bands import band_options, grid_rows
+from rlocal.densities.bands import BAND_ARGUMENTS, grid_rows
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.tables import as_series, paired
 from rlocal.frames.columns.vectors import as_numbers
@@ -28,6 +28,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
+from rlocal.plots.bands import band_options
 from rlocal.ports.stats.density_options import complete_column
 
 _MOST_CELLS = 10**8
@@ -69,7 +70,7 @@ class DensityGrid(KernelDensityModel):
     @override
     def plot(self, ax: Any = None, *, bands: Any = False, **style: Any) -> Any:
         """Draw the contours, like R's ``contour``, or with `bands` a slice along each variable."""
-        if band_options(bands) is not None:
+        if band_options(bands, BAND_ARGUMENTS) is not None:
             return self.plot_profiles(ax, None, bands, style)
         (ax,) = canvas.panels(ax, 1)
         planes.draw_contours(ax, self.x, self.y, self.z.T, style)

@@ -11,13 +11,14 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import warn_differs
-from rlocal.densities.bands import band_options
+from rlocal.densities.bands import BAND_ARGUMENTS
 from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.standard_errors import wants_errors
 from rlocal.plots import canvas, planes
+from rlocal.plots.bands import band_options
 from rlocal.ports.np import departures, printing
 from rlocal.ports.np.bandwidths import DensityBandwidths
 
@@ -109,7 +110,7 @@ class NpDensityFit(MixedDensityModel):
             For the lines.
         """
         if checks.option("kind", kind, ("fit", "surface")) == "surface":
-            if band_options(bands) is not None:
+            if band_options(bands, BAND_ARGUMENTS) is not None:
                 raise ValueError("kind='surface' has no bands. Use kind='fit'.")
             plane = planes.Plane(self.bws.frame, which, planes.RESOLUTION // 2).of_two_numbers(kind)
             (ax,) = canvas.panels(ax, 1)

@@ -13,13 +13,13 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, wording
 from rlocal._support.messages import counted
-from rlocal.densities.bands import band_options
+from rlocal.densities.bands import BAND_ARGUMENTS
 from rlocal.densities.model import DensitySpecification, KernelDensityModel, ZeroWeightsLeftOut
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas
-from rlocal.plots.bands import draw_band, explain_bands
+from rlocal.plots.bands import band_options, draw_band, explain_bands
 from rlocal.ports.stats.density_curve import BinnedCurve
 from rlocal.ports.stats.density_options import HasSpellings
 from rlocal.ports.stats.density_selectors import plot_criterion, selector_table
@@ -131,7 +131,7 @@ class DensityFit(KernelDensityModel, HasSpellings):
         drawn = sum(line.get_gid() == "density" for line in ax.lines)
         look = canvas.styled(style, color=canvas.colour(drawn), gid="density")
         ax.plot(variable.restored(self.x), self.y, **look)
-        if (options := band_options(bands)) is not None:
+        if (options := band_options(bands, BAND_ARGUMENTS)) is not None:
             band = self.band_at(self.band_rows(None), **options)
             leaves = draw_band(ax, variable.restored(self.x), self.y, band, look["color"])
             explain_bands(ax, [band], leaves, curves={"estimate": look})

@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, read_only
-from rlocal.densities.bands import band_options, grid_rows
+from rlocal.densities.bands import BAND_ARGUMENTS, grid_rows
 from rlocal.densities.groups import GroupedDensityModel
 from rlocal.densities.model import KernelDensityModel
 from rlocal.frames.columns.levels import label_text
@@ -19,7 +19,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
-from rlocal.plots.bands import Band, draw_band, explain_bands
+from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
 from rlocal.ports.stats.density_curve import CurveLayout
 from rlocal.ports.stats.density_fit import bandwidth_source
 from rlocal.ports.stats.density_options import HasSpellings
@@ -111,7 +111,7 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
         **style
             For the contours.
         """
-        if band_options(bands) is not None:
+        if band_options(bands, BAND_ARGUMENTS) is not None:
             return self.plot_profiles(ax, which, bands, style)
         pair = planes.chosen_pair(Rows(tuple(self.variables), self.frame.index), which)
         across, up = (self.variables[j] for j in pair)
@@ -175,7 +175,7 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
 
         The simultaneous `bands` hold for all the groups at once.
         """
-        arguments = band_options(bands)
+        arguments = band_options(bands, BAND_ARGUMENTS)
         if arguments is not None and len(self.names) > 1:
             raise ValueError(
                 "Contours have no bands. Draw one group's with fit[label].plot(bands=True)."

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlocal._support.findings import wording
+from rlocal._support.messages import counted
+from rlocal.bandwidths.copied_rows import CopiesLeftOut
 from rlocal.bandwidths.density_cv import BiasedCV, UnbiasedCV
 from rlocal.bandwidths.pairs import FinePairs
 from rlocal.bandwidths.reading import SELECTORS
@@ -15,6 +18,15 @@ from rlocal.models import layout
 from rlocal.plots import canvas
 
 _NAMES = ("nrd0", "nrd", "ucv", "bcv", "SJ", "SJ-dpi")
+
+
+@wording
+def _copies_left_out(finding: CopiesLeftOut) -> str:
+    return (
+        f"The data have {counted(finding.count, 'row')} that repeat another exactly, as in a "
+        "resample. R's cross-validation rewards a spike on each, and so chooses too small a "
+        "bandwidth. rlocal chooses it from the distinct rows."
+    )
 
 
 def _choices(sample: SampleSummary) -> dict[str, Choice]:
