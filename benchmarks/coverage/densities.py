@@ -157,6 +157,16 @@ FURTHER = {
     "Three groups, n = 400": by_level(False),
     "A number and a factor, n = 400": by_level(True),
 }
+# These were added later, to find the limits.
+HARD = {
+    "Normal, rounded to 0.5": plain(NORMAL, step=0.5),
+    "Exponential, rounded to 0.1": plain(stats.expon(), bounds=POSITIVE, step=0.1),
+    "10 clusters of 30, correlation 0.5": clustered(10, 30, 0.5),
+    "Claw": plain(CLAW),
+    "Lognormal, n = 2000": plain(stats.lognorm(1), 2000, POSITIVE),
+    "Chi-squared, 1 df, bound 0": plain(stats.chi2(1), bounds=POSITIVE),
+    "A step from 1.6 to 0.4, n = 1000": plain(stats.rv_histogram(([4, 1], [0, 0.5, 1])), 1000, (0, 1)),
+}
 
 
 def trial(design: Design, seed: int) -> dict[str, float]:

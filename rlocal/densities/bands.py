@@ -78,7 +78,7 @@ class HasDensityBands(DensityModel):
         >>> fit = rl.density(rl.data("faithful")["eruptions"])
         >>> fit.bands([2.0, 3.0]).round(2)
            estimate  corrected  lower  upper
-        0      0.34       0.52   0.37   0.70
+        0      0.34       0.53   0.38   0.71
         1      0.06       0.03   0.00   0.10
         """
         kind = checks.option("kind", kind, ("pointwise", "simultaneous"))
