@@ -41,6 +41,7 @@ from rlocal.ports.class_.classifiers import knn1, knn_cv
 from rlocal.ports.class_.nearest_neighbors import knn
 from rlocal.ports.class_.thinning import condense, multiedit, reduce_nn
 from rlocal.ports.cluster import daisy
+from rlocal.ports.coefficient_tests import BootTest, boot_test
 from rlocal.ports.fnn.regression import KnnRegression, knn_reg
 from rlocal.ports.fnn.search import NearestRows, get_knn, get_knnx
 from rlocal.ports.kernsmooth.densities import bkde
@@ -90,6 +91,7 @@ __version__ = "0.2.0"
 
 __all__ = [
     "BayesKnnFit",
+    "BootTest",
     "Bootstrap",
     "Classifier",
     "Confusion",
@@ -152,6 +154,7 @@ __all__ = [
     "boot",
     "boot_array",
     "boot_ci",
+    "boot_test",
     "bw_SJ",
     "bw_bcv",
     "bw_nrd",
