@@ -74,6 +74,7 @@ from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
+from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.ports.stats.bandwidths import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from rlocal.ports.stats.densities import density
@@ -205,6 +206,7 @@ __all__ = [
     "sample",
     "scale",
     "set_seed",
+    "sm_density_compare",
     "table",
     "tangent",
     "train_kknn",
