@@ -75,6 +75,7 @@ from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.sm import sm_density_compare
+from rlocal.ports.sm_result import DensityComparison
 from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.ports.stats.bandwidths import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from rlocal.ports.stats.densities import density
@@ -98,6 +99,7 @@ __all__ = [
     "Confusion",
     "CrossValidation",
     "DensityBandwidths",
+    "DensityComparison",
     "DensityFit",
     "DensityGrid",
     "DensityModel",
