@@ -32,6 +32,7 @@ from rlocal.ports.boot.envelopes import Envelope, envelope
 from rlocal.ports.boot.forms import boot
 from rlocal.ports.boot.glm_validation import GlmValidation, cv_glm
 from rlocal.ports.boot.interval_set import IntervalSet
+from rlocal.ports.boot.jackknife_plot import JackAfterBoot, jack_after_boot
 from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
@@ -110,6 +111,7 @@ __all__ = [
     "GlmValidation",
     "GroupedDensityFit",
     "IntervalSet",
+    "JackAfterBoot",
     "JointDensityFit",
     "KdaFit",
     "KernelCurve",
@@ -176,6 +178,7 @@ __all__ = [
     "get_knn",
     "get_knnx",
     "glm",
+    "jack_after_boot",
     "kda",
     "kde2d",
     "kknn",
