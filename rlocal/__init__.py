@@ -75,6 +75,7 @@ from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
+from rlocal.ports.np.significance import npsigtest
 from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
 from rlocal.ports.smooth_curve import SmoothCurve
@@ -199,6 +200,7 @@ __all__ = [
     "naive_bayes",
     "npreg",
     "npregbw",
+    "npsigtest",
     "npudens",
     "npudensbw",
     "pinball",
