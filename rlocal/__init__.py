@@ -76,6 +76,7 @@ from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
+from rlocal.ports.np.significance_result import SigTest
 from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
 from rlocal.ports.smooth_curve import SmoothCurve
@@ -149,6 +150,7 @@ __all__ = [
     "Roc",
     "Rows",
     "SampleError",
+    "SigTest",
     "SmoothCurve",
     "Specification",
     "TrainedKknn",
