@@ -148,7 +148,7 @@ class Confusion(Result):
         else:
             is_small = len(self.levels) <= _MOST_ANNOTATED // 2
             for (true, predicted), part in np.ndenumerate(np.nan_to_num(proportions)):
-                count = layout.number(self.counts[true, predicted])
+                count = f"{self.counts[true, predicted]:.7g}"
                 ax.text(
                     predicted, true, f"{count}\n{part:.0%}" if is_small else count,
                     ha="center", va="center", color="white" if part > 0.6 else "black",

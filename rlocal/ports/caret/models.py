@@ -11,6 +11,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import quietly, warn_differs
+from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.vectors import numeric
 from rlocal.frames.formula.design import Design
 from rlocal.frames.formula.frame import FormulaFrame
@@ -18,7 +19,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.choice import fit_loss
 from rlocal.models import layout
-from rlocal.models.model import Classifier, Model, Regressor, Specification
+from rlocal.models.model import Classifier, Regressor, Specification
 from rlocal.models.report import Report
 from rlocal.neighbors.k_nearest import check_smoother_size
 from rlocal.neighbors.neighbourhoods import padded
@@ -27,6 +28,20 @@ from rlocal.plots import planes
 from rlocal.plots.effects import plot_effects
 from rlocal.ports.class_.rules import ClassRules, Votes
 from rlocal.random.stream import Stream, drawing_from, stream_for
+from rlocal.regression.banded import HasBands
+
+
+def knn3_votes(
+    rules: ClassRules, queries: Floats, response: Column, k: int, stream: Stream, use_all: bool
+) -> Votes:
+    """As in caret, the vote of the class package makes its draws, and ties are broken again."""
+    from rlocal._engine.loops.class_votes import draw_among_leaders
+
+    codes, n_classes = response.codes, len(response.levels)
+    votes = rules.vote(queries, codes, n_classes, k, stream, use_all=use_all, keep_tallies=True)
+    is_leader = votes.tallies == votes.tallies.max(axis=1, keepdims=True)
+    draw_among_leaders(is_leader, stream.rounding, state=stream.state, winners=votes.winners)
+    return votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +72,7 @@ class CaretKnn(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _CaretFit(Model):
+class _CaretFit(HasBands):
     k: int
     use_all: bool
     _design: Design
@@ -66,11 +81,6 @@ class _CaretFit(Model):
     def _queries(self, rows: Rows) -> tuple[Bools, Floats]:
         complete = rows.complete()
         return complete, self._design.matrix(rows.select(np.flatnonzero(complete)))
-
-    def _tally(self, queries: Floats, classes: Ints, n_classes: int, stream: Stream) -> Votes:
-        return self._rules.vote(
-            queries, classes, n_classes, self.k, stream, use_all=self.use_all, keep_tallies=True
-        )
 
     @override
     def tidy(self) -> pd.DataFrame:
@@ -109,14 +119,9 @@ class Knn3Fit(_CaretFit, Classifier):
         return self._vote(rows)[0]
 
     def _vote(self, rows: Rows, seed: int | None = None) -> tuple[Ints, Floats]:
-        from rlocal._engine.loops.class_votes import draw_among_leaders
-
         complete, queries = self._queries(rows)
-        stream = stream_for(seed)
-        response = self.frame.response
-        votes = self._tally(queries, response.codes, len(response.levels), stream)
-        is_leader = votes.tallies == votes.tallies.max(axis=1, keepdims=True)
-        draw_among_leaders(is_leader, stream.rounding, state=stream.state, winners=votes.winners)
+        response, stream = self.frame.response, stream_for(seed)
+        votes = knn3_votes(self._rules, queries, response, self.k, stream, self.use_all)
         warn_differs(votes.findings)
         return padded(votes.winners, complete, -1), padded(votes.probabilities(), complete)
 
@@ -175,7 +180,9 @@ class KnnregFit(_CaretFit, Regressor):
         n = len(self.frame)
         check_smoother_size(len(rows), n)
         complete, queries = self._queries(rows)
-        votes = self._tally(queries, np.arange(n), n, stream_for(1))  # each row is its own class
+        votes = self._rules.vote(  # each row is its own class
+            queries, np.arange(n), n, self.k, stream_for(1), use_all=self.use_all, keep_tallies=True
+        )
         return padded(votes.probabilities(), complete)
 
     @override

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlocal._engine.search.choice import build_index
 from rlocal._engine.search.distances import EUCLIDEAN
+from rlocal._engine.search.index import Neighbours
 from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal.random.stream import Stream
 
@@ -49,6 +50,20 @@ class ClassRules:
     def __init__(self, data: Floats, n_queries: float = np.inf, are_inexact: bool = False) -> None:
         self.index = build_index(data, n_queries=n_queries)
         self.are_inexact = are_inexact
+        self._searched: tuple[Floats, Neighbours] | None = None
+
+    def search_ahead(self, queries: Floats, most: int) -> None:
+        """Search once for this very array of queries, to serve every k up to `most`."""
+        if len(queries) * most <= _BLOCK_CELLS:
+            width = min(most + 1, self.index.n)
+            self._searched = queries, self.index.nearest(queries, width, raw=True)
+
+    def _nearest(self, queries: Floats, block: slice, width: int) -> Neighbours:
+        if self._searched is not None:
+            searched, (distances, rows) = self._searched
+            if searched is queries and width <= rows.shape[1]:
+                return Neighbours(distances[block, :width], rows[block, :width])
+        return self.index.nearest(queries[block], width, raw=True)
 
     def _departures(self, room: int, k: int) -> list[str]:
         if room >= _ROOM_IN_R:
@@ -121,7 +136,7 @@ class ClassRules:
             if leave_out:
                 distances, rows = index.nearest_others(own, width, raw=True)
             else:
-                distances, rows = index.nearest(points[block], width, raw=True)
+                distances, rows = self._nearest(points, block, width)
                 own = np.full(own.size, -1)
             limits = distances[:, k - 1] * (1 + TOLERANCE)
             has_ties = distances[:, -1] <= limits

@@ -127,9 +127,7 @@ class LmFit(LinearResult):
         if newdata is None:
             return self.arrays.weights
         if self.frame.weights is not None:
-            warn(
-                "As in R, each new response gets a weight of 1. Give theirs as weights=."
-            )
+            warn("As in R, each new response gets a weight of 1. Give theirs as weights=.")
         return np.ones(n)
 
     @override

@@ -1,0 +1,92 @@
+"""``auc`` and ``ci_auc``."""
+
+from typing import Any, Unpack
+
+from rlocal._support import checks
+from rlocal._support.interface import public
+from rlocal._support.messages import warn
+from rlocal.evaluation.roc import Roc, normal_quantile
+from rlocal.ports.proc.curves import UNSUPPORTED, Auc, AucInterval, RocFit, RocOptions, roc
+
+
+def _as_curve(first: Any, predictor: Any, options: RocOptions) -> RocFit:
+    """A result of `roc`, or the one that these arguments make."""
+    if isinstance(first, RocFit) and predictor is None and not options:
+        return first
+    if (
+        isinstance(first, Roc)
+        or predictor is None
+        or isinstance(curve := roc(first, predictor, **options), dict)
+    ):
+        raise TypeError("Give a result of roc() alone, or a response and one predictor.")
+    return curve
+
+
+@public(refuses=UNSUPPORTED)
+def auc(roc: Any, predictor: Any = None, **options: Unpack[RocOptions]) -> Auc:
+    """Give the area under an ROC curve, like ``auc`` in R's pROC.
+
+    It is the probability that a case outranks a control, with ties counting half.
+
+    Parameters
+    ----------
+    roc : RocFit
+        Or a response or a formula, as in `roc`.
+    predictor, **options : optional
+        The other arguments of `roc`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> rl.auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], quiet=True)
+    Area under the curve: 0.75
+    """
+    return _as_curve(roc, predictor, options).auc
+
+
+@public(refuses=UNSUPPORTED)
+def ci_auc(
+    roc: Any,
+    conf_level: Any = 0.95,
+    method: str = "delong",
+    *,
+    predictor: Any = None,
+    **options: Unpack[RocOptions],
+) -> AucInterval:
+    """Give DeLong's interval for the area under an ROC curve, like ``ci.auc`` in R's pROC.
+
+    It is the area plus or minus z standard errors, kept within 0 and 1.
+
+    Parameters
+    ----------
+    roc : RocFit
+        Or a response and then a predictor, or a formula and then its data, as in `roc`.
+    conf_level : float
+    method : {"delong"}
+    predictor, **options : optional
+        The other arguments of `roc`.
+
+    Returns
+    -------
+    tuple
+        The lower limit, the area and the upper limit.
+
+    Examples
+    --------
+    >>> rl.ci_auc(rl.roc("am ~ mpg", rl.data("mtcars"), quiet=True))
+    95% CI: 0.6808-0.9792 (DeLong)
+    """
+    checks.option("method", method, ("delong",), ("bootstrap",))
+    if not isinstance(roc, Roc) and predictor is None and not checks.is_number(conf_level):
+        predictor, conf_level = conf_level, 0.95
+    normal_quantile("conf_level", conf_level)
+    curve = _as_curve(roc, predictor, options)
+    if curve.se == 0:
+        warn(
+            f"DeLong's standard error is 0 at this area of {curve.auc:g}, so the interval has no "
+            "width, as in R. It understates the uncertainty."
+        )
+    return curve.interval(conf_level)
