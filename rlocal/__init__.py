@@ -38,6 +38,14 @@ from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
 from rlocal.ports.caret.functions import knn3, knnreg
 from rlocal.ports.caret.models import Knn3Fit, KnnregFit
+from rlocal.ports.caret.splitting import (
+    createDataPartition,
+    createFolds,
+    createMultiFolds,
+    createResample,
+    createTimeSlices,
+    groupKFold,
+)
 from rlocal.ports.class_.classifiers import knn1, knn_cv
 from rlocal.ports.class_.nearest_neighbors import knn
 from rlocal.ports.class_.thinning import condense, multiedit, reduce_nn
@@ -169,6 +177,11 @@ __all__ = [
     "bw_nrd0",
     "bw_ucv",
     "condense",
+    "createDataPartition",
+    "createFolds",
+    "createMultiFolds",
+    "createResample",
+    "createTimeSlices",
     "cv",
     "cv_glm",
     "daisy",
@@ -181,6 +194,7 @@ __all__ = [
     "get_knn",
     "get_knnx",
     "glm",
+    "groupKFold",
     "jack_after_boot",
     "kda",
     "kde2d",
