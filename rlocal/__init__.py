@@ -36,6 +36,7 @@ from rlocal.ports.boot.jackknife_plot import JackAfterBoot, jack_after_boot
 from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
+from rlocal.ports.caret.control import TrainControl, trainControl
 from rlocal.ports.caret.functions import knn3, knnreg
 from rlocal.ports.caret.models import Knn3Fit, KnnregFit
 from rlocal.ports.caret.splitting import (
@@ -161,6 +162,7 @@ __all__ = [
     "SigTest",
     "SmoothCurve",
     "Specification",
+    "TrainControl",
     "TrainedKknn",
     "TrainedKknnClassifier",
     "TrainedKknnRegressor",
@@ -232,6 +234,7 @@ __all__ = [
     "sm_density_compare",
     "table",
     "tangent",
+    "trainControl",
     "train_kknn",
     "tsboot",
     "tune",
