@@ -47,6 +47,7 @@ from rlocal.ports.caret.splitting import (
     createTimeSlices,
     groupKFold,
 )
+from rlocal.ports.caret.training import train
 from rlocal.ports.class_.classifiers import knn1, knn_cv
 from rlocal.ports.class_.nearest_neighbors import knn
 from rlocal.ports.class_.thinning import condense, multiedit, reduce_nn
@@ -234,6 +235,7 @@ __all__ = [
     "sm_density_compare",
     "table",
     "tangent",
+    "train",
     "trainControl",
     "train_kknn",
     "tsboot",
