@@ -47,6 +47,7 @@ from rlocal.ports.caret.splitting import (
     createTimeSlices,
     groupKFold,
 )
+from rlocal.ports.caret.train_fit import TrainFit
 from rlocal.ports.caret.training import train
 from rlocal.ports.class_.classifiers import knn1, knn_cv
 from rlocal.ports.class_.nearest_neighbors import knn
@@ -164,6 +165,7 @@ __all__ = [
     "SmoothCurve",
     "Specification",
     "TrainControl",
+    "TrainFit",
     "TrainedKknn",
     "TrainedKknnClassifier",
     "TrainedKknnRegressor",
