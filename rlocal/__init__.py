@@ -38,6 +38,7 @@ from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
 from rlocal.ports.caret.control import TrainControl, trainControl
 from rlocal.ports.caret.functions import knn3, knnreg
+from rlocal.ports.caret.metrics import defaultSummary, postResample, twoClassSummary
 from rlocal.ports.caret.models import Knn3Fit, KnnregFit
 from rlocal.ports.caret.splitting import (
     createDataPartition,
@@ -191,6 +192,7 @@ __all__ = [
     "cv_glm",
     "daisy",
     "data",
+    "defaultSummary",
     "density",
     "dpik",
     "dpill",
@@ -225,6 +227,7 @@ __all__ = [
     "npudens",
     "npudensbw",
     "pinball",
+    "postResample",
     "rbinom",
     "reduce_nn",
     "rexp",
@@ -242,4 +245,5 @@ __all__ = [
     "train_kknn",
     "tsboot",
     "tune",
+    "twoClassSummary",
 ]
