@@ -36,6 +36,7 @@ from rlocal.ports.boot.jackknife_plot import JackAfterBoot, jack_after_boot
 from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
+from rlocal.ports.caret.confusion_matrices import ConfusionMatrix, confusionMatrix
 from rlocal.ports.caret.control import TrainControl, trainControl
 from rlocal.ports.caret.functions import knn3, knnreg
 from rlocal.ports.caret.metrics import defaultSummary, postResample, twoClassSummary
@@ -112,6 +113,7 @@ __all__ = [
     "Bootstrap",
     "Classifier",
     "Confusion",
+    "ConfusionMatrix",
     "CrossValidation",
     "DensityBandwidths",
     "DensityComparison",
@@ -183,6 +185,7 @@ __all__ = [
     "bw_nrd0",
     "bw_ucv",
     "condense",
+    "confusionMatrix",
     "createDataPartition",
     "createFolds",
     "createMultiFolds",
