@@ -41,6 +41,7 @@ from rlocal.ports.caret.control import TrainControl, trainControl
 from rlocal.ports.caret.functions import knn3, knnreg
 from rlocal.ports.caret.metrics import defaultSummary, postResample, twoClassSummary
 from rlocal.ports.caret.models import Knn3Fit, KnnregFit
+from rlocal.ports.caret.preprocessing import PreProcess, preProcess
 from rlocal.ports.caret.splitting import (
     createDataPartition,
     createFolds,
@@ -154,6 +155,7 @@ __all__ = [
     "PermutationTest",
     "PolynomialCurve",
     "PolynomialDensityCurve",
+    "PreProcess",
     "PredictsLogDensities",
     "PredictsMeans",
     "PredictsProbabilities",
@@ -231,6 +233,7 @@ __all__ = [
     "npudensbw",
     "pinball",
     "postResample",
+    "preProcess",
     "rbinom",
     "reduce_nn",
     "rexp",
