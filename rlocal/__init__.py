@@ -91,6 +91,7 @@ from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
 from rlocal.ports.np.significance_result import SigTest
+from rlocal.ports.proc.curves import RocFit, roc
 from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
 from rlocal.ports.smooth_curve import SmoothCurve
@@ -164,6 +165,7 @@ __all__ = [
     "Regressor",
     "Result",
     "Roc",
+    "RocFit",
     "Rows",
     "SampleError",
     "SigTest",
@@ -238,6 +240,7 @@ __all__ = [
     "reduce_nn",
     "rexp",
     "rnorm",
+    "roc",
     "rpois",
     "runif",
     "sample",
