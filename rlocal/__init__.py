@@ -91,6 +91,7 @@ from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
 from rlocal.ports.np.significance_result import SigTest
+from rlocal.ports.proc.areas import auc, ci_auc
 from rlocal.ports.proc.curves import RocFit, roc
 from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
@@ -177,6 +178,7 @@ __all__ = [
     "TrainedKknnClassifier",
     "TrainedKknnRegressor",
     "Tuning",
+    "auc",
     "bayes_knn",
     "bkde",
     "boot",
@@ -188,6 +190,7 @@ __all__ = [
     "bw_nrd",
     "bw_nrd0",
     "bw_ucv",
+    "ci_auc",
     "condense",
     "confusionMatrix",
     "createDataPartition",
