@@ -92,6 +92,7 @@ from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
 from rlocal.ports.np.significance_result import SigTest
 from rlocal.ports.proc.areas import auc, ci_auc
+from rlocal.ports.proc.coordinates import coords
 from rlocal.ports.proc.curves import RocFit, roc
 from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
@@ -193,6 +194,7 @@ __all__ = [
     "ci_auc",
     "condense",
     "confusionMatrix",
+    "coords",
     "createDataPartition",
     "createFolds",
     "createMultiFolds",
