@@ -92,6 +92,7 @@ from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
 from rlocal.ports.np.significance_result import SigTest
 from rlocal.ports.proc.areas import auc, ci_auc
+from rlocal.ports.proc.comparing import RocTest, roc_test
 from rlocal.ports.proc.coordinates import coords
 from rlocal.ports.proc.curves import RocFit, roc
 from rlocal.ports.sm import sm_density_compare
@@ -168,6 +169,7 @@ __all__ = [
     "Result",
     "Roc",
     "RocFit",
+    "RocTest",
     "Rows",
     "SampleError",
     "SigTest",
@@ -246,6 +248,7 @@ __all__ = [
     "rexp",
     "rnorm",
     "roc",
+    "roc_test",
     "rpois",
     "runif",
     "sample",
