@@ -57,6 +57,7 @@ from rlocal.ports.class_.nearest_neighbors import knn
 from rlocal.ports.class_.thinning import condense, multiedit, reduce_nn
 from rlocal.ports.cluster import daisy
 from rlocal.ports.coefficient_tests import BootTest, boot_test
+from rlocal.ports.e1071.bayes import E1071NaiveBayesFit, naiveBayes
 from rlocal.ports.fnn.regression import KnnRegression, knn_reg
 from rlocal.ports.fnn.search import NearestRows, get_knn, get_knnx
 from rlocal.ports.kernsmooth.densities import bkde
@@ -127,6 +128,7 @@ __all__ = [
     "DensityModel",
     "DerivativeCurve",
     "DiffersFromRWarning",
+    "E1071NaiveBayesFit",
     "Envelope",
     "GlmFit",
     "GlmValidation",
@@ -234,6 +236,7 @@ __all__ = [
     "minkowski",
     "model_frame",
     "multiedit",
+    "naiveBayes",
     "naive_bayes",
     "npreg",
     "npregbw",
