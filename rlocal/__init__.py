@@ -58,6 +58,7 @@ from rlocal.ports.class_.thinning import condense, multiedit, reduce_nn
 from rlocal.ports.cluster import daisy
 from rlocal.ports.coefficient_tests import BootTest, boot_test
 from rlocal.ports.e1071.bayes import E1071NaiveBayesFit, naiveBayes
+from rlocal.ports.e1071.tuning import KnnTuning, TuneControl, tune_control, tune_knn
 from rlocal.ports.fnn.regression import KnnRegression, knn_reg
 from rlocal.ports.fnn.search import NearestRows, get_knn, get_knnx
 from rlocal.ports.kernsmooth.densities import bkde
@@ -147,6 +148,7 @@ __all__ = [
     "KnnMeanFit",
     "KnnRegression",
     "KnnRegressorFit",
+    "KnnTuning",
     "KnnregFit",
     "Labels",
     "LinearSmoother",
@@ -182,6 +184,7 @@ __all__ = [
     "TrainedKknn",
     "TrainedKknnClassifier",
     "TrainedKknnRegressor",
+    "TuneControl",
     "Tuning",
     "auc",
     "bayes_knn",
@@ -265,5 +268,7 @@ __all__ = [
     "train_kknn",
     "tsboot",
     "tune",
+    "tune_control",
+    "tune_knn",
     "twoClassSummary",
 ]
