@@ -66,9 +66,10 @@ def draw_band(
     inner = [drawable(limit) for limit in band.pointwise]
     outer = [] if band.simultaneous is None else [drawable(limit) for limit in band.simultaneous]
     if has_bars:
-        ax.vlines(x, *inner, color=colour, linewidth=7, alpha=_INNER + _OUTER, gid="pointwise")
+        bars = {"color": colour, "linewidth": np.clip(150 / estimate.size, 1.5, 7)}
+        ax.vlines(x, *inner, alpha=_INNER + _OUTER, gid="pointwise", **bars)
         if outer:
-            ax.vlines(x, *outer, color=colour, linewidth=7, alpha=_OUTER, gid="simultaneous")
+            ax.vlines(x, *outer, alpha=_OUTER, gid="simultaneous", **bars)
     else:
         ax.fill_between(x, *inner, color=colour, alpha=_INNER, linewidth=0, gid="pointwise")
         if is_crowded:
@@ -77,12 +78,14 @@ def draw_band(
         elif outer:
             ax.fill_between(x, *outer, color=colour, alpha=_OUTER, linewidth=0, gid="simultaneous")
     if band.centre is not None and not is_crowded:
-        look = {"marker": "_", "linestyle": "none", "markersize": 12} if has_bars else _CENTRE
+        look = {"marker": "_", "linestyle": "none", "markersize": 7} if has_bars else _CENTRE
         ax.plot(x, drawable(band.centre), color="black", gid="corrected", **look)
     if band.simultaneous is None:
         return False
     lower, upper = band.simultaneous
-    slack = 1e-9 * np.nanmax(abs(estimate), initial=0)  # a band of no width is left by rounding
+    # Less than this cannot be seen: a probability of 0 below a limit of 1e-6, or rounding error.
+    with np.errstate(invalid="ignore"):
+        slack = 0.01 * (upper - lower) + 1e-8 * np.nanmax(abs(estimate), initial=0)
     outside = np.flatnonzero((estimate < lower - slack) | (estimate > upper + slack))
     marked = outside[:: -(-estimate.size // _MOST_MARKS)]
     if marked.size:
@@ -122,6 +125,7 @@ def explain_bands(
     if leaves:
         keys.append(canvas.line_key(_OUTSIDE))
         labels.append("fit leaves the\nsimultaneous band")
-    kinds = dict.fromkeys(f"{100 * band.level:g}% bands for {band.target}" for band in bands)
+    targets = " and ".join(dict.fromkeys(band.target for band in bands))
+    kinds = [f"{100 * band.level:g}% bands for {targets}" for band in bands[:1]]
     title = "\n".join(fill(text, 26) for text in [*kinds, note] if text)
     canvas.key(ax, keys, labels, title.replace("$", r"\$"))

@@ -1,6 +1,6 @@
 """Several curves with their bands in one panel, and the legend of a figure of such panels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from rlocal.plots import canvas
 from rlocal.plots.bands import Band, draw_band, explain_bands
 
 MOST_BANDS = 6  # in one panel, beyond which none could be read
+_STRIP = 1.25  # the height of a class's strip, with its margins
 
 
 class Curve(NamedTuple):
@@ -60,50 +61,79 @@ def draw_curves(
     scale: Column,
     style: dict[str, Any],
     key: Key,
+    *,
     are_points: bool = False,
+    are_classes: bool = False,
 ) -> None:
     """Draw and label a panel. A factor's levels, and any values that `are_points`, are not joined.
 
-    `scale` names the vertical axis and restores its dates.
+    `scale` names the vertical axis and restores its dates. The bands of three or more classes'
+    probabilities would hide each other, so each then gets a strip of its own.
     """
-    across = curves[0].x
+    across, bands = curves[0].x, [curve.band for curve in curves if curve.band]
     has_bars = are_points or across.is_factor
-    is_crowded = len(curves) > 1 and not has_bars
-    shifts = np.zeros(len(curves))
-    if across.is_factor and len({*np.concatenate([c.x.values for c in curves])}) < sum(
-        curve.x.values.size for curve in curves
-    ):
-        shifts = (np.arange(len(curves)) - (len(curves) - 1) / 2) * 0.6 / len(curves)
-    drawn = []
-    for curve, shift in zip(curves, shifts, strict=True):
-        look = canvas.styled(style, color=canvas.colour(curve.number or 0), linewidth=2)
-        x = curve.x.values + shift if across.is_factor else across.restored(curve.x.values)
-        points = {"marker": canvas.marker(curve.number or 0), "linestyle": "none"}
-        look = points | look if has_bars else look
-        ax.plot(x, scale.restored(curve.heights), **look)
+    has_strips = are_classes and len(curves) > 2 and bool(bands)
+    key.is_crowded |= len(curves) > 1 and not (has_bars or has_strips)
+    key.bands += bands
+    shifts = np.zeros(len(curves)) if has_strips else _shifts(curves)
+    places = [
+        curve.x.values + shift if across.is_factor else across.restored(curve.x.values)
+        for curve, shift in zip(curves, shifts, strict=True)
+    ]
+    lines = []
+    for curve, x in zip(curves, places, strict=True):
+        number = curve.number or 0
+        look = {"marker": canvas.marker(number), "linestyle": "none"} if has_bars else {}
+        look = canvas.styled(style, color=canvas.colour(number), linewidth=2, **look)
+        lines += ax.plot(x, scale.restored(curve.heights), **look)
         if not has_bars or curve.label not in key.looks:
             key.looks[curve.label] = look
-        drawn.append((x, look["color"]))
     limits = ax.get_ylim()
-    for curve, (x, colour) in zip(curves, drawn, strict=True):
-        if curve.band is not None:
-            key.bands.append(curve.band)
-            key.is_crowded |= is_crowded
+    for position, (curve, x, line) in enumerate(zip(curves, places, lines, strict=True)):
+        earlier = set(ax.get_children()) - {line}
+        if curve.band:
             key.leaves |= draw_band(
                 ax,
                 x,
                 curve.heights,
                 curve.band,
-                colour,
+                line.get_color(),
                 restored=scale.restored,
                 has_bars=has_bars,
-                is_crowded=is_crowded or (has_bars and key.is_crowded),
+                is_crowded=key.is_crowded,
             )
-    keep_in_view(ax, limits, [curve.band for curve in curves if curve.band])
+        if has_strips:
+            _raise(ax, set(ax.get_children()) - earlier, _STRIP * (len(curves) - 1 - position))
+    if has_strips:
+        _label_strips(ax, len(curves))
+    else:
+        keep_in_view(ax, limits, bands)
     if across.is_factor:
         canvas.level_ticks(ax.xaxis, across.levels)
         ax.set_xlim(-0.5, len(across.levels) - 0.5)
     canvas.label_axes(ax, across.name, scale.name)
+
+
+def _shifts(curves: Sequence[Curve]) -> Floats:
+    """Curves that share a factor's levels stand side by side."""
+    values = np.concatenate([curve.x.values for curve in curves])
+    are_shared = np.unique(values).size < values.size
+    return (np.arange(len(curves)) - (len(curves) - 1) / 2) * are_shared * 0.6 / len(curves)
+
+
+def _raise(ax: Any, artists: Iterable[Any], height: float) -> None:
+    from matplotlib.transforms import Affine2D
+
+    for artist in artists:
+        artist.set_transform(Affine2D().translate(0, height) + ax.transData)
+
+
+def _label_strips(ax: Any, count: int) -> None:
+    floors, margin = _STRIP * np.arange(count), (_STRIP - 1) / 2
+    for floor in floors[1:]:
+        ax.axhline(floor - margin, color="black", linewidth=0.8)
+    ax.set_yticks(np.ravel(floors[:, None] + [0, 0.5, 1]), ["0", "0.5", "1"] * count, size="small")
+    ax.set_ylim(-margin, floors[-1] + 1 + margin)
 
 
 def keep_in_view(ax: Any, limits: tuple[float, float], bands: Sequence[Band]) -> None:
@@ -117,5 +147,5 @@ def keep_in_view(ax: Any, limits: tuple[float, float], bands: Sequence[Band]) ->
     low, high = np.quantile(finite, [0.1, 0.9])
     low, high = min(low, limits[0]), max(high, limits[1])
     room, (bottom, top) = 0.2 * (high - low), ax.get_ylim()
-    if bottom < low - room or top > high + room:
+    if top - bottom > 1.8 * (high - low):
         ax.set_ylim(max(bottom, low - room), min(top, high + room))

@@ -72,7 +72,7 @@ def plot_along(
                 heights = residuals + profiles.heights(moved, position)
             _draw_points(panel, shown, position, by, profiles.scale.restored(heights))
         curves = list(_curves(rows, profiles, position))
-        draw_curves(panel, curves, profiles.scale, style, key)
+        draw_curves(panel, curves, profiles.scale, style, key, are_classes=bool(profiles.columns))
     if is_partial:
         what = "Fit and residuals, other" if profiles.observed is not None else "Other"
         axes[0].set_title(f"{what} predictors held", loc="left", fontsize="medium")

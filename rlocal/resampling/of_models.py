@@ -13,29 +13,35 @@ from rlocal._support.messages import UnsupportedError, quietly, shown
 from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.levels import label_text
 from rlocal.frames.columns.tables import as_table
+from rlocal.frames.rows import Rows
 from rlocal.models.model import Model
 from rlocal.models.protocols import PredictsLogDensities
 from rlocal.random.stream import drawing_from, stream_for
+from rlocal.regression.least_squares import undetermined
 from rlocal.resampling import statsmodels_fits
-from rlocal.resampling.linear_models import LinearModel, undetermined
+from rlocal.resampling.linear_models import LinearModel
 from rlocal.resampling.refitting import Predictor, check_predicts
 from rlocal.resampling.statistic import OfFrame, OfRows, Statistic
 from rlocal.resampling.strata import Strata
 
-_MOST_LABELLED_ROWS = 30
 _ABOUT_BIAS = (
-    "The tuning values are held. Bands show the fit's variance, and not its smoothing bias."
+    "The tuning values are held. The replicates show the fit's variance, and not its bias."
 )
 
 
 class Curves(NamedTuple):
-    """How a statistic's components are a model's predictions: row by row, across the `columns`."""
+    """How a statistic's components are a model's predictions: row by row, across the `columns`.
+
+    `inputs` are what to plot them against. `newdata` is None if the user chose no rows.
+    """
 
     rows: pd.Index
     columns: pd.Index
-    across: Column  # what to plot them against
+    inputs: tuple[Column, ...]
     label: str
     limits: tuple[float, float] = (-np.inf, np.inf)
+    model: Model | None = None
+    newdata: Rows | None = None
 
     @property
     def index(self) -> pd.Index:
@@ -63,6 +69,7 @@ class Plan(NamedTuple):
 def of_rlocal_fit(fit: Model, newdata: Any, strata: Any) -> Plan:
     """The predictions, with the tuning values held."""
     check_predicts(fit)
+    is_given = newdata is not None
     newdata = fit.default_newdata if newdata is None else newdata
     cases = fit.as_cases()
     if newdata is None and cases is not fit:
@@ -83,27 +90,19 @@ def of_rlocal_fit(fit: Model, newdata: Any, strata: Any) -> Plan:
         label, limits = "Probability", (0, 1)
     is_table = len(predictor.rows.predictors) == len(frame.predictors)
     inputs = frame.inputs(newdata) if is_table else predictor.rows.to_pandas()
-    across = _abscissa([as_column(str(name), values) for name, values in inputs.items()], own)
-    curves = Curves(own.index, own.columns, across, label, limits)
+    chosen = predictor.rows if is_given else None
+    curves = Curves(own.index, own.columns, _columns(inputs), label, limits, fit, chosen)
     statistic = OfFrame(partial(predictor.refitted, cases.tuned_specification), frame, own.size)
     return Plan(statistic, groups, curves, (_ABOUT_BIAS,))
 
 
-def _abscissa(columns: list[Column], own: pd.DataFrame) -> Column:
-    """The only predictor that varies; or else the rows, by label or in the order of the fit."""
-    varying = [column for column in columns if not column.is_constant]
-    if len(varying) == 1:
-        return varying[0]
-    if len(own) <= _MOST_LABELLED_ROWS:
-        labels = tuple(map(str, own.index))
-        return Column("Row", "nominal", np.arange(len(own), dtype=float), levels=labels)
-    ranks = own.iloc[:, 0].to_numpy().argsort(kind="stable").argsort()
-    return Column("Rows, in the order of their predictions", "numeric", 1.0 * ranks)
+def _columns(table: pd.DataFrame) -> tuple[Column, ...]:
+    return tuple(as_column(str(name), values.copy()) for name, values in table.items())
 
 
-def of_statsmodels_fit(fit: Any, newdata: Any, strata: Any) -> Plan:
-    """The coefficients, or with `newdata` the predictions."""
-    statsmodels_fits.check_refittable(fit)
+def of_statsmodels_fit(fit: Any, newdata: Any, strata: Any, is_grouped: bool = False) -> Plan:
+    """The coefficients, or with `newdata` the predictions. Rows may be drawn in groups."""
+    statsmodels_fits.check_refittable(fit, is_grouped)
     model = fit.model
     table = statsmodels_fits.table_of(fit)
     if np.any(getattr(model, "freq_weights", 1) != 1):
@@ -149,5 +148,5 @@ def _of_predictions(
     label = model.data.ynames if isinstance(model.data.ynames, str) else "Prediction"
     own = pd.DataFrame({label: predictions(np.arange(len(x)))}, table.index)
     used = [name for name in table if str(name) in str(model.formula)]
-    across = _abscissa([as_column(str(name), table[name].copy()) for name in used], own)
-    return Plan(OfRows(predictions, len(x)), groups, Curves(own.index, own.columns, across, label))
+    curves = Curves(own.index, own.columns, _columns(table[used or list(table)]), label)
+    return Plan(OfRows(predictions, len(x)), groups, curves)
