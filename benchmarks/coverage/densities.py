@@ -165,7 +165,9 @@ HARD = {
     "Claw": plain(CLAW),
     "Lognormal, n = 2000": plain(stats.lognorm(1), 2000, POSITIVE),
     "Chi-squared, 1 df, bound 0": plain(stats.chi2(1), bounds=POSITIVE),
-    "A step from 1.6 to 0.4, n = 1000": plain(stats.rv_histogram(([4, 1], [0, 0.5, 1])), 1000, (0, 1)),
+    "A step from 1.6 to 0.4, n = 1000": plain(
+        stats.rv_histogram(([4, 1], [0, 0.5, 1])), 1000, (0, 1)
+    ),
 }
 
 

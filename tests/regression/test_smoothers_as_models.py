@@ -148,8 +148,8 @@ def test_replicates_are_refits_at_the_curves_points(name):
     resamples = rl.boot_array(rl.boot(X, "mean", 3, seed=1), indices=True)
     assert_allclose(b.t0, fit.predict(fit.x))
     assert_allclose(b.t, [ALL[name](X[i], Y[i]).predict(fit.x) for i in resamples], atol=1e-12)
-    assert len(rl.boot(fit, 99, NEW, seed=1).bands(0.8)) == NEW.size
-    assert len(rl.boot(fit, 99, seed=1).bands(0.8)) == fit.x.size
+    assert len(rl.boot(fit, 99, NEW, seed=1).bands(0.8, target="smoothed")) == NEW.size
+    assert len(rl.boot(fit, 99, seed=1).bands(0.8, target="smoothed")) == fit.x.size
     assert rl.boot(fit, 99, seed=1).plot().get_xlabel() == "x"
 
 

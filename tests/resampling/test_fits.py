@@ -122,7 +122,7 @@ def test_only_rows_with_a_lost_level_go_without_a_prediction():
 
 def test_bands_hold_their_share_of_the_replicates():
     b = rl.boot(rl.density(rl.data("faithful")["waiting"]), 399, seed=1)
-    inner, outer = b.bands(0.9), b.bands(0.9, "simultaneous")
+    inner, outer = (b.bands(0.9, kind, target="smoothed") for kind in ("pointwise", "simultaneous"))
 
     def inside(band):
         return (band["lower"].to_numpy() <= b.t) & (b.t <= band["upper"].to_numpy())
