@@ -96,6 +96,11 @@ class Clusters(Frozen):
         """The number of clusters."""
         return len(self.labels)
 
+    @property
+    def effective_count(self) -> float:
+        """How many equal clusters would estimate a mean as well, if each had one value."""
+        return float(self.codes.size**2 / np.square(self.sizes).sum())
+
     @cached_property
     def sizes(self) -> Ints:
         """How many rows each cluster has."""

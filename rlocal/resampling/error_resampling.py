@@ -2,18 +2,20 @@ r"""Resampling a regression's errors, while its predictors stay as they are.
 
 Notes
 -----
-A fit has the means :math:`\hat y_i`, the weights :math:`w_i` and the residuals :math:`e_i`. These
-are smaller than the errors, as the fit leans towards each row by its leverage :math:`h_i`, so the
-errors are estimated by :math:`r_i = \sqrt{w_i} \, e_i / \sqrt{1 - h_i}`. A resample has the
-responses
+A fit has the means :math:`\hat y_i`, the weights :math:`w_i` and the residuals :math:`e_i`. A
+resample has the responses
 
 .. math:: y^*_i = \hat y_i + r^*_i / \sqrt{w_i}.
 
-The **residual** bootstrap draws :math:`r^*_i` from all the centred :math:`r_j`, which supposes that
-they have one distribution. The **wild** bootstrap takes :math:`r^*_i = v_i r_i`, with a random
+Residuals are smaller than errors, as the fit leans towards each row by its leverage :math:`h_i`.
+The **residual** bootstrap draws :math:`r^*_i` from all of the centred
+:math:`\sqrt{w_j} \, e_j / \sqrt{1 - h_j}`, which supposes that they have one distribution.
+
+The **wild** bootstrap takes :math:`r^*_i = v_i \sqrt{w_i} \, e_i / (1 - h_i)`, with a random
 :math:`v_i` of mean 0 and variance 1, so each row keeps its own variance. The rows of a cluster
-:math:`g` share one :math:`v`, and have :math:`r_g = (I - H_{gg})^{-1/2} \sqrt{w_g} \, e_g`, where
-:math:`H` is the hat matrix.
+:math:`g` share one :math:`v`, which multiplies :math:`(I - H_{gg})^{-1} \sqrt{w_g} \, e_g` for the
+hat matrix :math:`H`. Both are the errors of a fit without that row or cluster, so the replicates
+have about the jackknife's variance. Smaller corrections cover too seldom if clusters are unequal.
 
 References
 ----------
@@ -21,8 +23,6 @@ References
   Cambridge University Press.
 - Wu, C. F. J. (1986). Jackknife, bootstrap and other resampling methods in regression analysis.
   Annals of Statistics, 14, 1261-1295.
-- Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression
-  with multi-stage samples. Survey Methodology, 28, 169-181.
 """
 
 from abc import abstractmethod
@@ -59,24 +59,29 @@ class Errors(NamedTuple):
 
 
 def least_squares_errors(
-    x: Floats, y: Floats, fitted: Floats, weights: Floats, clusters: Clusters | None = None
+    x: Floats,
+    y: Floats,
+    fitted: Floats,
+    weights: Floats,
+    clusters: Clusters | None = None,
+    power: float = 0.5,
 ) -> Errors:
-    """Those of a linear model whose columns are independent."""
+    """Those of a model with independent columns. `power` is that of one less the leverage."""
+
+    def inflation(leverages: Floats) -> Floats:
+        return np.where(1 - leverages > _FITTED_EXACTLY, 1 - leverages, np.inf) ** -power
+
     roots = np.sqrt(weights)
     residuals = roots * (y - fitted)
     basis = np.linalg.qr(x * roots[:, None])[0]
     if clusters is None:
-        return Errors(fitted, residuals * _inflation(np.square(basis).sum(axis=1)), roots)
+        return Errors(fitted, residuals * inflation(np.square(basis).sum(axis=1)), roots)
     for size in np.unique(clusters.sizes):
         rows = clusters.order[clusters.starts[clusters.sizes == size, None] + np.arange(size)]
         directions, lengths, _ = np.linalg.svd(basis[rows], full_matrices=False)
         parts = np.einsum("gik,gi->gk", directions, residuals[rows])
-        residuals[rows] += np.einsum("gik,gk->gi", directions, parts * (_inflation(lengths**2) - 1))
+        residuals[rows] += np.einsum("gik,gk->gi", directions, parts * (inflation(lengths**2) - 1))
     return Errors(fitted, residuals, roots)
-
-
-def _inflation(leverages: Floats) -> Floats:
-    return np.where(1 - leverages > _FITTED_EXACTLY, 1 - leverages, np.inf) ** -0.5
 
 
 def smoother_errors(smooth: Callable[[Floats], Floats], y: Floats) -> Errors:
@@ -89,12 +94,17 @@ def smoother_errors(smooth: Callable[[Floats], Floats], y: Floats) -> Errors:
     probes = -(-_PROBED_ROWS // max(y.size, 200))
     signs = draw_multipliers("rademacher", Stream.from_seed(1, False), probes, y.size)
     spread = residuals.std() or 1.0
+    if not np.median(abs(smooth(y + spread) - fitted - spread)) < spread / 2:
+        raise ValueError(
+            "The fit has no residuals, as it is not the response's level at each of its rows. A "
+            "derivative is not. Resample the rows with sim='ordinary'."
+        )
     absorbed = np.array([smooth(y + spread * each) - fitted for each in signs]) / spread
     left = np.square(signs - absorbed).mean()
     if not left > _LEAST_LEFT:
         raise ValueError(
-            "The fit passes through its own rows or misses some, so its residuals say too little "
-            "of the errors. Smooth more, or resample the rows with sim='ordinary'."
+            "The fit all but passes through its own rows, so its residuals say too little of the "
+            "errors. Smooth more, or resample the rows with sim='ordinary'."
         )
     return Errors(fitted, residuals / np.sqrt(left), np.ones(y.size))
 

@@ -25,11 +25,15 @@ from rlocal.resampling.regressions import of_fit
 from rlocal.resampling.statistic import Statistic
 
 
-def errors_of(statistic: Statistic, fit: Any, clusters: Clusters | None = None) -> Errors:
-    """The means and errors of the regression that a statistic refits."""
+def errors_of(
+    statistic: Statistic, fit: Any, clusters: Clusters | None = None, power: float = 0.5
+) -> Errors:
+    """The means and errors of the regression that a statistic refits: see `least_squares_errors`."""
     linear = _linear_model(statistic, fit)
     if linear and linear.family is None:
-        return least_squares_errors(linear.x, linear.y, linear.fitted, linear.weights, clusters)
+        return least_squares_errors(
+            linear.x, linear.y, linear.fitted, linear.weights, clusters, power
+        )
     if linear or not _is_regression(fit):
         raise ValueError(
             "sim='residual' and sim='wild' add errors to a fit's means, which needs least-squares "

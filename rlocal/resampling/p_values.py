@@ -70,9 +70,13 @@ def bca_tails(t: Floats, null: float, below: float, influence: Floats) -> Floats
     """The same for BCa, whose adjustment of the levels is undone."""
     sides = np.array([1, -1])
     z0 = normal_quantile(below)
-    shifted = sides * normal_quantile(percentile_tails(t, null).clip(max=1 - 1e-12)) - z0
+    least = 1 / (t.size + 1)
+    adjusted = percentile_tails(t, null)
+    if adjusted.min() == least:  # no limit is beyond the replicates
+        return adjusted
+    shifted = sides * normal_quantile(adjusted) - z0
     z = shifted / np.maximum(1 + acceleration(influence) * shifted, 1e-9) - z0
-    return normal_cdf(sides * z).clip(min=1 / (t.size + 1))
+    return normal_cdf(sides * z).clip(min=least)
 
 
 def by_inversion(tails: Floats, alternative: str) -> float:

@@ -14,8 +14,10 @@ from rlocal.resampling.summaries import Means, Quantiles, Spreads
 from rlocal.resampling.user_statistic.user_data import Groups
 
 
-def built_in(name: str, data: Any, options: Mapping[str, Any]) -> Statistic:
-    """The statistic of that name, for a vector or for each column of a table."""
+def built_in(
+    name: str, data: Any, options: Mapping[str, Any], cluster: str | None = None
+) -> Statistic:
+    """The statistic of that name, for a vector or for each column of a table but `cluster`."""
     kind = checks.option("statistic", name, ("mean", "median", "var", "sd", "cor", "quantile"))
     if "block" in options:
         raise TypeError(
@@ -33,8 +35,11 @@ def built_in(name: str, data: Any, options: Mapping[str, Any]) -> Statistic:
             "function, such as lambda d, i: pd.concat(d[i]).mean()."
         )
     named = {"data": data} if np.ndim(data) == 1 and not has_names(data) else as_table("data", data)
-    labels = [str(label) for label, _ in named.items()]
-    columns = np.array([complete_numbers(str(label), values) for label, values in named.items()])
+    wanted = [(str(label), values) for label, values in named.items() if str(label) != cluster]
+    if cluster is not None and not wanted:
+        raise ValueError(f"data has only the column cluster={cluster!r}. Add some numbers.")
+    labels = [label for label, _ in wanted]
+    columns = np.array([complete_numbers(label, values) for label, values in wanted])
     is_too_small = columns.shape[1] < 2 or len(columns) < (2 if kind == "cor" else 1)
     if kind in ("var", "sd", "cor") and is_too_small:
         raise ValueError(

@@ -23,7 +23,6 @@ _CONSTANT = (
     "data.iloc[i]."
 )
 _UNSHUFFLED = " A permutation must shuffle some columns and not others, as in d.x.corr(d.y[i])."
-_FEW_CLUSTERS = 30
 
 
 def reported(
@@ -52,11 +51,6 @@ def reported(
     warn_differs(findings)
     for caution in cautions:
         warn(caution)
-    if replicates.clusters and replicates.clusters.count < _FEW_CLUSTERS:
-        notes += (
-            f"With only {replicates.clusters.count} clusters, these intervals tend to be too "
-            "short. For a coefficient of a linear model, boot_test() keeps its level better.",
-        )
     labels = curves.names if curves else replicates.labels
     worded = replace(replicates, labels=labels, cautions=cautions, notes=notes + replicates.notes)
     kind = PermutationTest if replicates.scheme.is_permutation else Bootstrap
@@ -74,8 +68,18 @@ def _cautions(replicates: Replicates, errors: Floats) -> Iterator[str]:
             f"The estimate of {listed(names[is_lacking])} is missing or infinite, so it has no "
             "bias or interval. Look for missing values, and for constant or collinear columns."
         )
+    is_fixed = np.zeros(t0.size, bool)
+    if replicates.clusters and len(t) >= _FEWEST_TO_SEE_CONSTANCY:
+        is_fixed = replicates.se <= 1e4 * errors
+    if is_fixed.any() and not is_fixed.all():
+        yield (
+            f"The estimate of {listed(names[is_fixed], 3)} is the same in every resample, as a "
+            "cluster's own effect can be. Clusters say nothing of its error, so ignore its "
+            "standard error and interval."
+        )
     if len(t) >= _FEWEST_TO_SEE_AN_EDGE and scheme.unit.is_case and not scheme.is_permutation:
         is_at_edge = (t > t0 + errors).any(axis=0) != (t < t0 - errors).any(axis=0)
+        is_at_edge &= ~is_fixed
         if is_at_edge.any():
             yield (
                 f"The estimate of {listed(names[is_at_edge])} is at the edge of its replicates, as "

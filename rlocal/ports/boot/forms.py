@@ -27,6 +27,7 @@ from rlocal.random.stream import stream_for
 from rlocal.regression.linear import LinearFit
 from rlocal.resampling import regressions, statsmodels_fits
 from rlocal.resampling.bootstrap import bootstrap
+from rlocal.resampling.cluster_labels import check_ignores_labels
 from rlocal.resampling.fitted_errors import centred_on_estimate
 from rlocal.resampling.of_models import Plan, of_rlocal_fit, of_statsmodels_fit
 from rlocal.resampling.running import replicate_count
@@ -114,9 +115,13 @@ def boot(
     else:
         scheme = sampling.of_rows(sim, groups, count, simple, clusters, further)
         if isinstance(statistic, str):
-            bound = built_in(statistic, copy, extra)
+            bound = built_in(statistic, copy, extra, cluster if isinstance(cluster, str) else None)
         else:
             bound = UserFunction(function, copy, stype, groups, sum(further))
+            if clusters is not None:
+                check_ignores_labels(
+                    partial(UserFunction, function, stype=stype, strata=groups), copy, clusters
+                )
     kept = {"data": copy, "statistic": pinned(statistic), "stype": stype, "m": further or 0}
     kept |= {"strata": groups.argument(strata), "ran_gen": pinned(ran_gen), "mle": deepcopy(mle)}
     kept |= {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}

@@ -134,11 +134,13 @@ def _tails(kind: str, inputs: IntervalInputs, t: Floats, null: float) -> Floats:
 def _for_each(b: Replicates, compute: Callable[[IntervalInputs, Floats], Any], size: int) -> Floats:
     """`size` numbers for each component, or NaN where it has none, with one warning for all."""
     values = np.full((b.t0.size, size), np.nan)
-    findings: list[str] = []
+    findings = list(_about_unusual(b))
     failures = {}
     for inputs in _components(b):
         try:
-            values[inputs.position] = compute(inputs, present_replicates(inputs))
+            present = present_replicates(inputs)
+            inputs.findings.clear()  # one sentence covers all the components' missing values
+            values[inputs.position] = compute(inputs, present)
         except SampleError as error:
             failures[inputs.name] = str(error)
         findings += inputs.findings
@@ -146,6 +148,17 @@ def _for_each(b: Replicates, compute: Callable[[IntervalInputs, Floats], Any], s
     if failures:
         warn(f"The result is missing for {listed(failures)}. {next(iter(failures.values()))}")
     return values
+
+
+def _about_unusual(b: Replicates) -> Iterator[str]:
+    t = b.t[:, np.isfinite(b.t0)]
+    if most := np.isnan(t).sum(axis=0).max(initial=0):
+        yield (
+            f"Up to {most} of a component's {b.R} replicates are missing. They are dropped, as R "
+            "does without saying so; the results hold only for resamples that have a value."
+        )
+    if np.isinf(t).any() and not b.scheme.is_permutation:
+        yield "Some replicates are infinite. R drops them, and rlocal keeps them."
 
 
 def _components(b: Replicates) -> Iterator[IntervalInputs]:

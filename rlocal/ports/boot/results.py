@@ -20,6 +20,7 @@ from rlocal.resampling import plots
 from rlocal.resampling.user_statistic.user_function import PairedByPosition
 
 MOST_SHOWN = 40
+_FEW_CLUSTERS = 30
 _INTERCEPTS = ("(Intercept)", "Intercept", "const")
 
 
@@ -121,7 +122,14 @@ class Bootstrap(BandedReplicates, Updatable):
         )
         heading = f"\n{self.scheme.title.upper()}\n\n{self.scheme.details}"
         lines = [heading, f"Call:\n{self.call}\n\n\nBootstrap Statistics :", table]
-        return "\n".join([*lines, *self.about_hidden()])
+        return "\n".join([*lines, *self._about_clusters(), *self.about_hidden()])
+
+    def _about_clusters(self) -> list[str]:
+        if self.clusters is None or self.clusters.effective_count >= _FEW_CLUSTERS:
+            return []
+        return [
+            "Few or unequal clusters give intervals that are too short. For lm(), use boot_test()."
+        ]
 
     def about_hidden(self) -> list[str]:
         """A line on the components that a printout leaves out, if it does."""
@@ -141,7 +149,13 @@ class Bootstrap(BandedReplicates, Updatable):
                 table[label] = unusual.sum(axis=0)
         facts = {"Call": self.call, "Observations": self.statistic.n, "Replicates": self.R}
         details = [self.scheme.details] if self.scheme.details else []
-        notes = (*details, *map(str, self.notes), *self.cautions, *self.run_notes)
+        notes = (
+            *details,
+            *self._about_clusters(),
+            *map(str, self.notes),
+            *self.cautions,
+            *self.run_notes,
+        )
         caption = "Permutation test" if self.scheme.is_permutation else "Bootstrap statistics"
         tables = {caption: table[:MOST_SHOWN]}
         return Report(self.scheme.title, facts, tables, (*notes, *self.about_hidden()))

@@ -122,7 +122,7 @@ class ModelSampling:
         length = None if self.block is None else block_length(self.block, series_of(statistic, fit))
         if self.sim == "wild":
             kind = checks.option("multipliers", self.multipliers or "rademacher", MULTIPLIERS)
-            errors = errors_of(statistic, fit, clusters)
+            errors = errors_of(statistic, fit, clusters, power=1)
             return Wild(
                 strata, count, errors, multipliers=kind, shared=Dependence(clusters, length)
             )
