@@ -14,7 +14,7 @@ References
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ class Linear(Specification):
     def fit_as(
         self, kind: type[Fit], frame: ModelFrame, start: Floats | None = None, **fields: Any
     ) -> Fit:
-        """The fit as a subclass with further `fields`. `start` is coefficients to begin from."""
+        """The fit as a subclass with further `fields`. `start` is a first linear predictor."""
         frame = with_one_response(frame, self.family)
         design = Design(cast(FormulaFrame, frame).blueprint)
         arrays = LinearArrays.of(frame, design, self.family)
@@ -58,8 +58,7 @@ class Linear(Specification):
         if self.family is None:
             estimate = arrays.solver.coefficients
         else:
-            first = None if start is None else arrays.x @ start + arrays.offset
-            steps = reweighted(arrays, arrays.weights[None], self.convergence, first)
+            steps = reweighted(arrays, arrays.weights[None], self.convergence, start)
             estimate = steps.coefficients[0]
             check_possible(estimate, self.family, f"The fit of {frame.formula!r}")
         return kind(frame, design, arrays, estimate, steps, specification=self, **fields)
@@ -88,6 +87,15 @@ class LinearFit(Regressor):
     def family(self) -> Family:
         """The distribution and the link."""
         return self.arrays.family or GAUSSIAN
+
+    @property
+    def convergence(self) -> Convergence:
+        """When its iterations stop."""
+        return cast(Linear, self.specification).convergence
+
+    def refitted(self, frame: ModelFrame, rows: Ints) -> Self:
+        """The same kind of fit to a `frame` that has some of its `rows`."""
+        return cast(Linear, self.specification).fit_as(type(self), frame)
 
     @property
     def kept(self) -> Bools:

@@ -16,12 +16,11 @@ References
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
-from rlocal.regression.linear import Linear, LinearFit
+from rlocal.regression.linear import LinearFit
 from rlocal.regression.reweighting import reweighted
 
 _STEPS_EXPECTED = 5
@@ -55,12 +54,11 @@ def _profile(
     whole, estimate = fit.arrays, fit.coefficients.iloc[column]
     others = fit.kept & (np.arange(fit.kept.size) != column)
     x, names = whole.x[:, others], np.array(whole.names)[others].tolist()
-    convergence = cast(Linear, fit.specification).convergence
     linear, least, dispersion = fit.linear_predictor, fit.deviance, fit.dispersion
     for distance in step * np.arange(1, _MOST_STEPS + 1):
         offset = whole.offset + (estimate + distance) * whole.x[:, column]
         held = replace(whole, x=x, names=names, offset=offset)
-        (coefficients,) = reweighted(held, held.weights[None], convergence, linear).coefficients
+        (coefficients,) = reweighted(held, held.weights[None], fit.convergence, linear).coefficients
         linear = held.solver.x @ coefficients + offset
         means = held.means(coefficients)
         if not fit.family.allows_mean(means[held.weights > 0]).all():

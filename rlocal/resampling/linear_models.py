@@ -11,9 +11,9 @@ cross-products:
 If it keeps the rows and draws new responses, all the replicates are one matrix product.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ from rlocal.regression.linear_arrays import LinearArrays
 from rlocal.regression.reweighting import Convergence, reweighted
 from rlocal.resampling.index_matrices import BLOCK_CELLS, columns_of
 from rlocal.resampling.running import Runner
-from rlocal.resampling.schemes import ROW, ResponseScheme, Scheme
+from rlocal.resampling.schemes import CLUSTER, ROW, ResponseScheme, Scheme
 from rlocal.resampling.statistic import Outcome, check_room
 from rlocal.resampling.summaries import OfCounts
 
@@ -94,38 +94,30 @@ class LinearModel(OfCounts):
             check_room(scheme.count, len(self.names))
             t = gathered(self._replicates(scheme, stream), scheme.count)
             outcome = Outcome(self.of_counts(np.ones((1, self.n)))[0], t, self.names)
-        return outcome._replace(cautions=self.cautions)
+        if not self.n_unconverged:
+            return outcome
+        caution = (
+            f"{self.n_unconverged} of the fits did not converge, as when a resample separates the "
+            "classes. Their coefficients are arbitrarily large, which spoils the bias, the standard "
+            "errors and the normal interval. Use percentile intervals, or a simpler model."
+        )
+        return outcome._replace(cautions=(caution,))
 
     @property
-    def cautions(self) -> tuple[str, ...]:
-        """About the fits since `run` began."""
-        if not (count := sum(self._n_unconverged)):
-            return ()
-        return (
-            f"{count} of the fits did not converge, as when a resample separates the classes. "
-            "Their coefficients are arbitrarily large, which spoils the bias, the standard errors "
-            "and the normal interval. Use percentile intervals, or a simpler model.",
-        )
+    def n_unconverged(self) -> int:
+        """How many fits have not converged since `run` began."""
+        return sum(self._n_unconverged)
 
     def _replicates(self, scheme: Scheme, stream: Stream) -> Iterator[Floats]:
-        if scheme.unit.is_case and scheme.unit != ROW:
-            clusters = self._by_unit(scheme)
-            size = scheme.strata.n
-            draws = (
-                units for matrix in scheme.index_matrices(stream) for units in columns_of(matrix)
-            )
-            counts = (np.bincount(units, minlength=size) for units in draws)
-            return in_batches(clusters.of_counts, counts, clusters.batch_size)
-        resamples = scheme.resamples(stream)
+        if scheme.unit == CLUSTER and (clusters := scheme.dependence.clusters):
+            fits = ByCluster(self, clusters)
+            draws = chain.from_iterable(map(columns_of, scheme.index_matrices(stream)))
+            counts = (np.bincount(drawn, minlength=clusters.count) for drawn in draws)
+            return map(fits.of_counts, _batches(counts, fits.batch_size))
         if isinstance(scheme, ResponseScheme):
-            return in_batches(self.of_responses, resamples, BLOCK_CELLS // self.n + 4)
-        weights = (scheme.as_weights(resample, self.n) for resample in resamples)
-        return in_batches(self.of_counts, weights, self.batch_size)
-
-    def _by_unit(self, scheme: Scheme) -> "ByCluster":
-        return ByCluster(
-            self, [scheme.rows_of(unit) for unit in np.arange(scheme.strata.n)[:, None]]
-        )
+            return map(self.of_responses, scheme.response_matrices(stream))
+        weights = (scheme.as_weights(resample, self.n) for resample in scheme.resamples(stream))
+        return map(self.of_counts, _batches(weights, self.batch_size))
 
     @property
     def batch_size(self) -> int:
@@ -178,25 +170,23 @@ class LinearModel(OfCounts):
             values[others] = _each_in_turn(self, others, self.n, times)
         return values
 
+    @override
     def cluster_jackknife(self, clusters: Clusters, times: int) -> Floats:
         """The same for each cluster."""
-        return ByCluster(self, members_of(clusters.codes)).jackknife(times)
+        return ByCluster(self, clusters).jackknife(times)
 
 
 class ByCluster:
-    """A model's coefficients from a count for each cluster. `members` has each one's rows."""
+    """A model's coefficients from a count for each cluster."""
 
-    def __init__(self, model: LinearModel, members: list[Ints]) -> None:
-        self.model, self.members = model, members
-        self.labels = np.empty(model.n, np.int64)
-        self.labels[np.concatenate(members)] = np.repeat(
-            range(len(members)), list(map(len, members))
-        )
+    def __init__(self, model: LinearModel, clusters: Clusters) -> None:
+        self.model, self.clusters = model, clusters
         cells = model.x.shape[1] ** 2
-        self._is_reduced = model.family is None and len(members) * cells <= MOST_PRODUCT_CELLS
+        is_few = clusters.count * cells <= MOST_PRODUCT_CELLS and clusters.count < model.n
+        self._is_reduced = model.family is None and is_few
         self.batch_size = model.batch_size
         if self._is_reduced:
-            self.batch_size = max(BLOCK_CELLS // max(len(members), cells), 1)
+            self.batch_size = max(BLOCK_CELLS // max(clusters.count, cells), 1)
 
     @cached_property
     def _cross_products(self) -> Floats:
@@ -204,7 +194,7 @@ class ByCluster:
         model, solver = self.model, self.model.arrays.solver
         residuals = model.y - model.means(solver.coefficients)
         both = np.column_stack([solver.basis, residuals]) * np.sqrt(model.weights)[:, None]
-        parts = (both[rows] for rows in self.members)
+        parts = (both[rows] for rows in members_of(self.clusters.codes))
         return np.array([part[:, :-1].T @ part for part in parts])
 
     @cached_property
@@ -212,14 +202,14 @@ class ByCluster:
         """A few rows for each cluster with the same cross-products as its own, and their labels."""
         model = self.model
         both = np.column_stack([model.x, model.y - model.offset]) * np.sqrt(model.weights)[:, None]
-        parts = [both[rows] for rows in self.members]
+        parts = [both[rows] for rows in members_of(self.clusters.codes)]
         parts = [triangle_of(part) if len(part) > both.shape[1] else part for part in parts]
         return np.concatenate(parts), np.repeat(range(len(parts)), list(map(len, parts)))
 
     def of_counts(self, counts: Array) -> Floats:
         """A row of coefficients for each row of counts, or of any weights."""
         if not self._is_reduced:
-            return self.model.of_counts(counts[:, self.labels])
+            return self.model.of_counts(counts[:, self.clusters.codes])
         solver = self.model.arrays.solver
         sums = np.tensordot(counts, self._cross_products, 1)
         moves, unsolved = solver.of_normal_equations(sums[:, :, :-1], sums[:, :, -1])
@@ -232,9 +222,9 @@ class ByCluster:
 
     def jackknife(self, times: int) -> Floats:
         """The coefficients when each cluster in turn is taken 0 or 2 `times`."""
-        size = len(self.members)
+        size = self.clusters.count
         if size == self.model.n:
-            return self.model.jackknife(times)[np.concatenate(self.members)]
+            return self.model.jackknife(times)[self.clusters.order]
         return _each_in_turn(self, np.arange(size), size, times)
 
 
@@ -245,12 +235,9 @@ def _each_in_turn(model: LinearModel | ByCluster, units: Ints, size: int, times:
     return gathered(map(model.of_counts, counts), units.size)
 
 
-def in_batches(
-    fit: Callable[[Array], Floats], resamples: Iterator[Array], size: int
-) -> Iterator[Floats]:
-    """What `fit` makes of the resamples, given `size` of them at a time as a matrix's rows."""
+def _batches(resamples: Iterator[Array], size: int) -> Iterator[Array]:
     while batch := list(islice(resamples, size)):
-        yield fit(np.array(batch))
+        yield np.array(batch)
 
 
 def gathered(batches: Iterator[Floats], count: int) -> Floats:

@@ -1,6 +1,6 @@
 """Regression coefficients as a statistic, from a formula or a fit."""
 
-from typing import Any, cast
+from typing import Any
 
 from rlocal._support.arrays import Floats
 from rlocal.frames.formula.design import Design, without_unused_levels
@@ -19,7 +19,7 @@ def of_formula(frame: FormulaFrame, family: Any) -> LinearModel:
 
 def of_fit(fit: LinearFit) -> LinearModel:
     """The same model as a fit's."""
-    return LinearModel(fit.arrays, cast(Linear, fit.specification).convergence)
+    return LinearModel(fit.arrays, fit.convergence)
 
 
 def model_matrix(design: Design, rows: Rows) -> Floats:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.reference.cases import r_cases
 
 
@@ -38,3 +40,20 @@ def test_predictions(case):
 def test_cv_glm_takes_our_own_fits(case):
     case.glm_by_statsmodels = False
     case.check(delta=case.run().delta)
+
+
+@r_cases("sandwich")
+@pytest.mark.filterwarnings("ignore:A variance is negative")
+def test_bootstrap_covariances(case):
+    case.check(value=case.run())
+
+
+@r_cases("car")
+@pytest.mark.filterwarnings("ignore:Some limits are the most extreme")
+def test_car_boot(case):
+    b = case.run()
+    case.check_labels(names=b.names, columns=b.confint(level=[0.68, 0.95], type="perc").columns)
+    case.check(t0=b.t0, t=b.t[:5], vcov=b.vcov(), moments=b.moments(True, True))
+    case.check(bca=b.confint(level=0.8), norm=b.confint(level=[0.68, 0.9], type="norm"))
+    case.check(basic=b.confint(type="basic"), perc=b.confint(type="perc"))
+    assert str(b.summary(high_moments=True)).split("\n") == case.expected["summary"]

@@ -30,3 +30,4 @@ slope <- function(d) cov(d$x, d$y) / var(d$x)
 with_new_residuals <- function(d, mle) transform(d, y = fit + sample(resid, replace = TRUE))
 r_squared <- function(formula, data, indices) summary(lm(as.formula(formula), data[indices, ]))$r.squared
 pooled_mean <- function(d, i) mean(do.call(rbind, d[i])$mpg)
+slope_and_sigma <- function(fit) c(unname(coef(fit)[2]), sigma(fit))

@@ -137,3 +137,7 @@ def glm(formula, family="gaussian", data=None):
 
     kind = getattr(sm.families, family.capitalize())
     return sm.GLM.from_formula(formula.replace("^", "**"), data, family=kind()).fit()
+
+
+def slope_and_sigma(fit):
+    return [fit.coefficients.iloc[1], fit.sigma]

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import EPSILON, Floats
+from rlocal._support.arrays import EPSILON, Floats, Ints
 from rlocal._support.messages import listed, warn
 from rlocal._support.progress import progress
 from rlocal.frames.columns.vectors import as_numbers, as_weights
+from rlocal.frames.frame import ModelFrame
 from rlocal.models import layout, predictions
 from rlocal.models.report import Report
 from rlocal.models.standard_errors import wants_errors
 from rlocal.ports.stats import coefficient_tables as tables
 from rlocal.ports.stats.linear_results import LinearResult
 from rlocal.regression.families import LINKS
-from rlocal.regression.linear import Linear
 from rlocal.regression.profiles import profile_limits
 from rlocal.regression.reweighting import Reweighted, reweighted
 
@@ -188,6 +188,11 @@ class GlmFit(LinearResult):
     steps: Reweighted
     trials: Floats | None = None
 
+    @override
+    def refitted(self, frame: ModelFrame, rows: Ints) -> Self:
+        refit = super().refitted(frame, rows)
+        return refit if self.trials is None else replace(refit, trials=self.trials[rows])
+
     @property
     def iter(self) -> int:
         """The number of iterations."""
@@ -211,8 +216,7 @@ class GlmFit(LinearResult):
             mean = np.average(arrays.y, weights=arrays.weights)
             return self.deviance_at(np.full(len(arrays.y), mean))
         null = replace(arrays, x=arrays.x[:, :width], names=arrays.names[:width])
-        convergence = cast(Linear, self.specification).convergence
-        fits = reweighted(null, arrays.weights[None], convergence, self.linear_predictor)
+        fits = reweighted(null, arrays.weights[None], self.convergence, self.linear_predictor)
         return self.deviance_at(null.means(fits.coefficients[0]))
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
+from rlocal._support.arrays import Floats
 from rlocal._support.interface import check_keywords, public
 from rlocal._support.messages import (
     SampleError,
@@ -176,14 +177,12 @@ def glm(
     specification = Linear(read_family(family, link), convergence)
     given = _frame(formula, data, subset, weights, na_action, contrasts, offset)
     frame = with_classes(given, specification.family)
-    if start is not None:
-        start = complete_numbers("start", start).copy()
-        if start.size != len(names := Design(frame.blueprint).coefficient_names):
-            raise ValueError(f"start={shown(start)} needs a value for each of {listed(names)}.")
+    start = None if start is None else complete_numbers("start", start).copy()
     kept = {"weights": _kept(frame, weights), "start": start, "singular_ok": singular_ok}
     recipe = partial(glm, **frame.arguments, family=deepcopy(family), link=link, **kept, **limits)
     trials = sum(column.values for column in given.responses) if len(given.responses) > 1 else None
-    fit = specification.fit_as(GlmFit, frame, start, trials=trials, recipe=recipe)
+    first = _first_predictor(frame, specification.family, start, trials)
+    fit = specification.fit_as(GlmFit, frame, first, trials=trials, recipe=recipe)
     successes = fit.arrays.y * (fit.arrays.weights if trials is None else trials)
     is_counted = isinstance(fit.family, Binomial) and not fit.family.is_quasi
     if is_counted and (abs(successes - successes.round()) > 1e-3).any():
@@ -216,6 +215,20 @@ def _frame(
                 "it has no contrasts. Leave it out."
             )
     return frame
+
+
+def _first_predictor(frame: FormulaFrame, family: Any, start: Any, trials: Any) -> Floats | None:
+    """From the user's coefficients, or from the trials without any further weights."""
+    if start is None:
+        return (
+            None if trials is None else family.link.of(family.start(frame.response.values, trials))
+        )
+    design = Design(frame.blueprint)
+    if start.size != len(names := design.coefficient_names):
+        raise ValueError(
+            f"start={shown(start.tolist())} needs a value for each of {listed(names)}."
+        )
+    return design.model_matrix(frame) @ start + design.offset(frame)
 
 
 def _kept(frame: FormulaFrame, weights: Any) -> Any:

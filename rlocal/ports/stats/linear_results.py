@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import counted, did_you_mean, listed, warn_differs
+from rlocal._support.messages import counted, did_you_mean, listed, shown, warn_differs
 from rlocal.frames.formula.spelling import respelt
 from rlocal.frames.rows import Rows
 from rlocal.models.report import Report
@@ -28,6 +28,16 @@ def tails(level: Any) -> Floats:
     if not (checks.is_number(level) and 0 < level < 1):
         raise ValueError(f"level={level!r} cannot be used. Give a number between 0 and 1, as 0.95.")
     return np.array([1 - level, 1 + level]) / 2
+
+
+def checked_fit(name: str, fit: Any) -> LinearFit:
+    """Reject what is not a result of `lm` or `glm`."""
+    if not isinstance(fit, LinearFit):
+        raise TypeError(
+            f"{name}={shown(fit)} is not a result of lm() or glm(). Fit it with one of those, or "
+            "use boot(), which takes other models."
+        )
+    return fit
 
 
 def chosen_positions(parm: Any, names: Sequence[str]) -> list[int]:

@@ -30,7 +30,7 @@ of_glm <- function(fit) c(of_fit(fit), fit[c("null.deviance", "iter")])
 
 for (formula in c(
   mpg ~ wt, mpg ~ 1, mpg ~ 0 + wt, mpg ~ 0 + shape + wt, mpg ~ (wt + hp + qsec)^2, mpg ~ wt * factor(cyl),
-  mpg ~ hp + wt:hp + shape / wt, log(mpg) ~ poly(hp, 3) + I(wt^2) + offset(log(qsec)), mpg ~ gears + is_manual,
+  mpg ~ hp + wt:hp + shape / wt, log(mpg) ~ poly(hp, 3) + I(wt^2) + offset(log(qsec)), mpg ~ gears + is_manual + wt,
   mpg ~ wt + I(2 * wt) + hp, mpg ~ factor(cyl) * factor(gear), mpg ~ bs(hp, df = 4) + I(wt > 3),
   I(mpg * 1e6) ~ I(wt / 1e4) + disp, is_manual ~ wt, mpg ~ relevel(factor(cyl), "6") + drat
 )) case(lm(.(formula), cars32), of_lm)
