@@ -67,7 +67,7 @@ class ModelBootstrap(Bootstrap):
     def summary(
         self, parm: Any = None, high_moments: bool = False, extremes: bool = False
     ) -> "Summary":
-        """car's ``summary``. `parm` picks components, and `moments` has the numbers."""
+        """Like car's ``summary``. `parm` picks components, and `moments` has the numbers."""
         table = self.moments(high_moments, extremes).iloc[chosen_positions(parm, self.labels)]
         heading = ""
         if len(table) > 1 and table["R"].nunique() == 1:
@@ -104,7 +104,7 @@ class ModelBootstrap(Bootstrap):
         levels, positions = np.sort(checked_levels(level)), chosen_positions(parm, self.labels)
         limits = np.full((len(positions), 2 * levels.size), np.nan)
         findings: list[Any] = []
-        failed = []
+        failed, are_too_few = [], False
         for row, at in enumerate(positions):
             if not np.isfinite(self.t0[at]):
                 continue
@@ -115,10 +115,9 @@ class ModelBootstrap(Bootstrap):
                     kind, found = "perc", self._intervals(at, levels, "perc")
             limits[row] = np.sort(np.ravel(getattr(found, _FIELDS[kind])))
             findings += found.findings
-            t = self.t[~np.isnan(self.t[:, at]), at]
-            is_extreme = limits[row, 0] == t.min() < t.max() or limits[row, -1] == t.max() > t.min()
-            findings += [None] if is_extreme else []
-        if None in findings:
+            low, high = np.nanmin(self.t[:, at]), np.nanmax(self.t[:, at])
+            are_too_few |= low < high and np.isin((low, high), limits[row]).any()
+        if are_too_few:
             warn_too_few(self.R, f"level={levels.max():g}")
         if failed:
             warn(f"{listed(failed)} has no BCa interval, so as in R it gets the percentile one.")
@@ -128,7 +127,7 @@ class ModelBootstrap(Bootstrap):
                 "R gives percentile limits for every component if BCa fails for one, as it does "
                 "with fewer replicates than rows. rlocal gives BCa limits wherever they exist."
             )
-        warn_differs([each for each in findings if each])
+        warn_differs(findings)
         tails = np.sort(np.r_[1 - levels, 1 + levels]) / 2
         return pd.DataFrame(limits, [self.labels[at] for at in positions], percent_labels(tails))
 
@@ -161,7 +160,7 @@ class ModelBootstrap(Bootstrap):
         positions = [at for at in positions if parm is not None or np.isfinite(self.t0[at])]
         if len(positions) > canvas.MOST_PANELS:
             raise ValueError(
-                f"There are {len(positions)} components. Name {canvas.MOST_PANELS} or fewer with parm=."
+                f"{len(positions)} components are too many to draw. Name some with parm=."
             )
         limits = self.confint(positions, level, ci).to_numpy()
         axes = canvas.panels(ax, len(positions))
@@ -186,7 +185,7 @@ class ModelBootstrap(Bootstrap):
 
     @override
     def tidy(self, conf_int: bool = False, level: float = 0.95, type: str = "bca") -> pd.DataFrame:
-        """Each `term` with its `statistic`, `bias` and `std_error`, and maybe `confint`'s limits."""
+        """Each `term` with its `statistic`, `bias` and `std_error`, and maybe its `confint`."""
         table = super().tidy()
         if checks.flag("conf_int", conf_int):
             table[["lower", "upper"]] = self.confint(None, level, type).to_numpy()

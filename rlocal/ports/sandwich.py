@@ -129,9 +129,9 @@ def vcovBS(
             part = covariances.pairwise_covariance(t[~is_lacking] if use == "complete.obs" else t)
         is_spoilt = np.isnan(t).any(axis=0) & (use == "everything")
         total += sign * np.where(is_spoilt | is_spoilt[:, None], np.nan, part)
-    if fit.steps is None and not fit.kept.all():
+    if fit.steps is None and kind in _REFITTING and not fit.kept.all():
         findings.append(
-            "R mislabels the coefficients of a fit with aliased columns. Here those are missing."
+            "With aliased columns, R mislabels the coefficients. Here those are missing."
         )
     warn_differs(findings)
     if model.n_unconverged:

@@ -128,11 +128,9 @@ def pairwise_covariance(t: Floats) -> Floats:
 
 
 def jackknife_covariance(t: Floats, centre: Floats | None) -> Floats:
-    """About the replicates' mean, or a given `centre`. A missing replicate adds nothing."""
-    deviations = t - (pd.DataFrame(t).mean().to_numpy() if centre is None else centre)
-    is_known = ~np.isnan(deviations).all(axis=0)
-    products = np.nan_to_num(deviations).T @ np.nan_to_num(deviations)
-    return np.where(np.outer(is_known, is_known), (len(t) - 1) / len(t) * products, np.nan)
+    """About the replicates' mean, or a given `centre`. It is NaN for a value that one lacks."""
+    deviations = t - (t.mean(axis=0) if centre is None else centre)
+    return (len(t) - 1) / len(t) * deviations.T @ deviations
 
 
 def signed_clusterings(ways: Sequence[Clusters]) -> Iterator[tuple[int, Clusters]]:

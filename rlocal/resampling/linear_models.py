@@ -98,8 +98,8 @@ class LinearModel(OfCounts):
             return outcome
         caution = (
             f"{self.n_unconverged} of the fits did not converge, as when a resample separates the "
-            "classes. Their coefficients are arbitrarily large, which spoils the bias, the standard "
-            "errors and the normal interval. Use percentile intervals, or a simpler model."
+            "classes. Their coefficients are arbitrarily large, which spoils the bias, the "
+            "standard errors and the normal interval. Use percentile intervals, or a simpler model."
         )
         return outcome._replace(cautions=(caution,))
 

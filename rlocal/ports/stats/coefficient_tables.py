@@ -83,7 +83,7 @@ def under_names(names: Sequence[Any], values: Floats, gap: int) -> str:
 
 def percent_labels(probabilities: Floats) -> list[str]:
     """The names of the columns of R's ``confint``, such as "2.5 %"."""
-    return [f"{text.strip()} %" for text in layout.numbers(100 * probabilities, 3)]
+    return [f"{float(text):g} %" for text in layout.numbers(100 * probabilities, 3)]
 
 
 def worded_summary(report: Report, text: str, departures: Sequence[str]) -> "Summary":

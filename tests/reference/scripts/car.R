@@ -4,7 +4,7 @@ replayed <- c(replayed, "lm")
 of_boot <- function(b) {
   limits <- function(...) c(t(unclass(confint(b, ...))))
   list(
-    t0 = I(b$t0), t = c(t(b$t[1:5, ])), names = I(names(b$t0)), vcov = I(c(vcov(b))),
+    t0 = I(b$t0), t = c(t(b$t[1:5, ])), names = I(rownames(summary(b))), vcov = I(c(vcov(b))),
     moments = c(t(summary(b, high.moments = TRUE, extremes = TRUE))),
     summary = I(capture.output(summary(b, high.moments = TRUE))),
     bca = limits(level = 0.8), norm = limits(level = c(0.68, 0.9), type = "norm"),
