@@ -36,6 +36,7 @@ from rlocal.ports.boot.jackknife_plot import JackAfterBoot, jack_after_boot
 from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.time_series import tsboot
+from rlocal.ports.car import Boot, ModelBootstrap
 from rlocal.ports.caret.confusion_matrices import ConfusionMatrix, confusionMatrix
 from rlocal.ports.caret.control import TrainControl, trainControl
 from rlocal.ports.caret.functions import knn3, knnreg
@@ -116,6 +117,7 @@ __version__ = "0.2.0"
 
 __all__ = [
     "BayesKnnFit",
+    "Boot",
     "BootTest",
     "Bootstrap",
     "Classifier",
@@ -156,6 +158,7 @@ __all__ = [
     "LoessFit",
     "LowessCurve",
     "Model",
+    "ModelBootstrap",
     "ModelFrame",
     "NaiveBayesFit",
     "NearestRows",
