@@ -98,6 +98,7 @@ from rlocal.ports.proc.areas import auc, ci_auc
 from rlocal.ports.proc.comparing import RocTest, roc_test
 from rlocal.ports.proc.coordinates import coords
 from rlocal.ports.proc.curves import RocFit, roc
+from rlocal.ports.sandwich import vcovBS
 from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
 from rlocal.ports.smooth_curve import SmoothCurve
@@ -274,4 +275,5 @@ __all__ = [
     "tune_control",
     "tune_knn",
     "twoClassSummary",
+    "vcovBS",
 ]
