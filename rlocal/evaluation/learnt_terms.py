@@ -14,7 +14,6 @@ from rlocal.frames.formula.blueprint import Blueprint
 from rlocal.frames.formula.design import Design
 from rlocal.frames.formula.frame import FormulaFrame, model_frame
 from rlocal.frames.formula.syntax import Formula
-from rlocal.resampling.regressions import model_matrix
 from rlocal.resampling.statsmodels_fits import formula_variables, rows_of_table, table_of
 
 _SPLINE = re.compile(r"\b(bs|cr|cc|te)\(")
@@ -64,7 +63,7 @@ class LearntTerms:
 
     def _matrix_by(self, blueprint: Blueprint) -> Floats:
         rows = blueprint.apply(self.frame.data.table, allow_empty_levels=True)
-        return model_matrix(Design(blueprint), rows)
+        return Design(blueprint).model_matrix(rows)
 
 
 def _constants(fit: Any) -> Portable:

@@ -19,6 +19,7 @@ Here :math:`\gamma = n^{-2} \sum_{i,j} L(y_i, \hat f(x_j))` is the no-informatio
 :math:`\text{Err}_1' = \min(\text{Err}_1, \gamma)`, and the relative overfitting is
 :math:`r = (\text{Err}_1' - \overline{\text{err}}) / (\gamma - \overline{\text{err}})`, or 0 if
 :math:`\text{Err}_1' \le \overline{\text{err}}`.
+Any k or bandwidths are chosen again from each resample's distinct rows.
 
 References
 ----------
@@ -28,6 +29,7 @@ References
   Journal of the American Statistical Association, 92, 548-560.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -35,57 +37,98 @@ import numpy as np
 
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import SampleError, quietly
+from rlocal.evaluation.learners import Learner
 from rlocal.evaluation.scoring import Scorer
 from rlocal.evaluation.splits import SplitScheme
+from rlocal.losses.mean_loss import MeanLoss
 from rlocal.random.stream import Stream
-from rlocal.resampling.refitting import Predictor
 from rlocal.resampling.running import Runner
 
 _MOST_PAIRED = 2000
 
 
 class ErrorEstimate(NamedTuple):
-    """The `error`, with each row's mean loss, its last prediction, and its fold if it has one."""
+    """What the splits show of each row.
 
-    error: float
+    Attributes
+    ----------
+    losses : ndarray
+        Its mean loss, which is NaN if no split predicted it.
+    predicted : ndarray
+        Its last prediction.
+    last_split : ndarray of int
+        The last split that held it out, or -1.
+    is_partition : bool
+        Whether every row was held out just once.
+    """
+
     losses: Floats
     predicted: Floats
-    folds: Ints | None
+    last_split: Ints
+    is_partition: bool
 
     @property
-    def se(self) -> float:
-        """The standard error of the mean loss, taking the rows' losses as independent."""
-        known = self.losses[~np.isnan(self.losses)]
-        if known.size < 2 or np.isinf(known).any():
-            return np.nan
-        return float(known.std(ddof=1) / known.size**0.5)
+    def error(self) -> float:
+        """The mean loss of the rows that were predicted."""
+        return MeanLoss.of(self.losses).error
+
+    @property
+    def folds(self) -> Ints | None:
+        """Each row's fold, if it has just one."""
+        return self.last_split.copy() if self.is_partition else None
+
+    @property
+    def n_failed(self) -> int:
+        """How many rows were held out, but could not be predicted."""
+        return int(np.count_nonzero(np.isnan(self.losses) & (self.last_split >= 0)))
 
 
-def held_out_error(
-    predictor: Predictor, scorer: Scorer, scheme: SplitScheme, stream: Stream, runner: Runner
-) -> ErrorEstimate:
-    """A row that no split could predict takes no part."""
-    n = scheme.strata.n
-    held_out, predictions = _predict_splits(predictor, scheme, stream, runner)
+def held_out_errors(
+    learner: Learner, scorer: Scorer, scheme: SplitScheme, stream: Stream, runner: Runner
+) -> list[ErrorEstimate]:
+    """One for each of the learner's variants."""
+    work = partial(_predict_split, learner, scheme)
+    answers = runner.map(work, scheme.resamples(stream), scheme.count, scheme.noun)
+    held_out, predictions, failures = zip(*answers, strict=True)
+    if all(failures):
+        failure = failures[0]
+        failure.add_note("No fold could be fitted. This is about the first one's training rows.")
+        raise failure
+    by_variant = np.concatenate(predictions).swapaxes(0, 1)
+    return [_gathered(scorer, held_out, each) for each in by_variant]
+
+
+def _predict_split(
+    learner: Learner, scheme: SplitScheme, resample: Ints
+) -> tuple[Ints, Floats, SampleError | None]:
+    training, held_out = scheme.split(resample)
+    try:
+        with quietly():
+            return held_out, learner.predict(training, held_out), None
+    except SampleError as error:
+        return held_out, learner.no_predictions(held_out), error
+
+
+def _gathered(scorer: Scorer, held_out: Sequence[Ints], predictions: Floats) -> ErrorEstimate:
+    """From the rows that each split held out, and all their predictions end to end."""
+    n = scorer.n
     rows = np.concatenate(held_out)
-    losses = scorer.losses(predictions, rows)
+    splits = np.repeat(np.arange(len(held_out)), [each.size for each in held_out])
+    losses = scorer.losses(predictions, rows, splits)
     known = ~np.isnan(losses)
     times = np.bincount(rows[known], minlength=n)
     row_losses = np.bincount(rows[known], losses[known], n) / np.where(times, times, np.nan)
-
-    predicted = np.full(predictor.original.shape, np.nan)
-    predicted[rows] = predictions
+    predicted = np.full((n, predictions.shape[1]), np.nan)
     predicted[rows[known]] = predictions[known]
-    folds = None
-    if not scheme.repeats_rows and np.array_equal(np.sort(rows), np.arange(n)):
-        folds = np.empty(n, np.int64)
-        folds[rows] = np.repeat(np.arange(len(held_out)), [each.size for each in held_out])
-    return ErrorEstimate(_mean(row_losses), row_losses, predicted, folds)
+    last_split = np.full(n, -1)
+    last_split[rows] = splits
+    is_partition = bool(rows.size == n and last_split.min() >= 0)
+    return ErrorEstimate(row_losses, predicted, last_split, is_partition)
 
 
 def error_632_plus(out_of_bag: float, scorer: Scorer, fitted: Floats) -> float:
     """From the out-of-bag error, and the model's predictions for its own rows."""
-    training = _mean(scorer.losses(fitted))
+    training = MeanLoss.of(scorer.losses(fitted, np.arange(scorer.n))).error
     no_information = no_information_error(scorer, fitted)
     capped = min(out_of_bag, no_information)
     overfitting = (capped - training) / (no_information - training) if capped > training else 0
@@ -95,8 +138,14 @@ def error_632_plus(out_of_bag: float, scorer: Scorer, fitted: Floats) -> float:
 
 def no_information_error(scorer: Scorer, fitted: Floats) -> float:
     """The mean loss if each response were paired with each prediction."""
+    if scorer.loss == "auc":
+        return 0.5
+    if scorer.judges_probabilities:
+        _, rows, counts = np.unique(scorer.truth, return_index=True, return_counts=True)
+        by_class = [np.nanmean(scorer.losses(fitted, np.full(len(fitted), row))) for row in rows]
+        return float(counts @ by_class / scorer.n)
     total = 0.0
-    for response, prediction in zip(scorer.truth.T, fitted.T, strict=True):
+    for response, prediction in zip(scorer.truth.T, fitted.T, strict=False):
         y, y_proportions = _distribution(response)
         z, z_proportions = _distribution(prediction)
         losses = scorer.score(*np.broadcast_arrays(y[:, None, None], z[:, None]))
@@ -112,39 +161,3 @@ def _distribution(values: Floats) -> tuple[Floats, Floats]:
         return distinct, counts / values.size
     middles = (np.arange(_MOST_PAIRED) + 0.5) * values.size / _MOST_PAIRED
     return values[middles.astype(np.int64)], np.full(_MOST_PAIRED, 1 / _MOST_PAIRED)
-
-
-def _mean(losses: Floats) -> float:
-    if np.isnan(losses).all():
-        raise ValueError(
-            "No row could be predicted from the others, as when each has a level of its own or a "
-            "radius holds no neighbours. Change the model."
-        )
-    return float(np.nanmean(losses))
-
-
-def _predict_splits(
-    predictor: Predictor, scheme: SplitScheme, stream: Stream, runner: Runner
-) -> tuple[tuple[Ints, ...], Floats]:
-    """The rows that each split holds out, and all their predictions end to end."""
-    resamples = scheme.resamples(stream)
-    work = partial(_predict_split, predictor, scheme, predictor.original.shape[1])
-    noun = "replicate" if scheme.repeats_rows else "fold"
-    rows, predictions, failures = zip(*runner.map(work, resamples, scheme.count, noun), strict=True)
-    if all(failures) and not scheme.repeats_rows:
-        failure = failures[0]
-        failure.add_note("No fold could be fitted. This is about the first one's training rows.")
-        raise failure
-    return rows, np.concatenate(predictions)
-
-
-def _predict_split(
-    predictor: Predictor, scheme: SplitScheme, width: int, resample: Ints
-) -> tuple[Ints, Floats, SampleError | None]:
-    training, held_out = scheme.split(resample)
-    predict = predictor.with_tuning_held if scheme.repeats_rows else predictor.with_tuning_redone
-    try:
-        with quietly():
-            return held_out, predict(training, held_out), None
-    except SampleError as error:
-        return held_out, np.full((held_out.size, width), np.nan), error

@@ -2,29 +2,40 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats, first_least
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import describe, public
 from rlocal._support.limits import check_size
 from rlocal._support.messages import quietly, warn
 from rlocal._support.progress import progress
-from rlocal.evaluation.cross_validation import validate
+from rlocal.evaluation.cross_validation import CrossValidation
+from rlocal.evaluation.judging import Entrant, Trial, have_same_truth, marked_as_tuned, trial_of
+from rlocal.evaluation.learners import Refit
+from rlocal.evaluation.nested import BestSetting, best_of
+from rlocal.evaluation.retuning import traced_selector
+from rlocal.evaluation.scoring import Scorer
+from rlocal.losses.mean_loss import MeanLoss, interval_text
+from rlocal.models import layout
 from rlocal.models.model import Model
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
-from rlocal.random.stream import stream_for
+from rlocal.random.stream import Stream, stream_for
 from rlocal.resampling.refitting import check_predicts
+from rlocal.resampling.running import number_of_jobs
 
-_OPTIMISTIC = "The least of many errors flatters the best setting. Judge it on other rows."
+_OPTIMISTIC = (
+    "The least of these errors flatters the best setting. The field error allows for that."
+)
+_BANDWIDTHS = {"bw", "bws", "bandwidth"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,18 +47,48 @@ class Tuning(Result):
     best : dict
         The arguments with the least error; among equals, the first.
     fit : model
-        The model with those arguments, on all its rows.
+        The model with those arguments, on all its rows. `cv` and `compare` tune it in each fold.
+    error : float
+        An estimate of that model's error on new rows, which allows for the choice.
     results : DataFrame
         Each combination of the arguments, with its `error` and `se`.
     """
 
     fit: Any
     _grid: Mapping[str, list[Any]]
-    _errors: Floats  # with their standard errors
-    _best: int
-    _method: str
-    _label: str
+    _means: tuple[MeanLoss, ...]
+    _trial: Trial  # of the whole search
+    _stream: Stream
+    _n_jobs: int
     _notes: tuple[str, ...]
+
+    @property
+    def _best(self) -> int:
+        return best_of(self._means)
+
+    @cached_property
+    def _nested(self) -> CrossValidation:
+        plan = self._trial.plan
+        if plan.method in ("loo", "boot", "boot632+"):  # each of which would multiply the work
+            plan = replace(plan, method="kfold", count=10)
+        trial = replace(
+            self._trial, plan=replace(plan, repeats=1) if plan.method == "kfold" else plan
+        )
+        ((_, verdict),) = trial.verdicts(self._stream.copy(), self._n_jobs)
+        return CrossValidation(trial, 0, verdict, self.fit)
+
+    @property
+    def error(self) -> float:
+        """The error when the search is done again in each fold, which happens on first reading."""
+        return self._nested.error
+
+    def ci(self, level: float = 0.95) -> tuple[float, float]:
+        """An interval for that error, as in `cv`."""
+        return self._nested.ci(level)
+
+    @property
+    def _label(self) -> str:
+        return self._trial.entrants[0].scorer.label
 
     @property
     def best(self) -> dict[str, Any]:
@@ -58,7 +99,8 @@ class Tuning(Result):
     def results(self) -> pd.DataFrame:
         """The error of each combination."""
         rows = [{name: _plain(v) for name, v in each.items()} for each in _settings(self._grid)]
-        return pd.DataFrame(rows).assign(error=self._errors[:, 0], se=self._errors[:, 1])
+        errors, ses = zip(*((mean.error, mean.se) for mean in self._means), strict=True)
+        return pd.DataFrame(rows).assign(error=errors, se=ses)
 
     @override
     def tidy(self) -> pd.DataFrame:
@@ -93,7 +135,7 @@ class Tuning(Result):
             canvas.plain_log_scale(ax)
         elif table[across].dtype.kind != "f":
             ax.locator_params("x", integer=True)
-        canvas.label_axes(ax, across, self._label, self._method)
+        canvas.label_axes(ax, across, self._label, self._trial.title)
         if others:
             canvas.legend(ax, list(lines.values()), list(lines), ", ".join(others))
         return ax
@@ -102,15 +144,25 @@ class Tuning(Result):
     def _best_text(self) -> str:
         return ", ".join(f"{name}={describe(value)}" for name, value in self.best.items())
 
+    def _facts(self) -> dict[str, str]:
+        return self._trial.facts(self._means[self._best].n) | {"Best": self._best_text}
+
     @override
     def report(self) -> Report:
-        error = self._errors[self._best, 0]
-        facts = {"Method": self._method, "Best": self._best_text, self._label: error}
+        facts = {"Method": self._trial.title} | self._facts()
+        try:
+            error = layout.number(self.error, 4)
+        except ValueError:
+            facts[self._label] = "unknown, as the rows are too few to tune again in each fold"
+        else:
+            facts[self._label] = f"{error} (tuned again in each fold)"
+            facts["95% interval"] = interval_text(self.ci())
         return Report("Tuning", facts, {"Results": self.results}, (*self._notes, _OPTIMISTIC))
 
     @override
     def __repr__(self) -> str:
-        return f"{self._method}\nBest: {self._best_text}\n\n{self.results}"
+        facts = (f"{label}: {value}" for label, value in self._facts().items())
+        return "\n".join([self._trial.title, *facts, "", str(self.results), _OPTIMISTIC])
 
 
 def _plain(value: Any) -> Any:
@@ -128,6 +180,11 @@ def tune(
     *,
     method: str = "kfold",
     loss: Any = None,
+    folds: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    repeats: int = 1,
+    train_size: float | None = None,
     R: int = 200,
     n_jobs: int = 1,
     seed: int | None = None,
@@ -137,19 +194,21 @@ def tune(
 
     Parameters
     ----------
-    fit, K, method, loss, R, n_jobs, seed
-        As in `cv`. Every combination is judged on the same folds.
+    fit, K, method, loss, folds, groups, strata, repeats, train_size, R, n_jobs, seed
+        As in `cv`. Every combination is judged on the same rows and folds.
     **grid
         For each argument of the model, the values to try.
 
     Returns
     -------
     Tuning
-        With fields `best`, `fit` and `results`.
+        With fields `best`, `fit`, `results` and `error`, and `ci`.
 
     Notes
     -----
-    The best combination has the least `cv` error, which therefore understates its true error.
+    The best combination has the least `cv` error, which therefore understates its true error. So
+    `error` holds out each fold in turn, and makes the whole choice on the rest. Values of k in
+    `knn` share one search for neighbours.
 
     References
     ----------
@@ -172,48 +231,95 @@ def tune(
     count = math.prod(map(len, choices.values()))
     check_size(count, "The grid has {} settings", "Try fewer", 10**5)
     settings = _settings(choices)
-    stream = stream_for(seed)
-    start = stream.copy()
-    errors = []
-    counts = []
-    notes: dict[str, None] = {}
-    judged = set()
+    n_jobs = number_of_jobs(n_jobs)
+    cases = fit.as_cases()
+    selector = None if _BANDWIDTHS & choices.keys() else traced_selector(cases)
+    models: list[Model] = []
+    entrants: list[Entrant] = []
     with quietly(), progress(count, "Settings", "setting") as bar:
         for setting in settings:
-            stream.state = start.state.copy()
-            validation = validate(fit.update(**setting), K, method, loss, R, n_jobs, stream)
-            scorer = validation.scorer
-            judged.add((scorer.label, *(column.name for column in scorer.responses)))
-            errors.append((validation.error, validation.se))
-            counts.append(np.count_nonzero(~np.isnan(validation.estimate.losses)))
-            notes |= dict.fromkeys(validation.notes)
+            model = fit.update(**setting).as_cases()
+            entrant = _entrant(model, loss, selector)
+            entrants.append(_sharing_rows(entrant, entrants[0]) if entrants else entrant)
+            # Only a choice by groups needs the models, each of which may hold a large index.
+            models.append(model if groups is not None else cases)
             bar.update()
-    if len(judged) > 1:
+    trial, rows = trial_of(
+        models, entrants, cases is not fit,
+        K=K, method=method, R=R, folds=folds, groups=groups, strata=strata, repeats=repeats,
+        train_size=train_size,
+    )  # fmt: skip
+    first = trial.entrants[0]
+    if first.scorer.responses and not all(have_same_truth(first, e) for e in trial.entrants):
         raise ValueError(
             "The settings have different responses, so their errors cannot be compared. Keep to "
             "one."
         )
-    if not np.isfinite(errors).any():
+    stream = stream_for(seed)
+    start = stream.copy()
+    means, notes = _judged(trial, stream, n_jobs)
+    best = best_of(means)
+    search = BestSetting(tuple(each.learner for each in trial.entrants), first.scorer, trial.plan)
+    return Tuning(
+        fit=marked_as_tuned(fit.update(**settings[best]), search, rows[best]),
+        _grid=choices,
+        _means=tuple(means),
+        _trial=replace(trial, entrants=(first._replace(learner=search),)),
+        _stream=start,
+        _n_jobs=n_jobs,
+        _notes=notes,
+    )
+
+
+def _entrant(model: Model, loss: Any, selector: Any) -> Entrant:
+    scorer = Scorer.of(model, loss)
+    refit = Refit.of(model, scorer.judges_probabilities)
+    return Entrant(refit, scorer, refit.frame).selecting(selector)
+
+
+def _sharing_rows(entrant: Entrant, first: Entrant) -> Entrant:
+    """With the first's frame in place of an equal one, to save memory and to share searches."""
+    own, frame = entrant.frame, first.frame
+    columns = [(*each.predictors, *each.responses) for each in (own, frame)]
+    is_same = (
+        own.formula == frame.formula
+        and len(columns[0]) == len(columns[1])
+        and np.array_equal(own.rows, frame.rows)
+        and (own.weights is frame.weights or np.array_equal(own.weights, frame.weights))  # type: ignore[arg-type]
+        and all(
+            a.kind == b.kind and np.array_equal(a.values, b.values, equal_nan=True)
+            for a, b in zip(*columns, strict=True)
+        )
+    )
+    if not is_same:
+        return entrant
+    theirs = cast(Refit, first.learner)
+    refit = replace(
+        cast(Refit, entrant.learner), frame=frame, rows=theirs.rows, inputs=theirs.inputs
+    )
+    scorer = first.scorer if entrant.scorer.loss is first.scorer.loss else entrant.scorer
+    return Entrant(refit, scorer, frame, entrant.notes)
+
+
+def _judged(trial: Trial, stream: Stream, n_jobs: int) -> tuple[list[MeanLoss], tuple[str, ...]]:
+    """Each setting's mean loss, and the notes of all."""
+    means = {}
+    notes: dict[str, None] = {}
+    with progress(len(trial.entrants), "Settings", "setting") as bar:
+        for position, verdict in trial.verdicts(stream, n_jobs):
+            means[position] = verdict.mean
+            notes |= dict.fromkeys(filter(None, (verdict.caution, *verdict.notes)))
+            bar.update()
+    if not any(np.isfinite(mean.error) for mean in means.values()):
         raise ValueError(
             "Every setting has an infinite error, as a density that is 0 at some row does. Try "
             "others."
         )
-    table = np.array(errors)
-    is_whole = np.equal(counts, max(counts))
-    if not is_whole.all():
+    if len(counts := {mean.n for mean in means.values()}) > 1:
         warn(
             "The settings do not all predict the same rows, so their errors are not comparable. "
             f"The best is chosen among those that predict all {max(counts):,}."
         )
-    elif validation.caution:
-        warn(validation.caution)
-    best = first_least(np.where(is_whole, table[:, 0], np.inf))
-    return Tuning(
-        fit=fit.update(**settings[best]),
-        _grid=choices,
-        _errors=table,
-        _best=best,
-        _method=validation.method,
-        _label=scorer.label,
-        _notes=tuple(notes),
-    )
+    elif verdict.caution:
+        warn(verdict.caution)
+    return [means[position] for position in sorted(means)], tuple(notes)

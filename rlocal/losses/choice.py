@@ -1,6 +1,6 @@
 """Reading ``loss=``."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,8 @@ from rlocal.losses.numeric import ABSOLUTE, SQUARED, Loss, pinball
 _NAMED = {"squared": SQUARED, "absolute": ABSOLUTE, "zero_one": ZERO_ONE}
 
 
-def storable_loss(loss: Any) -> Any:
-    """A private copy of the argument that can be pickled."""
+def storable_loss(loss: Any, also: Collection[str] = ()) -> Any:
+    """A private copy of the argument that can be pickled. It may `also` be one of some names."""
     if loss is pinball or (isinstance(loss, str) and loss in ("pinball", "quantile")):
         raise ValueError("The pinball loss needs a probability. Pass loss=rl.pinball(tau).")
     if isinstance(loss, pd.DataFrame):
@@ -26,7 +26,7 @@ def storable_loss(loss: Any) -> Any:
     if loss is None or isinstance(loss, Loss):
         return loss
     if isinstance(loss, str):
-        return checks.option("loss", loss, _NAMED)
+        return checks.option("loss", loss, [*_NAMED, *also])
     if not callable(loss):
         raise TypeError(
             f"loss={shown(loss)} cannot be used. Give {listed(_NAMED)}, rl.pinball(tau), a "

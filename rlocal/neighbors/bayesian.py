@@ -19,14 +19,18 @@ from rlocal.frames.formula.frame import model_frame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.choice import as_classes
+from rlocal.losses.classes import ZERO_ONE
+from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models import layout
 from rlocal.models.model import Classifier, Specification
 from rlocal.models.report import Report
 from rlocal.neighbors import plots
+from rlocal.neighbors.honest_error import nested_predictions
 from rlocal.neighbors.neighbourhoods import IndexOptions, NeighbourSearch
 from rlocal.neighbors.posterior import Posterior
-from rlocal.neighbors.tuning import checked_k
+from rlocal.neighbors.tuning import checked_k, copies_in
 from rlocal.plots import canvas, planes
+from rlocal.regression.banded_plots import PlotsBands, first_predictors, plot_fit
 
 _TITLE = "Bayesian nearest neighbor classification model"
 _LARGEST_BETA = 1000
@@ -57,7 +61,10 @@ class BayesKnn(Specification):
             )
         k_max = None if self.k_max is None else checked_k(self.k_max, n, "k_max", spare=1)
         search = NeighbourSearch(IndexOptions(space), space.coordinates(frame), response.values)
-        posterior = self.posterior or Posterior(search, response.codes, k_max, float(self.beta_max))
+        posterior = self.posterior
+        if posterior is None:
+            left_out = search.apart_from_copies(copies_in(frame, search))
+            posterior = Posterior(left_out, response.codes, k_max, float(self.beta_max))
         if posterior.is_cut_off and k_max is None:
             warn(_cut_off(posterior, n))
         classes = posterior.classes_of_points(search, response.codes)
@@ -66,7 +73,7 @@ class BayesKnn(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BayesKnnFit(Classifier):
+class BayesKnnFit(PlotsBands, Classifier):
     """The result of `bayes_knn`.
 
     Attributes
@@ -79,6 +86,8 @@ class BayesKnnFit(Classifier):
         The most probable k.
     k_mean, beta_mean : float
         The posterior means.
+    error : float
+        An estimate of its misclassification rate on new rows.
     """
 
     _posterior: Posterior
@@ -119,6 +128,21 @@ class BayesKnnFit(Classifier):
         """The posterior mean of beta."""
         return float(self._posterior.beta_mean)
 
+    @cached_property
+    def error(self) -> float:
+        """The misclassification rate in ten folds, each with a posterior from the other nine."""
+        specification = cast(BayesKnn, self.specification)
+        frame = self.frame
+
+        def predict(training: ModelFrame, held_out: Ints) -> Floats:
+            k_max = specification.k_max and min(specification.k_max, len(training) - 1)
+            fit = replace(specification, k_max=k_max).fit(training)
+            codes = fit.predict_codes(frame.select(held_out))
+            return np.where(codes < 0, np.nan, codes)[:, None]
+
+        predicted = nested_predictions(frame, copies_in(frame, self._search), predict)
+        return MeanLoss.of(ZERO_ONE.score(frame.response.values[:, None], predicted)).error
+
     @property
     @override
     def tuned_specification(self) -> Specification:
@@ -152,19 +176,20 @@ class BayesKnnFit(Classifier):
         Parameters
         ----------
         ax : Axes, optional
-        kind : {"k", "beta", "fit"}
+        kind : {"k", "beta", "fit", "probabilities"}
+            The last is each class's against each predictor, with bands.
         which : str or list of str, optional
-            For "fit", the predictors to show. The others are held at typical values.
+            The predictors to show. The others are held at typical values.
         **style
             For the line, or for the points over regions.
         """
-        kind = checks.option("kind", kind, ("k", "beta", "fit"))
+        kind = checks.option("kind", kind, ("k", "beta", "fit", "probabilities"))
+        if kind == "probabilities":
+            return plot_fit(self, ax, first_predictors(self.frame, ax, which), style)
         if kind == "fit":
             plane = planes.Plane(self.frame, which, plots.resolution(self._search.space))
             title = "Bayesian nearest neighbours"
-            return planes.plot_classes(
-                plane, self.predict_codes, self.predict_probabilities, title, ax, style
-            )
+            return plots.plot_classifier(self, plane, title, ax, style)
         (ax,) = canvas.panels(ax, 1)
         look = canvas.styled(style, color=canvas.colour(0), drawstyle="steps-mid")
         if kind == "k":
@@ -268,7 +293,7 @@ def bayes_knn(
     Returns
     -------
     BayesKnnFit
-        With fields `posterior_k`, `posterior_beta`, `k`, `k_mean` and `beta_mean`.
+        With fields `posterior_k`, `posterior_beta`, `k`, `k_mean`, `beta_mean` and `error`.
 
     References
     ----------

@@ -39,7 +39,7 @@ The vote as it is written, and as `NeighbourVote` computes it for `knn`:
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -107,6 +107,12 @@ class NeighbourRule(ABC):
             task, queries, size, cells_each=len(self.labels), in_threads=is_compiled
         )
         return list(answers)
+
+    def apart_from_copies(self, labels: Ints | None) -> "NeighbourRule":
+        """The same rule, whose leave-one-out also leaves out the rows that share a label."""
+        if labels is None:
+            return self
+        return replace(self, search=self.search.apart_from_copies(labels))
 
     def among(self, rows: Ints) -> "NeighbourRule":
         """The same rule on only some of the training rows."""

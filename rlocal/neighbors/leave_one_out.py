@@ -76,6 +76,37 @@ def left_out_predictions(rule: NeighbourRule, size: NeighbourhoodSize) -> Floats
     return predictions
 
 
+def predictions_for_each_k(
+    rule: NeighbourRule, queries: Floats, size: NeighbourhoodSize, with_probabilities: bool
+) -> Floats:
+    """By query, k and response, from one search. Any probabilities follow the class's code."""
+    width = rule.y.shape[1] + (len(rule.labels) if with_probabilities else 0)
+    predictions = np.empty((len(queries), size.ks.size, width))
+
+    def predict_block(neighbours: Neighbourhoods) -> None:
+        at = neighbours.queries
+        if with_probabilities and isinstance(rule, NeighbourVote):
+            for weights in KernelWeights(rule.kernel, neighbours, size):
+                winners, votes, _ = rule.count(neighbours, weights)
+                totals = votes.sum(axis=1, keepdims=True)
+                both = np.hstack([winners, votes / np.where(totals, totals, np.nan)])
+                predictions[at, weights.columns] = both[:, None]
+        else:
+            for weights in _all_weights(rule, neighbours, size):
+                predictions[at, weights.columns] = rule.decide(neighbours, weights)
+
+    rule.for_neighbourhoods(predict_block, queries, size)
+    return predictions
+
+
+def _all_weights(
+    rule: NeighbourRule, neighbours: Neighbourhoods, size: NeighbourhoodSize
+) -> Iterable[NeighbourWeights]:
+    if is_running_total(rule):
+        return [rule.kernel.weights(neighbours, size)]
+    return KernelWeights(rule.kernel, neighbours, size)
+
+
 def is_running_total(rule: NeighbourRule) -> bool:
     """Whether one pass over a neighbourhood serves every k."""
     return rule.kernel.name == "rectangular" and not isinstance(rule.loss, SampleLoss | Costs)
@@ -92,12 +123,8 @@ def _left_out(
             for weights in KernelWeights(rule.kernel, some, size):
                 yield samples.rows, weights.columns, samples.minimise(rule.loss, weights)
         return
-    if is_running_total(rule):
-        all_weights: Iterable[NeighbourWeights] = [rule.kernel.weights(neighbours, size)]
-    else:
-        all_weights = KernelWeights(rule.kernel, neighbours, size)
     query, rows = rule.search.rows_at(neighbours.queries)
-    for weights in all_weights:
+    for weights in _all_weights(rule, neighbours, size):
         if rows.size == neighbours.queries.size:
             yield rows, weights.columns, rule.decide(neighbours, weights)
         elif isinstance(rule, NeighbourMean):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,29 +10,38 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal.distances.choice import fit_space
 from rlocal.distances.space import Metric
 from rlocal.frames.columns.column import as_codes
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.choice import fit_loss
-from rlocal.models.model import Classifier, Model, Regressor, Specification
+from rlocal.losses.mean_loss import MeanLoss
+from rlocal.models.model import Classifier, Regressor, Specification
 from rlocal.models.predictions import check_numeric_type, prediction_table
 from rlocal.models.report import Report
 from rlocal.neighbors import plots, summaries
+from rlocal.neighbors.honest_error import nested_predictions
 from rlocal.neighbors.k_nearest import (
     NeighbourMean,
+    NeighbourMinimiser,
     NeighbourRule,
     NeighbourVote,
     check_smoother_size,
     neighbour_rule,
 )
-from rlocal.neighbors.leave_one_out import ErrorCurve, error_curve
+from rlocal.neighbors.leave_one_out import (
+    ErrorCurve,
+    error_curve,
+    left_out_predictions,
+    predictions_for_each_k,
+)
 from rlocal.neighbors.neighbourhoods import IndexOptions, NeighbourhoodSize
 from rlocal.neighbors.thinning import Condensed, Edited, Thinned
-from rlocal.neighbors.tuning import SizeChoice
+from rlocal.neighbors.tuning import SizeChoice, copies_in
 from rlocal.neighbors.weighting import NeighbourKernel
+from rlocal.regression.banded_plots import PlotsBands
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +71,22 @@ class Knn(Specification):
             options=options,
             labels=responses[0].levels,
         )
-        k, curve = choice.choose(rule)
+        k, curve = choice.choose(rule, frame)
         model = _MODELS.get(type(rule), KnnRegressorFit)
         frame = replace(frame, responses=responses)
         return model(frame, k, choice.radius, rule, curve, specification=self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KnnFit(Model):
+class KnnFit(PlotsBands):
     """The result of `knn` with a formula.
 
     Attributes
     ----------
     k : int or None
         The number of neighbours, unless there is a `radius`.
+    error : float
+        An estimate of its mean loss on new rows, which allows for the choice of k.
     cv : DataFrame
         The leave-one-out `error` and its `se` for each `k` that was considered.
     rows : ndarray of int
@@ -104,7 +115,50 @@ class KnnFit(Model):
         """The curve that k was chosen from, or else the error at its own size."""
         if self.parent:
             return ErrorCurve(self.size.ks, np.full(1, np.nan), np.full(1, np.nan))
-        return self.tuning_curve or error_curve(self.rule, self.size)
+        return self.tuning_curve or error_curve(self.left_out_rule, self.size)
+
+    @cached_property
+    def copies(self) -> Ints | None:
+        """A label that each row shares with its copies, if it has more than chance would give."""
+        labels = copies_in(self.frame, self.rule.search)
+        return None if labels is None else read_only(labels)
+
+    @cached_property
+    def left_out_rule(self) -> NeighbourRule:
+        """The rule that predicts each row without it or its copies."""
+        return self.rule.apart_from_copies(self.copies)
+
+    @property
+    def chose_k(self) -> bool:
+        """Whether it had several values of k to choose from."""
+        return self.tuning_curve is not None and self.tuning_curve.k.size > 1
+
+    @cached_property
+    def held_out_values(self) -> Floats:
+        """Each row's prediction from the others, at a k that was chosen without it."""
+        if not self.chose_k:
+            return read_only(left_out_predictions(self.left_out_rule, self.size))
+        at_k = cache(lambda k: left_out_predictions(self.left_out_rule, NeighbourhoodSize.of(k)))
+        specification = cast(Knn, self.specification)
+
+        def predict(training: ModelFrame, held_out: Ints) -> Floats:
+            ks = specification.k
+            ks = None if ks is None else [min(k, len(training)) for k in ks]
+            return at_k(replace(specification, k=ks).fit(training).k)[held_out]
+
+        return read_only(nested_predictions(self.frame, self.copies, predict))
+
+    @property
+    def error(self) -> float:
+        """The mean loss to expect on new rows, which is computed when it is first read.
+
+        It is the leave-one-out error. If k was chosen, each row is predicted with a k that was
+        chosen without it, which takes ten more fits. It is missing after editing or condensing:
+        use `cv` then.
+        """
+        if self.parent:
+            return np.nan
+        return MeanLoss.of(self.rule.loss.score(self.rule.y, self.held_out_values)).error
 
     @property
     def cv(self) -> pd.DataFrame:
@@ -164,6 +218,13 @@ class KnnFit(Model):
         """Numbers or the codes of classes, with a column for each response."""
         return self.rule.search.for_each_row(rows, partial(self.rule.predict, size=self.size))
 
+    def predict_each_k(self, rows: Rows, ks: Ints, with_probabilities: bool) -> Floats:
+        """The same by row and by increasing k, from one search. Probabilities follow a code."""
+        size = NeighbourhoodSize(ks, self.size.radius)
+        return self.rule.search.for_each_row(
+            rows, lambda at: predictions_for_each_k(self.rule, at, size, with_probabilities)
+        )
+
     def neighbors(self, newdata: Any = None) -> pd.DataFrame:
         """The rows that vote on each row of `newdata`, nearest first.
 
@@ -187,6 +248,17 @@ class KnnFit(Model):
         residuals = self.rule.y - self.predict_values(self.frame)
         table = pd.DataFrame(residuals, self.frame.index, [c.name for c in self.frame.responses])
         return table if table.shape[1] > 1 else table.iloc[:, 0]
+
+    @property
+    @override
+    def fits_mean(self) -> bool:
+        return not isinstance(self.rule, NeighbourMinimiser)
+
+    @override
+    def leave_one_out_residuals(self) -> Floats | None:
+        if self.classifies:
+            return None
+        return (self.rule.y - left_out_predictions(self.left_out_rule, self.size))[:, 0]
 
     def edit(self, k: int | None = None) -> "KnnFit":
         """A model without the rows that their neighbours misclassify (Wilson 1972).
@@ -259,15 +331,16 @@ class KnnFit(Model):
         Parameters
         ----------
         ax : Axes or array of Axes, optional
-        kind : {"fit", "surface", "cv", "voronoi", "metric"}
+        kind : {"fit", "probabilities", "surface", "cv", "voronoi", "metric"}
             "fit" is the decision regions, or the first response against each predictor. Rows that
-            editing or condensing removed are hollow. "surface" is a numeric response over two
-            predictors, "cv" the error against k, "voronoi" the cell of each training row, and
-            "metric" the contours of the distance from a typical row.
+            editing or condensing removed are hollow. "probabilities" is each class's against each
+            predictor, "surface" a numeric response over two predictors, "cv" the error against k,
+            "voronoi" the cell of each training row, and "metric" the contours of the distance from
+            a typical row.
         which : str or list of str, optional
             The predictors to show. The others are held at typical values.
         **style
-            For the lines, or for the points over regions.
+            For the lines, or for the points over regions. ``bands=`` says whether curves get bands.
         """
         return plots.plot_knn(self, kind, ax, which, style)
 

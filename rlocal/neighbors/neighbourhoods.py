@@ -125,11 +125,19 @@ class IndexOptions(NamedTuple):
 class NeighbourSearch:
     """An index over the unique rows of `x`, so that heavy ties cost nothing.
 
-    Rows of different `classes` are never merged.
+    Rows of different `classes` are never merged. With `leaves_out_points`, the rows at a point are
+    copies of each other, which leave-one-out leaves out together.
     """
 
-    def __init__(self, options: IndexOptions, x: Floats, classes: Floats | None = None) -> None:
+    def __init__(
+        self,
+        options: IndexOptions,
+        x: Floats,
+        classes: Array | None = None,
+        leaves_out_points: bool = False,
+    ) -> None:
         self.options = options
+        self.leaves_out_points = leaves_out_points
         self.space = options.space
         self.n = len(x)
         columns = list(x.T) if classes is None else [*x.T, classes]
@@ -141,6 +149,13 @@ class NeighbourSearch:
     def coordinates(self, rows: Ints) -> Floats:
         """Those of some training rows."""
         return self.index.data[self.point_of[rows]]
+
+    def apart_from_copies(self, labels: Ints | None) -> "NeighbourSearch":
+        """The same search, whose leave-one-out also leaves out the rows that share a label."""
+        if labels is None:
+            return self
+        x = self.coordinates(np.arange(self.n))
+        return NeighbourSearch(self.options, x, labels, leaves_out_points=True)
 
     def for_each_row(self, rows: Rows, predict: Callable[[Floats], Floats]) -> Floats:
         """What `predict` gives at the coordinates of new rows, and NaN for a row without any."""
@@ -210,6 +225,8 @@ class NeighbourSearch:
         def answer(block: tuple[Ints, Neighbours]) -> Answer:
             at, nearest = block
             own = at if leaves_out else np.full(at.size, -1)
+            if leaves_out and self.leaves_out_points:
+                nearest = _without(nearest, own)
             return task(self._neighbourhoods(at, nearest, own, tolerance[at], size))
 
         if k := int(size.ks[-1]):
@@ -244,3 +261,13 @@ class NeighbourSearch:
             points = points[:, :needed].copy()
             counts = counts[:, :needed].copy()
         return Neighbourhoods(at, distances, points, counts, own, tolerance, sizes)
+
+
+def _without(nearest: Neighbours, own: Ints) -> Neighbours:
+    """Each query's `own` point goes last, at an infinite distance."""
+    is_own = nearest.rows == own[:, None]
+    order = is_own.argsort(axis=1, kind="stable")
+    distances = np.where(is_own, np.inf, nearest.distances)
+    return Neighbours(
+        np.take_along_axis(distances, order, 1), np.take_along_axis(nearest.rows, order, 1)
+    )

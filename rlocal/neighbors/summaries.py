@@ -9,10 +9,12 @@ import pandas as pd
 from rlocal._support.arrays import Floats
 from rlocal.frames.columns.column import as_codes
 from rlocal.losses.classes import ZeroOne
+from rlocal.losses.mean_loss import MeanLoss
 from rlocal.losses.numeric import Squared
 from rlocal.models import layout
 from rlocal.models.predictions import confusion_table
 from rlocal.models.report import Report
+from rlocal.neighbors.honest_error import MOST_ROWS_IN_SUMMARY, error_facts
 from rlocal.neighbors.leave_one_out import count_ties, left_out_predictions
 from rlocal.neighbors.thinning import Thinned
 
@@ -73,13 +75,20 @@ def _facts(model: "KnnFit") -> dict[str, Any]:
 
 def _left_out_errors(model: "KnnFit") -> Report:
     """How well each row is predicted by the others."""
-    rule = model.rule
+    rule = model.left_out_rule
     curve = model.error_curve
     k = model.k or 0
     n = len(model.frame)
-    at = int(np.searchsorted(curve.k, k))
-    error, se = layout.number(curve.error[at], 4), layout.number(curve.se[at], 2)
-    facts = {rule.loss.mean_label: f"{error} (leave-one-out, standard error {se})"}
+    if model.chose_k and n > MOST_ROWS_IN_SUMMARY:
+        predicted = left_out_predictions(rule, model.size)
+        method = "leave-one-out, a little low as it chose k; .error allows for that"
+    else:
+        predicted = model.held_out_values
+        method = "leave-one-out" + (", with k chosen without the row" if model.chose_k else "")
+    mean = MeanLoss.of(rule.loss.score(rule.y, predicted), model.copies)
+    facts = error_facts(rule.loss.mean_label, mean, isinstance(rule.loss, ZeroOne), method)
+    if model.copies is not None:
+        facts["Copies"] = f"left out together, as only {model.copies.max() + 1} rows are distinct"
     ties = count_ties(rule, model.size)
     if model.classifies:
         facts["Tied votes"] = f"{ties.vote} of {n} leave-one-out predictions hang on a tie"
@@ -87,7 +96,6 @@ def _left_out_errors(model: "KnnFit") -> Report:
         facts["Tied distances"] = f"{ties.distance} of {n} neighbourhoods have more than k rows"
     if ties.empty:
         facts["Without neighbours"] = f"{ties.empty} of {n} rows, which the error leaves out"
-    predicted = left_out_predictions(rule, model.size)
     if model.classifies:
         confusion = confusion_table(model.frame.response, as_codes(predicted[:, 0]))
         tables = {"Leave-one-out confusion": confusion}

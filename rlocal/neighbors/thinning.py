@@ -185,9 +185,14 @@ class Condensed(Thinned):
     def choose(self, model: "KnnFit") -> tuple[Ints, int | None, float | None]:
         search = model.rule.search
         response = model.frame.response
-        order = np.lexsort([_comparable(c) for c in (response, *model.frame.predictors)])
+        order = sorted_rows(model.frame)
         x, y = search.coordinates(order), response.values[order]
         return np.sort(order[condensed_rows(x, y, response.levels, search.space)]), 1, None
+
+
+def sorted_rows(frame: ModelFrame) -> Ints:
+    """An order of the rows that depends only on their values."""
+    return np.lexsort([_comparable(column) for column in (*frame.responses, *frame.predictors)])
 
 
 def _comparable(column: Column) -> Floats:

@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rlocal._engine.copies import copy_labels
 from rlocal._engine.search.distances import Norm
 from rlocal._support import checks
 from rlocal._support.arrays import Ints
 from rlocal._support.messages import SampleError, counted, shown
+from rlocal.frames.frame import ModelFrame
 from rlocal.neighbors.k_nearest import NeighbourRule
 from rlocal.neighbors.leave_one_out import ErrorCurve, error_curve, is_running_total
-from rlocal.neighbors.neighbourhoods import NeighbourhoodSize
+from rlocal.neighbors.neighbourhoods import NeighbourhoodSize, NeighbourSearch
 
 _FIRST_RANGE = 30
 _LARGEST_DEFAULT = 1000
@@ -27,6 +29,13 @@ def checked_k(k: Any, n: int, name: str = "k", spare: int = 0) -> int:
             f"{name}={k}, but the training data has {counted(n, 'complete row')}. {remedy}."
         )
     return checks.whole(name, k)
+
+
+def copies_in(frame: ModelFrame, search: NeighbourSearch) -> Ints | None:
+    """The `copy_labels` of the rows of a search."""
+    if not search.has_ties:
+        return None
+    return copy_labels([column.values for column in (*frame.predictors, *frame.responses)])
 
 
 class SizeChoice(NamedTuple):
@@ -61,10 +70,13 @@ class SizeChoice(NamedTuple):
             return int(self.choices[-1])
         return self.k or (_FIRST_RANGE if self.radius is None else 0)
 
-    def choose(self, rule: NeighbourRule) -> tuple[int | None, ErrorCurve | None]:
+    def choose(
+        self, rule: NeighbourRule, frame: ModelFrame
+    ) -> tuple[int | None, ErrorCurve | None]:
         """The k to use and, unless there was no choice, the curve that it was chosen from."""
         if self.k is not None or self.radius is not None:
             return self.k, None
+        rule = rule.apart_from_copies(copies_in(frame, rule.search))
         if self.choices is None:
             curve = _default_curve(rule)
         else:

@@ -78,11 +78,15 @@ def test_cv_chooses_again_only_bandwidths_that_were_chosen_from_its_rows(choose,
     def error(model):
         return rl.cv(model, 4, seed=1).error
 
-    chosen_again, held = error(fit(formula, cars)), error(fit(formula, cars, bws.bw))
-    assert chosen_again != held
+    chosen_again, held = error(fit(formula, cars)), error(fit(formula, cars, bws.bw.round(3)))
+    assert chosen_again != pytest.approx(held, rel=0.01)
     assert error(fit(bws)) == error(fit(bws, newdata=cars[:2])) == chosen_again
-    assert error(fit(bws, cars)) == error(fit(formula, cars, bws)) == held
-    assert error(fit(bws).update()) == error(fit(bws.update(bws=bws.bw))) == held
+    assert error(fit(bws, cars)) == error(fit(formula, cars, bws)) == chosen_again
+    assert error(fit(bws).update()) == error(fit(bws.update(bws=bws.bw))) == chosen_again
+    elsewhere = choose(formula, cars[:16]).bw
+    assert error(fit(formula, cars, elsewhere)) == pytest.approx(
+        error(fit(formula, cars, elsewhere.round(3))), rel=0.005
+    )
 
 
 @pytest.mark.parametrize("fit", [rl.npreg, rl.npudens])

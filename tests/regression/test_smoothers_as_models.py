@@ -243,4 +243,6 @@ def test_a_selected_bandwidth_is_held_once_it_is_tuned():
     fit = replace(given.specification, bandwidth=RuppertSheatherWand()).fit(given.frame)
     assert_array_equal(fit.predict(NEW), given.predict(NEW))
     assert_array_equal(rl.boot(fit, 2, NEW, seed=1).t, rl.boot(given, 2, NEW, seed=1).t)
-    assert rl.cv(fit, 2, seed=1).error != rl.cv(given, 2, seed=1).error
+    assert rl.cv(fit, 2, seed=1).error == rl.cv(given, 2, seed=1).error
+    rounded = rl.locpoly(X, Y, bandwidth=round(rl.dpill(X, Y), 3))
+    assert rl.cv(fit, 2, seed=1).error != pytest.approx(rl.cv(rounded, 2, seed=1).error, rel=0.01)

@@ -10,7 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rlocal as rl
-from rlocal.evaluation.prediction_error import held_out_error
+from rlocal.evaluation.learners import Refit
+from rlocal.evaluation.prediction_error import held_out_errors
 from rlocal.evaluation.scoring import Scorer
 from rlocal.evaluation.splits import Folds, Split, SplitScheme
 from rlocal.frames.clusters import Clusters
@@ -160,8 +161,8 @@ def test_a_statistic_of_rows_refuses_a_scheme_that_has_none():
     "scheme", [GroupedFolds(ROWS, 3), TwiceTwoFolds(ROWS, 4), RollingOrigin(ROWS, 6)]
 )
 def test_other_splits_are_cross_validated(scheme):
-    predictor = Predictor.of(FIT, None, wants_probabilities=False)
-    estimate = held_out_error(predictor, Scorer.of(FIT, None), scheme, stream_for(1), Runner())
+    learner = Refit.of(FIT, with_probabilities=False)
+    (estimate,) = held_out_errors(learner, Scorer.of(FIT, None), scheme, stream_for(1), Runner())
     losses = []
     for training, held_out in map(scheme.split, scheme.resamples(stream_for(1))):
         predicted = np.polyval(np.polyfit(X[training], Y[training], 1), X[held_out])
