@@ -209,6 +209,10 @@ def compare(
     >>> iris = rl.data("iris")
     >>> fits = rl.knn("Species ~ Sepal.Width", iris, 9), rl.naive_bayes("Species ~ .", iris)
     >>> rl.compare(*fits, seed=1).results.round(2)
+                 error  difference  lower  upper
+    model
+    knn           0.53        0.48   0.36    0.6
+    naive_bayes   0.05        0.00   0.00    0.0
     """
     named = dict(fits[0]) if len(fits) == 1 and isinstance(fits[0], Mapping) else None
     models: list[Any] = list(fits if named is None else named.values())

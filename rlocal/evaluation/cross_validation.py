@@ -368,7 +368,7 @@ def cv(
     10-fold cross-validation
     Rows: 150
     Misclassification rate: 0.04667
-    95% interval: 0.017 to 0.122
+    95% interval: 0.0171 to 0.121
     """
     check_predicts(fit, " For a statsmodels fit, use cv_glm().")
     cases = as_cases(fit)

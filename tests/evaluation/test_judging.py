@@ -21,7 +21,7 @@ TABLE = pd.DataFrame(RNG.normal(size=(N, 2)), columns=["x", "z"]).assign(
     fold=np.arange(N) % 3,
 )
 MEAN, VOTE = rl.knn("y ~ x + z", TABLE, 7), rl.knn("g ~ x + z", TABLE, 7)
-RESAMPLE = TABLE.iloc[RNG.integers(N, size=N)]
+RESAMPLE = TABLE.assign(y=RNG.normal(size=N)).iloc[RNG.integers(N, size=N)]
 
 
 def by_hand(fit, folds, data=TABLE, **options):
@@ -115,16 +115,13 @@ def test_a_tuned_fit_is_tuned_again_in_each_fold():
         best = rl.tune(MEAN.update(data=rest), folds="fold", k=ks).fit
         losses += list((best.predict(held) - held["y"]) ** 2)
     assert tuning.error == pytest.approx(np.mean(losses))
-    assert rl.cv(pickle.loads(pickle.dumps(tuning.fit)), folds="fold").error == tuning.error
+    assert rl.cv(pickle.loads(pickle.dumps(tuning.fit)), folds=TABLE["fold"]).error == tuning.error
 
 
 def test_errors_after_tuning_are_a_half_on_noise():
-    rows = []
-    for seed in range(25):
-        fit = rl.knn("y ~ .", noise(seed))
-        blended = rl.cv(fit, method="boot632+", R=6, seed=1)
-        rows.append((fit.cv["error"].min(), fit.error, blended.error))
-    least, honest, blended = np.mean(rows, axis=0)
+    fits = [rl.knn("y ~ .", noise(seed)) for seed in range(100)]
+    least, honest = np.mean([(fit.cv["error"].min(), fit.error) for fit in fits], axis=0)
+    blended = np.mean([rl.cv(fit, method="boot632+", R=6, seed=1).error for fit in fits[:25]])
     assert least < 0.45
     assert honest == pytest.approx(0.5, abs=0.03)
     assert blended > 0.46
@@ -171,7 +168,7 @@ def test_tuning_in_a_fold_leaves_out_whole_groups(model):
 
 @pytest.mark.parametrize("selector", ["ucv", "SJ"])
 def test_a_density_bandwidth_from_these_rows_is_selected_again(selector):
-    x = TABLE["y"]
+    x = TABLE["y"] + 4 * TABLE["fold"]
     given = rl.density(x, bw=getattr(rl, f"bw_{selector}")(x))
     assert rl.cv(given, 3, seed=1).error == rl.cv(rl.density(x, bw=selector), 3, seed=1).error
 

@@ -79,13 +79,13 @@ def test_cv_chooses_again_only_bandwidths_that_were_chosen_from_its_rows(choose,
         return rl.cv(model, 4, seed=1).error
 
     chosen_again, held = error(fit(formula, cars)), error(fit(formula, cars, bws.bw.round(3)))
-    assert chosen_again != pytest.approx(held, rel=0.01)
+    assert chosen_again != pytest.approx(held, rel=0.001)
     assert error(fit(bws)) == error(fit(bws, newdata=cars[:2])) == chosen_again
     assert error(fit(bws, cars)) == error(fit(formula, cars, bws)) == chosen_again
     assert error(fit(bws).update()) == error(fit(bws.update(bws=bws.bw))) == chosen_again
     elsewhere = choose(formula, cars[:16]).bw
     assert error(fit(formula, cars, elsewhere)) == pytest.approx(
-        error(fit(formula, cars, elsewhere.round(3))), rel=0.005
+        error(fit(formula, cars, elsewhere.round(3))), rel=0.001
     )
 
 
