@@ -4,6 +4,7 @@ from rlocal._support.messages import DiffersFromRWarning, SampleError
 from rlocal.datasets.loading import data
 from rlocal.distances.powers import minkowski
 from rlocal.distances.tangents import tangent
+from rlocal.evaluation.comparison import Comparison, compare
 from rlocal.evaluation.confusion import Confusion
 from rlocal.evaluation.cross_validation import CrossValidation, cv
 from rlocal.evaluation.roc import Roc
@@ -122,6 +123,7 @@ __all__ = [
     "BootTest",
     "Bootstrap",
     "Classifier",
+    "Comparison",
     "Confusion",
     "ConfusionMatrix",
     "CrossValidation",
@@ -203,6 +205,7 @@ __all__ = [
     "bw_nrd0",
     "bw_ucv",
     "ci_auc",
+    "compare",
     "condense",
     "confusionMatrix",
     "coords",
