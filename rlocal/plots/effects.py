@@ -91,13 +91,14 @@ def _draw_points(ax: Any, rows: Rows, position: int, by: int | None, heights: An
 def _curves(rows: Rows, profiles: Profiles, position: int) -> Iterator[Curve]:
     """One for each column, or for each group over its own range."""
     column, by = rows.predictors[position], profiles.by
+    size = 300 if len(rows.predictors) < 4 else 100  # many panels are small, and their bands slow
     grids: dict[int | None, Rows] = {}
     if by is None or by == position:
-        grids[None] = rows.varying({position: _grid(column)})
+        grids[None] = rows.varying({position: _grid(column, size)})
     else:
         factor = rows.predictors[by]
         for level in np.flatnonzero(factor.counts).tolist():
-            grid = _grid(column.take(factor.codes == level))
+            grid = _grid(column.take(factor.codes == level), size)
             grids[level] = rows.varying({position: grid, by: np.full(grid.size, 1.0 * level)})
     for code, at in grids.items():
         x = at.predictors[position]
@@ -145,5 +146,5 @@ def plot_profiles(
     return canvas.returned(axes)
 
 
-def _grid(column: Column) -> Floats:
-    return np.flatnonzero(column.counts) * 1.0 if column.is_factor else canvas.span(column, 300)
+def _grid(column: Column, size: int) -> Floats:
+    return np.flatnonzero(column.counts) * 1.0 if column.is_factor else canvas.span(column, size)

@@ -20,11 +20,14 @@ from rlocal.plots.effects import Profiles, chosen_predictors, plot_along
 from rlocal.random.stream import drawing_from, stream_for
 from rlocal.regression.band import NoBandError
 from rlocal.regression.banded import HasBands
+from rlocal.regression.true_curve import MOST_NUMERIC
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
 
 _MOST_GROUPS, _MOST_UNNAMED = 4, 12
+_MOST_GROUPED_PANELS = 6
+_MOST_COLUMNS, _MOST_WIDE_CELLS = 30, 150_000
 
 
 class PlotsBands(HasBands):
@@ -73,6 +76,8 @@ class BandSource:
         self.options = band_options(bands is None or bands, ("level", "cluster", "block"))
         if bands is None and model.classifies and len(model.frame.response.levels) > MOST_BANDS:
             self._leave_out("there are too many classes")
+        elif bands is None and _is_slow(model.training_frame):
+            self._leave_out("it would be slow, but bands=True draws it")
 
     def at(self, rows: Rows, gradient: int | None = None) -> Band | None:
         """The band at some rows, for the fit or for its gradient in one predictor."""
@@ -91,6 +96,14 @@ class BandSource:
 
     def _leave_out(self, reason: str) -> None:
         self.options, self.key.note = None, f"No band: {reason}"
+
+
+def _is_slow(frame: Rows) -> bool:
+    """The true function's band has a bounded cost, but that of a fit in many columns has not."""
+    n_numeric = sum(not column.is_factor for column in frame.predictors)
+    width = n_numeric + sum(len(column.levels) for column in frame.predictors)
+    is_wide = n_numeric > MOST_NUMERIC or width > _MOST_COLUMNS
+    return is_wide and len(frame) * width > _MOST_WIDE_CELLS
 
 
 def plot_fit(
@@ -154,7 +167,8 @@ def _grouping(model: HasBands, by: Any) -> int | None:
     """Read ``by=``."""
     columns = model.frame.predictors
     if by is None:
-        if model.classifies or all(column.is_factor for column in columns):
+        is_busy = model.classifies or len(columns) > _MOST_GROUPED_PANELS
+        if is_busy or all(column.is_factor for column in columns):
             return None
         sizes = [np.count_nonzero(column.counts) if column.is_factor else 0 for column in columns]
         return next((j for j, size in enumerate(sizes) if 1 < size <= _MOST_GROUPS), None)

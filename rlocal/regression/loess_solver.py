@@ -106,6 +106,7 @@ class LoessSolver:
     def _unit_fits(self, points: Floats, weights: Floats) -> Iterator[tuple[int, Floats]]:
         """Each row that has weight, with the fit to a response that is 1 there and 0 elsewhere."""
         options = {**self.options, "family": "gaussian", "statistics": "approximate"}
+        options["trace_hat"] = "approximate"  # it is not used, and the exact one is slow
         for row in np.flatnonzero(weights).tolist():
             alone = LoessSolver(self.x, 1.0 * (np.arange(self.y.size) == row), weights, options)
             yield row, alone.interpolated(points, False)[0]
