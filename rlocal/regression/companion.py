@@ -40,13 +40,38 @@ _RIDGE = 1e-11
 class LocalWeights(NamedTuple):
     """The weights of the cells' means, by point, by coefficient and by cell.
 
-    `is_known` says which coefficients the data determine, and `is_inside` which points are near
-    enough to the data for the bias to be small.
+    `is_known` says which coefficients the data determine.
     """
 
     weights: Floats
     is_known: Bools
-    is_inside: Bools
+
+
+class _LeastSquares:
+    """A weighted regression at each point, whose terms may be collinear."""
+
+    def __init__(self, design: Floats, kernel: Floats) -> None:
+        self._weighted = design * kernel[:, None]
+        moments = self._weighted @ design.transpose(0, 2, 1)
+        scales = np.sqrt(np.diagonal(moments, axis1=1, axis2=2))[:, :, None]
+        self._scales = np.where(scales > 0, scales, 1)
+        self._identity = np.eye(design.shape[1])
+        self._moments = moments / self._scales / self._scales.transpose(0, 2, 1)
+        self._moments += _RIDGE * self._identity
+
+    def weights_of(self, combinations: Floats) -> Floats:
+        """The cells' weights in each column's combination of the coefficients."""
+        return self._solved(combinations / self._scales)[0]
+
+    def coefficients(self, wanted: list[int]) -> tuple[Floats, Bools]:
+        """Their weights in some coefficients, and which of those do not rest on the ridge."""
+        weights, solved = self._solved(self._identity[:, wanted] + 0 * self._scales)
+        return weights / self._scales[:, wanted], abs(_RIDGE * solved).max(axis=1) < 1e-3
+
+    def _solved(self, targets: Floats) -> tuple[Floats, Floats]:
+        solved = np.linalg.solve(self._moments, targets)
+        solved += np.linalg.solve(self._moments, _RIDGE * solved)  # undoes the ridge's shrinkage
+        return (solved / self._scales).transpose(0, 2, 1) @ self._weighted, solved
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,29 +103,34 @@ class Companion:
 
         `kept` stands in for the cells' total weights, if some rows are left out.
         """
-        kept = self.cells.weights if kept is None else kept
         design = self._design(points, degree)
+        kernel = self._kernel(points, design.shape[1], kept)[0]
+        weights, is_known = _LeastSquares(design, kernel).coefficients(wanted)
+        return LocalWeights(weights / np.append(1, self.bandwidths)[wanted, None], is_known)
+
+    def derivative_weights(self, points: Floats) -> LocalWeights:
+        """Those of the fitted curve's derivative in each number.
+
+        It is the local quadratic's slope, plus the change in the fit as the kernel moves over its
+        residuals. That takes out the slope's bias, which would not shrink in an average.
+        """
+        d, design = self.n_numeric, self._design(points, 2)
+        kernel, widening = self._kernel(points, design.shape[1], None)
+        fit = _LeastSquares(design, kernel)
+        weights, is_known = fit.coefficients(list(range(d + 1)))
+        moving = weights[:, :1] * design[:, 1 : d + 1] / widening[:, None]
+        derivatives = weights[:, 1:] + moving - fit.weights_of(design @ moving.transpose(0, 2, 1))
+        return LocalWeights(derivatives / self.bandwidths[:d, None], is_known[:, 1:])
+
+    def _kernel(self, points: Floats, n_terms: int, kept: Floats | None) -> tuple[Floats, Floats]:
+        """The cells' weights at each point, and the factor on its squared bandwidths."""
+        kept = self.cells.weights if kept is None else kept
         exponents = gaussian_exponents(points, self.cells.points, self.widths)
         exponents[:, kept <= 0] = -np.inf
-        needed = min(design.shape[1] + 1, np.count_nonzero(kept > 0))
+        needed = min(n_terms + 1, np.count_nonzero(kept > 0))
         furthest = -np.partition(exponents, -needed, axis=1)[:, [-needed]]
-        exponents /= np.maximum(furthest / (_REACH**2 / 2), 1)
-        kernel = np.exp(np.maximum(exponents, -100)) * kept
-
-        weighted = design * kernel[:, None]
-        moments = weighted @ design.transpose(0, 2, 1)
-        scales = np.sqrt(np.diagonal(moments, axis1=1, axis2=2))[:, :, None]
-        scales = np.where(scales > 0, scales, 1)
-        scaled = moments / scales / scales.transpose(0, 2, 1)
-        identity = np.eye(design.shape[1])
-        targets = np.broadcast_to(identity[:, wanted], (len(points), len(identity), len(wanted)))
-        solved = np.linalg.solve(scaled + _RIDGE * identity, targets)
-        is_known = abs(_RIDGE * solved).max(axis=1) < 1e-3  # or the ridge has made the answer
-        solved += np.linalg.solve(scaled + _RIDGE * identity, _RIDGE * solved)
-        solved /= scales * scales[:, wanted].transpose(0, 2, 1)
-        weights = solved.transpose(0, 2, 1) @ weighted
-        weights /= np.append(1, self.bandwidths)[wanted, None]
-        return LocalWeights(weights, is_known, self._is_inside(points))
+        widening = np.maximum(furthest / (_REACH**2 / 2), 1)
+        return np.exp(np.maximum(exponents / widening, -100)) * kept, widening
 
     def _design(self, points: Floats, degree: int) -> Floats:
         """Each term's mean in each cell, centred at each point and in bandwidths."""
@@ -132,7 +162,7 @@ class Companion:
         """The coordinates of the levels, but for each factor's first."""
         return np.flatnonzero(np.diff(self.cells.coding.variable_of) == 0) + 1
 
-    def _is_inside(self, points: Floats) -> Bools:
+    def is_inside(self, points: Floats) -> Bools:
         """Within a bandwidth of each regressor's range, and near a row of each of its levels."""
         d, cells = self.n_numeric, self.cells
         if not d:

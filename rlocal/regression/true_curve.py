@@ -7,7 +7,7 @@ matrix H give the noise. With one regressor, row i's residual is :math:`r_i / (1
 HC3. With several, H is too large for that, and :math:`r_i` is divided by the length of row i of
 I - H, which makes its square unbiased.
 
-An average partial effect takes the local quadratic's slope at each row, or the difference between
+An average partial effect takes the companion's derivative at each row, or the difference between
 two levels' fits there, and averages over the rows.
 
 References
@@ -185,7 +185,8 @@ class TrueCurve:
             wanted, degree, scale = place + 1, 3, coding.scales[place]
         is_covered = coding.covers(rows)
         points = np.where(is_covered[:, None], coding.points(rows), 0).clip(-1e6, 1e6)
-        weights, is_known, is_inside = self.companion.weights(points, [wanted], degree)
+        weights, is_known = self.companion.weights(points, [wanted], degree)
+        is_inside = self.companion.is_inside(points)
         return weights[:, 0] / scale, is_covered & is_known[:, 0] & is_inside
 
     def sums(self, weights: Floats, is_difference: bool) -> Sums:
@@ -212,7 +213,7 @@ class TrueCurve:
             for block in companion.blocks(len(cells)):
                 points, mass = cells.points[block], cells.weights[block]
                 if d:
-                    slopes, is_known, _ = companion.weights(points, list(range(1, d + 1)))
+                    slopes, is_known = companion.derivative_weights(points)
                     for k in range(d):
                         add(k, mass * is_known[:, k], slopes[:, k] / coding.scales[k])
                 rows = coding.training.select(cells.first[block])
