@@ -11,7 +11,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rlocal as rl
-from benchmarks.coverage.regression_designs import BINARY, DEPENDENT, FURTHER, TUNED, Design
+from benchmarks.coverage.regression_designs import BINARY, DEPENDENT, FURTHER, LATER, TUNED, Design
 
 SAMPLES, PREDICTION_SAMPLES, PEER_SAMPLES = 300, 100, 30
 SMOOTHERS = {
@@ -94,7 +94,7 @@ def table(rows: dict[str, dict[str, str]]) -> str:
 
 def section(n_jobs: int = -1) -> str:
     bands, predictions = {}, {}
-    for design in TUNED + BINARY + FURTHER + DEPENDENT:
+    for design in TUNED + BINARY + FURTHER + LATER + DEPENDENT:
         bands[design.name] = simulated(one_sample, design, SAMPLES, n_jobs)
         if design in TUNED[:7] and design.n == 200:
             bands[design.name] |= simulated(peer_sample, design, PEER_SAMPLES, n_jobs)

@@ -130,6 +130,40 @@ FURTHER = [
 ]
 
 
+def normals(names):
+    return lambda rng, n: pd.DataFrame({name: rng.normal(size=n) for name in names})
+
+
+def scores(rng, n):
+    return pd.DataFrame({"x": rng.binomial(12, 0.5, n) / 4, "u": rng.integers(1, 6, n) / 5})
+
+
+# Correlated fell short, and the method was changed. These were then fixed, before any was run.
+LATER = [
+    Design(
+        "Three normal",
+        lambda d: np.sin(1.5 * d["x"]) + 0.3 * d["u"] * d["v"],
+        normals("xuv"),
+        grid=lambda d: pd.DataFrame({"x": 3 * GRID - 1.5, "u": 0.0, "v": 0.5}),
+        n=300,
+    ),
+    Design(
+        "Five",
+        lambda d: np.sin(np.pi * d["x"] * d["u"]) + 2 * (d["v"] - 0.5) ** 2 + d["w"],
+        uniform("xuvwt"),
+        grid=along_x(u=0.5, v=0.5, w=0.5, t=0.5),
+        n=250,
+    ),
+    Design(
+        "Two tied",
+        lambda d: np.cos(2 * d["x"]) * d["u"],
+        scores,
+        grid=lambda d: pd.DataFrame({"x": np.arange(3, 10) / 4, "u": 0.6}),
+        n=400,
+    ),
+]
+
+
 def in_clusters(shared):
     """50 clusters of unequal sizes. `shared` is the part of x that is common to a cluster."""
 

@@ -64,7 +64,8 @@ class HasBands(Model):
         Parameters
         ----------
         newdata : DataFrame, optional
-            By default, a grid along each regressor in turn, with the others at typical values.
+            By default, the points of the model's own curve if it has one. Otherwise a grid along
+            each regressor in turn, with the others at typical values.
         level : float
         kind : {"pointwise", "simultaneous", "prediction"}
             The limits hold the true function at each row; or at all the rows at once; or they hold
@@ -97,6 +98,7 @@ class HasBands(Model):
         position = None if gradient is None else names.index(gradient)
         if kind == "prediction" and gradient is not None:
             raise ValueError("A gradient is not observed, so it has no prediction interval.")
+        newdata = self.default_newdata if newdata is None else newdata
         rows = self._grid(position) if newdata is None else self.rows_of(newdata)
         clusters = clusters_of(self.training_frame, cluster, block)
 

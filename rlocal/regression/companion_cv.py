@@ -5,7 +5,8 @@ Notes
 They minimise the leave-one-out squared error of a local linear fit with a Gaussian kernel. If the
 rows are dependent, whole clusters are left out instead. With d numeric regressors, no bandwidth
 may exceed :math:`n^{-1/(4+d)}` standard deviations: cross-validation smooths a faint feature away,
-and a band around what is left would miss it.
+and a band around what is left would miss it. With several, they are then cut by a tenth, as the sparse
+fringe of the data makes them too wide for its centre.
 
 A factor's kernel is :math:`\lambda^s` for levels that are s steps apart. That is Gaussian in the
 indicators of `Coding`, with :math:`\lambda = \exp(-1 / 2h^2)`, so a factor has a bandwidth h too.
@@ -21,6 +22,7 @@ from rlocal.regression.cells import Cells
 _FACTOR_BANDWIDTHS = (-2 * np.log([0.001, 0.01, 0.04, 0.1, 0.2, 0.35, 0.6, 0.999])) ** -0.5
 _STEP = 1.3  # between the bandwidths that are tried
 _LEAST_GAIN = 0.5
+_SHRINKAGE = 0.9
 _MOST_PAIRS = 600_000
 
 
@@ -71,6 +73,10 @@ def companion_bandwidths(cells: Cells, y: Floats, folds: Ints | None) -> Floats:
             if (curvature := below - 2 * best + above) > 1e-8 * best:
                 shift = np.clip((below - above) / (2 * curvature), -1, 1)
                 bandwidths[j] *= (grid[1] / grid[0]) ** shift
+    if n_numeric > 1:
+        bandwidths[:n_numeric] = np.maximum(
+            _SHRINKAGE * bandwidths[:n_numeric], [g[0] for g in grids[:n_numeric]]
+        )
     return bandwidths
 
 
