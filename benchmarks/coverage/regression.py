@@ -103,14 +103,15 @@ def section(n_jobs: int = -1) -> str:
             )
     return f"""## Regression bands and effects
 
-The percentage of {SAMPLES} samples in which a 95% statement holds for the true function (standard error
-1.3), with its mean width in brackets. The designs, of 200 to 1,000 rows, are in
-`benchmarks/coverage/regression_designs.py`; the five from Ties to Correlated were fixed before any was
-run. nprobust 0.5.0 has its IMSE bandwidth and robust interval, on the first {PEER_SAMPLES} samples.
+The percentage of {SAMPLES} samples in which a 95% statement holds for the true function
+(standard error 1.3), with its mean width in brackets. The designs, of 200 to 1,000 rows, are in
+`benchmarks/coverage/regression_designs.py`. nprobust 0.5.0 has its IMSE bandwidth and robust
+interval, on the first {PEER_SAMPLES} samples.
 
 {table(bands)}
 
-Prediction intervals around each smoother's default fit, for 200 new rows in each of {PREDICTION_SAMPLES} samples:
+Prediction intervals around each smoother's default fit, for 200 new rows in
+each of {PREDICTION_SAMPLES} samples:
 
 {table(predictions)}
 """

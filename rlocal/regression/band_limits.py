@@ -1,13 +1,10 @@
-"""From a curve's weights and noise to its labelled band, and to its table of effects."""
+"""From a curve's weights and noise to its labelled band."""
 
 import numpy as np
-import pandas as pd
 
 from rlocal._engine.duplicates import distinct_rows
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import listed
 from rlocal._support.progress import progress
-from rlocal.frames.columns.levels import label_text
 from rlocal.frames.rows import Rows
 from rlocal.regression.band import Band, LargestDeviation, Sums
 from rlocal.regression.smoothed_curve import SmoothedCurve
@@ -67,6 +64,8 @@ def band_of(
     subject = "probability" if is_probability else "curve"
     if gradient is not None:
         subject = "difference" if rows.predictors[gradient].is_factor else "gradient"
+    if isinstance(curve, TrueCurve) and len(sample.rows) < curve.n_rows:
+        subject += f", from {len(sample.rows):,} of the rows"
     unknown = np.full(estimate.shape, np.nan)
     return Band(
         estimate,
@@ -91,33 +90,3 @@ def _mesh(curve: TrueCurve | SmoothedCurve, x: Floats) -> Floats | None:
     step = min(h / _MESH, np.ptp(inside) / 1000)
     steps = np.unique(np.floor((inside - inside.min()) / step))
     return np.unique(np.minimum(inside.min() + step * np.union1d(steps, steps + 1), inside.max()))
-
-
-def effects_table(curve: TrueCurve, level: float) -> tuple[pd.Index, dict[str, Floats], str | None]:
-    """The terms, the columns of their table, and a caveat if some are not over all the rows."""
-    from scipy.special import stdtr
-
-    terms, partial = [], []
-    parts = np.empty((len(Sums._fields), len(curve.effects), curve.sample.y.shape[1]))
-    for k, effect in enumerate(curve.effects):
-        column = curve.sample.rows.predictors[effect.position]
-        term = column.name
-        if effect.level is not None and effect.baseline is not None:
-            high, low = (label_text(column.levels[j]) for j in (effect.level, effect.baseline))
-            term = f"{term}: {high} - {low}"
-        terms.append(term)
-        if effect.share < 0.99:
-            partial.append(f"{term} ({effect.share:.0%})")
-        parts[:, k] = np.concatenate(np.broadcast_arrays(*effect.sums))
-    sums = Sums(*parts.reshape(len(parts), -1))
-    lower, upper = sums.student_limits((1 - level) / 2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where(sums.centre == 0, 0, abs(sums.centre) / sums.se)
-    columns = {"estimate": sums.centre, "se": sums.se, "lower": lower, "upper": upper}
-    caveat = (
-        f"Some effects are averages over only the rows where the data show them: {listed(partial)}. "
-        "Levels that do not overlap, or regressors that determine each other, cannot be told "
-        "apart. Leave out interactions and powers, which the fit allows for already."
-    )
-    columns["p_value"] = 2 * stdtr(sums.df, -t)
-    return pd.Index(terms, name="term"), columns, caveat if partial else None

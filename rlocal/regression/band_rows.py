@@ -66,6 +66,20 @@ class BandSample:
                 )
         return cls(frame.select(kept), kept, y, weights[kept] / weights[kept].mean(), clusters)
 
+    def shuffled(self) -> Ints:
+        """A random rank for each row, which does not depend on their order."""
+        order = np.lexsort([*self.y.T, *self.rows.matrix().T])
+        return np.random.default_rng(0).permutation(order.size)[np.argsort(order)]
+
+    def thinned(self, size: int) -> "BandSample":
+        """That many of the rows, at random."""
+        kept = np.flatnonzero(self.shuffled() < size)
+        clusters = self.clusters
+        if clusters is not None:
+            clusters = np.unique(clusters[kept], return_inverse=True)[1]
+        rows = self.rows.select(kept)
+        return BandSample(rows, self.positions[kept], self.y[kept], self.weights[kept], clusters)
+
     @cached_property
     def is_binary(self) -> bool:
         """Whether the mean is a probability."""
@@ -126,8 +140,7 @@ def grids_along(frame: Rows, positions: list[int]) -> list[Rows]:
         if column.is_factor:
             values = 1.0 * np.flatnonzero(column.counts)
         else:
-            values = canvas.span(column, 1 if column.is_constant else _GRID_POINTS)
-            values = column.values[:1] if column.is_constant else values
+            values = column.values[:1] if column.is_constant else canvas.span(column, _GRID_POINTS)
         index = pd.Index(_as_given(column.holding(values)), name=column.name)
         grids.append(Rows(frame.varying({position: values}).predictors, index))
     return grids

@@ -14,8 +14,9 @@ from rlocal.frames.columns.levels import label_index
 from rlocal.frames.columns.tables import unknown_column
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Model
+from rlocal.regression.average_effects import AverageEffects
 from rlocal.regression.band import Band, NoBandError
-from rlocal.regression.band_limits import band_of, effects_table
+from rlocal.regression.band_limits import band_of
 from rlocal.regression.band_rows import (
     BandSample,
     clusters_of,
@@ -23,6 +24,7 @@ from rlocal.regression.band_rows import (
     grids_along,
     with_values,
 )
+from rlocal.regression.cells import MOST_CELLS
 from rlocal.regression.prediction_intervals import PredictionMargins, cross_validated_residuals
 from rlocal.regression.smoothed_curve import SmoothedCurve
 from rlocal.regression.true_curve import OutOfReachError, TrueCurve
@@ -32,7 +34,7 @@ Kept = TypeVar("Kept")
 _KINDS = ("pointwise", "simultaneous", "prediction")
 _MOST_HAT_ROWS = 2000
 _MOST_SMOOTHED_ROWS = 50_000
-_MOST_SUMMARY_WORK = 2e7  # pairs of rows, times the fits at each, which takes about a second
+_MOST_SUMMARY_WORK = 6e7  # pairs of rows, times the fits at each, which takes about two seconds
 # Kept beside the models, so that reading a band changes neither a model nor its pickle.
 _COMPUTED: WeakKeyDictionary[Model, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
 
@@ -153,7 +155,7 @@ class HasBands(Model):
         """The `effects` under a title, for a summary. It has none that are slow or unknown."""
         columns = self.frame.predictors
         n_fits = 1 + sum(len(column.levels) for column in columns)
-        n_pairs = min(len(self.frame), 2500) ** 2
+        n_pairs = min(len(self.frame), MOST_CELLS) ** 2
         if len(columns) > 1 and n_pairs * n_fits * len(columns) > _MOST_SUMMARY_WORK:
             return {}
         try:
@@ -290,8 +292,11 @@ class HasBands(Model):
         return [fit, fit, fit + below, fit + above]
 
     def _effects(self, level: float, clusters: Ints | None) -> tuple[pd.DataFrame, str | None]:
-        terms, columns, caveat = effects_table(self._true_curve(clusters), level)
-        return pd.DataFrame(columns, self._by_class(terms)), caveat
+        curve = self._true_curve(clusters)
+        effects = self._kept("effects", clusters, lambda _: AverageEffects(curve))
+        return pd.DataFrame(
+            effects.columns(level), self._by_class(effects.terms), copy=True
+        ), effects.caveat
 
 
 def _checked_level(level: Any) -> float:

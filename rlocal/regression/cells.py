@@ -6,6 +6,7 @@ Its rows' mean and covariance are kept, so that a local quadratic still fits a q
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from rlocal._engine.duplicates import distinct_rows
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal.frames.rows import Rows
 
-_MOST_CELLS = 2500
+MOST_CELLS = 2500
 _MOST_BINS = 1500
 
 
@@ -47,8 +48,7 @@ class Coding:
         numeric = [j for j in varying if not columns[j].is_factor]
         factors = [j for j in varying if columns[j].is_factor]
         levels = [np.flatnonzero(columns[j].counts) for j in factors]
-        centres = np.array([columns[j].values.mean() for j in numeric])
-        scales = np.array([columns[j].values.std(ddof=1) for j in numeric])
+        centres, scales = np.array([_placed(columns[j].values) for j in numeric]).reshape(-1, 2).T
         return cls(rows, numeric, factors, levels, centres, scales)
 
     @cached_property
@@ -94,15 +94,15 @@ class Cells:
         Each row's cell.
     row_weights : ndarray
         The case weights.
-    box_width : float
-        The typical side of a box, in standard deviations, or 0 if the rows of a cell are the same.
+    are_boxes : bool
+        Whether the rows of a cell differ.
     """
 
     coding: Coding
     of_row: Ints
     first: Ints
     row_weights: Floats
-    box_width: float
+    are_boxes: bool
 
     @classmethod
     def of(cls, coding: Coding, weights: Floats, may_bin: bool = True) -> "Cells":
@@ -110,31 +110,26 @@ class Cells:
         rows = coding.training
         numbers = list(coding.numbers(rows).T)
         codes = [rows.predictors[j].values for j in coding.factors] or [np.zeros(len(rows))]
-        keys, box_width = numbers + codes, 0.0
+        keys, are_boxes = numbers + codes, False
         groups, first = distinct_rows(keys)
         bins = int(np.clip(3 * len(rows) ** 0.5, 250, _MOST_BINS))
-        most = min(bins * np.unique(codes[0]).size, _MOST_CELLS)
+        most = min(bins * np.unique(codes[0]).size, MOST_CELLS)
         if len(numbers) > 1 or len(codes) > 1:
-            most = _MOST_CELLS
+            most = MOST_CELLS
         if may_bin and numbers and first.size > most:
             bins = min(bins, int(3 * most ** (1 / len(numbers))))
             places = [_places(x) for x in numbers]
             while first.size > most and bins >= 2:
                 keys = [np.floor(place * bins) for place in places] + codes
                 groups, first = distinct_rows(keys)
-                box_width = 3.5 / bins
+                are_boxes = True
                 excess = (first.size / most) ** (1 / len(numbers))
                 bins = min(bins - 1, int(bins / excess))
         order = np.lexsort([key[first] for key in reversed(keys)])
-        return cls(coding, np.argsort(order)[groups], first[order], weights, box_width)
+        return cls(coding, np.argsort(order)[groups], first[order], weights, are_boxes)
 
     def __len__(self) -> int:
         return self.first.size
-
-    @property
-    def are_too_many(self) -> bool:
-        """Whether sums over all pairs of cells would take too long."""
-        return len(self) > _MOST_CELLS
 
     def spread_out(self, count: int = 60) -> Ints:
         """Some cells that stand for all the rows."""
@@ -165,7 +160,7 @@ class Cells:
     def points(self) -> Floats:
         """Each cell's mean point."""
         points = self.coding.points(self.coding.training.select(self.first))
-        if self.box_width:
+        if self.are_boxes:
             numbers = self.coding.numbers(self.coding.training)
             points[:, : numbers.shape[1]] = self.mean(numbers)
         return points
@@ -182,9 +177,32 @@ class Cells:
         return np.array([self.mean(self.offsets * x[:, None]).T for x in self.offsets.T])
 
     @cached_property
+    def box_widths(self) -> Floats:
+        """The side of a typical row's box, in each numeric regressor."""
+        if not self.are_boxes:
+            return np.zeros(len(self.coding.numeric))
+        return np.sqrt(12 * np.median(np.diagonal(self.covariances)[self.spread_out()], axis=0))
+
+    @cached_property
     def distinct_values(self) -> list[Floats]:
         """Those of each numeric regressor, in order."""
         return [np.unique(x) for x in self.coding.numbers(self.coding.training).T]
+
+    def monomials(self, degree: int) -> list[tuple[int, ...]]:
+        """The regressors that each term multiplies. One with k values has powers below k."""
+        counts = [values.size for values in self.distinct_values]
+        return [
+            term
+            for power in range(degree + 1)
+            for term in combinations_with_replacement(range(len(counts)), power)
+            if all(term.count(j) < counts[j] for j in term)
+        ]
+
+
+def _placed(x: Floats) -> tuple[float, float]:
+    """The median, and the standard deviation unless outliers have made it far too large."""
+    low, median, high = np.quantile(x, [0.1, 0.5, 0.9])
+    return median, min(x.std(ddof=1), high - low or np.inf)
 
 
 def _places(x: Floats) -> Floats:

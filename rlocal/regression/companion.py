@@ -22,7 +22,6 @@ References
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +92,7 @@ class Companion:
 
     def blocks(self, n_points: int) -> Iterator[slice]:
         """Runs of points whose `weights` fit in the processor's cache."""
-        n_terms = len(monomials(self.cells, 2)) + self._indicators.size
+        n_terms = len(self.cells.monomials(2)) + self._indicators.size
         return blocks(n_points, max(_BLOCK_CELLS // (len(self.cells) * n_terms), 4))
 
     def weights(
@@ -135,7 +134,7 @@ class Companion:
     def _design(self, points: Floats, degree: int) -> Floats:
         """Each term's mean in each cell, centred at each point and in bandwidths."""
         cells, d, h = self.cells, self.n_numeric, self.bandwidths
-        terms = monomials(cells, degree)
+        terms = cells.monomials(degree)
         design = np.empty((len(points), len(terms) + self._indicators.size, len(cells)))
         design[:, 0] = 1
         for t, term in enumerate(terms[1:], start=1):
@@ -145,7 +144,7 @@ class Companion:
                 np.multiply(
                     design[:, terms.index(term[:-1])], design[:, term[-1] + 1], design[:, t]
                 )
-        if cells.box_width:
+        if cells.are_boxes:
             spread = cells.covariances / np.outer(h[:d], h[:d])[:, :, None]
             for t, term in enumerate(terms):
                 if len(term) == 2:
@@ -176,14 +175,3 @@ class Companion:
             is_same = gaussian_exponents(points[:, own], cells.points[:, own], np.ones(1)) == 0
             is_inside &= (is_near & is_same).any(axis=1)
         return is_inside & is_near.any(axis=1)
-
-
-def monomials(cells: Cells, degree: int) -> list[tuple[int, ...]]:
-    """The regressors that each term multiplies. One with k values has powers below k."""
-    counts = [values.size for values in cells.distinct_values]
-    return [
-        term
-        for power in range(degree + 1)
-        for term in combinations_with_replacement(range(len(counts)), power)
-        if all(term.count(j) < counts[j] for j in term)
-    ]

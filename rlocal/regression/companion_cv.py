@@ -5,8 +5,8 @@ Notes
 They minimise the leave-one-out squared error of a local linear fit with a Gaussian kernel. If the
 rows are dependent, whole clusters are left out instead. With d numeric regressors, no bandwidth
 may exceed :math:`n^{-1/(4+d)}` standard deviations: cross-validation smooths a faint feature away,
-and a band around what is left would miss it. With several, they are then cut by a tenth, as the sparse
-fringe of the data makes them too wide for its centre.
+and a band around what is left would miss it. With several, they are then cut by a tenth, as the
+sparse fringe of the data makes them too wide for its centre.
 
 A factor's kernel is :math:`\lambda^s` for levels that are s steps apart. That is Gaussian in the
 indicators of `Coding`, with :math:`\lambda = \exp(-1 / 2h^2)`, so a factor has a bandwidth h too.
@@ -16,21 +16,28 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal.regression.cells import Cells
 
 _FACTOR_BANDWIDTHS = (-2 * np.log([0.001, 0.01, 0.04, 0.1, 0.2, 0.35, 0.6, 0.999])) ** -0.5
 _STEP = 1.3  # between the bandwidths that are tried
 _LEAST_GAIN = 0.5
 _SHRINKAGE = 0.9
+_ISOLATED = 5  # bandwidths from any other row
 _MOST_PAIRS = 600_000
 
 
-def bandwidth_range(cells: Cells) -> tuple[Floats, Floats]:
+def bandwidth_cap(cells: Cells) -> float:
+    """In standard deviations. It leaves room for three rows to each term of a local quadratic."""
+    n, d = cells.sizes.sum(), max(len(cells.coding.numeric), 1)
+    return float(max(n ** (-1 / (4 + d)), (3 * len(cells.monomials(2)) / n) ** (1 / d)))
+
+
+def _bandwidth_range(cells: Cells) -> tuple[Floats, Floats]:
     """The least and the greatest bandwidth of each numeric regressor."""
     gaps = np.array([np.median(np.diff(values)) for values in cells.distinct_values])
-    cap = cells.sizes.sum() ** (-1 / (4 + gaps.size))
-    least = np.maximum(np.maximum(gaps, cells.box_width) / 2, cap / 100)
+    cap = bandwidth_cap(cells)
+    least = np.maximum(np.maximum(gaps, cells.box_widths) / 2, cap / 200)
     return least, np.maximum(least, cap)
 
 
@@ -38,7 +45,7 @@ def companion_bandwidths(cells: Cells, y: Floats, folds: Ints | None) -> Floats:
     """One for each numeric regressor, in standard deviations, and then one for each factor."""
     grids = [
         np.geomspace(least, cap, int(np.ceil(np.log(cap / least) / np.log(_STEP))) + 1)
-        for least, cap in zip(*bandwidth_range(cells), strict=True)
+        for least, cap in zip(*_bandwidth_range(cells), strict=True)
     ]
     n_numeric = len(grids)
     grids += [_FACTOR_BANDWIDTHS] * len(cells.coding.factors)
@@ -93,6 +100,7 @@ def _criterion(cells: Cells, y: Floats, folds: Ints | None) -> Callable[[Floats]
     judged = np.flatnonzero(weight)
     if judged.size > (most := max(_MOST_PAIRS // n_cells, 400)):
         judged = np.sort(np.random.default_rng(0).choice(judged, most, replace=False))
+    judged = judged[_has_neighbours(cells, judged % n_cells)]
     fold, own = np.divmod(judged, n_cells)
     means = totals[judged] / weight[judged, None]
     scatter = (squares[judged] - weight[judged] * (means**2).sum(axis=1)).clip(min=0)
@@ -116,7 +124,7 @@ def _criterion(cells: Cells, y: Floats, folds: Ints | None) -> Callable[[Floats]
 
     def error(bandwidths: Floats) -> float:
         kernel = gaussian_exponents(points[own], points, bandwidths[variable_of])
-        np.exp(np.maximum(kernel, -200, out=kernel), out=kernel)
+        np.exp(np.maximum(kernel, -600, out=kernel), out=kernel)
         if folds is None:
             kernel[np.arange(own.size), own] = 1 - 1 / cells.sizes[own]
         sums = np.vstack([kernel[ends[f] : ends[f + 1]] @ each for f, each in enumerate(products)])
@@ -133,6 +141,14 @@ def _criterion(cells: Cells, y: Floats, folds: Ints | None) -> Callable[[Floats]
         return float(floor + np.sum(misfit + scatter * inflation**2))
 
     return error
+
+
+def _has_neighbours(cells: Cells, which: Ints) -> Bools:
+    """An outlier in the regressors is predicted so badly that it would swamp the criterion."""
+    numbers = cells.points[:, : len(cells.coding.numeric)]
+    exponents = gaussian_exponents(numbers[which], numbers, _bandwidth_range(cells)[1])
+    has_some = (exponents > -(_ISOLATED**2) / 2) @ cells.sizes > 1.5
+    return has_some | (not has_some.any())
 
 
 def gaussian_exponents(queries: Floats, points: Floats, bandwidths: Floats) -> Floats:

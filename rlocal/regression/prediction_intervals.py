@@ -34,10 +34,7 @@ _MOST_RESIDUALS = 10_000
 
 def cross_validated_residuals(model: Model, sample: BandSample) -> Floats:
     """Those of the sample's rows, with the tuning fixed. They are NaN where a fold cannot say."""
-    n, folds = len(sample.rows), sample.folds
-    if folds is None:  # dealt in an order that does not depend on that of the rows
-        order = np.lexsort([*sample.y.T, *sample.rows.matrix().T])
-        folds = np.random.default_rng(0).permutation(n)[np.argsort(order)] % N_FOLDS
+    folds = sample.shuffled() % N_FOLDS if sample.folds is None else sample.folds
     residuals = np.full(sample.y.shape, np.nan)
     with quietly(), progress(N_FOLDS, "Residuals", "fold") as bar:
         for fold in np.unique(folds):

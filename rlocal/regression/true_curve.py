@@ -1,4 +1,4 @@
-r"""Inference on the true regression function, its gradients and its average partial effects.
+r"""Inference on the true regression function and its gradients.
 
 Notes
 -----
@@ -6,9 +6,6 @@ Each is a weighted sum of the responses, with weights from the `Companion`. Its 
 matrix H give the noise. With one regressor, row i's residual is :math:`r_i / (1 - H_{ii})`, as in
 HC3. With several, H is too large for that, and :math:`r_i` is divided by the length of row i of
 I - H, which makes its square unbiased.
-
-An average partial effect takes the companion's derivative at each row, or the difference between
-two levels' fits there, and averages over the rows.
 
 References
 ----------
@@ -19,8 +16,6 @@ References
 """
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,10 +25,10 @@ from rlocal._support.progress import progress
 from rlocal.frames.rows import Rows
 from rlocal.regression.band import NoBandError, Sums
 from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
-from rlocal.regression.band_rows import BandSample, contrasted, with_values
-from rlocal.regression.cells import Cells, Coding
-from rlocal.regression.companion import Companion, monomials
-from rlocal.regression.companion_cv import bandwidth_range, companion_bandwidths
+from rlocal.regression.band_rows import BandSample, contrasted
+from rlocal.regression.cells import MOST_CELLS, Cells, Coding
+from rlocal.regression.companion import Companion
+from rlocal.regression.companion_cv import bandwidth_cap, companion_bandwidths
 
 MOST_NUMERIC = 6
 _MOST_TERMS = 60
@@ -45,49 +40,43 @@ class OutOfReachError(NoBandError):
     """The data cannot show the true function, though they can show a smoothed one."""
 
 
-class Effect(NamedTuple):
-    """An average over a `share` of the rows. A factor's compares `level` with `baseline`."""
-
-    position: int
-    level: int | None
-    baseline: int | None
-    share: float
-    sums: Sums
-
-
 class TrueCurve:
     """The companion fit to a sample, with its noise."""
 
     target = "true"
 
     def __init__(self, sample: BandSample) -> None:
+        self.n_rows = len(sample.rows)
+        bandwidths = self._tuned(sample)
+        if bandwidths is None:  # fewer rows make a band wider, whereas coarse boxes would bias it
+            bandwidths = self._tuned(sample := sample.thinned(MOST_CELLS))
+        assert bandwidths is not None
+        cells = self.cells
+        self.companion = Companion(cells, bandwidths)
+        self._origin = np.median(sample.y, axis=0)
+        self._y = sample.y - self._origin
+        self.means = cells.mean(self._y)
+        self._noise = self._independent() if sample.clusters is None else self._clustered()
+
+    def _tuned(self, sample: BandSample) -> Floats | None:
+        """Gather the sample into cells and choose the bandwidths, unless the cells will not do."""
         self.sample, self.coding = sample, Coding.of(sample.rows)
-        d, n = len(self.coding.numeric), len(sample.rows)
+        d = len(self.coding.numeric)
         n_indicators = sum(codes.size - 1 for codes in self.coding.levels)
         if d > MOST_NUMERIC or n_indicators > _MOST_TERMS:
             raise self._too_many()
         self.cells = cells = Cells.of(self.coding, sample.weights)
-        n_terms = len(monomials(cells, 2)) + n_indicators
-        if n_terms > min(_MOST_TERMS, n / 2) or cells.are_too_many:
+        if len(cells.monomials(2)) + n_indicators > min(_MOST_TERMS, len(sample.rows) / 2):
             raise self._too_many()
+        if len(cells) > MOST_CELLS or (cells.box_widths > 1.5 * bandwidth_cap(cells)).any():
+            return None
         bandwidths = companion_bandwidths(cells, sample.y, sample.folds)
-        least, cap = bandwidth_range(cells)
-        is_coarse = (bandwidths[:d] <= least) & (least < cap) & (least == cells.box_width / 2)
-        if d > 1 and is_coarse.any():
-            raise OutOfReachError(
-                f"With {counted(n, 'row')} and {d} numeric regressors, the true function has finer "
-                f"detail than its band can follow. Fit fewer regressors, or 2,500 of the rows."
-            )
-        self.companion = Companion(cells, bandwidths)
-        self._origin = sample.y[0]
-        self._y = sample.y - self._origin
-        self._means = cells.mean(self._y)
-        self._noise = self._independent() if sample.clusters is None else self._clustered()
+        is_coarse = bandwidths.size > 1 and (cells.box_widths > 1.9 * bandwidths[:d]).any()
+        return None if is_coarse else bandwidths
 
     def _too_many(self) -> OutOfReachError:
-        rows = self.sample.rows
         return OutOfReachError(
-            f"The true function cannot be bounded from {counted(len(rows), 'row')} with "
+            f"The true function cannot be bounded from {counted(self.n_rows, 'row')} with "
             f"{counted(len(self.coding.numeric), 'numeric regressor')} and "
             f"{counted(sum(map(len, self.coding.levels)), 'level')} of factors. "
             "Fit fewer regressors, or merge levels."
@@ -95,7 +84,7 @@ class TrueCurve:
 
     def _at_cells(self, which: Ints, kept: Floats | None = None) -> Iterator[tuple[Ints, Floats]]:
         """Blocks of those cells, with the weights of the fit and of the slopes at each."""
-        wanted = list(range(self.companion.n_numeric + 1 if self.cells.box_width else 1))
+        wanted = list(range(self.companion.n_numeric + 1 if self.cells.are_boxes else 1))
         with progress(which.size, "Band", "cell") as bar:
             for block in self.companion.blocks(which.size):
                 points = self.cells.points[which[block]]
@@ -121,7 +110,7 @@ class TrueCurve:
         for own, weights in self._at_cells(np.arange(len(cells))):
             fit = weights[:, 0]
             diagonal = fit[np.arange(own.size), own] / cells.weights[own]
-            parts.append((weights @ self._means, diagonal, fit**2 @ (1 / cells.sizes)))
+            parts.append((weights @ self.means, diagonal, fit**2 @ (1 / cells.sizes)))
         coefficients, diagonal, squares = map(np.concatenate, zip(*parts, strict=True))
         leverage = diagonal[cells.of_row] * cells.row_weights
         variances = (1 - 2 * leverage + squares[cells.of_row]).clip(min=1e-12)
@@ -191,42 +180,6 @@ class TrueCurve:
 
     def sums(self, weights: Floats, is_difference: bool) -> Sums:
         """The estimates with these weights, which add up to 0 for a difference and else to 1."""
-        centre = weights @ self._means + (0 if is_difference else self._origin)
+        centre = weights @ self.means + (0 if is_difference else self._origin)
         size = 1 / (weights**2 @ (1 / self.cells.sizes)).clip(min=1e-300)
         return Sums(centre, *self._noise.errors(weights), size[:, None])
-
-    @cached_property
-    def effects(self) -> list[Effect]:
-        """One for each numeric regressor and each level but a factor's first, in their order."""
-        coding, cells, companion = self.coding, self.cells, self.companion
-        d = companion.n_numeric
-        keys: list[tuple[int, int | None, int | None]] = [(j, None, None) for j in coding.numeric]
-        for j, codes in zip(coding.factors, coding.levels, strict=True):
-            keys += [(j, code, codes[0]) for code in codes[1:]]
-        totals, masses = np.zeros((len(keys), len(cells))), np.zeros(len(keys))
-
-        def add(key: int, mass: Floats, weights: Floats) -> None:
-            totals[key] += mass @ weights
-            masses[key] += mass.sum()
-
-        with progress(len(cells), "Effects", "cell") as bar:
-            for block in companion.blocks(len(cells)):
-                points, mass = cells.points[block], cells.weights[block]
-                if d:
-                    slopes, is_known = companion.derivative_weights(points)
-                    for k in range(d):
-                        add(k, mass * is_known[:, k], slopes[:, k] / coding.scales[k])
-                rows = coding.training.select(cells.first[block])
-                for j, codes in zip(coding.factors, coding.levels, strict=True):
-                    fits = (self.weights(with_values(rows, j, code), None) for code in codes)
-                    base, has_base = next(fits)
-                    for code, (fit, has_fit) in zip(codes[1:], fits, strict=True):
-                        add(keys.index((j, code, codes[0])), mass * has_base * has_fit, fit - base)
-                bar.update(len(points))
-        shares = masses / cells.weights.sum()
-        averages = totals / np.where(masses > 0, masses, np.nan)[:, None]
-        effects = [
-            Effect(*key, share, self.sums(weights[None], is_difference=True))
-            for key, share, weights in zip(keys, shares, averages, strict=True)
-        ]
-        return sorted(effects, key=lambda effect: effect.position)
