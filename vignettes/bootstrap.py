@@ -10,6 +10,7 @@ import warnings
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 import rlocal as rl
 
@@ -51,7 +52,7 @@ plt.show()
 #
 # Twelve times between failures of an air conditioner are very skewed, and the five intervals for
 # their mean disagree. The studentized and BCa intervals allow for the skew, and [cover
-# best](../docs/resampling.md#coverage).
+# best](../docs/coverage.md).
 
 
 # %%
@@ -67,12 +68,43 @@ plt.show()
 # ## Bands for a curve
 #
 # Given a model, `boot` refits it to each resample. A pointwise band holds at any one time, and a
-# simultaneous band at all of them together. Both show variance alone: the true trough is likely to
-# be deeper than the smoothed one.
+# simultaneous band at all of them together. The replicates show variance alone, so their bands are
+# for the smoothed curve. The true trough is likely to be deeper, and the default [band for the true
+# curve](../docs/uncertainty.md) allows for that.
 
 # %%
 fit = rl.npreg("accel ~ times", rl.data("mcycle"), regtype="ll")
-rl.boot(fit, R=499, newdata={"times": np.linspace(3, 55, 100)}).plot()
+b = rl.boot(fit, R=499, newdata={"times": np.linspace(3, 55, 100)})
+figure, axes = plt.subplots(2, figsize=(9, 7), sharex=True, sharey=True, layout="constrained")
+b.plot(axes[0], target="smoothed")
+b.plot(axes[1])
+plt.show()
+
+# %% [markdown]
+# ## Rows that are not independent
+#
+# A resample must keep the dependence that the data have. In a series where each value leans on the
+# last, single rows give about half the true standard error of the mean, and blocks of rows come
+# closer. Rows that come in groups are the subject of [clustered data](clusters.py).
+
+# %%
+series = {"y": lfilter([1], [1, -0.6], rl.rnorm(500))}
+errors = {
+    "rows": rl.boot("y ~ 1", series).se[0],
+    "blocks": rl.boot("y ~ 1", series, block="auto").se[0],
+    "truth": 1 / (1 - 0.6) / np.sqrt(500),
+}
+pd.Series(errors, name="standard error").round(3)
+
+# %% [markdown]
+# ## A permutation test
+#
+# If a car's weight had nothing to do with its time over a quarter of a mile, then any pairing of
+# the two would be as likely as the one observed. Shuffling one column shows what chance gives.
+
+# %%
+test = rl.boot(rl.data("mtcars"), lambda d, i: {"r": d.wt.corr(d.qsec[i])}, 999, "permutation")
+test.plot()
 plt.show()
 
 # %% [markdown]
@@ -124,5 +156,5 @@ plt.show()
 # ## In short
 #
 # The bootstrap works for statistics that change smoothly with the data. Prefer studentized or BCa
-# intervals, judge predictions only on unseen rows, and put every step that looks at the response
-# inside the resampling.
+# intervals, keep dependent rows together, judge predictions only on unseen rows, and put every step
+# that looks at the response inside the resampling.

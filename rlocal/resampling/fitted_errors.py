@@ -28,7 +28,7 @@ from rlocal.resampling.statistic import Statistic
 def errors_of(
     statistic: Statistic, fit: Any, clusters: Clusters | None = None, power: float = 0.5
 ) -> Errors:
-    """The means and errors of the regression that a statistic refits: see `least_squares_errors`."""
+    """The means and errors of the regression that a statistic refits."""
     linear = _linear_model(statistic, fit)
     if linear and linear.family is None:
         return least_squares_errors(

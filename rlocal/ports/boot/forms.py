@@ -14,7 +14,6 @@ from rlocal._support.interface import FOR_COUNTS, call_form, with_forms
 from rlocal._support.messages import UnsupportedError, counted, shown, warn
 from rlocal._support.user_functions import pinned
 from rlocal.frames.clusters import Clusters
-from rlocal.frames.columns.vectors import as_numbers
 from rlocal.frames.formula.design import linear_frame
 from rlocal.models.result import Result
 from rlocal.ports.boot import sampling
@@ -86,7 +85,7 @@ def boot(
     copy = private_data("data", data, resamples_rows=not is_parametric)
     groups = Strata.of(strata, data, len(copy))
     n_jobs = workers(n_jobs, parallel, ncpus)
-    further = _further_rows(m, groups, sim)
+    further = sampling.further_rows(m, groups, sim)
     simple = checks.flag("simple", simple)
     if simple and (sim != "ordinary" or stype != "i" or further):
         warn("As in R, simple=True is ignored: it is for sim='ordinary', stype='i' and m=0.")
@@ -198,12 +197,13 @@ def boot(
     if is_statsmodels_fit(fit):
         if cluster is None and draws.block is None:
             draws = replace(draws, cluster=statsmodels_fits.declared_clusters(fit))
-        plan = of_statsmodels_fit(fit, newdata, strata)
+        is_grouped = draws.cluster is not None or draws.block is not None
+        plan = of_statsmodels_fit(fit, newdata, strata, is_grouped)
     elif isinstance(fit, LinearFit) and newdata is None:
         plan = Plan(regressions.of_fit(fit), Strata.of_frame(strata, fit.frame))
     else:
         plan = of_rlocal_fit(fit, newdata, strata)
-    scheme = draws.scheme(plan.statistic, fit, plan.strata, partial(_clusters_of, fit))
+    scheme = draws.scheme(plan.statistic, fit, plan.strata, partial(sampling.clusters_of_fit, fit))
     replicates = centred_on_estimate(bootstrap(plan.statistic, scheme, stream_for(seed), n_jobs))
     return reported(replicates, recipe, curves=plan.curves, notes=plan.notes)
 
@@ -307,25 +307,6 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
     elif isinstance(first, str) or names_formula:
         form = of_formula
     return call_form("boot", form, args, kwargs, refuses=("cl",))
-
-
-def _clusters_of(fit: Any, cluster: Any) -> Clusters:
-    if not is_statsmodels_fit(fit):
-        return Clusters.of_frame(cluster, fit.as_cases().training_frame)
-    table = statsmodels_fits.table_of(fit)
-    if table is None:
-        return Clusters.of(cluster, None, len(fit.model.exog))
-    return Clusters.of(cluster, table, len(table), rows=statsmodels_fits.rows_used(fit))
-
-
-def _further_rows(m: Any, strata: Strata, sim: str) -> tuple[int, ...]:
-    counts = tuple(checks.whole("m", each, 0) for each in as_numbers("m", m).tolist())
-    if any(counts) and (sim != "ordinary" or len(counts) != len(strata.members)):
-        raise ValueError(
-            f"m={shown(m)} cannot be used. It is for sim='ordinary', and needs "
-            f"{counted(len(strata.members), 'number')}: one for each stratum."
-        )
-    return counts if any(counts) else ()
 
 
 def _generator(ran_gen: Any, mle: Any) -> Callable[[Any], Any]:

@@ -59,6 +59,7 @@ class Bootstrap(BandedReplicates, Updatable):
         kind: str | None = None,
         level: float = 0.95,
         type: str = "perc",
+        target: str | None = None,
         **style: Any,
     ) -> Any:
         """Draw the replicates, the bands or the coefficients.
@@ -76,6 +77,8 @@ class Bootstrap(BandedReplicates, Updatable):
             estimate on its interval.
         level, type
             As in `confint`.
+        target : {"true", "smoothed"}, optional
+            As in `bands`.
         **style
             For the histogram or the curves.
         """
@@ -93,7 +96,7 @@ class Bootstrap(BandedReplicates, Updatable):
             raise ValueError(
                 f"index={index!r} picks one component, but bands show all. Leave one out."
             )
-        return self.plot_bands(ax, level, style)
+        return self.plot_bands(ax, level, style, target)
 
     def _chosen(self, index: Any) -> list[int]:
         if index is None:

@@ -9,10 +9,12 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.arrays import members_of
-from rlocal._support.messages import shown, warn
+from rlocal._support.messages import counted, shown, warn
 from rlocal.bandwidths.block_length import block_length
 from rlocal.frames.clusters import Clusters
+from rlocal.frames.columns.vectors import as_numbers
 from rlocal.random.multipliers import MULTIPLIERS
+from rlocal.resampling import statsmodels_fits
 from rlocal.resampling.block_resampling import FixedBlocks
 from rlocal.resampling.case_resampling import case_scheme
 from rlocal.resampling.error_resampling import Errors, Residuals, Wild
@@ -51,6 +53,27 @@ def of_rows(
             "groups. If they are a sample, as of schools or patients, pass cluster= instead."
         )
     return case_scheme(strata, count, sim, simple, extra=further)
+
+
+def further_rows(m: Any, strata: Strata, sim: str) -> tuple[int, ...]:
+    """Read ``m=``."""
+    counts = tuple(checks.whole("m", each, 0) for each in as_numbers("m", m).tolist())
+    if any(counts) and (sim != "ordinary" or len(counts) != len(strata.members)):
+        raise ValueError(
+            f"m={shown(m)} cannot be used. It is for sim='ordinary', and needs "
+            f"{counted(len(strata.members), 'number')}: one for each stratum."
+        )
+    return counts if any(counts) else ()
+
+
+def clusters_of_fit(fit: Any, cluster: Any) -> Clusters:
+    """Read ``cluster=`` for the rows that one of rlocal's fits, or of statsmodels', has kept."""
+    if not statsmodels_fits.is_statsmodels_fit(fit):
+        return Clusters.of_frame(cluster, fit.as_cases().training_frame)
+    table = statsmodels_fits.table_of(fit)
+    if table is None:
+        return Clusters.of(cluster, None, len(fit.model.exog))
+    return Clusters.of(cluster, table, len(table), rows=statsmodels_fits.rows_used(fit))
 
 
 def check_takes_clusters(sim: str, further: tuple[int, ...]) -> None:
