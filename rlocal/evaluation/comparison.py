@@ -151,7 +151,9 @@ class Comparison(Result):
             for name, verdict in zip(self._names, self._verdicts, strict=True)
             for note in verdict.notes
         ]
-        table = self.results.map(lambda value: float(f"{value:.4g}"))
+        table = self.results
+        if 0 < (least := abs(table["error"]).min()) < np.inf:
+            table = table.round(3 - int(np.floor(np.log10(least))))  # four digits of the least
         return Report(self._trial.title, facts | {"Best": self.best}, {"Results": table}, (*notes,))
 
     @override

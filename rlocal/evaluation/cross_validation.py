@@ -246,6 +246,8 @@ class CrossValidation(Result):
         for each in events:
             label: Any = {"label": each} if len(events) > 1 else {}
             ax = self.roc(each).plot(ax, kind=kind, **label | style)
+        if len(events) > 1:
+            ax.set_title("Each class against the rest")
         return ax
 
     def _facts(self) -> dict[str, str]:

@@ -87,4 +87,6 @@ def wilson_interval(proportion: float, n: float, z: float) -> tuple[float, float
 
 def interval_text(limits: tuple[float, float]) -> str:
     """For a printout."""
-    return " to ".join(f"{limit:.3g}" for limit in limits)
+    return " to ".join(
+        f"{limit:.0f}" if 100 <= abs(limit) < 1e9 else f"{limit:.3g}" for limit in limits
+    )
