@@ -80,6 +80,18 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
+# The lowest point of that curve tends to flatter the model, as k was picked for being lucky on
+# these rows. `error` predicts each row with a k that was chosen without it. With 200 rows, either
+# is rough, as the interval from `cv` shows.
+
+# %%
+lower, upper = rl.cv(chosen, seed=1).ci()
+print(f"Least leave-one-out error: {chosen.cv['error'].min():.3f}")
+print(f"Allowing for the choice:   {chosen.error:.3f}")
+print(f"95% interval:              {lower:.3f} to {upper:.3f}")
+print(f"Test error:                {error(chosen):.3f}")
+
+# %% [markdown]
 # ## Cells, editing and condensing
 #
 # One neighbour gives each point the cell of the plane that is nearest to it. Only cells on the
@@ -110,6 +122,19 @@ averaged.plot(axes[0])
 averaged.plot(axes[1], kind="fit")
 plt.show()
 print(f"Test error: {error(averaged):.3f}")
+
+# %% [markdown]
+# Without test data, `compare` judges the models on the same folds. The Brier score, which is the
+# squared error of the probabilities, tells them apart better than the error rate does.
+
+# %%
+rivals = {"1-NN": one, "chosen k": chosen, "Bayesian": averaged}
+comparison = rl.compare(rivals, loss="brier", seed=1)
+figure, axes = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+comparison.plot(axes[0])
+comparison.validations["Bayesian"].plot(axes[1], kind="calibration")
+plt.show()
+comparison
 
 # %% [markdown]
 # ## In short

@@ -104,8 +104,8 @@ def section(samples=SAMPLES):
     lines = [
         "## Cross-validated error",
         "",
-        "The percentage of 95% intervals that hold the fitted model's error on 5,000 new rows, with "
-        f"their mean width, from {samples} samples of 200 rows and ten folds. In Gap, two equally "
+        "The percentage of 95% intervals that hold the fitted model's error on 5,000 new rows, "
+        f"with their mean width, from {samples} samples of 200 rows. In Gap, two equally "
         "likely classes have four normal regressors, and the first one's means are that far apart; "
         "in Rare, a tenth of the rows are cases and the gap is 1.5. Bump is a regression with a "
         "narrow peak and growing noise, and Groups has 40 groups of five similar rows.",
