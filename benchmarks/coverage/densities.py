@@ -162,6 +162,7 @@ HARD = {
     "Normal, rounded to 0.5": plain(NORMAL, step=0.5),
     "Exponential, rounded to 0.1": plain(stats.expon(), bounds=POSITIVE, step=0.1),
     "10 clusters of 30, correlation 0.5": clustered(10, 30, 0.5),
+    "Uniform, no bounds given": plain(stats.uniform()),
     "Claw": plain(CLAW),
     "Lognormal, n = 2000": plain(stats.lognorm(1), 2000, POSITIVE),
     "Chi-squared, 1 df, bound 0": plain(stats.chi2(1), bounds=POSITIVE),
@@ -173,7 +174,9 @@ HARD = {
 
 def trial(design: Design, seed: int) -> dict[str, float]:
     """Each band is judged against the target that it is labelled with."""
-    results = {}
+    results = dict.fromkeys(
+        ["pointwise", "pointwise width", "simultaneous", "simultaneous width"], np.nan
+    )
     with warnings.catch_warnings(action="ignore"):
         fit, true, arguments, smoothed = design(np.random.default_rng(seed))
         for kind, summary in (("pointwise", np.mean), ("simultaneous", np.all)):

@@ -178,12 +178,20 @@ class HasDensityBands(DensityModel):
                 leaves |= draw_band(
                     panel, x, heights, band, look["color"], has_bars=column.is_factor
                 )
+                fit_view(panel, heights, band)
             canvas.label_axes(panel, column.name, "Density")
         if len(self.frame.predictors) > 1:
             axes[0].set_title("Other variables at typical values", loc="left", fontsize="medium")
         if drawn:
             explain_bands(axes[-1], drawn, leaves, curves={"estimate": look})
         return canvas.returned(axes)
+
+
+def fit_view(ax: Any, estimate: Floats, band: Band) -> None:
+    """Cut off limits that would dwarf the curve, as they can at an edge."""
+    peak = np.nanmax([estimate, band.centre])
+    if peak > 0 and ax.get_ylim()[1] > 2.2 * peak:
+        ax.set_ylim(-0.1 * peak, 2.2 * peak)
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:

@@ -19,7 +19,8 @@ Three things in the data would bias the companion, and are looked for:
 - **Fine detail.** If halving the bandwidths changes the companion by more than chance, they are
   halved.
 
-If the rounding is coarse, or the detail finer still, there is no companion for the true density.
+There is no companion for the true density if the rounding is coarse, the detail is finer still, or
+the data show a jump or a pole.
 
 References
 ----------
@@ -29,21 +30,21 @@ based on the gamma distribution. *Statistics in Medicine*, 16, 791-801.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from rlocal._engine.duplicates import distinct_rows
 from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.messages import SampleError
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.sheather_jones import SheatherJones
-from rlocal.densities.band_sums import MergedSample, Sampling, product_of, ratio
+from rlocal.densities.band_sums import KernelMatrix, MergedSample, Sampling, product_of, ratio
 from rlocal.densities.corrected_kernel import CorrectedKernel
+from rlocal.densities.irregularities import has_pole, support_of, unrounded
 from rlocal.densities.reflection import Bounds
 
 _COARSEST_ROUNDING = 1.5  # bandwidths
-_ROWS_AT_AN_EDGE = 8  # within a bandwidth of the last; a normal tail has about 2
+_JUMP_WINDOW = 1.5  # bandwidths
 _PROBES = 256
 _CHANCE = 3.7  # standard errors, which noise exceeds at some probe in about 2% of samples
 
@@ -61,21 +62,23 @@ class Companion:
     ) -> "Companion | None":
         """From the `points` of a sample's `rows`, if they can show the true density."""
         steps = np.array([SampleSummary(x).spacing for x in points.T])
-        points = np.column_stack(list(map(_unrounded, points.T, steps, bounds)))
+        points = np.column_stack(list(map(unrounded, points.T, steps, bounds)))
         try:
             bandwidths = _bandwidths(points)
         except SampleError:
             return None
-        supports = list(map(_support, points.T, bandwidths, bounds))
+        supports = list(map(support_of, points.T, bandwidths, bounds))
         sample = MergedSample.of(points, rows, sampling, bandwidths)
         companion = cls(list(map(CorrectedKernel, bandwidths, supports)), sample)
+        if any(map(has_pole, points.T, bandwidths, supports)):
+            return None
         # Values 1 apart may be counts, which have no density.
         narrowest = np.where(steps == 1, 1, steps / _COARSEST_ROUNDING)
         for _ in range(2):
             if (companion.bandwidths < narrowest).any():
                 break
             if not companion.misses_detail():
-                return companion
+                return None if companion.has_jump() else companion
             companion = companion.halved()
         return None
 
@@ -125,8 +128,24 @@ class Companion:
             first, second = wide(queries), narrow(queries)
             return lambda points: first(points) - second(points)
 
-        sums = self.sample.sums(difference, self._probes, self.bandwidths[0])
-        return bool((sums.estimate**2 > _CHANCE**2 * np.maximum(sums.variance, sums.squares)).any())
+        return bool((abs(self._scores(difference, self._probes, self.bandwidths[0])) > _CHANCE).any())
+
+    def has_jump(self) -> bool:
+        """Whether, for one variable, local lines from the left and from the right fail to meet."""
+        if len(self.kernels) > 1:
+            return False
+        width = _JUMP_WINDOW * self.bandwidths[0]
+        room = abs(self._probes - np.array(self.kernels[0].support)).min(axis=1)
+        probes = self._probes[room > 3.5 * width]
+        scores = self._scores(partial(_step_kernel, width), probes, width)
+        suspects = np.flatnonzero(abs(scores) > _CHANCE)
+        # A bend fades as the window narrows, and a jump does not.
+        closer = self._scores(partial(_step_kernel, width / 2), probes[suspects], width)
+        return bool((closer / scores[suspects] > 0.65).any())
+
+    def _scores(self, contrast: KernelMatrix, queries: Floats, width: float) -> Floats:
+        sums = self.sample.sums(contrast, queries, width)
+        return ratio(sums.estimate, np.sqrt(np.maximum(sums.variance, sums.squares)))
 
     @cached_property
     def _design_effect(self) -> float:
@@ -153,6 +172,11 @@ class Companion:
             unseen *= peaks.prod(axis=0)
         estimate = sums.estimate.clip(min=0)
         lower, upper = gamma_limits(estimate, size, unseen, tails[:, None])
+        if self.kernels[0].degree and len(points := self.sample.points):
+            # The support may end with the data, though too few rows are there to show it.
+            lower[
+                :, ((queries < points.min(axis=0)) | (queries > points.max(axis=0))).any(axis=1)
+            ] = 0
         # Past an edge the density is taken to fall, and no row was seen on the way.
         sparseness = (abs(queries - inside).T * roughness).max(axis=0)
         past = np.flatnonzero(sparseness)
@@ -175,25 +199,20 @@ def gamma_limits(
     return lower, mean_size * gammainccinv(larger / mean_size, tail)
 
 
+def _step_kernel(width: float, queries: Floats) -> Callable[[Floats], Floats]:
+    """Weights of opposite signs on the two sides of each query, which a straight line cancels."""
+
+    def heights(points: Floats) -> Floats:
+        u = ((points.T - queries) / width).clip(-30, 30)
+        return (np.sign(u) - (2 / np.pi) ** 0.5 * u) * np.exp(-0.5 * u * u)
+
+    return heights
+
+
 def _roughness_and_peak(kernel: CorrectedKernel, x: Floats) -> Floats:
     distinct, places = np.unique(x, return_inverse=True)
     local = (kernel.at(distinct[block]) for block in blocks(distinct.size, 4096))
     return np.hstack([[each.roughness, each.coefficients[:, 0]] for each in local])[:, places]
-
-
-def _unrounded(x: Floats, step: float, bounds: Bounds) -> Floats:
-    """Each value's rows, spread evenly over the part of its step that is within the bounds."""
-    if not step:
-        return x
-    groups, _ = distinct_rows([x], sort=True)
-    counts = np.bincount(groups)
-    # Shuffled, or rows that are tied in two variables would lie on a diagonal.
-    shuffle = np.random.default_rng(groups[:1000]).permutation(x.size)
-    order = shuffle[groups[shuffle].argsort(kind="stable")]
-    ranks = np.empty(x.size)
-    ranks[order] = np.arange(x.size) - np.repeat(counts.cumsum() - counts, counts)
-    low, high = np.clip([x - step / 2, x + step / 2], *bounds)
-    return low + (high - low) * (ranks + 0.5) / counts[groups]
 
 
 def _bandwidths(points: Floats) -> Floats:
@@ -214,13 +233,3 @@ def _bandwidths(points: Floats) -> Floats:
             raise SampleError("The variables are collinear.")
         bandwidths[j] *= min(across, 1)
     return bandwidths * n ** (1 / 5 - 1 / (d + 4))
-
-
-def _support(x: Floats, bandwidth: float, bounds: Bounds) -> Bounds:
-    """The bounds, or the last value where the data are dense and then stop well short of them."""
-    ends = []
-    for last, bound in zip((x.min(), x.max()), bounds, strict=True):
-        n_near = np.count_nonzero(abs(x - last) < bandwidth) - 1
-        is_edge = n_near * min(abs(bound - last) / bandwidth, 1) >= _ROWS_AT_AN_EDGE
-        ends.append(float(last) if is_edge else bound)
-    return Bounds(*ends)

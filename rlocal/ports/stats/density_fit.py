@@ -13,7 +13,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, wording
 from rlocal._support.messages import counted
-from rlocal.densities.bands import BAND_ARGUMENTS
+from rlocal.densities.bands import BAND_ARGUMENTS, fit_view
 from rlocal.densities.model import DensitySpecification, KernelDensityModel, ZeroWeightsLeftOut
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
@@ -134,6 +134,8 @@ class DensityFit(KernelDensityModel, HasSpellings):
         if (options := band_options(bands, BAND_ARGUMENTS)) is not None:
             band = self.band_at(self.band_rows(None), **options)
             leaves = draw_band(ax, variable.restored(self.x), self.y, band, look["color"])
+            if not drawn:
+                fit_view(ax, self.y, band)
             explain_bands(ax, [band], leaves, curves={"estimate": look})
         if checks.flag("rug", rug):
             values = variable.values[canvas.thinned(variable.values.size)]

@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, read_only
-from rlocal.densities.bands import BAND_ARGUMENTS, grid_rows
+from rlocal.densities.bands import BAND_ARGUMENTS, fit_view, grid_rows
 from rlocal.densities.groups import GroupedDensityModel
 from rlocal.densities.model import KernelDensityModel
 from rlocal.frames.columns.levels import label_text
@@ -204,6 +204,7 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
             part = band._replace(centre=None, pointwise=inner, simultaneous=outer)
             x = fit.variables[0].restored(fit.x)
             leaves |= draw_band(ax, x, fit.y, part, looks[label]["color"], is_crowded=True)
+        fit_view(ax, np.concatenate([*self.y.values()]), band)
         explain_bands(ax, [band], leaves, curves=looks, is_crowded=True)
 
     @override
