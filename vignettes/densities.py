@@ -130,7 +130,28 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
+# ## How sure is the curve?
+#
+# Resampling shows how the estimate varies, but not how smoothing has biased it. `bands()` is for
+# the true density: it is centred on a bias-corrected estimate, whatever the bandwidth. The default
+# curve leaves the band at the first peak, which it has flattened. Sheather and Jones's is closer.
+
+# %%
+figure, axes = plt.subplots(1, 2, figsize=(13, 4.2), layout="constrained", sharey=True)
+for ax, bw in zip(axes, ("nrd0", "SJ"), strict=True):
+    rl.density(eruptions, bw).plot(ax, bands=True).set(title=bw, xlim=(0.5, 7.5))
+plt.show()
+
+# %% [markdown]
+# The simultaneous band holds at every point at once, so it can settle a question of shape. Here the
+# upper limit at 3 minutes is below the lower limits on both sides, so there are two modes.
+
+# %%
+band = rl.density(eruptions).bands(kind="simultaneous")
+band.iloc[band.index.searchsorted([2, 3, 4.4])].round(2)
+
+# %% [markdown]
 # ## In short
 #
 # The kernel hardly matters and the bandwidth does. Use `bw="SJ"`, give `bounds=` where the variable
-# has them, and look at the curve with half and twice the bandwidth before you believe a bump.
+# has them, and look at the simultaneous band before you believe a bump.

@@ -14,7 +14,7 @@ from scipy import stats
 
 import rlocal as rl
 
-SAMPLES, PEER_SAMPLES = 300, 40
+SAMPLES, FURTHER_SAMPLES, FEW_SAMPLES = 300, 150, 60
 NORMAL = stats.norm()
 
 
@@ -194,3 +194,53 @@ def trial(design: Design, seed: int) -> dict[str, float]:
 
 def simulate(design: Design, samples: int, n_jobs: int = 1) -> pd.Series:
     return pd.DataFrame(Parallel(n_jobs)(delayed(trial)(design, s) for s in range(samples))).mean()
+
+
+def peer_trial(design: Design, seed: int) -> tuple[float, float]:
+    """The robust interval of nprobust, at every tenth point of the curve."""
+    from nprobust import kdrobust
+
+    fit, truth, *_ = design(np.random.default_rng(seed))
+    grid = fit.x[::10]
+    with warnings.catch_warnings(action="ignore"):
+        found = kdrobust(np.array(fit.samples[0].x), eval=grid, bwselect="imse-dpi")
+    centre, se = np.asarray(found.Estimate)[:, [5, 7]].T
+    return 100 * np.mean(abs(centre - truth(grid)) <= 1.96 * se), np.mean(2 * 1.96 * se)
+
+
+def table(designs: dict[str, Design], samples: int, with_peer: bool = False) -> str:
+    names = ["Design", "Pointwise", "Simultaneous", "Labelled smoothed"]
+    names += ["nprobust, pointwise"] if with_peer else []
+    lines = [names, ["---"] * len(names)]
+    for name, design in designs.items():
+        found = simulate(design, samples, -1)
+        pairs = [(found[kind], found[f"{kind} width"]) for kind in ("pointwise", "simultaneous")]
+        if with_peer:
+            pairs.append(np.mean([peer_trial(design, seed) for seed in range(FEW_SAMPLES)], axis=0))
+        cells = [f"{coverage:.0f} ({width:.3f})" for coverage, width in pairs]
+        lines.append([name, *cells[:2], f"{found['smoothed']:.0f}", *cells[2:]])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def section() -> str:
+    return f"""## Bands for a density
+
+Percentages for a nominal 95, with mean widths in brackets, from {SAMPLES} samples of 200 unless
+stated. The points are the whole default grid, tails included. A band that is labelled as for the
+smoothed density is left out, except for the counts, where it is judged against that density.
+nprobust 0.5.0 has its IMSE bandwidth and robust interval, at every tenth point in {FEW_SAMPLES}
+samples.
+
+{table(FIRST, SAMPLES, with_peer=True)}
+
+The method was developed on those designs. These were fixed before any was run, and have
+{FURTHER_SAMPLES} samples each. On their first run, of 100 samples, the simultaneous band covered 94
+to 100, except that 19% of the counts got a band for a true density, which they do not have.
+
+{table(FURTHER, FURTHER_SAMPLES)}
+
+These show the limits, in {FEW_SAMPLES} samples. Where the data are too few to reveal a narrow
+peak, a pole or a jump, the band is still labelled as for the true density, and misses it there.
+
+{table(HARD, FEW_SAMPLES)}
+"""

@@ -79,3 +79,30 @@ def simulate(design: Design, bw: str, samples: int, n_jobs: int = 1) -> pd.Serie
     of_sure = sure.mean(axis=0) if sure.size else [np.nan, np.nan]
     names = ["claimed", "right", "sure, claimed", "sure, right", "share sure"]
     return 100 * pd.Series([*pairs.mean(axis=0), *of_sure, len(sure) / len(pairs)], names)
+
+
+def section() -> str:
+    lines = []
+    for name, design in DESIGNS.items():
+        samples = SAMPLES if design.n < 1000 else SAMPLES // 5
+        ours, rule = (simulate(design, bw, samples, -1) for bw in ("calibrated", "nrd0"))
+        cells = [name]
+        for found in (ours, rule):
+            sure = f"{found['sure, claimed']:.0f}, {found['sure, right']:.0f}"
+            share = f"{sure} ({found['share sure']:.0f})" if found["share sure"] >= 0.5 else "none"
+            cells += [f"{found['claimed']:.0f}, {found['right']:.0f}", share]
+        lines.append(f"| {' | '.join(cells)} |")
+    rows = "\n".join(lines)
+    return f"""## Kernel discriminant analysis
+
+Each pair is the mean probability that `kda` claims for its predicted class, and the percentage of
+predictions that are right, over {NEW_ROWS:,} new rows in each of {SAMPLES} samples
+({SAMPLES // 5} for the largest). "Sure" predictions claim at least {SURE:.0%}, and their share is
+in brackets. Unless stated, 200 rows are in two equal classes of normal predictors, whose means are
+1.5 apart in the first. Sure predictions still claim too much in small samples, and for heavy tails,
+where the nearest row decides an outlier.
+
+| Design | Default, all | Default, sure | `bw="nrd0"`, all | `bw="nrd0"`, sure |
+|---|---|---|---|---|
+{rows}
+"""

@@ -47,6 +47,7 @@ _COARSEST_ROUNDING = 1.5  # bandwidths
 _JUMP_WINDOW = 1.5  # bandwidths
 _PROBES = 256
 _CHANCE = 3.7  # standard errors, which noise exceeds at some probe in about 2% of samples
+_CHANCE_OF_STEP = 4.5  # more, as neighbouring steps are nearly independent
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +76,10 @@ class Companion:
         # Values 1 apart may be counts, which have no density.
         narrowest = np.where(steps == 1, 1, steps / _COARSEST_ROUNDING)
         for _ in range(2):
-            if (companion.bandwidths < narrowest).any():
+            if (companion.bandwidths < narrowest).any() or companion.has_jump():
                 break
             if not companion.misses_detail():
-                return None if companion.has_jump() else companion
+                return companion
             companion = companion.halved()
         return None
 
@@ -128,7 +129,9 @@ class Companion:
             first, second = wide(queries), narrow(queries)
             return lambda points: first(points) - second(points)
 
-        return bool((abs(self._scores(difference, self._probes, self.bandwidths[0])) > _CHANCE).any())
+        return bool(
+            (abs(self._scores(difference, self._probes, self.bandwidths[0])) > _CHANCE).any()
+        )
 
     def has_jump(self) -> bool:
         """Whether, for one variable, local lines from the left and from the right fail to meet."""
@@ -138,10 +141,10 @@ class Companion:
         room = abs(self._probes - np.array(self.kernels[0].support)).min(axis=1)
         probes = self._probes[room > 3.5 * width]
         scores = self._scores(partial(_step_kernel, width), probes, width)
-        suspects = np.flatnonzero(abs(scores) > _CHANCE)
+        suspects = np.flatnonzero(abs(scores) > _CHANCE_OF_STEP)
         # A bend fades as the window narrows, and a jump does not.
         closer = self._scores(partial(_step_kernel, width / 2), probes[suspects], width)
-        return bool((closer / scores[suspects] > 0.65).any())
+        return bool((closer * np.sign(scores[suspects]) > 0.65 * _CHANCE_OF_STEP).any())
 
     def _scores(self, contrast: KernelMatrix, queries: Floats, width: float) -> Floats:
         sums = self.sample.sums(contrast, queries, width)

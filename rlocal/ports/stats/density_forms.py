@@ -20,6 +20,7 @@ from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
 from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
+from rlocal.ports.sm import compare_groups
 from rlocal.ports.stats.density_curve import CurveLayout
 from rlocal.ports.stats.density_fit import bandwidth_source
 from rlocal.ports.stats.density_options import HasSpellings
@@ -153,6 +154,8 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
     x, y : dict
         Each group's curve.
     """
+
+    compare = compare_groups
 
     @property
     def x(self) -> dict[Any, Floats]:
