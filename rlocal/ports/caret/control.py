@@ -62,6 +62,11 @@ class TrainControl:
         window = "a fixed window" if self.fixedWindow else "no fixed window"
         return _TITLES[self.method].format(self, percent=round(100 * self.p, 1), window=window)
 
+    @property
+    def has_extra_resample(self) -> bool:
+        """Whether the first resample trains and tests on all the rows, for the apparent error."""
+        return self.method == "boot632"
+
     def splits(self, y: Column, stream: Stream) -> tuple[list[str], Iterator[Split]]:
         """The name of each resample, and its rows. All draws are made at once."""
         n = y.values.size

@@ -210,7 +210,7 @@ def createFolds(
     Examples
     --------
     >>> rl.createFolds(["a", "a", "a", "a", "b", "b"], k=2, seed=1)
-    {'Fold1': array([0, 2, 4]), 'Fold2': array([1, 3, 5])}
+    {'Fold1': array([0, 1, 4]), 'Fold2': array([2, 3, 5])}
     """
     (labels,) = _fold_labels(_outcome("y", y), checks.whole("k", k), 1, stream_for(seed))
     if not checks.flag("list", list):

@@ -112,7 +112,7 @@ class TrainFit(WorkflowFit):
         tables = [
             pd.DataFrame(performance.scores[:, j], columns=performance.metrics).assign(
                 **(settings[j] if control.returnResamp == "all" else {}), Resample=names
-            )[control.method == "boot632" :]
+            )[int(control.has_extra_resample) :]
             for j in self._wanted(control.returnResamp)
         ]
         return pd.concat(tables, ignore_index=True)
@@ -123,7 +123,7 @@ class TrainFit(WorkflowFit):
         control, settings, _, names, performance, *_ = self._search
         if performance is None or not performance.kept:
             return None
-        first = control.method == "boot632"
+        first = control.has_extra_resample
         runs, tables = performance.kept[first:], []
         positions = np.concatenate([run.held_out for run in runs])
         labels = np.repeat(names[first:], [run.held_out.size for run in runs])
@@ -196,7 +196,8 @@ class TrainFit(WorkflowFit):
         return lines
 
     def _outcome(self, performance: Performance) -> list[str]:
-        sizes = [*map(str, performance.sizes[:6]), *["..."][: len(performance.sizes) > 5]]
+        counts = performance.sizes[self.control.has_extra_resample :]
+        sizes = [*map(str, counts[:6]), "..."] if len(counts) > 5 else list(map(str, counts))
         results, is_tuned = self.results, len(self._grid) > 1
         varied = [name for name in self._grid if results[name].nunique() > 1]
         table = results.sort_values(varied)[varied + performance.metrics]

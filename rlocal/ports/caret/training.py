@@ -73,7 +73,7 @@ class Training(Specification):
             search = Search(control, settings, best=0)
         else:
             names, splits = control.splits(frame.response, of_splits)
-            if control.method == "boot632":
+            if control.has_extra_resample:
                 names = ["AllData", *names]
                 splits = chain([Split(np.arange(len(frame)), np.arange(len(frame)))], splits)
             *seeds, (last,) = _seeds(control, len(names), len(settings), stream)
@@ -156,7 +156,8 @@ class Training(Specification):
             )
         summary = pd.DataFrame(performance.summary(control.method))
         order = sorted(summary.index, key=lambda row: method.complexity(settings[row]))
-        best = chosen(summary.loc[order], metric, maximize, control.selectionFunction, len(names))
+        count = len(names) - control.has_extra_resample
+        best = chosen(summary.loc[order], metric, maximize, control.selectionFunction, count)
         return Search(control, settings, best, names, performance, metric, maximize)
 
 

@@ -2,11 +2,15 @@
 
 from typing import Any, Unpack
 
+import numpy as np
+
 from rlocal._support import checks
 from rlocal._support.interface import public
 from rlocal._support.messages import warn
 from rlocal.evaluation.roc import Roc, normal_quantile
 from rlocal.ports.proc.curves import UNSUPPORTED, Auc, AucInterval, RocFit, RocOptions, roc
+from rlocal.ports.proc.resampled_areas import resampled_areas
+from rlocal.random.stream import stream_for
 
 
 def _as_curve(first: Any, predictor: Any, options: RocOptions) -> RocFit:
@@ -52,41 +56,50 @@ def ci_auc(
     roc: Any,
     conf_level: Any = 0.95,
     method: str = "delong",
+    boot_n: int = 2000,
     *,
     predictor: Any = None,
+    seed: int | None = None,
     **options: Unpack[RocOptions],
 ) -> AucInterval:
-    """Give DeLong's interval for the area under an ROC curve, like ``ci.auc`` in R's pROC.
+    """Give an interval for the area under an ROC curve, like ``ci.auc`` in R's pROC.
 
-    It is the area plus or minus z standard errors, kept within 0 and 1.
+    DeLong's is the area plus or minus z standard errors, kept within 0 and 1. The bootstrap's is
+    between quantiles of the areas of `boot_n` resamples within the two classes.
 
     Parameters
     ----------
     roc : RocFit
         Or a response and then a predictor, or a formula and then its data, as in `roc`.
     conf_level : float
-    method : {"delong"}
+    method : {"delong", "bootstrap"}
+    boot_n : int
+    seed : int, optional
     predictor, **options : optional
         The other arguments of `roc`.
 
     Returns
     -------
     tuple
-        The lower limit, the area and the upper limit.
+        The lower limit, the area or the resamples' median, and the upper limit.
 
     Examples
     --------
     >>> rl.ci_auc(rl.roc("am ~ mpg", rl.data("mtcars"), quiet=True))
-    95% CI: 0.6808-0.9792 (DeLong)
+    95% CI: 0.6783-0.9816 (DeLong)
     """
-    checks.option("method", method, ("delong",), ("bootstrap",))
+    method = checks.option("method", method, ("delong", "bootstrap"))
     if not isinstance(roc, Roc) and predictor is None and not checks.is_number(conf_level):
         predictor, conf_level = conf_level, 0.95
     normal_quantile("conf_level", conf_level)
     curve = _as_curve(roc, predictor, options)
     if curve.se == 0:
         warn(
-            f"DeLong's standard error is 0 at this area of {curve.auc:g}, so the interval has no "
+            f"The standard error is 0 at this area of {curve.auc:g}, so the interval has no "
             "width, as in R. It understates the uncertainty."
         )
-    return curve.interval(conf_level)
+    if method == "delong":
+        return curve.interval(conf_level)
+    areas = resampled_areas([[curve]], boot_n, stream_for(seed))
+    limits = np.quantile(areas, [(1 - conf_level) / 2, 0.5, (1 + conf_level) / 2])
+    return AucInterval.of(limits, conf_level, f"{len(areas)} stratified bootstrap replicates")

@@ -10,7 +10,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Bools
 from rlocal._support.interface import describe, public
-from rlocal._support.messages import UnsupportedError, shown
+from rlocal._support.messages import shown, warn_differs
 from rlocal.evaluation.confusion import proportion
 from rlocal.evaluation.roc import ScoreCounts, delong_variance, normal_quantile, placements
 from rlocal.models import layout
@@ -18,9 +18,15 @@ from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.ports.printed_tables import p_values
 from rlocal.ports.proc.curves import UNSUPPORTED, RocFit
+from rlocal.ports.proc.resampled_areas import resampled_areas
+from rlocal.random.stream import stream_for
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
-_OTHER_METHODS = ("bootstrap", "venkatraman", "sensitivity", "specificity")
+_OTHER_METHODS = ("venkatraman", "sensitivity", "specificity")
+_MIXED_FORMS = (
+    "R takes a curve from a formula and one from vectors for independent samples, even when they "
+    "are of the same rows. rlocal pairs them. If they are independent, pass paired=False."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,11 +39,12 @@ class RocTest(Result):
     estimate : (float, float)
         The two areas.
     conf_int : (float, float) or None
-        For the first area less the second, if the curves are paired.
-    parameter : float or None
-        The degrees of freedom, if they are not.
+        For the first area less the second, from DeLong's test of paired curves.
+    parameter : dict
+        Any degrees of freedom, or the number of resamples.
     """
 
+    method: str
     roc1: RocFit
     roc2: RocFit
     statistic: float
@@ -45,18 +52,13 @@ class RocTest(Result):
     alternative: str
     conf_int: tuple[float, float] | None
     conf_level: float
-    parameter: float | None
+    parameter: dict[str, float]
     _names: tuple[str, str]
 
     @property
     def estimate(self) -> tuple[float, float]:
         """The two areas."""
         return float(self.roc1.auc), float(self.roc2.auc)
-
-    @property
-    def method(self) -> str:
-        """The name of the test."""
-        return f"DeLong's test for two {'correlated ' if self.conf_int else ''}ROC curves"
 
     @override
     def tidy(self) -> pd.DataFrame:
@@ -72,7 +74,7 @@ class RocTest(Result):
         """Draw both curves."""
         for curve, name in zip((self.roc1, self.roc2), self._names, strict=True):
             ax = curve.plot(ax, **{"label": name} | style)
-        ax.set_title(f"DeLong's test: p = {self.p_value:.3g}")
+        ax.set_title(f"Equal areas: p = {self.p_value:.3g}")
         return ax
 
     @override
@@ -83,11 +85,8 @@ class RocTest(Result):
     @override
     def __repr__(self) -> str:
         (p,) = p_values([self.p_value])
-        statistic = layout.number(self.statistic, 5)
-        if self.parameter is None:
-            statistic = f"Z = {statistic}"
-        else:
-            statistic = f"D = {statistic}, df = {layout.number(self.parameter, 5)}"
+        values = {"Z" if self.conf_int else "D": self.statistic} | self.parameter
+        statistic = ", ".join(f"{name} = {layout.number(v, 5)}" for name, v in values.items())
         lines = [
             f"\n\t{self.method}\n",
             f"data:  {' and '.join(self._names)}",
@@ -109,20 +108,25 @@ def roc_test(
     *,
     alternative: str = "two.sided",
     paired: bool | None = None,
+    boot_n: int = 2000,
     conf_level: float = 0.95,
+    seed: int | None = None,
 ) -> RocTest:
     """Test whether two ROC curves have the same area, like ``roc.test`` in R's pROC.
 
     Parameters
     ----------
     roc1, roc2 : RocFit
-    method : {"delong"}, optional
-        It must be given if the curves differ in direction, where R's default is a bootstrap.
+    method : {"delong", "bootstrap"}, optional
+        As in R, the default is DeLong's, unless the curves differ in direction.
     alternative : {"two.sided", "less", "greater"}
     paired : bool, optional
         Whether both curves are of the same rows. As in R, the default is that they are if their
         responses are equal. Rows that lack either score are then left out.
+    boot_n : int
+        The number of resamples, which are drawn within the two classes.
     conf_level : float
+    seed : int, optional
 
     Returns
     -------
@@ -131,8 +135,8 @@ def roc_test(
 
     Notes
     -----
-    The statistic is the difference of the areas over DeLong's standard error. It is taken as normal
-    for paired curves, and otherwise as Student's t with Welch's degrees of freedom.
+    The statistic is the difference of the areas over its standard error. It is taken as normal,
+    except in DeLong's test of unpaired curves, where it is t with Welch's degrees of freedom.
 
     References
     ----------
@@ -144,42 +148,52 @@ def roc_test(
     --------
     >>> curves = rl.roc("am ~ mpg + drat", rl.data("mtcars"), quiet=True)
     >>> round(rl.roc_test(curves["mpg"], curves["drat"]).p_value, 3)
-    0.089
+    0.318
     """
     from scipy.special import ndtr, stdtr
 
     for name, curve in (("roc1", roc1), ("roc2", roc2)):
         if not isinstance(curve, RocFit):
             raise TypeError(f"{name}={shown(curve)} is not a curve. Give a result of roc().")
-    if method is not None:
-        checks.option("method", method, ("delong",), _OTHER_METHODS)
-    elif roc1.direction != roc2.direction:
-        raise UnsupportedError(
-            "The curves differ in direction, for which R's default is method='bootstrap'. That is "
-            "not supported. Pass method='delong', or give both curves one direction=."
-        )
+    if method is None:
+        method = "delong" if roc1.direction == roc2.direction else "bootstrap"
+    method = checks.option("method", method, ("delong", "bootstrap"), _OTHER_METHODS)
     alternative = checks.option("alternative", alternative, _RELATIONS)
     z = normal_quantile("conf_level", conf_level)
     names = describe(roc1, "roc1"), describe(roc2, "roc2")
-
-    interval = df = None
-    if _are_paired(roc1, roc2, paired):
+    are_paired = _are_paired(roc1, roc2, paired)
+    findings = (_MIXED_FORMS,) if are_paired and roc1.has_formula != roc2.has_formula else ()
+    warn_differs(findings)
+    if are_paired:
         known = (roc1.outcomes >= 0) & ~np.isnan(roc1.scores) & ~np.isnan(roc2.scores)
         roc1, roc2 = _at_rows(roc1, known), _at_rows(roc2, known)
+
+    difference, interval = roc1.auc - roc2.auc, None
+    parameter: dict[str, float] = {}
+    if method == "bootstrap":
+        samples = [[roc1, roc2]] if are_paired else [[roc1], [roc2]]
+        areas = resampled_areas(samples, boot_n, stream_for(seed))
+        se = float(np.diff(areas).std(ddof=1))
+        parameter = {"boot.n": len(areas), "boot.stratified": 1}
+    elif are_paired:
         is_case = roc1.outcomes[known] == 1
         first, second = (placements(is_case, each.scores[known]) for each in (roc1, roc2))
         se = delong_variance(is_case, first - second) ** 0.5
-        interval = roc1.auc - roc2.auc - z * se, roc1.auc - roc2.auc + z * se
+        interval = difference - z * se, difference + z * se
     else:
         se = float(np.hypot(roc1.se, roc2.se))
         parts = sum(each.se**4 / (each.n_cases + each.n_controls - 1) for each in (roc1, roc2))
-        df = float(proportion(se**4, parts))
-    difference = roc1.auc - roc2.auc
+        parameter = {"df": float(proportion(se**4, parts))}
     statistic = 0.0 if difference == se == 0 else float(proportion(difference, se))
     tail = {"two.sided": -abs(statistic), "less": statistic, "greater": -statistic}[alternative]
-    p = float(ndtr(tail) if df is None else stdtr(df, tail))
+    p = float(stdtr(parameter["df"], tail) if "df" in parameter else ndtr(tail))
     p *= 2 if alternative == "two.sided" else 1
-    return RocTest(roc1, roc2, statistic, p, alternative, interval, conf_level, df, names)
+    title = "Bootstrap" if method == "bootstrap" else "DeLong's"
+    title += f" test for two {'correlated ' if are_paired else ''}ROC curves"
+    return RocTest(
+        title, roc1, roc2, statistic, p, alternative, interval, conf_level, parameter, names,
+        findings=findings,
+    )  # fmt: skip
 
 
 def _are_paired(roc1: RocFit, roc2: RocFit, paired: Any) -> bool:

@@ -53,7 +53,7 @@ def coords(
     --------
     >>> rl.coords(rl.roc("am ~ wt", rl.data("mtcars"), quiet=True), "best").round(3)
        threshold  specificity  sensitivity
-    0       3.18        0.842        0.923
+    0       3.18        0.895        0.923
     """
     if not isinstance(roc, RocFit):
         raise TypeError(f"roc={shown(roc)} is not a curve. Give a result of roc().")
@@ -68,7 +68,7 @@ def coords(
         points = points[:, merit == (merit.max() if best_method == "youden" else merit.min())]
     elif x == "local maximas":
         rises, falls = np.diff(points[1], prepend=-1) > 0, np.diff(points[2], append=-1) < 0
-        points = points[:, rises & falls]
+        points = points[:, rises & (falls | (points[2] == 0))]  # R keeps all of the last run
     columns = _measures(roc, points, weight)
     names = list(columns) if ret == "all" else [ret] if isinstance(ret, str) else ret
     chosen = [checks.option("ret", name, columns) for name in names]

@@ -1,10 +1,10 @@
 """``roc``."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypedDict, Unpack, get_overloads, overload
+from typing import Any, Self, TypedDict, Unpack, get_overloads, overload
 
 import numpy as np
 from typing_extensions import override
@@ -25,7 +25,7 @@ from rlocal.ports.printed_tables import as_in_r
 UNSUPPORTED = (
     *("percent", "smooth", "smooth_method", "smooth_n", "density", "density_controls"),
     *("density_cases", "algorithm", "ci_method", "partial_auc", "partial_auc_focus"),
-    *("partial_auc_correct", "boot_n", "boot_stratified", "reuse_auc", "progress", "parallel"),
+    *("partial_auc_correct", "boot_stratified", "reuse_auc", "progress", "parallel"),
 )
 
 
@@ -40,12 +40,20 @@ class Auc(float):
 class AucInterval(tuple[float, float, float]):
     """The result of `ci_auc`: the lower limit, the area and the upper limit."""
 
-    conf_level = 0.95
+    conf_level: float
+    method: str
+
+    @classmethod
+    def of(cls, values: Iterable[float], conf_level: float, method: str) -> Self:
+        """With what it prints."""
+        interval = cls(tuple(map(float, values)))
+        interval.conf_level, interval.method = conf_level, method
+        return interval
 
     @override
     def __repr__(self) -> str:
         lower, _, upper = (layout.number(each, 4) for each in self)
-        return f"{100 * self.conf_level:g}% CI: {lower}-{upper} (DeLong)"
+        return f"{100 * self.conf_level:g}% CI: {lower}-{upper} ({self.method})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +77,7 @@ class RocFit(Roc):
     scores: Floats
     _names: tuple[str, str] | None  # of the response and the predictor
     _prints_interval: bool = False
+    has_formula: bool = False
 
     @cached_property
     @override
@@ -90,9 +99,7 @@ class RocFit(Roc):
     def interval(self, level: float) -> AucInterval:
         """The same with the area between them, as R has it."""
         lower, upper = self.ci(level)
-        interval = AucInterval((lower, float(self.auc), upper))
-        interval.conf_level = level
-        return interval
+        return AucInterval.of((lower, self.auc, upper), level, "DeLong")
 
     @override
     def __repr__(self) -> str:
@@ -126,7 +133,10 @@ def roc(
     response = frame.response
     if not response.is_factor:
         response = as_factor(response.name, response.values)
-    curves = {each.name: _curve(response, each, **options) for each in frame.predictors}
+    curves = {
+        each.name: replace(_curve(response, each, **options), has_formula=True)
+        for each in frame.predictors
+    }
     if len(curves) == 1:
         return curves.popitem()[1]
     return {

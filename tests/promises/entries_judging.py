@@ -1,0 +1,43 @@
+"""caret's workflow, pROC and e1071."""
+
+import numpy as np
+
+import rlocal as rl
+
+
+def _control():
+    return rl.trainControl("cv", 3)
+
+
+def _curve(d, score="x"):
+    return rl.roc(d["g"], d[score], levels=["a", "c"], quiet=True)
+
+
+def _positions(parts):
+    return np.concatenate(list(parts.values()))
+
+
+MODELS = {
+    "naiveBayes": lambda d: rl.naiveBayes("g ~ x + z", d),
+    "train": lambda d: rl.train("y ~ x + z", d, "knn", "scale", trControl=_control(), seed=1),
+}
+OTHERS = {
+    "train, naive_bayes": lambda d: (
+        rl.train("g ~ x + z", d, "naive_bayes", trControl=_control(), seed=1).results
+    ),
+    "createDataPartition": lambda d: rl.createDataPartition(d["y"], list=False, seed=1),
+    "createFolds": lambda d: rl.createFolds(d["g"], 3, list=False, seed=1),
+    "createMultiFolds": lambda d: _positions(rl.createMultiFolds(d["g"], 3, 2, seed=1)),
+    "createResample": lambda d: rl.createResample(d["y"], 2, list=False, seed=1),
+    "groupKFold": lambda d: _positions(rl.groupKFold(d["f"], seed=1)),
+    "createTimeSlices": lambda d: _positions(rl.createTimeSlices(d["y"], 1)["test"]),
+    "preProcess": lambda d: rl.preProcess(d[["x", "z"]]).predict(d[["x", "z"]]),
+    "confusionMatrix": lambda d: rl.confusionMatrix(d["g"], d["g"]),
+    "postResample": lambda d: rl.postResample(d["x"], d["y"]),
+    "roc": lambda d: _curve(d).sensitivities,
+    "auc": lambda d: rl.auc(_curve(d)),
+    "ci_auc": lambda d: rl.ci_auc(_curve(d)),
+    "coords": lambda d: rl.coords(_curve(d), "best"),
+    "roc_test": lambda d: rl.roc_test(_curve(d), _curve(d, "z"), "delong"),
+    "tune_knn": lambda d: rl.tune_knn(d[["x", "z"]], d["g"], [1, 3], seed=1),
+}
