@@ -28,7 +28,7 @@ fits = {
 }
 figure, axes = plt.subplots(1, 3, figsize=(13, 3.8), layout="constrained", sharey=True)
 for ax, (name, fit) in zip(axes, fits.items(), strict=True):
-    fit.plot(ax).set_title(name)
+    fit.plot(ax, bands=False).set_title(name)
 plt.show()
 
 # %% [markdown]
@@ -63,6 +63,28 @@ for ax, kind in zip(axes, ("bandwidth", "fit", "gradients"), strict=True):
 plt.show()
 
 # %% [markdown]
+# ## How sure is the curve?
+#
+# The shaded bands are for the true curve. Smoothing flattens a peak, so they surround a
+# bias-corrected curve, the dashed one, and not the fit. The darker band holds the truth at any one
+# time, and the lighter at all times at once. Compare the band at the trough with the fit's own
+# standard error, which knows nothing of bias.
+
+# %%
+trough = {"times": [21]}
+fit.bands(trough).join(fit.predict(trough, se=True)["se_fit"]).round(1)
+
+# %% [markdown]
+# The truth does not depend on the smoother, so neither do the bands, and they can judge any fit.
+# Crosses mark where `loess` at its default span is too smooth to be right.
+
+# %%
+figure, axes = plt.subplots(1, 2, figsize=(11, 4), layout="constrained", sharey=True)
+for ax, span in zip(axes, (0.75, 0.3), strict=True):
+    rl.loess("accel ~ times", crash, span=span).plot(ax).set_title(f"span = {span}")
+plt.show()
+
+# %% [markdown]
 # ## Numbers and factors together
 #
 # A factor has a bandwidth too: 0 fits each level apart, and its largest value pools them. We add a
@@ -78,10 +100,17 @@ mass.plot()
 plt.show()
 
 # %% [markdown]
-# The panel for the noise is nearly flat. Each panel holds the other regressors at typical values,
-# so a band is wide where no such bird exists, as for a Gentoo with short flippers. The fit's R² is
-# measured on the rows that it has seen; `cv` repeats the whole procedure, search included, on rows
-# that it has not.
+# Each sex has its own curve, and those for the noise are nearly flat. Each panel holds the other
+# regressors at typical values, so a band is wide where no such bird exists, as for a Gentoo with
+# short flippers. `effects` averages each slope over the birds that do exist, as a linear model's
+# coefficients would.
+
+# %%
+mass.update(". ~ flipper_length_mm + sex + noise").effects().round(3)
+
+# %% [markdown]
+# The fit's R² is measured on the rows that it has seen; `cv` repeats the whole procedure, search
+# included, on rows that it has not.
 
 # %%
 print(f"Training error: {mass.MSE**0.5:.0f} g")
@@ -91,4 +120,5 @@ print(f"Held-out error: {rl.cv(mass, K=5, seed=1).error ** 0.5:.0f} g")
 # ## In short
 #
 # Prefer `regtype="ll"` where the ends or the slopes matter. Let cross-validation set the
-# bandwidths, and read them: a very large one says that its regressor does not help.
+# bandwidths, and read them: a very large one says that its regressor does not help. Report
+# `bands` and `effects`, which allow for smoothing bias, where `merr` does not.

@@ -59,7 +59,8 @@ plt.savefig(plots / "density.png")
 # ## Kernel regression
 #
 # A penguin's weight, from a number and a factor. Cross-validation gives each its own bandwidth,
-# and the two penguins that were not measured are left out and counted.
+# and the two penguins that were not measured are left out and counted. The summary has each
+# regressor's average effect, and the plot has bands for each species' true curve.
 
 # %%
 penguins = rl.data("penguins")

@@ -37,9 +37,9 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Regressor, Specification
 from rlocal.regression.banded_plots import PlotsBands
-from rlocal.regression.standard_errors import noise_along, weighted_variances
+from rlocal.regression.standard_errors import noise_along, pooled, weighted_variances
 
-_LEAST_SLOPE = 0.2  # it is 0.7 for normal noise, and can reach 0 only in a tiny sample
+_LEAST_SLOPE = 0.2  # it is 0.7 for normal noise, and can reach 0 where most rows are outliers
 _ROUNDING = 1e-11  # of the largest response
 
 
@@ -163,11 +163,12 @@ class LowessSmoother:
         """The robust standard error of `estimate`.
 
         As for any M-estimator, it is that of least squares with the residuals e B(u), divided by
-        the mean slope of that function of e.
+        the local mean slope of that function of e.
         """
         lines, anchors, scaled = self.lines, self.anchors, points / self.unit
         roots = np.sqrt(lines.robustness)
-        slope = max(np.mean(roots * (5 * roots - 4)), _LEAST_SLOPE)
+        values, at = np.unique(lines.x, return_inverse=True)
+        slope = pooled(values[:, None], at, roots * (5 * roots - 4))[at].clip(min=_LEAST_SLOPE)
         residuals = (lines.y + self.level - self.fitted) * lines.robustness / slope
         own_and_all = [
             (weights[row], weights @ weights)

@@ -63,9 +63,9 @@ def noise_along(x: Floats, residuals: Floats, leverages: Floats, spreads: Floats
     return np.interp(x, values, pooled(values[:, None], at, squares))
 
 
-def pooled(points: Floats, point_of: Ints, squares: Floats) -> Floats:
-    """At each of the distinct `points`, the mean of the nearest rows' `squares`."""
-    sums = np.column_stack([np.bincount(point_of, squares), np.bincount(point_of) * 1.0])
+def pooled(points: Floats, point_of: Ints, values: Floats) -> Floats:
+    """At each of the distinct `points`, the mean of the nearest rows' `values`."""
+    sums = np.column_stack([np.bincount(point_of, values), np.bincount(point_of) * 1.0])
     parts = blocks(len(points), max(_BLOCK_CELLS // 32, len(points) // 8))
     near = np.vstack([nearest_rows(points[part], points, sums[:, 1]) @ sums for part in parts])
     return near[:, 0] / near[:, 1]
