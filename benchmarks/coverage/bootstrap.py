@@ -10,7 +10,7 @@ import rlocal as rl
 from benchmarks.coverage.regression import table
 from benchmarks.coverage.regression_designs import TUNED, Design
 
-INTERVAL_SAMPLES, BAND_SAMPLES, ERROR_SAMPLES = 2000, 200, 300
+INTERVAL_SAMPLES, BAND_SAMPLES, ERROR_SAMPLES = 2000, 200, 200
 GRID = np.linspace(0.1, 0.9, 25)
 WIDTH = 0.04
 Z = 1.959964
@@ -123,8 +123,8 @@ There are {BAND_SAMPLES} samples of 300 rows, with R = 199 (standard error 1.5 i
 {table(bands)}
 
 A cross-validated local linear `npreg` and its slope, within 1.96 standard errors of the same fit to
-the responses without noise. Figures are averages over 49 points and {ERROR_SAMPLES} samples, on designs
-of the regression bands, with mean widths in brackets.
+the responses without noise. Figures are averages over 49 points and {ERROR_SAMPLES} samples,
+on designs of the regression bands, with mean widths in brackets.
 
 {table(errors)}
 
