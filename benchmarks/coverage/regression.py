@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 import rlocal as rl
 from benchmarks.coverage.regression_designs import BINARY, DEPENDENT, FURTHER, LATER, TUNED, Design
 
-SAMPLES, PREDICTION_SAMPLES, PEER_SAMPLES = 300, 100, 30
+SAMPLES, PREDICTION_SAMPLES, PEER_SAMPLES = 300, 100, 50
 SMOOTHERS = {
     "npreg": rl.npreg,
     "Local linear": partial(rl.npreg, regtype="ll"),
@@ -53,16 +53,20 @@ def one_sample(design: Design, seed: int) -> dict:
     return found
 
 
-def peer_sample(design: Design, seed: int) -> dict:
-    from nprobust import lprobust
+def nprobust_limits(d: pd.DataFrame, grid: pd.DataFrame) -> pd.DataFrame:
+    from nprobust import lpbwselect, lprobust
 
+    x, y = d["x"].to_numpy(), d["y"].to_numpy()
+    with warnings.catch_warnings(action="ignore"):
+        h = float(lpbwselect(y, x, bwselect="imse-dpi").bws[0, 1])
+        centre, se = lprobust(y, x, grid["x"].to_numpy(), h=h).Estimate[:, [5, 7]].T
+    return pd.DataFrame({"lower": centre - 1.96 * se, "upper": centre + 1.96 * se})
+
+
+def peer_sample(design: Design, seed: int) -> dict:
     d = design.sample(np.random.default_rng(seed))
     grid = design.grid(d)
-    with warnings.catch_warnings(action="ignore"):
-        found = lprobust(d["y"].to_numpy(), d["x"].to_numpy(), grid["x"], bwselect="imse-dpi")
-    centre, se = np.asarray(found.Estimate)[:, [5, 7]].T
-    limits = pd.DataFrame({"lower": centre - 1.96 * se, "upper": centre + 1.96 * se})
-    return {"nprobust, pointwise": judged(limits, design.truth(grid))}
+    return {"nprobust, pointwise": judged(nprobust_limits(d, grid), design.truth(grid))}
 
 
 def prediction_sample(design: Design, seed: int) -> dict:
@@ -96,7 +100,7 @@ def section(n_jobs: int = -1) -> str:
     bands, predictions = {}, {}
     for design in TUNED + BINARY + FURTHER + LATER + DEPENDENT:
         bands[design.name] = simulated(one_sample, design, SAMPLES, n_jobs)
-        if design in TUNED[:7] and design.n == 200:
+        if design.n == 200 and design in TUNED[:7] + FURTHER[2:3]:
             bands[design.name] |= simulated(peer_sample, design, PEER_SAMPLES, n_jobs)
             predictions[design.name] = simulated(
                 prediction_sample, design, PREDICTION_SAMPLES, n_jobs

@@ -6,11 +6,10 @@ For a number, the effect is the companion fit's derivative, averaged over the ro
 
 .. math:: \frac{1}{n} \sum_i \frac{\partial \hat m}{\partial x_j}(X_i).
 
-For a level of a factor, it is the mean of the fit at that level less the fit at the first. Averaging
-shrinks the noise but not the bias, so the weights are then changed as little as will make them
-exact for two more smooth functions of each regressor too. The result is a weighted sum of the
-responses, with the same noise as the bands. Its target is that average of the true function, over
-the observed rows.
+For a level of a factor, it is the mean of the fit at that level less the fit at the first. Either
+is a weighted sum of the responses, with the same noise as the bands. Its target is that average of
+the true function, over the observed rows. Averaging shrinks the noise but not the bias, so the
+weights are then changed as little as will make them exact for two more functions of each regressor.
 """
 
 from collections.abc import Iterator
@@ -41,7 +40,8 @@ class AverageEffects:
     """
 
     def __init__(self, curve: TrueCurve) -> None:
-        cells = curve.cells
+        cells, columns = curve.cells, curve.sample.rows.predictors
+        self._derived = [columns[regressor.position].name for regressor in curve.derived]
         positions, names = _terms(curve)
         totals, used = np.zeros((2, len(names), len(cells)))
         squares = np.zeros((len(names), curve.means.shape[1]))
@@ -53,17 +53,20 @@ class AverageEffects:
                     squares[k] += mass @ (weights @ curve.means) ** 2
                     used[k, block] = mass
                 bar.update(block.stop - block.start)
-        totals = _calibrated(curve, totals, used)
+        totals += _calibration(curve, totals, used)
         masses = used.sum(axis=1)
         order = np.argsort(positions, kind="stable")
         self.terms = pd.Index(names, name="term")[order]
         self.shares = masses[order] / cells.weights.sum()
         masses = np.where(masses > 0, masses, np.nan)[order, None]
-        sums = curve.sums(totals[order] / masses, is_difference=True)
+        averages = totals[order] / masses
+        sums = curve.sums(averages, is_difference=True)
         # If the curve has only some of the rows, their average differs by chance from that of all.
         unseen = 1 - len(curve.sample.rows) / curve.n_rows
-        sampling = unseen * (squares[order] / masses - sums.centre**2) / cells.sizes.sum()
-        sums = sums._replace(se=np.sqrt(sums.se**2 + sampling.clip(min=0)))
+        spread = (squares[order] / masses - (averages @ curve.means) ** 2).clip(min=0)
+        se = np.hypot(sums.se, curve.unit * np.sqrt(unseen * spread / cells.sizes.sum()))
+        scales = np.append(curve.coding.scales, np.ones(len(names)))[order, None]
+        sums = sums._replace(centre=sums.centre / scales, se=se / scales)
         self._sums = Sums(*(part.ravel() for part in np.broadcast_arrays(*sums)))
 
     def columns(self, level: float) -> dict[str, Floats]:
@@ -78,23 +81,27 @@ class AverageEffects:
 
     @property
     def caveat(self) -> str | None:
-        """What to tell the user, if some are not averages over all the rows."""
+        """What to tell the user, if some are not what their names suggest."""
         pairs = zip(self.terms, self.shares, strict=True)
         partial = [f"{term} ({share:.0%})" for term, share in pairs if share < 0.99]
-        if not partial:
-            return None
-        return (
-            "Some effects are averages over only the rows where the data show them: "
-            f"{listed(partial)}. Levels that do not overlap, and regressors that determine each "
-            "other, cannot be told apart. Leave out any interactions and powers, which the fit "
-            "allows for already."
-        )
+        notes = []
+        if partial:
+            notes.append(
+                "Some effects are averages over only the rows where the data show them: "
+                f"{listed(partial)}. Levels can be compared only where they overlap."
+            )
+        if self._derived:
+            notes.append(
+                f"The other regressors determine {listed(self._derived)}, so their effects include "
+                "what works through that."
+            )
+        return " ".join(notes) or None
 
 
-def _calibrated(curve: TrueCurve, weights: Floats, used: Floats) -> Floats:
-    """The nearest weights that give the right sums, over the `used` rows, for powers of tanh(x/2).
+def _calibration(curve: TrueCurve, weights: Floats, used: Floats) -> Floats:
+    """The least change that gives the right sums, over the `used` rows, for powers of tanh(x/2).
 
-    They stay exact for the quadratic's terms, whose sums are not to change.
+    The weights stay exact for the quadratic's terms, whose sums are not to change.
     """
     cells, numbers = curve.cells, curve.coding.numbers(curve.sample.rows)
     monomials = np.column_stack([numbers[:, list(t)].prod(axis=1) for t in cells.monomials(2)])
@@ -105,7 +112,7 @@ def _calibrated(curve: TrueCurve, weights: Floats, used: Floats) -> Floats:
             continue
         t = np.tanh(numbers[:, [j]] / 2)
         functions = cells.mean(t**_POWERS)
-        slopes = cells.mean(_POWERS * t ** (_POWERS - 1) * (1 - t**2) / 2) / curve.coding.scales[j]
+        slopes = cells.mean(_POWERS * t ** (_POWERS - 1) * (1 - t**2) / 2)
         error = -weights @ functions
         error[j] += used[j] @ slopes
         basis, errors = np.hstack([basis, functions]), np.hstack([errors, error])
@@ -113,7 +120,7 @@ def _calibrated(curve: TrueCurve, weights: Floats, used: Floats) -> Floats:
     basis = basis * roots[:, None]
     lengths = np.linalg.norm(basis, axis=0).clip(min=1e-300)
     change = np.linalg.lstsq((basis / lengths).T, (errors / lengths).T, rcond=1e-8)[0]
-    return weights + change.T * roots
+    return change.T * roots
 
 
 def _terms(curve: TrueCurve) -> tuple[list[int], list[str]]:
@@ -128,12 +135,12 @@ def _terms(curve: TrueCurve) -> tuple[list[int], list[str]]:
 
 
 def _partial_effects(curve: TrueCurve, block: slice) -> Iterator[tuple[Floats, Bools]]:
-    """In that order, the weights of each effect at some cells, and where the data show it."""
+    """In that order, each one's weights at some cells, per sd, and where the data show it."""
     coding, cells = curve.coding, curve.cells
     if coding.numeric:
         slopes, is_known = curve.companion.derivative_weights(cells.points[block])
-        for k, scale in enumerate(coding.scales):
-            yield slopes[:, k] / scale, is_known[:, k]
+        for k in range(len(coding.numeric)):
+            yield slopes[:, k], is_known[:, k]
     rows = coding.training.select(cells.first[block])
     for j, codes in zip(coding.factors, coding.levels, strict=True):
         fits = (curve.weights(with_values(rows, j, code), None) for code in codes)

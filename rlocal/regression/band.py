@@ -100,8 +100,9 @@ class LargestDeviation:
 
     def add(self, weights: Floats) -> None:
         """Take in more points, with a row of weights for each."""
-        lengths = np.linalg.norm(weights, axis=1)
-        unit = weights[lengths > 0] / lengths[lengths > 0, None]
+        largest = abs(weights).max(axis=1)
+        unit = weights[largest > 0] / largest[largest > 0, None]
+        unit /= np.linalg.norm(unit, axis=1, keepdims=True)
         unit[abs(unit) < 1e-12] = 0  # subnormal numbers would slow the product
         deviations = abs(unit.astype(np.float32) @ self._noise)
         self._largest = np.maximum(self._largest, deviations.max(axis=0, initial=0))

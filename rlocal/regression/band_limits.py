@@ -3,10 +3,11 @@
 import numpy as np
 
 from rlocal._engine.duplicates import distinct_rows
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Bools, Floats
+from rlocal._support.messages import listed
 from rlocal._support.progress import progress
 from rlocal.frames.rows import Rows
-from rlocal.regression.band import Band, LargestDeviation, Sums
+from rlocal.regression.band import Band, LargestDeviation, NoBandError, Sums
 from rlocal.regression.smoothed_curve import SmoothedCurve
 from rlocal.regression.true_curve import TrueCurve
 
@@ -24,6 +25,7 @@ def band_of(
 ) -> Band:
     """The band around a fit's `estimate`. Without a `seed`, the simultaneous limits are NaN."""
     sample = curve.sample
+    is_consistent = _consistent(curve, rows, gradient)
     values = np.nan_to_num(rows.matrix(), nan=np.inf, posinf=np.inf, neginf=np.inf)
     mesh = _mesh(curve, values[:, 0]) if values.shape[1] == 1 else None
     if mesh is None:
@@ -50,7 +52,7 @@ def band_of(
 
     def at_rows(table: Floats) -> Floats:
         if mesh is None:
-            return table[same].reshape(estimate.shape)
+            return np.where(is_consistent[:, None], table[same], np.nan).reshape(estimate.shape)
         columns = [np.interp(values[:, 0], mesh, each, np.nan, np.nan) for each in table.T]
         return np.column_stack(columns).reshape(estimate.shape)
 
@@ -76,6 +78,23 @@ def band_of(
         f"{100 * level:g}% simultaneous band for the {curve.target} {subject}",
         curve.target,
     )
+
+
+def _consistent(curve: TrueCurve | SmoothedCurve, rows: Rows, gradient: int | None) -> Bools:
+    """The rows at which any regressors that the others determine have their proper values."""
+    derived = curve.derived if isinstance(curve, TrueCurve) else []
+    is_consistent = np.ones(len(rows), bool)
+    for regressor in derived:
+        is_consistent &= regressor.agrees(rows)
+    is_impossible = rows.complete().any() and not is_consistent.any()
+    if derived and (gradient is not None or is_impossible):
+        names = listed(rows.predictors[regressor.position].name for regressor in derived)
+        raise NoBandError(
+            f"The other regressors determine {names}, so one cannot vary while the rest are held. "
+            "Leave out interactions and powers, which the fit allows for already, or give whole "
+            "rows as newdata and no gradient."
+        )
+    return is_consistent
 
 
 def _mesh(curve: TrueCurve | SmoothedCurve, x: Floats) -> Floats | None:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.messages import counted, shown
-from rlocal.frames.columns.column import Column, as_factor
+from rlocal._support.messages import counted
+from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
@@ -89,25 +88,6 @@ class BandSample:
     def folds(self) -> Ints | None:
         """Groups of whole clusters, to leave out together."""
         return None if self.clusters is None else self.clusters % N_FOLDS
-
-
-def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:
-    """Read ``cluster=`` and ``block=``. A block is a cluster of consecutive rows."""
-    if cluster is not None and block is not None:
-        raise ValueError("cluster= and block= cannot be used together. Give one.")
-    if block is not None:
-        is_auto = block is True or (isinstance(block, str) and block == "auto")
-        length = int(len(frame) ** 0.5) if is_auto else checks.whole("block", block)
-        return np.argsort(np.argsort(frame.rows)) // length
-    if cluster is None:
-        return None
-    codes = as_factor("cluster", frame.per_row("cluster", cluster)).codes[frame.rows]
-    if missing := int((codes < 0).sum()):
-        raise ValueError(
-            f"cluster={shown(cluster)} is missing in {counted(missing, 'row')}. "
-            "Give each row a cluster, or drop those rows."
-        )
-    return codes
 
 
 def with_values(rows: Rows, position: int, values: Floats | float) -> Rows:

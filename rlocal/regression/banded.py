@@ -13,13 +13,13 @@ from rlocal._support.messages import listed, quietly, shown, warn
 from rlocal.frames.columns.levels import label_index
 from rlocal.frames.columns.tables import unknown_column
 from rlocal.frames.rows import Rows
+from rlocal.models.band_arguments import band_table, checked_level, clusters_of
 from rlocal.models.model import Model
 from rlocal.regression.average_effects import AverageEffects
 from rlocal.regression.band import Band, NoBandError
 from rlocal.regression.band_limits import band_of
 from rlocal.regression.band_rows import (
     BandSample,
-    clusters_of,
     contrasted,
     grids_along,
     with_values,
@@ -90,8 +90,17 @@ class HasBands(Model):
             bias has been removed. `lower` and `upper` are missing outside the data. A classifier
             has a row for each row and class. ``attrs["label"]`` says what the band covers. With too
             many regressors that is only the smoothed curve, and there is a warning.
+
+        Examples
+        --------
+        >>> fit = rl.loess("accel ~ times", rl.data("mcycle"))
+        >>> fit.bands({"times": [10, 20, 30]}, kind="simultaneous").round()
+           estimate  corrected  lower  upper
+        0     -22.0       -3.0  -11.0    6.0
+        1     -78.0     -111.0 -130.0  -91.0
+        2     -12.0       30.0   -4.0   64.0
         """
-        kind, level = checks.option("kind", kind, _KINDS), _checked_level(level)
+        kind, level = checks.option("kind", kind, _KINDS), checked_level(level)
         names = [column.name for column in self.frame.predictors]
         if gradient is not None and not isinstance(gradient, str):
             raise ValueError(f"gradient={shown(gradient)} is no name. Give one of {listed(names)}.")
@@ -117,14 +126,9 @@ class HasBands(Model):
                     "There are too many regressors, for these rows, to bound the true function. "
                     "This band is for the smoothed curve, and does not allow for the fit's bias."
                 )
-        columns = {"estimate": estimate, "corrected": corrected, "lower": lower, "upper": upper}
         restored = self.frame.response.restored if gradient is None else np.asarray
-        table = pd.DataFrame(
-            {name: restored(values.ravel()) for name, values in columns.items()},
-            self._by_class(rows.index),
-        )
-        table.attrs["label"] = label
-        return table
+        columns = [restored(values.ravel()) for values in (estimate, corrected, lower, upper)]
+        return band_table(columns, self._by_class(rows.index), label)
 
     def effects(
         self, level: float = 0.95, *, cluster: Any = None, block: Any = None
@@ -143,9 +147,16 @@ class HasBands(Model):
             `estimate`, `se`, `lower`, `upper` and `p_value`. A classifier has one for each class.
             Rows at which the data cannot show an effect, as where two levels do not overlap, are
             left out of its average, with a warning.
+
+        Examples
+        --------
+        >>> rl.npreg("dist ~ speed", rl.data("cars")).effects().round(2)
+               estimate    se  lower  upper  p_value
+        term
+        speed      4.44  0.88   2.67   6.22      0.0
         """
         table, caveat = self._effects(
-            _checked_level(level), clusters_of(self.training_frame, cluster, block)
+            checked_level(level), clusters_of(self.training_frame, cluster, block)
         )
         if caveat:
             warn(caveat)
@@ -164,8 +175,9 @@ class HasBands(Model):
             return {}
         if self.classifies:
             table.index = pd.Index([f"{term}: {label}" for term, label in table.index])
-        where = ", where the data show them" if caveat else ""
-        return {f"Average partial effects{where}, with 95% intervals": table} if len(table) else {}
+        title = "Average partial effects, with 95% intervals"
+        title += " (effects() has a caveat)" if caveat else ""
+        return {title: table} if len(table) else {}
 
     def band_at(
         self,
@@ -179,7 +191,7 @@ class HasBands(Model):
     ) -> Band:
         """Both confidence bands at typed rows, as arrays. `gradient` is a predictor's position."""
         clusters = clusters_of(self.training_frame, cluster, block)
-        return self._band(rows, _checked_level(level), gradient, clusters, seed, True)
+        return self._band(rows, checked_level(level), gradient, clusters, seed, True)
 
     def predict_gradient(self, rows: Rows, position: int) -> Floats:
         """The fit's own difference quotient in one predictor, or its difference between levels."""
@@ -297,9 +309,3 @@ class HasBands(Model):
         return pd.DataFrame(
             effects.columns(level), self._by_class(effects.terms), copy=True
         ), effects.caveat
-
-
-def _checked_level(level: Any) -> float:
-    if not (checks.is_number(level) and 0 < level < 1):
-        raise ValueError(f"level={shown(level)} cannot be used. Give a proportion, such as 0.95.")
-    return float(level)

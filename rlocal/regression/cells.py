@@ -4,6 +4,7 @@ A cell is a set of rows with the same regressors. If there are too many, it is a
 Its rows' mean and covariance are kept, so that a local quadratic still fits a quadratic exactly.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -51,6 +52,19 @@ class Coding:
         centres, scales = np.array([_placed(columns[j].values) for j in numeric]).reshape(-1, 2).T
         return cls(rows, numeric, factors, levels, centres, scales)
 
+    def without(self, positions: Container[int]) -> "Coding":
+        """The same, with some regressors left out."""
+        numbers = [k for k, j in enumerate(self.numeric) if j not in positions]
+        factors = [k for k, j in enumerate(self.factors) if j not in positions]
+        return Coding(
+            self.training,
+            [self.numeric[k] for k in numbers],
+            [self.factors[k] for k in factors],
+            [self.levels[k] for k in factors],
+            self.centres[numbers],
+            self.scales[numbers],
+        )
+
     @cached_property
     def variable_of(self) -> Ints:
         """For each coordinate of a point, its place among the numbers and then the factors."""
@@ -79,7 +93,7 @@ class Coding:
         ):
             if seen.is_factor:
                 known &= np.append(seen.counts > 0, False)[new.codes]
-            elif j not in self.numeric:
+            elif j not in self.numeric and seen.is_constant:
                 known &= np.isclose(new.values, seen.values[0], rtol=1e-12, atol=0)
         return known
 
@@ -139,7 +153,7 @@ class Cells:
     def total(self, values: Floats) -> Floats:
         """The sum of a value, or of each column of values, over each cell's rows."""
         if values.ndim == 1:
-            return np.bincount(self.of_row, values, len(self))
+            return np.asarray(np.bincount(self.of_row, values, len(self)), float)
         return np.array([self.total(column) for column in values.T]).reshape(-1, len(self)).T
 
     def mean(self, values: Floats) -> Floats:
@@ -202,7 +216,8 @@ class Cells:
 def _placed(x: Floats) -> tuple[float, float]:
     """The median, and the standard deviation unless outliers have made it far too large."""
     low, median, high = np.quantile(x, [0.1, 0.5, 0.9])
-    return median, min(x.std(ddof=1), high - low or np.inf)
+    unit = np.ptp(x)  # or the squares could underflow
+    return median, min(unit * (x / unit).std(ddof=1), (high - low) / 2 or np.inf)
 
 
 def _places(x: Floats) -> Floats:

@@ -126,7 +126,7 @@ class Companion:
         kept = self.cells.weights if kept is None else kept
         exponents = gaussian_exponents(points, self.cells.points, self.widths)
         exponents[:, kept <= 0] = -np.inf
-        needed = min(n_terms + 1, np.count_nonzero(kept > 0))
+        needed = min(n_terms + 1, int(np.count_nonzero(kept > 0)))
         furthest = -np.partition(exponents, -needed, axis=1)[:, [-needed]]
         widening = np.maximum(furthest / (_REACH**2 / 2), 1)
         return np.exp(np.maximum(exponents / widening, -100)) * kept, widening
@@ -174,4 +174,4 @@ class Companion:
             own = cells.coding.variable_of == factor
             is_same = gaussian_exponents(points[:, own], cells.points[:, own], np.ones(1)) == 0
             is_inside &= (is_near & is_same).any(axis=1)
-        return is_inside & is_near.any(axis=1)
+        return is_inside & (is_near @ cells.sizes > 1.5)  # a lone row says nothing of its noise

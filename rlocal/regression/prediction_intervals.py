@@ -29,6 +29,7 @@ from rlocal.regression.band_noise import N_NEAREST, nearest_rows
 from rlocal.regression.band_rows import N_FOLDS, BandSample
 from rlocal.regression.cells import Cells, Coding
 
+_FEWEST_RESIDUALS = 5
 _MOST_RESIDUALS = 10_000
 
 
@@ -60,7 +61,7 @@ class PredictionMargins:
     def __init__(self, sample: BandSample, residuals: Floats) -> None:
         self._whole = Coding.of(sample.rows)
         used = np.flatnonzero(np.isfinite(residuals))
-        if used.size <= N_NEAREST // 3:
+        if used.size < _FEWEST_RESIDUALS:
             raise NoBandError(
                 f"Only {counted(used.size, 'row')} could be predicted from the others. "
                 "Give more rows, or smooth more."
@@ -70,11 +71,23 @@ class PredictionMargins:
         residuals, w = residuals[used], sample.weights[used]
         self._cells = cells = Cells.of(Coding.of(sample.rows.select(used)), w, may_bin=False)
         sizes = abs(residuals)
-        self._totals = np.column_stack([cells.total(w * sizes), cells.weights])
+        parts = np.column_stack([w * sizes, w])
+        self._totals = cells.total(parts)
         self._least = max(1e-3 * sizes.mean(), 1e-300)  # where the neighbours are fitted exactly
-        pool = nearest_rows(cells.points, cells.points, cells.sizes, N_NEAREST + 1)
-        total, weight = (pool @ self._totals)[cells.of_row].T
-        ratios = residuals / np.maximum((total - w * sizes) / (weight - w), self._least)
+        if sample.folds is None:
+            pool = nearest_rows(cells.points, cells.points, cells.sizes, N_NEAREST + 1)
+            others = (pool @ self._totals)[cells.of_row] - parts
+        else:  # a new cluster's scale will not come from its own rows either
+            others, folds = np.ones_like(parts), sample.folds[used]
+            for fold in np.unique(folds):
+                totals = cells.total(parts * (folds != fold)[:, None])
+                kept = np.flatnonzero(totals[:, 1])
+                counts = (cells.sizes * totals[:, 1] / cells.weights)[kept]
+                held = cells.points[cells.of_row[folds == fold]]
+                others[folds == fold] = (
+                    nearest_rows(held, cells.points[kept], counts) @ totals[kept]
+                )
+        ratios = residuals / np.maximum(others[:, 0] / others[:, 1], self._least)
         order = np.argsort(ratios)
         self._ratios, self._weights = ratios[order], w[order] / w.mean()
 

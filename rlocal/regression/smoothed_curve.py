@@ -33,7 +33,7 @@ class SmoothedCurve:
         self.sample, self._weights = sample, weights
         each = np.arange(len(sample.rows))
         self.cells = cells = Cells(Coding.of(sample.rows), each, each, np.ones(each.size), False)
-        is_known = np.isfinite(residuals).all(axis=1)
+        is_known = np.isfinite(residuals.sum(axis=1))
         residuals = np.where(is_known[:, None], residuals, 0)
         self._noise: Noise
         if sample.clusters is not None:

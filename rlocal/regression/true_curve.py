@@ -29,10 +29,12 @@ from rlocal.regression.band_rows import BandSample, contrasted
 from rlocal.regression.cells import MOST_CELLS, Cells, Coding
 from rlocal.regression.companion import Companion
 from rlocal.regression.companion_cv import bandwidth_cap, companion_bandwidths
+from rlocal.regression.derived_regressors import derived_regressors
 
 MOST_NUMERIC = 6
 _MOST_TERMS = 60
 _FEWEST_DF = 3
+_ROUNDING = 1e-10  # of the range of the response, below which an error is not believed
 _LEVEL_WIDTH = 0.3
 
 
@@ -47,20 +49,21 @@ class TrueCurve:
 
     def __init__(self, sample: BandSample) -> None:
         self.n_rows = len(sample.rows)
+        self.derived = derived_regressors(sample.rows)
+        self._origin, self.unit = np.median(sample.y, axis=0), float(np.ptp(sample.y))
         bandwidths = self._tuned(sample)
         if bandwidths is None:  # fewer rows make a band wider, whereas coarse boxes would bias it
             bandwidths = self._tuned(sample := sample.thinned(MOST_CELLS))
         assert bandwidths is not None
         cells = self.cells
         self.companion = Companion(cells, bandwidths)
-        self._origin = np.median(sample.y, axis=0)
-        self._y = sample.y - self._origin
         self.means = cells.mean(self._y)
         self._noise = self._independent() if sample.clusters is None else self._clustered()
 
     def _tuned(self, sample: BandSample) -> Floats | None:
         """Gather the sample into cells and choose the bandwidths, unless the cells will not do."""
-        self.sample, self.coding = sample, Coding.of(sample.rows)
+        self.sample = sample
+        self.coding = Coding.of(sample.rows).without([each.position for each in self.derived])
         d = len(self.coding.numeric)
         n_indicators = sum(codes.size - 1 for codes in self.coding.levels)
         if d > MOST_NUMERIC or n_indicators > _MOST_TERMS:
@@ -70,7 +73,8 @@ class TrueCurve:
             raise self._too_many()
         if len(cells) > MOST_CELLS or (cells.box_widths > 1.5 * bandwidth_cap(cells)).any():
             return None
-        bandwidths = companion_bandwidths(cells, sample.y, sample.folds)
+        self._y = (sample.y - self._origin) / (self.unit or 1)
+        bandwidths = companion_bandwidths(cells, self._y, sample.folds)
         is_coarse = bandwidths.size > 1 and (cells.box_widths > 1.9 * bandwidths[:d]).any()
         return None if is_coarse else bandwidths
 
@@ -180,6 +184,11 @@ class TrueCurve:
 
     def sums(self, weights: Floats, is_difference: bool) -> Sums:
         """The estimates with these weights, which add up to 0 for a difference and else to 1."""
-        centre = weights @ self.means + (0 if is_difference else self._origin)
-        size = 1 / (weights**2 @ (1 / self.cells.sizes)).clip(min=1e-300)
-        return Sums(centre, *self._noise.errors(weights), size[:, None])
+        centre = weights @ self.means * self.unit + (0 if is_difference else self._origin)
+        largest = abs(weights).max(axis=1, keepdims=True)  # keeps their powers within range
+        weights = weights / np.where(largest > 0, largest, 1)
+        se, df = self._noise.errors(weights)
+        se = np.maximum(se, _ROUNDING) * largest * (self.unit or self.sample.is_binary)
+        if is_difference:
+            return Sums(centre, se, df, np.full_like(largest, np.nan))
+        return Sums(centre, se, df, 1 / (weights**2 @ (1 / self.cells.sizes))[:, None] / largest**2)
