@@ -80,11 +80,9 @@ def test_labels_follow_the_rows_that_a_fit_keeps():
 def test_workers_give_the_same_replicates(tmp_path):
     from dask.distributed import Client, LocalCluster
 
-    smoother = rl.npreg("y ~ x", D, [0.5])
-
     def replicates(**options):
         of_data = rl.boot(D, lambda d, i: d.y[i].mean(), 12, cluster="g", seed=1, **options)
-        wild = rl.boot(smoother, 12, {"x": [0]}, sim="wild", cluster="g", seed=1, **options)
+        wild = rl.boot(FIT, 12, {"x": [0]}, sim="wild", cluster="g", seed=1, **options)
         return np.hstack([of_data.t, wild.t])
 
     expected = replicates()
