@@ -28,6 +28,7 @@ References
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -71,6 +72,11 @@ def least_squares_errors(
     def inflation(leverages: Floats) -> Floats:
         return np.where(1 - leverages > _FITTED_EXACTLY, 1 - leverages, np.inf) ** -power
 
+    if np.count_nonzero(weights) <= x.shape[1]:
+        raise ValueError(
+            f"The model has a coefficient for each of its {x.shape[1]} rows, so it leaves no "
+            "residuals to resample. Fit fewer terms."
+        )
     roots = np.sqrt(weights)
     residuals = roots * (y - fitted)
     basis = np.linalg.qr(x * roots[:, None])[0]
@@ -188,22 +194,24 @@ class Wild(ErrorScheme):
     def dependence(self) -> Dependence:
         return self.shared
 
-    def _units(self) -> Ints:
+    @cached_property
+    def units(self) -> Ints:
+        """The number of each row's multiplier."""
         clusters, block = self.shared
         return clusters.codes if clusters else np.arange(self.strata.n) // int(block or 1)
 
+    def multiplier_matrices(self, stream: Stream, size: int) -> Iterator[Floats]:
+        """The multipliers, with a row for each of `size` resamples."""
+        n_units = int(self.units.max()) + 1
+        for part in blocks(self.count, size):
+            yield draw_multipliers(self.multipliers, stream, part.stop - part.start, n_units)
+
     @override
     def error_matrices(self, stream: Stream) -> Iterator[Floats]:
-        units = self._units()
-        n_units = int(units.max()) + 1
-        parts = list(blocks(self.count, max(BLOCK_CELLS // units.size, 4)))
-
-        def drawn(source: Stream) -> Iterator[Floats]:
-            for part in parts:
-                yield draw_multipliers(self.multipliers, source, part.stop - part.start, n_units)
-
+        size = BLOCK_CELLS // self.strata.n
         # They are too many to hold, so the stream is moved past them and a copy draws them again.
         start = stream.copy()
-        for _ in drawn(stream):
+        for _ in self.multiplier_matrices(stream, size):
             pass
-        return (each[:, units] * self.errors.values for each in drawn(start))
+        matrices = self.multiplier_matrices(start, size)
+        return (each[:, self.units] * self.errors.values for each in matrices)

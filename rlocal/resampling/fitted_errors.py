@@ -1,9 +1,10 @@
-"""What the schemes for errors and for blocks need to know of a fit."""
+"""Where the schemes for errors and for blocks meet a fit: its residuals, and its replicates."""
 
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+from typing_extensions import override
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import quietly
@@ -12,17 +13,21 @@ from rlocal.models.model import Model
 from rlocal.models.protocols import PredictsMeans
 from rlocal.random.stream import Stream, drawing_from
 from rlocal.regression.linear import LinearFit
-from rlocal.resampling.bootstrap import Replicates
+from rlocal.resampling.bootstrap import Replicates, bootstrap
 from rlocal.resampling.error_resampling import (
     Errors,
     ErrorScheme,
+    Wild,
     least_squares_errors,
     smoother_errors,
 )
+from rlocal.resampling.index_matrices import BLOCK_CELLS
 from rlocal.resampling.influence import repeatably
-from rlocal.resampling.linear_models import LinearModel
+from rlocal.resampling.linear_models import LinearModel, gathered
 from rlocal.resampling.regressions import of_fit
-from rlocal.resampling.statistic import Statistic
+from rlocal.resampling.running import Runner
+from rlocal.resampling.schemes import Scheme
+from rlocal.resampling.statistic import Outcome, Statistic, check_room
 
 
 def errors_of(
@@ -52,17 +57,37 @@ def errors_of(
     return smoother_errors(smooth, frame.response.values)
 
 
-def centred_on_estimate(replicates: Replicates) -> Replicates:
-    """Undo the second smoothing that a refit to a smoother's own means brings.
-
-    Percentile limits would otherwise have the smoother's bias twice.
-    """
-    scheme, statistic = replicates.scheme, replicates.statistic
-    if not isinstance(scheme, ErrorScheme) or isinstance(statistic, LinearModel):
+def bootstrap_model(
+    statistic: Statistic, scheme: Scheme, stream: Stream, n_jobs: int
+) -> Replicates:
+    """The replicates of a model's coefficients or predictions, under any scheme."""
+    if isinstance(statistic, LinearModel):
+        if isinstance(scheme, Wild):
+            statistic = _WildLeastSquares(statistic.arrays)
+        return bootstrap(statistic, scheme, stream, n_jobs)
+    replicates = bootstrap(statistic, scheme, stream, n_jobs)
+    if not isinstance(scheme, ErrorScheme):
         return replicates
+    # A refit to a smoother's own means smooths them again, which would double its bias.
     with repeatably(replicates):
         without_errors = statistic.replicate(scheme, scheme.errors.fitted)
     return replace(replicates, t=replicates.t + (replicates.t0 - without_errors))
+
+
+class _WildLeastSquares(LinearModel):
+    """The coefficients are linear in the multipliers, so a cluster's size costs nothing."""
+
+    @override
+    def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
+        wild, solver = cast(Wild, scheme), self.arrays.solver
+        check_room(wild.count, len(self.names))
+        scores = wild.errors.roots * wild.errors.values
+        sums = np.column_stack([np.bincount(wild.units, scores * each) for each in solver.basis.T])
+        effects = sums @ solver.from_basis
+        multipliers = wild.multiplier_matrices(stream, BLOCK_CELLS // len(effects))
+        moves = gathered((each @ effects for each in multipliers), wild.count)
+        t0, t = map(self.arrays.in_all_columns, (solver.coefficients, solver.coefficients + moves))
+        return Outcome(t0, t, self.names)
 
 
 def series_of(statistic: Statistic, fit: Any) -> Floats:

@@ -130,6 +130,7 @@ def test_wild_errors_are_those_of_a_fit_without_the_unit(kind, units):
     b = rl.boot(fit, 9, sim="wild", multipliers=kind, cluster=G if units is G else None)
     assert_allclose(b.t, (fitted + multipliers * errors) @ solve.T)
     assert rl.runif(1) == stream.uniforms(1)
+    assert_allclose(b.update(newdata={"x": [0, 1]}, seed=1).t, b.t.cumsum(axis=1))
 
 
 @pytest.mark.parametrize("kind", MULTIPLIERS)
@@ -214,6 +215,7 @@ REFUSED = {
     "Pass sim='wild'": lambda: rl.boot(FIT, multipliers="webb"),
     "a formula or a fit": lambda: rl.boot(G, "mean", 9, "wild"),
     "needs least-squares": lambda: rl.boot("g ~ x", D, family="poisson", sim="wild"),
+    "no residuals to resample": lambda: rl.boot("y ~ x", D[:2], sim="wild"),
     "passes through": lambda: rl.boot(rl.knn("y ~ x", D, k=1), sim="residual"),
     "derivative": lambda: rl.boot(rl.locpoly(D["x"], D["y"], 1, bandwidth=1), sim="wild"),
     "l='auto' needs": lambda: rl.tsboot(list("abcd"), len, 9, "auto", "fixed"),

@@ -14,6 +14,10 @@ from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.running import number_of_jobs
 
 _BY_NAME = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
+FOR_BLOCKS = (
+    "block= is for a formula or a fit. For a statistic of a series, use "
+    "tsboot(series, function, R, l='auto', sim='fixed')."
+)
 
 _signature_of_caller = cache(signature)
 
@@ -49,6 +53,8 @@ def bound_statistic(
     own = _signature_of_caller(caller).parameters
     if Parameter.VAR_KEYWORD not in kinds:
         names = [slot.name for slot in (*own.values(), *others) if slot.kind in _BY_NAME]
+        if "block" in extra and "block" not in names:
+            raise TypeError(FOR_BLOCKS)
         check_keywords(caller.__name__, extra, names)
     for slot in others:
         value = given.get(slot.name)

@@ -9,6 +9,7 @@ from rlocal._support import checks
 from rlocal._support.messages import counted, shown
 from rlocal.frames.columns.tables import as_table, has_names
 from rlocal.frames.columns.vectors import as_numbers, complete_numbers
+from rlocal.ports.boot.arguments import FOR_BLOCKS
 from rlocal.resampling.statistic import Statistic
 from rlocal.resampling.summaries import Means, Quantiles, Spreads
 from rlocal.resampling.user_statistic.user_data import Groups
@@ -20,10 +21,7 @@ def built_in(
     """The statistic of that name, for a vector or for each column of a table but `cluster`."""
     kind = checks.option("statistic", name, ("mean", "median", "var", "sd", "cor", "quantile"))
     if "block" in options:
-        raise TypeError(
-            "block= is for a formula or a fit. For a statistic of a series, use "
-            "tsboot(series, function, R, l='auto', sim='fixed')."
-        )
+        raise TypeError(FOR_BLOCKS)
     for option in options.keys() - ({"probs"} if kind == "quantile" else set()):
         raise TypeError(
             f"boot() has no argument {option!r}, nor has statistic={kind!r}. Check its spelling, "

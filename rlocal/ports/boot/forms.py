@@ -27,7 +27,7 @@ from rlocal.regression.linear import LinearFit
 from rlocal.resampling import regressions, statsmodels_fits
 from rlocal.resampling.bootstrap import bootstrap
 from rlocal.resampling.cluster_labels import check_ignores_labels
-from rlocal.resampling.fitted_errors import centred_on_estimate
+from rlocal.resampling.fitted_errors import bootstrap_model
 from rlocal.resampling.of_models import Plan, of_rlocal_fit, of_statsmodels_fit
 from rlocal.resampling.running import replicate_count
 from rlocal.resampling.schemes import Scheme, Simulation
@@ -168,7 +168,7 @@ def boot(
     )
     omitted = f"{counted(frame.n_omitted, 'row')} with missing values took no part."
     notes = (omitted,) if frame.n_omitted else ()
-    replicates = bootstrap(model, scheme, stream_for(seed), n_jobs)
+    replicates = bootstrap_model(model, scheme, stream_for(seed), n_jobs)
     return reported(replicates, recipe, findings=findings, notes=notes)
 
 
@@ -204,7 +204,7 @@ def boot(
     else:
         plan = of_rlocal_fit(fit, newdata, strata)
     scheme = draws.scheme(plan.statistic, fit, plan.strata, partial(sampling.clusters_of_fit, fit))
-    replicates = centred_on_estimate(bootstrap(plan.statistic, scheme, stream_for(seed), n_jobs))
+    replicates = bootstrap_model(plan.statistic, scheme, stream_for(seed), n_jobs)
     return reported(replicates, recipe, curves=plan.curves, notes=plan.notes)
 
 
