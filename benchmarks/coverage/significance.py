@@ -9,7 +9,7 @@ from scipy.stats import t as student
 
 import rlocal as rl
 
-N_LINEAR, N_KERNEL = 3000, 400
+N_LINEAR, N_KERNEL = 2000, 400
 SPREADS = {
     "0.5": lambda z: 0.5 + 0 * z,
     "0.1 + z²": lambda z: 0.1 + z**2,
@@ -60,7 +60,7 @@ def section():
         "## Size and power of the tests\n",
         "`boot_test` is of a coefficient that is 0, in clusters of 8 to 80 rows with correlated",
         "errors of unequal variance. Entries are the percentages rejected at the 5% level, of",
-        f"{N_LINEAR:,} samples (standard error 0.4), with `R=399`. In brackets is the t test with",
+        f"{N_LINEAR:,} samples (standard error 0.5), with `R=399`. In brackets is the t test with",
         "the cluster-robust standard error and G - 1 degrees of freedom.\n",
         "| Clusters | Regressor within clusters | Of whole clusters | Half the clusters treated |",
         "|---|---|---|---|",

@@ -19,6 +19,7 @@ _BLOCK_CELLS, _FEWEST_POINTS = 2**20, 64
 # The share of the weight that other rows must have, for a local mean and for a local line. Below
 # it, the local variance is lost to rounding, or one slope's ratio to it outweighs all the rest.
 _ISOLATED = (1e-12, 1e-7)
+_SAME_FITS = 1e-18  # the variance of a difference that is only rounding error
 
 
 def point_blocks(estimator: KernelRegression) -> Iterator[slice]:
@@ -103,6 +104,7 @@ class GradientStatistic:
         """The gradient's variance, for a response whose local variance is 1."""
         if j in self._compared:
             variances = np.square(weights) @ self._data.unique.counts
+            variances[variances < _SAME_FITS] = 0
         else:
             variances = np.square(self._estimator.unit_gradient_errors(self._points[block])[j])
         return np.where(variances > 0, variances, np.inf)

@@ -1,6 +1,6 @@
 """``npsigtest``."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rlocal._support.interface import public
 from rlocal._support.limits import check_size
 from rlocal._support.messages import counted, did_you_mean, listed, quietly, shown, warn_differs
 from rlocal._support.progress import progress
+from rlocal.ports.np.arguments import BandwidthOptions
 from rlocal.ports.np.bandwidths import RegressionBandwidths
 from rlocal.ports.np.regression import npreg
 from rlocal.ports.np.regression_fit import RegressionFit
@@ -58,7 +59,8 @@ def npsigtest(
     random_seed: int = 42,
     *,
     xdat: Any = None,
-    **options: Any,
+    regtype: str | None = None,
+    **options: Unpack[BandwidthOptions],
 ) -> SigTest:
     """Test the regressors of a kernel regression for an effect, like ``npsigtest`` in R's np.
 
@@ -86,8 +88,8 @@ def npsigtest(
         The regressors to test, by name or by position from 0. The default is all.
     random_seed : int
         The seed. As in np, the global stream is neither used nor changed.
-    **options
-        Those of `npreg`, such as `regtype`.
+    regtype, **options
+        As in `npregbw`. The defaults are those of `bws`, if it is a result.
 
     Returns
     -------
@@ -103,7 +105,7 @@ def npsigtest(
     --------
     >>> bws = rl.npregbw("mpg ~ wt + drat", rl.data("mtcars"), regtype="ll")
     >>> rl.npsigtest(bws).P.round(2)
-    array([0.  , 0.3 ])
+    array([0.01, 0.05])
     """
     count = checks.whole("boot_num", boot_num, 9, _MOST_REPLICATES)
     scheme = _SCHEMES[checks.option("boot_method", boot_method, _SCHEMES)]
@@ -111,7 +113,8 @@ def npsigtest(
     pivot, joint = checks.flag("pivot", pivot), checks.flag("joint", joint)
     seed = checks.whole("random_seed", random_seed, 1 - 2**31, 2**31 - 1)
     stream = Stream.from_seed(seed, stream_for(None).rounding)
-    bandwidths, findings = _read_bandwidths(bws, data, xdat, ydat, options)
+    settings = {**options} if regtype is None else {"regtype": regtype, **options}
+    bandwidths, findings = _read_bandwidths(bws, data, xdat, ydat, settings)
     model = bandwidths.model
     tested = _read_index(index, bandwidths.xnames)
     sets = [tested] if joint else [[j] for j in tested]
@@ -167,7 +170,7 @@ def _read_bandwidths(
     with quietly():
         if xdat is not None or ydat is not None:
             fit = npreg(bws=bws, txdat=data if xdat is None else xdat, tydat=ydat, **options)
-        elif is_result or isinstance(bws, str) or "formula" in options:
+        elif is_result or isinstance(bws, str):
             fit = npreg(bws=bws, data=data, **options)
         else:
             raise TypeError(
