@@ -16,7 +16,7 @@ computes t again. That needs no refit. With :math:`s_g = X_g' \tilde e_g`,
 .. math:: t^* = \frac{\sum_g v_g c' A s_g}{\sqrt{\kappa \sum_g J_g^2}}, \qquad
           J_g = v_g c' A s_g - q_g' X_g A \sum_h v_h s_h.
 
-The p-value is the proportion of the replicates with :math:`|t^*| > |t|`, and the interval holds the
+The p-value is the proportion of the replicates with :math:`|t^*| > |t|`, and the interval spans the
 r that are not rejected. The numerator and each :math:`J_g` are linear in :math:`\delta`, so five
 numbers give a replicate at every r. Without clusters, each row is its own.
 
@@ -46,7 +46,8 @@ FEWEST_FOR_SIGNS = 8  # clusters; with fewer, the signs give p-values in steps o
 _BLOCK_CELLS = 2**15
 _TIE = 1e-10  # equal multipliers give |t*| = |t|, which rounding must not decide
 _FARTHEST = 2.0**20  # standard errors; a limit beyond is infinite
-_BISECTIONS = 36
+_LADDER = (_FARTHEST, *(2.0 ** np.r_[12:5:-1, 5:0:-0.125, 0, -1]).tolist(), 0.0)
+_BISECTIONS = 30
 _VANISHING, _ROUNDING = 1e-7, 1e-14  # standard errors, as parts of the classical one and of y
 
 
@@ -141,18 +142,21 @@ class WildReplicates(Frozen):
         return int(np.count_nonzero(abs(self.t_star(t)) > abs(t) * (1 + _TIE))) / self.count
 
     def interval(self, level: float) -> tuple[float, float]:
-        """The null values on each side of the estimate at which p falls below ``1 - level``."""
+        """The least and the greatest null value with a p of at least ``1 - level``."""
         alpha = round(1 - level, 12)
         lower = self.estimate - self.se * self._critical(alpha, 1)
         upper = self.estimate + self.se * self._critical(alpha, -1)
         return lower, upper
 
     def _critical(self, alpha: float, sign: int) -> float:
-        kept, rejected = 0.0, 1.0
-        while self.p_value(sign * rejected) >= alpha:
-            if rejected >= _FARTHEST:
-                return math.inf
-            kept, rejected = rejected, 2 * rejected
+        """The p-value need not fall steadily, so the search comes from the outside."""
+        rejected = math.inf
+        for kept in _LADDER:
+            if self.p_value(sign * kept) >= alpha:
+                break
+            rejected = kept
+        if rejected == math.inf:
+            return math.inf
         for _ in range(_BISECTIONS):
             middle = (kept + rejected) / 2
             if self.p_value(sign * middle) >= alpha:

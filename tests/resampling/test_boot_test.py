@@ -2,6 +2,7 @@
 
 import itertools
 import tracemalloc
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -120,6 +121,18 @@ def test_memory_does_not_grow_with_rows_times_replicates():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5e6
+
+
+def test_the_interval_spans_a_dip_in_the_p_value():
+    d = panel(8, 28)
+    fit = rl.lm("y ~ x + z", d.assign(x=d.x * np.where(d.g, 1, 5)))
+    with warnings.catch_warnings(action="ignore"):
+        test = rl.boot_test(fit, "x", "g")
+    t = np.linspace(-40, 40, 801)
+    is_kept = np.array([test.replicates.p_value(each) >= 0.05 for each in t])
+    kept = test.estimate - test.se * t[is_kept]
+    assert np.count_nonzero(np.diff(is_kept)) > 2
+    assert_allclose(test.conf_int, [kept.min(), kept.max()], atol=0.1 * test.se)
 
 
 def test_a_p_value_of_zero_prints_as_a_bound():

@@ -84,7 +84,7 @@ class JackAfterBoot(Result):
         named = self._most_influential(n if n <= _MOST_NAMED else _MOST_SHOWN)
         shown = np.union1d(canvas.thinned(n), named)
         shown = shown[np.argsort(self.influence[shown])]
-        size = 3.5 if n <= 200 else 0
+        size = 3.5 if n <= _MOST_NAMED else 1.5
         look = canvas.styled(
             style, color=canvas.colour(0), marker="o", markersize=size, linewidth=1
         )
