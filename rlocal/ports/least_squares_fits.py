@@ -4,6 +4,7 @@ from typing import Any
 
 from rlocal._support.messages import UnsupportedError, shown
 from rlocal.frames.clusters import Clusters
+from rlocal.ports.boot.sampling import clusters_of_fit
 from rlocal.regression.linear import LinearFit
 from rlocal.regression.linear_arrays import LinearArrays
 from rlocal.resampling import statsmodels_fits
@@ -21,13 +22,10 @@ def read_fit(fit: Any, cluster: Any) -> tuple[LinearArrays, Clusters | None]:
         )
     model = statsmodels_fits.as_linear_model(fit)
     arrays = _of_least_squares(None if model is None else model.arrays)
-    n = len(arrays.y)
+    if cluster is None:
+        cluster = statsmodels_fits.declared_clusters(fit)
     if cluster is not None:
-        if (table := statsmodels_fits.table_of(fit)) is None:
-            return arrays, Clusters.of(cluster, None, n)
-        return arrays, Clusters.of(cluster, table, len(table), rows=statsmodels_fits.rows_used(fit))
-    if (declared := statsmodels_fits.declared_clusters(fit)) is not None:
-        return arrays, Clusters.of(declared, None, n)
+        return arrays, clusters_of_fit(fit, cluster)
     try:
         statsmodels_fits.check_refittable(fit)
     except UnsupportedError:

@@ -163,5 +163,7 @@ def _most_favourable(replicates: Floats) -> Floats:
     """From a row for each bandwidth, the largest standardised value, on the scale of the first."""
     if len(replicates) == 1:
         return replicates[0]
-    means, sds = replicates.mean(axis=1, keepdims=True), replicates.std(axis=1, keepdims=True)
-    return means[0] + sds[0] * ((replicates - means) / np.where(sds, sds, np.inf)).max(axis=0)
+    means = replicates.mean(axis=1, keepdims=True)
+    excess = replicates / np.where(means, means, 1) - 1  # relative, so that no square overflows
+    sds = excess.std(axis=1, keepdims=True)
+    return means[0] * (1 + sds[0] * (excess / np.where(sds, sds, np.inf)).max(axis=0))

@@ -13,8 +13,8 @@ from tests.resampling.test_npsigtest import literal_test
 def npsigtest(case, found):
     options = case.arguments()[1]
     statistics, replicates = literal_test(found, options.get("random_seed", 42))
-    assert_allclose(found.In / found.scales, statistics, 1e-6)
-    assert_allclose(found.In_bootstrap / found.scales, replicates, 1e-6)
+    assert_allclose(found.statistics, statistics, 1e-6)
+    assert_allclose(found.replicates, replicates, 1e-6)
     assert_allclose(found.P, (replicates > statistics).mean(axis=0))
 
 

@@ -72,8 +72,8 @@ def literal_test(test, seed=42):
 
 def check_literally(test):
     statistics, replicates = literal_test(test)
-    assert_allclose(test.In / test.scales, statistics, 1e-6)
-    assert_allclose(test.In_bootstrap / test.scales, replicates, 1e-6)
+    assert_allclose(test.statistics, statistics, 1e-6)
+    assert_allclose(test.replicates, replicates, 1e-6)
 
 
 def sample(design="0.5", seed=0, slope=0.0, n=100):

@@ -144,17 +144,16 @@ def npsigtest(
             "a standard error that is all but 0. rlocal leaves those gradients out."
         )
     warn_differs(findings)
-    scales = np.where(is_unscaled, _FACTOR_SCALE, 1)
     return SigTest(
-        In=scales * [test.statistic for test in tests],
+        statistics=np.array([test.statistic for test in tests]),
         P=np.array([test.p_value for test in tests]),
-        In_bootstrap=scales * np.column_stack([test.replicates for test in tests]),
+        replicates=np.column_stack([test.replicates for test in tests]),
         bws=bandwidths,
         index=tuple(tested),
         scheme=scheme,
         pivot=pivot,
         joint=joint,
-        scales=scales,
+        scales=np.where(is_unscaled, _FACTOR_SCALE, 1),
         findings=tuple(findings),
     )
 

@@ -33,16 +33,16 @@ class SigTest(Result):
     ----------
     In, P : ndarray
         The statistic and the p-value of each test. As in np, the pivoted `In` of a factor is 2¹⁰⁴
-        times its mean squared gradient. `tidy` and the plot leave that multiple out.
+        times its mean squared gradient. `statistics` and `replicates` lack that multiple.
     In_bootstrap : ndarray
         The replicates, with a column for each test.
     index : tuple of int
         The positions of the tested regressors.
     """
 
-    In: Floats
+    statistics: Floats
     P: Floats
-    In_bootstrap: Floats
+    replicates: Floats
     bws: RegressionBandwidths
     index: tuple[int, ...]
     scheme: str
@@ -51,9 +51,19 @@ class SigTest(Result):
     scales: Floats
 
     @property
+    def In(self) -> Floats:
+        """The statistics, on np's scale."""
+        return self.scales * self.statistics
+
+    @property
+    def In_bootstrap(self) -> Floats:
+        """The replicates, on np's scale."""
+        return self.scales * self.replicates
+
+    @property
     def boot_num(self) -> int:
         """The number of replicates."""
-        return len(self.In_bootstrap)
+        return len(self.replicates)
 
     @property
     def terms(self) -> list[str]:
@@ -67,7 +77,7 @@ class SigTest(Result):
     @override
     def tidy(self) -> pd.DataFrame:
         """Each `term` with its `statistic` and `p_value`."""
-        columns = {"statistic": self.In / self.scales, "p_value": self.P.copy()}
+        columns = {"statistic": self.statistics.copy(), "p_value": self.P.copy()}
         return pd.DataFrame({"term": self.terms, **columns})
 
     @override
@@ -75,11 +85,9 @@ class SigTest(Result):
         """Draw each test's replicates, and its statistic. `style` is for the histograms."""
         check_size(self.P.size, "There are {} tests", "Test fewer by index=", canvas.MOST_PANELS)
         axes = canvas.panels(ax, self.P.size)
-        for j, (panel, term, scale) in enumerate(zip(axes, self.terms, self.scales, strict=True)):
+        for j, (panel, term) in enumerate(zip(axes, self.terms, strict=True)):
             title = f"{term}: p {self._p_text(self.P[j])}"
-            plot_test(
-                self.In[j] / scale, self.In_bootstrap[:, j] / scale, "In", title, panel, style
-            )
+            plot_test(self.statistics[j], self.replicates[:, j], "In", title, panel, style)
             if panel is not axes[min(len(axes), 2 if len(axes) == 4 else 3) - 1]:
                 panel.get_legend().remove()
         return canvas.returned(axes)
