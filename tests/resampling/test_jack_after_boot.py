@@ -19,7 +19,10 @@ def test_clusters_are_the_cases_and_missing_replicates_are_skipped(monkeypatch):
     means = np.array([*map(np.nanmean, lacking)])
     assert list(result.cases) == [1, 2, 3, 4, 6, 8]
     assert_allclose(result.influence, 5 * (means.mean() - means))
-    assert_allclose(result.quantiles.T + means, np.transpose([np.nanquantile(each, result.alpha) for each in lacking]))
+    assert_allclose(
+        result.quantiles.T + means,
+        np.transpose([np.nanquantile(each, result.alpha) for each in lacking]),
+    )
     assert {text.get_text() for text in result.plot().texts} == set("123468")
 
 

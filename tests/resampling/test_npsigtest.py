@@ -23,7 +23,10 @@ def literal_statistic(model, tested, pivot):
     gradients, errors, _ = model.gradient_estimates(frame)
     if not pivot or all(frame.predictors[j].is_factor for j in tested):
         return np.mean(gradients[:, tested] ** 2)
-    weights, y = replace(model.specification, degree=0).fit(frame).smoother_weights(frame), frame.response.values
+    weights, y = (
+        replace(model.specification, degree=0).fit(frame).smoother_weights(frame),
+        frame.response.values,
+    )
     variances = (weights * (y - (weights @ y)[:, None]) ** 2).sum(axis=1)
     for j in (j for j in tested if frame.predictors[j].is_factor):
         high, low = map(model.smoother_weights, compared_levels(frame, j))
