@@ -170,7 +170,7 @@ def boot_test(
     multipliers: str | None = None,
     seed: int | None = None,
 ) -> BootTest:
-    """Test a coefficient by the restricted wild bootstrap-t, like ``boottest`` in Stata.
+    """Test a coefficient by the wild bootstrap-t, like ``boottest`` in R's fwildclusterboot.
 
     The errors may differ in variance, and be correlated in any way within clusters. The test keeps
     its size with far fewer clusters than a cluster-robust standard error needs.

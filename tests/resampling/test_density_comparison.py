@@ -64,7 +64,7 @@ def test_a_grouped_density_has_the_same_test_and_draws_the_difference():
     with pytest.raises(ValueError, match="2 variables"):
         rl.density("~ qsec + wt | am", CARS).compare()
     with pytest.raises(ValueError, match="has weights"):
-        rl.density("~ qsec | am", CARS, weights=CARS["wt"] / CARS["wt"].sum()).compare()
+        rl.density("~ qsec | am", CARS, bw=1, weights=CARS["wt"] / CARS["wt"].sum()).compare()
 
 
 @pytest.mark.parametrize(
