@@ -47,21 +47,21 @@ def proportion(part: Any, whole: Any) -> Any:
         return np.true_divide(part, whole)
 
 
-def accuracy(counts: Array) -> Any:
-    """The proportion that are right, in a table or in each of a stack of them."""
-    return proportion(np.trace(counts, axis1=-2, axis2=-1), counts.sum(axis=(-2, -1)))
+def accuracy(counts: Array) -> float:
+    """The proportion of a table's rows that are classified rightly."""
+    return float(counts.trace() / (counts.sum() or np.nan))
 
 
-def kappa(counts: Array) -> Any:
-    """Cohen's kappa, of a table or of each of a stack of them."""
-    n = counts.sum(axis=(-2, -1))[..., None]
-    by_chance = (proportion(counts.sum(-1), n) * proportion(counts.sum(-2), n)).sum(-1)
-    return proportion(accuracy(counts) - by_chance, 1 - by_chance)
+def kappa(counts: Array) -> float:
+    """Cohen's kappa."""
+    n = counts.sum() or np.nan
+    by_chance = (counts.sum(axis=1) / n) @ (counts.sum(axis=0) / n)
+    return float((counts.trace() / n - by_chance) / (1 - by_chance or np.nan))
 
 
 def sensitivities(counts: Array) -> Floats:
-    """Each class's, in a table or in each of a stack of them."""
-    return proportion(np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1))
+    """The proportion of each class that is found."""
+    return proportion(counts.diagonal(), counts.sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +97,7 @@ class Confusion(Result):
     @property
     def accuracy(self) -> float:
         """The proportion of the rows that are classified rightly."""
-        return float(accuracy(self.counts))
+        return accuracy(self.counts)
 
     @property
     def error(self) -> float:
@@ -112,7 +112,7 @@ class Confusion(Result):
     @property
     def kappa(self) -> float:
         """Cohen's kappa: 0 for agreement by chance, and 1 for no errors."""
-        return float(kappa(self.counts))
+        return kappa(self.counts)
 
     @property
     def by_class(self) -> pd.DataFrame:

@@ -4,9 +4,9 @@ import numpy as np
 
 import rlocal as rl
 
-
-def _control():
-    return rl.trainControl("cv", 3)
+THREE_FOLDS = rl.trainControl("cv", 3)
+# Without random folds, the order of the rows and their units cannot matter.
+EACH_IN_TURN = rl.trainControl("LOOCV")
 
 
 def _curve(d, score="x"):
@@ -19,11 +19,11 @@ def _positions(parts):
 
 MODELS = {
     "naiveBayes": lambda d: rl.naiveBayes("g ~ x + z", d),
-    "train": lambda d: rl.train("y ~ x + z", d, "knn", "scale", trControl=_control(), seed=1),
+    "train": lambda d: rl.train("y ~ x + z", d, "knn", "scale", trControl=EACH_IN_TURN, seed=1),
 }
 OTHERS = {
     "train, naive_bayes": lambda d: (
-        rl.train("g ~ x + z", d, "naive_bayes", trControl=_control(), seed=1).results
+        rl.train("g ~ x + z", d, "naive_bayes", trControl=THREE_FOLDS, seed=1).results
     ),
     "createDataPartition": lambda d: rl.createDataPartition(d["y"], list=False, seed=1),
     "createFolds": lambda d: rl.createFolds(d["g"], 3, list=False, seed=1),
@@ -32,8 +32,8 @@ OTHERS = {
     "groupKFold": lambda d: _positions(rl.groupKFold(d["f"], seed=1)),
     "createTimeSlices": lambda d: _positions(rl.createTimeSlices(d["y"], 1)["test"]),
     "preProcess": lambda d: rl.preProcess(d[["x", "z"]]).predict(d[["x", "z"]]),
-    "confusionMatrix": lambda d: rl.confusionMatrix(d["g"], d["g"]),
-    "postResample": lambda d: rl.postResample(d["x"], d["y"]),
+    "confusionMatrix": lambda d: rl.confusionMatrix(d["g"], d["g"]).table,
+    "postResample": lambda d: rl.postResample(d["x"], d["y"])["RMSE"],
     "roc": lambda d: _curve(d).sensitivities,
     "auc": lambda d: rl.auc(_curve(d)),
     "ci_auc": lambda d: rl.ci_auc(_curve(d)),

@@ -15,7 +15,7 @@ from rlocal.evaluation.roc import area_under_curve
 from rlocal.frames.columns.column import Column, as_column, as_factor, conform
 from rlocal.frames.columns.levels import label_order, match_labels
 from rlocal.frames.columns.tables import NamedColumns, paired
-from rlocal.frames.columns.vectors import as_numbers, check_complete
+from rlocal.frames.columns.vectors import as_numbers, check_complete, check_finite
 from rlocal.models.predictions import probability_table
 
 Metrics = dict[str, float]
@@ -127,7 +127,12 @@ def postResample(pred: Any, obs: Any) -> pd.Series:
         rows = HeldOut(truth, codes)
     else:
         rows = HeldOut(truth, as_numbers("pred", pred))
-        check_complete("obs", np.where(np.isnan(rows.predicted), 0, truth.values))
+        check_finite("pred", rows.predicted)
+    is_predicted = rows.predicted >= 0 if truth.is_factor else ~np.isnan(rows.predicted)
+    if not is_predicted.any():
+        raise ValueError(f"pred has no value in any of its {len(pred)} rows. Give some.")
+    if not truth.is_factor:
+        check_complete("obs", np.where(is_predicted, truth.values, 0))
     return pd.Series(default_metrics(rows))
 
 

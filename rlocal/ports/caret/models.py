@@ -25,10 +25,9 @@ from rlocal.neighbors.k_nearest import check_smoother_size
 from rlocal.neighbors.neighbourhoods import padded
 from rlocal.neighbors.tuning import checked_k
 from rlocal.plots import planes
-from rlocal.plots.effects import plot_effects
 from rlocal.ports.class_.rules import ClassRules, Votes
 from rlocal.random.stream import Stream, drawing_from, stream_for
-from rlocal.regression.banded import HasBands
+from rlocal.regression.banded_plots import PlotsBands
 
 
 def knn3_votes(
@@ -72,7 +71,7 @@ class CaretKnn(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _CaretFit(HasBands):
+class _CaretFit(PlotsBands):
     k: int
     use_all: bool
     _design: Design
@@ -189,18 +188,6 @@ class KnnregFit(_CaretFit, Regressor):
     def residuals(self) -> pd.Series:
         """The response minus the fitted values."""
         return self.frame.response.to_pandas() - self.predict()
-
-    @override
-    def plot(
-        self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
-    ) -> Any:
-        """Draw the fit against each of the predictors `which`. No random draw is used up."""
-
-        def curve(rows: Rows) -> tuple[Floats, None]:
-            with quietly(), drawing_from(stream_for(1)):
-                return self.predict_mean(rows), None
-
-        return plot_effects(self.frame, self.frame.response, curve, ax, which, style)
 
     @override
     def __repr__(self) -> str:

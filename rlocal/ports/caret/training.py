@@ -103,6 +103,8 @@ class Training(Specification):
         if not isinstance(control, TrainControl):
             raise TypeError(f"trControl={shown(control)} cannot be used. Give trainControl(...).")
         y = frame.response
+        if len(frame) < 2:
+            raise SampleError("There is 1 row, so none can be held out. Give more data.")
         if (y.is_factor and not y.counts.all()) or len(y.levels) == 1:
             counts = dict(zip(y.levels[:12], y.counts.tolist(), strict=False))
             raise SampleError(

@@ -93,6 +93,7 @@ def ci_auc(
         predictor, conf_level = conf_level, 0.95
     normal_quantile("conf_level", conf_level)
     curve = _as_curve(roc, predictor, options)
+    curve.check_variance()
     if curve.se == 0:
         warn(
             f"The standard error is 0 at this area of {curve.auc:g}, so the interval has no "

@@ -167,6 +167,8 @@ def roc_test(
     if are_paired:
         known = (roc1.outcomes >= 0) & ~np.isnan(roc1.scores) & ~np.isnan(roc2.scores)
         roc1, roc2 = _at_rows(roc1, known), _at_rows(roc2, known)
+    roc1.check_variance()
+    roc2.check_variance()
 
     difference, interval = roc1.auc - roc2.auc, None
     parameter: dict[str, float] = {}

@@ -12,7 +12,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats, Ints, read_only
 from rlocal._support.interface import call_form, describe, has_formula, with_forms
-from rlocal._support.messages import is_quiet, listed, shown, warn
+from rlocal._support.messages import SampleError, is_quiet, listed, shown, warn
 from rlocal.evaluation.roc import Roc, ScoreCounts, normal_quantile
 from rlocal.frames.columns.column import Column, as_column, as_factor
 from rlocal.frames.columns.levels import match_labels
@@ -95,6 +95,14 @@ class RocFit(Roc):
         margin = normal_quantile("level", level) * self.se
         lower, upper = np.clip([self.auc - margin, self.auc + margin], 0, 1).tolist()
         return lower, upper
+
+    def check_variance(self) -> None:
+        """Refuse a curve whose area has no standard error."""
+        if min(self.n_cases, self.n_controls) < 2:
+            raise SampleError(
+                f"The curve has {self.n_cases} cases and {self.n_controls} controls. A standard "
+                "error needs at least 2 of each."
+            )
 
     def interval(self, level: float) -> AucInterval:
         """The same with the area between them, as R has it."""
