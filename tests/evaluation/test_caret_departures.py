@@ -71,6 +71,20 @@ def test_curves_of_the_same_rows_are_paired_in_either_form():
     assert mixed.p_value == rl.roc_test(first, second).p_value
 
 
+def test_knn3s_bands_and_summary_use_no_draws():
+    fit, before = rl.knn3("Species ~ Sepal.Width", IRIS, k=20), rl.runif(1, seed=0)
+    bands = fit.bands({"Sepal.Width": [3.0]})
+    assert fit.summary().as_text()
+    assert rl.runif(1) == before
+    assert_allclose(bands["estimate"], fit.predict({"Sepal.Width": [3.0]}).iloc[0])
+
+
+def test_the_summary_says_which_way_the_table_lies():
+    counts = rl.confusionMatrix(list("aab"), list("abb")).report().tables["Counts"]
+    assert counts.index.name.startswith("predicted")
+    assert counts.loc["a", "b"] == 1
+
+
 def test_roc_says_what_it_chose(capsys):
     rl.roc(CARS["am"], CARS["wt"])
     said = "Setting levels: control = 0, case = 1\nSetting direction: controls > cases\n"

@@ -105,8 +105,9 @@ class ConfusionMatrix(Confusion):
     @override
     def report(self) -> Report:
         report = super().report()
+        counts = report.tables["Counts"].rename_axis("predicted \\ true")
         by_class = pd.DataFrame(self.byClass.iloc[:MOST_SHOWN].T)
-        tables = {"Counts": report.tables["Counts"], "By class": by_class.round(4)}
+        tables = {"Counts": counts, "By class": by_class.round(4)}
         return Report("Confusion Matrix and Statistics", dict(self.overall), tables, report.notes)
 
     @override
@@ -215,7 +216,8 @@ def confusionMatrix(
 def _from_counts(data: Any) -> tuple[Confusion, tuple[Any, Any]]:
     if np.ndim(data) != 2:
         raise TypeError(
-            "confusionMatrix() needs the predicted classes and the reference, or a table of counts."
+            "confusionMatrix() needs predicted classes and the reference, or a table of counts. "
+            "For a result of train(), save its predictions, and give pred and obs."
         )
     table = pd.DataFrame(data)
     order = match_labels(table.columns, table.index.tolist())

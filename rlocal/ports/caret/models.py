@@ -18,11 +18,12 @@ from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.choice import fit_loss
-from rlocal.models import layout
+from rlocal.models import layout, predictions
 from rlocal.models.model import Classifier, Regressor, Specification
 from rlocal.models.report import Report
 from rlocal.neighbors.k_nearest import check_smoother_size
 from rlocal.neighbors.neighbourhoods import padded
+from rlocal.neighbors.plots import plot_classifier
 from rlocal.neighbors.tuning import checked_k
 from rlocal.plots import planes
 from rlocal.ports.class_.rules import ClassRules, Votes
@@ -106,12 +107,17 @@ class Knn3Fit(_CaretFit, Classifier):
 
         As in caret, tied votes draw from the random stream for either type.
         """
-        with drawing_from(stream_for(seed)):
-            return super().predict(newdata, type)
+        rows, response = self.rows_of(newdata), self.frame.response
+        wants_probabilities = predictions.wants_probabilities(type)
+        codes, probabilities = self._vote(rows, seed)
+        if wants_probabilities:
+            return predictions.probability_table(response, probabilities, rows.index)
+        return predictions.class_series(response, codes, rows.index)
 
     @override
     def predict_probabilities(self, rows: Rows) -> Floats:
-        return self._vote(rows)[1]
+        # If all ties vote, no draw affects these, so bands and summaries need not use any up.
+        return self._vote(rows, seed=1 if self.use_all else None)[1]
 
     @override
     def predict_codes(self, rows: Rows) -> Ints:
@@ -134,16 +140,9 @@ class Knn3Fit(_CaretFit, Classifier):
         self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
     ) -> Any:
         """Draw the decision regions over the predictors `which`. No random draw is used up."""
-
-        @quietly()
-        def vote(rows: Rows) -> tuple[Ints, Floats]:
-            return self._vote(rows, seed=1)
-
-        plane = planes.Plane(self.frame, which)
         title = f"{self.k}-nearest neighbours"
-        return planes.plot_classes(
-            plane, lambda rows: vote(rows)[0], lambda rows: vote(rows)[1], title, ax, style
-        )
+        with quietly(), drawing_from(stream_for(1)):
+            return plot_classifier(self, planes.Plane(self.frame, which), title, ax, style)
 
     @override
     def __repr__(self) -> str:

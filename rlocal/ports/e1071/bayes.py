@@ -146,7 +146,7 @@ def naiveBayes(
     weights: Any = None,
 ) -> E1071NaiveBayesFit:
     if isinstance(data, pd.Series) and isinstance(data.index, pd.MultiIndex):
-        data, weights = data.index.to_frame(index=False), data.to_numpy()
+        data, weights = data.index.to_frame(index=False).astype("category"), data.to_numpy()
     frame = model_frame(
         formula, data, subset=subset, na_action=na_action, interactions=False,
         can_skip_missing=True, weights=weights,
