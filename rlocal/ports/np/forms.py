@@ -19,7 +19,7 @@ _REFUSED = {
     *("penalty_multiplier", "eydat", "y_eval"),
 }
 # Those of a fit that leave its bandwidths as they are.
-_OF_THE_FIT = {"bws", "data", "gradients", "residuals", "exdat", "edat", "newdata"}
+_OF_THE_FIT = {"bws", "data", "errors", "gradients", "residuals", "exdat", "edat", "newdata"}
 
 
 def show_defaults(fit: Any, chooser: Form) -> None:
