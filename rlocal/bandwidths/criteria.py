@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, Ints
 from rlocal.bandwidths.kernel_data import KernelData
 
 FLAT = 1e6  # times its range: the bandwidth of a regressor that is smoothed out
@@ -29,6 +29,10 @@ class Criterion(ABC):
     @abstractmethod
     def scale_at(self, value: float) -> float:
         """What makes a change from `value` a relative change in the error."""
+
+    @abstractmethod
+    def of_rows(self, rows: Ints) -> "Criterion":
+        """The same criterion for some of the data's rows."""
 
     @property
     def is_smooth(self) -> bool:

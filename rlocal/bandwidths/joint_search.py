@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rlocal._engine.kernel_sums.boxes import FEWEST_PAIRS
 from rlocal._support.arrays import Floats
 from rlocal._support.progress import progress
 from rlocal.bandwidths import brent
@@ -13,6 +14,7 @@ from rlocal.bandwidths.criteria import FIRST_FRACTION, FIRST_SCALE, FLAT, Criter
 from rlocal.bandwidths.selector import Selection
 
 _OFFSET = 0.01
+_SUBSAMPLE, _DIFFERENCE, _LARGE_TOLERANCE = 2000, 1e-3, 1e-7
 _LEAST_RATIO = 1e-12
 _SAME_BASIN = 0.5  # about a quarter, in a bandwidth
 _JUMPS = (1e-3, 0.15, 0.6, 0.95)
@@ -34,6 +36,7 @@ class ManyBandwidths:
 
     def __init__(self, criterion: Criterion, least: Floats | None = None) -> None:
         self.criterion = criterion
+        self.finest_bandwidths = least
         data = criterion.data
         self.kernels = data.in_order
         q = len(data.numeric)
@@ -54,6 +57,7 @@ class ManyBandwidths:
         self.bounds = np.log(_OFFSET + np.array([self.least, np.append(finest**-2, largest_ratio)]))
         # Dividing by the error of a typical fit frees the tolerances from the response's units.
         self.scale = criterion.scale_at(criterion(self._precisions(self._start(0))[0]))
+        self._is_large = criterion.is_smooth and len(data.unique) ** 2 >= FEWEST_PAIRS
         self._known: dict[bytes, float] = {}
 
     def search(self, n_starts: int | None) -> Selection:
@@ -62,11 +66,17 @@ class ManyBandwidths:
 
         from rlocal._engine.loops.threads import one_blas_thread
 
+        with one_blas_thread:
+            best, start = self._from_subsample(n_starts) if self._is_large else self._best(n_starts)
+        return Selection(self.criterion.data.bandwidths(self._precisions(best)[0]), start=start)
+
+    def _best(self, n_starts: int | None) -> tuple[Floats, int]:
+        """The coordinates of the best optimum, and the number of the start that led to it."""
         # Small samples have the most local optima, and can afford more starts.
         affordable = min(_MOST_STARTS, _PAIRS_FOR_STARTS // len(self.criterion.data.unique) ** 2)
         n_starts = n_starts or max(min(len(self.kernels), 5), affordable)
         descents: list[tuple[float, Floats]] = []
-        with one_blas_thread, progress(n_starts + 1, "Choosing bandwidths", "start") as self._bar:
+        with progress(n_starts + 1, "Choosing bandwidths", "start") as self._bar:
             for number in range(n_starts):
                 descents.append(self._descend(self._start(number), 1e-7, descents))
                 self._bar.update()
@@ -74,8 +84,28 @@ class ManyBandwidths:
             least = min(value for value, _ in descents)
             winner = next(i for i, (value, _) in enumerate(descents) if value <= least + 1e-6)
             best = self._descend(self._after_jumps(*descents[winner]), 1e-14)[1]
-        bws = self.criterion.data.bandwidths(self._precisions(best)[0])
-        return Selection(bws, start=min(winner + 1, n_starts))
+        return best, min(winner + 1, n_starts)
+
+    def _from_subsample(self, n_starts: int | None) -> tuple[Floats, int]:
+        """The same from the optimum of a subsample, rescaled at the rate n^(-1/(4 + q)).
+
+        All the rows may show detail that the subsample hides, so distant values get a try too.
+        """
+        n = self.criterion.data.n
+        rows = np.sort(np.random.default_rng(0).choice(n, _SUBSAMPLE, replace=False))
+        subsample = ManyBandwidths(self.criterion.of_rows(rows), self.finest_bandwidths)
+        best, start = subsample._best(n_starts)
+        plain = np.exp(best) - _OFFSET
+        growth = (n / _SUBSAMPLE) ** (2 / (4 + self.units.size))
+        plain *= np.where(self.is_numeric, growth, np.where(plain < 0.5, 1 / growth, 1))
+        best = np.clip(np.log(_OFFSET + plain), *self.bounds)
+        with progress(2, "Refining bandwidths", "step") as self._bar:
+            value, best = self._descend(best, _LARGE_TOLERANCE)
+            self._bar.update()
+            jump = min(self._jumps(best), key=self._value, default=best)
+            if self._value(jump) < value:
+                best = self._descend(jump, _LARGE_TOLERANCE)[1]
+        return best, start
 
     def _extra_starts(self, descents: list[tuple[float, Floats]]) -> list[Floats]:
         """On few rows the criterion has many optima, so the best of many trial points get a try.
@@ -169,10 +199,15 @@ class ManyBandwidths:
 
         def value_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
             self._bar.update(0)
+            if self._is_large and 1 <= self.units.size <= 3:
+                return self._by_differences(coordinates)
             precisions, derivatives = self._precisions(coordinates)
             value, gradient = self.criterion.with_gradient(precisions)
             return value / self.scale, gradient * derivatives / self.scale
 
+        options = {"ftol": tolerance, "gtol": tolerance**0.5 / 30, "maxfun": 500}
+        if self._is_large:  # it starts near, and isolated rows can make the criterion rough
+            options |= {"maxfun": 25, "maxls": 5}
         result = minimize(
             value_and_gradient,
             start,
@@ -180,9 +215,16 @@ class ManyBandwidths:
             callback=stop,
             method="L-BFGS-B",
             bounds=self.bounds.T,
-            options={"ftol": tolerance, "gtol": tolerance**0.5 / 30, "maxfun": 500},
+            options=options,
         )
         return float(result.fun), result.x
+
+    def _by_differences(self, coordinates: Floats) -> tuple[float, Floats]:
+        """The value and gradient from values alone, as only those take linear time."""
+        value = self._value(coordinates)
+        steps = np.where(coordinates + _DIFFERENCE > self.bounds[1], -_DIFFERENCE, _DIFFERENCE)
+        moved = np.array([self._value(each) for each in coordinates + np.diag(steps)])
+        return value, (moved - value) / steps
 
     def _by_coordinates(self, start: Floats, tolerance: float) -> tuple[float, Floats]:
         """Where the criterion has steps or corners: scan and refine each coordinate in turn."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from typing_extensions import override
 
 from rlocal._engine.duplicates import counted_values
 from rlocal._engine.kernel_sums.unique_points import (
@@ -181,7 +182,11 @@ class RegressionData(KernelData):
     """Each unique point also has its mean response, and the scatter about that."""
 
     def __init__(
-        self, kernels: Sequence[VariableKernel], columns: Sequence[Column], y: Floats, bwtype: str
+        self,
+        kernels: Sequence[VariableKernel],
+        columns: Sequence[Column] | Sequence[Floats],
+        y: Floats,
+        bwtype: str,
     ) -> None:
         super().__init__(kernels, columns, bwtype)
         self.y = y
@@ -191,3 +196,8 @@ class RegressionData(KernelData):
         self.rounding_floor = max(1e-20 * float(np.mean(centred**2)), 1e-300)
         self.means = np.bincount(self.point_of, centred) / self.unique.counts
         self.scatter = np.bincount(self.point_of, (centred - self.means[self.point_of]) ** 2)
+
+    @override
+    def keeping(self, rows: Ints) -> "RegressionData":
+        values = [x[rows] for x in self.values]
+        return RegressionData(self.kernels, values, self.y[rows], self.bwtype)

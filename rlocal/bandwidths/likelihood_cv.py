@@ -31,7 +31,7 @@ from typing_extensions import override
 from rlocal._engine.kernel_sums.direct import distance_moments
 from rlocal._engine.kernel_sums.exact import log_total_weight
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, Ints
 from rlocal._support.findings import Finding
 from rlocal.bandwidths.copied_rows import CopiesLeftOut, original_rows
 from rlocal.bandwidths.criteria import Criterion
@@ -190,6 +190,10 @@ class DensityCriterion(Criterion):
             return float(terms @ (of_peak - of_precision * mean_distances[:, j]))
 
         return float(terms.sum()), np.array([partial_derivative(j) for j in range(precisions.size)])
+
+    @override
+    def of_rows(self, rows: Ints) -> Criterion:
+        return DensityCriterion(self.data.keeping(rows), "cv.ml" if self.is_likelihood else "cv.ls")
 
     @override
     def scale_at(self, value: float) -> float:

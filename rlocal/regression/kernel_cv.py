@@ -151,6 +151,7 @@ class RegressionCriterion(Criterion):
 
     def __init__(self, data: RegressionData, degree: int, method: str) -> None:
         self.data = data
+        self._degree, self._method = degree, method
         self._leaves_out = method == "cv.ls"
         self._cutoff = LINEAR_CUTOFF if degree else NEGLIGIBLE
         points, counts = np.arange(len(data.unique)), data.unique.counts
@@ -219,6 +220,10 @@ class RegressionCriterion(Criterion):
         forms = moments.origins, w, combined
         by_point = distance_moments(unique, kernel, request, self._cutoff, forms, self._kept)[1]
         return value, by_point[:, :-1].sum(axis=0)
+
+    @override
+    def of_rows(self, rows: Ints) -> Criterion:
+        return RegressionCriterion(self.data.keeping(rows), self._degree, self._method)
 
     @override
     def scale_at(self, value: float) -> float:

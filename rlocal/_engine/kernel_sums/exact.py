@@ -1,7 +1,11 @@
-"""Exact kernel sums, by whichever route is quicker."""
+"""Kernel sums by whichever route is quicker.
+
+They are exact to about 1e-9. Only large Gaussian sums in several variables are to 1e-6.
+"""
 
 import numpy as np
 
+from rlocal._engine.kernel_sums.boxes import boxed_moments, suits_boxes
 from rlocal._engine.kernel_sums.direct import NEGLIGIBLE, direct_moments, points_within
 from rlocal._engine.kernel_sums.series import series_moments
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request, UniquePoints
@@ -15,6 +19,8 @@ def kernel_moments(
     points: UniquePoints, kernel: ProductKernel, request: Request, cutoff: float = NEGLIGIBLE
 ) -> Moments:
     """Weighted sums of products of features, at each query. The first pair must be (0, 0)."""
+    if suits_boxes(points, kernel, len(request.queries)):
+        return boxed_moments(points, kernel, request, cutoff)
     if not _suits_series(points, kernel, len(request.queries)):
         return direct_moments(points, kernel, request, cutoff)
     moments, inaccurate = series_moments(points, kernel, request)

@@ -165,7 +165,7 @@ class Moments(NamedTuple):
     origins: Floats
     sums: Floats
 
-    def put(self, positions: Ints, others: "Moments") -> None:
+    def put(self, positions: Ints | slice, others: "Moments") -> None:
         """Overwrite the answers to some of the queries."""
         for whole, part in zip(self, others, strict=True):
             whole[positions] = part

@@ -1,0 +1,121 @@
+"""Large Gaussian sums are within 1e-6 of the direct sum, relative to each value."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logsumexp
+
+import rlocal as rl
+from rlocal._engine.kernel_sums import boxes, gridded
+from rlocal._engine.kernel_sums.exact import log_total_weight
+from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request, unique_points
+from rlocal._engine.loops import threads
+from rlocal.bandwidths import joint_search
+
+N = 12_000
+SHAPES = {
+    "normal": lambda rng, d: rng.normal(size=(N, d)),
+    "Cauchy": lambda rng, d: rng.standard_cauchy((N, d)),
+    "tight clusters": lambda rng, d: (
+        3 * rng.normal(size=(9, d))[rng.integers(9, size=N)]
+        + rng.normal(size=(N, d)) * rng.choice([0.001, 0.5], (N, 1), p=[0.9, 0.1])
+    ),
+    "rounded, far from 0": lambda rng, d: 1e9 + rng.lognormal(size=(N, d)).round(2),
+    "on a line": lambda rng, d: rng.normal(size=(N, 1)) * np.arange(1, d + 1),
+}
+
+
+@pytest.fixture
+def grids(monkeypatch):
+    """The number of queries in each grid that is used."""
+    sizes, original = [], gridded.gridded_moments
+
+    def counted(points, kernel, request):
+        sizes.append(len(request.queries))
+        return original(points, kernel, request)
+
+    monkeypatch.setattr(gridded, "gridded_moments", counted)
+    return sizes
+
+
+def by_definition(points, precisions, query, own):
+    distances = abs(points.columns.T - query)
+    for j, kind in enumerate(points.kinds):
+        power = {"numeric": 2, "ordered": 1, "nominal": 0}[kind]
+        distances[:, j] = distances[:, j] ** power * (distances[:, j] > 0)
+    return logsumexp(-distances @ precisions, b=points.counts - (np.arange(len(points)) == own))
+
+
+def check(points, precisions, request, rng):
+    logs = log_total_weight(points, ProductKernel(precisions), request)
+    order = np.argsort(logs)
+    at = np.concatenate([order[:30], rng.choice(order[:600], 30), rng.choice(order, 30)])
+    expected = [by_definition(points, precisions, request.queries[j], request.own[j]) for j in at]
+    assert_allclose(logs[at], expected, 1e-13, 1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+@pytest.mark.parametrize("d", [2, 3])
+def test_left_out_sums_and_those_far_beyond_the_data(shape, d, rng, grids):
+    points = unique_points(shape(rng, d), ["numeric"] * d)[0]
+    own = Request.of_totals(points, points.columns.T.copy())._replace(own=np.arange(len(points)))
+    scattered = own.queries + rng.standard_t(2, own.queries.shape)
+    for request in (own, Request.of_totals(points, scattered)):
+        check(points, 0.5 / np.linspace(0.3, 0.5, d) ** 2, request, rng)
+    assert grids
+
+
+@pytest.mark.parametrize("h", [1e-4, 0.02, 1e5])
+def test_any_bandwidth_and_very_unequal_weights(h, rng):
+    points = unique_points(rng.normal(size=(N, 2)), ["numeric"] * 2, rng.lognormal(0, 9, N))[0]
+    check(points, 0.5 / np.array([h, 0.1]) ** 2, Request.of_totals(points, points.columns.T), rng)
+
+
+@pytest.mark.parametrize("d", [1, 2])
+@pytest.mark.parametrize("of_factors", [(0.7, 0.2), (700, 30)])
+def test_with_factors(d, of_factors, rng, grids):
+    levels = np.column_stack([rng.choice(3, N, p=[0.9, 0.099, 0.001]), rng.integers(3, size=N)])
+    rows = np.column_stack([rng.standard_t(4, (N, d)), levels])
+    points = unique_points(rows, ["numeric"] * d + ["nominal", "ordered"])[0]
+    request = Request.of_totals(points, points.columns.T)._replace(own=np.arange(N))
+    check(points, np.array([5.0] * d + [*of_factors]), request, rng)
+    assert grids
+
+
+def test_the_sums_do_not_depend_on_the_number_of_threads(rng, monkeypatch):
+    points = unique_points(rng.normal(size=(N, 3)), ["numeric"] * 3)[0]
+    sums = []
+    for workers in (1, 3):
+        monkeypatch.setattr(threads, "WORKERS", workers)
+        request = Request.of_totals(points, points.columns.T)
+        sums.append(log_total_weight(points, ProductKernel(np.full(3, 4.0)), request))
+    assert_array_equal(*sums)
+
+
+@pytest.mark.parametrize("regtype", ["lc", "ll"])
+@pytest.mark.parametrize("bws", [[0.3, 0.4, 0.2], [0.3, 1e6, 0.0]])
+def test_a_regression_agrees_with_its_direct_sums(regtype, bws, rng, grids, monkeypatch):
+    data = pd.DataFrame(rng.standard_t(6, (N, 3)), columns=["a", "b", "noise"])
+    data = data.assign(y=np.sin(2 * data.a) + data.b + data.noise, f=rng.choice(["u", "v"], N))
+
+    def fitted():
+        return rl.npreg("y ~ a + b + f", data, bws=bws, regtype=regtype).predict(data)
+
+    found = fitted()
+    assert grids
+    monkeypatch.setattr(boxes, "FEWEST_PAIRS", np.inf)
+    assert_allclose(found, fitted(), 1e-6, 1e-6 * data.y.std())
+
+
+@pytest.mark.parametrize(
+    "search", [lambda d: rl.npregbw("y ~ a + f", d), lambda d: rl.npudensbw("~ a + y", d)]
+)
+def test_a_search_from_a_subsample_ends_where_the_full_search_does(search, rng, monkeypatch):
+    data = pd.DataFrame({"a": rng.uniform(-2, 2, 2500), "f": rng.choice(["u", "v"], 2500)})
+    data["y"] = np.sin(2 * data.a) + (data.f == "u") / 5 + rng.normal(0, 0.5, 2500)
+    full = search(data)
+    monkeypatch.setattr(joint_search, "FEWEST_PAIRS", 1)
+    monkeypatch.setattr(joint_search, "_SUBSAMPLE", 300)
+    monkeypatch.setattr(boxes, "FEWEST_PAIRS", 1)
+    assert_allclose(search(data).bw, full.bw, 0.01)
