@@ -25,7 +25,7 @@ References
 - Cameron, A. C., Gelbach, J. B. and Miller, D. L. (2008). Bootstrap-based improvements for
   inference with clustered errors. Review of Economics and Statistics, 90, 414-427.
 - Roodman, D., MacKinnon, J. G., Nielsen, M. O. and Webb, M. D. (2019). Fast and wild: bootstrap
-  inference in Stata using boottest. Stata Journal, 19, 4-60.
+  inference in Stata using boottest. The Stata Journal.
 """
 
 import math
