@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from rlocal.frames.columns.tables import unknown_column
 from rlocal.frames.rows import Rows
 from rlocal.models.band_arguments import band_table, checked_level, clusters_of
 from rlocal.models.model import Model
+from rlocal.models.protocols import LinearSmoother
 from rlocal.regression.average_effects import AverageEffects
 from rlocal.regression.band import Band, NoBandError
 from rlocal.regression.band_limits import band_of
@@ -279,13 +280,14 @@ class HasBands(Model):
         try:
             curve = self._true_curve(clusters)
         except OutOfReachError:
-            weights = getattr(self, "smoother_weights", None)
-            if weights is None or gradient is not None or len(self.frame) > _MOST_SMOOTHED_ROWS:
+            is_possible = isinstance(self, LinearSmoother) and gradient is None
+            if not is_possible or len(self.frame) > _MOST_SMOOTHED_ROWS:
                 raise
+            smoother: Any = proxy(self)  # or what is kept for a model would keep it alive
             curve = self._kept(
                 "smoothed curve",
                 clusters,
-                lambda sample: SmoothedCurve(sample, weights, self._held_out_residuals(sample)),
+                lambda sample: SmoothedCurve(sample, smoother, self._held_out_residuals(sample)),
             )
         own = self._estimate(rows) if gradient is None else self.predict_gradient(rows, gradient)
         return band_of(curve, rows, own, level, gradient, seed if is_simultaneous else None)

@@ -7,12 +7,13 @@ on the smoother's own :math:`\sum_i l_i(x) y_i`, and its target is :math:`\sum_i
 residuals are from held-out rows, so they include the smoother's bias and err on the large side.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from rlocal._support.arrays import Bools, Floats, blocks
 from rlocal.frames.rows import Rows
+from rlocal.models.protocols import LinearSmoother
 from rlocal.regression.band import Sums
 from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
 from rlocal.regression.band_rows import BandSample
@@ -23,14 +24,12 @@ _MOST_POOLED = 5000  # rows whose neighbours are found in all the regressors
 
 
 class SmoothedCurve:
-    """A smoother's `weights` on all the rows of a sample, with their held-out `residuals`."""
+    """A `smoother` of a sample, with its held-out `residuals`."""
 
     target = "smoothed"
 
-    def __init__(
-        self, sample: BandSample, weights: Callable[[Rows], Floats], residuals: Floats
-    ) -> None:
-        self.sample, self._weights = sample, weights
+    def __init__(self, sample: BandSample, smoother: LinearSmoother, residuals: Floats) -> None:
+        self.sample, self._smoother = sample, smoother
         each = np.arange(len(sample.rows))
         self.cells = cells = Cells(Coding.of(sample.rows), each, each, np.ones(each.size), False)
         is_known = np.isfinite(residuals.sum(axis=1))
@@ -54,7 +53,7 @@ class SmoothedCurve:
 
     def weights(self, rows: Rows, gradient: int | None) -> tuple[Floats, Bools]:
         """The weights of the training rows at each row, and which rows have a band."""
-        weights = self._weights(rows)[:, self.sample.positions]
+        weights = self._smoother.smoother_weights(rows)[:, self.sample.positions]
         return np.nan_to_num(weights), rows.complete() & (abs(weights.sum(axis=1) - 1) < 1e-6)
 
     def sums(self, weights: Floats, is_difference: bool) -> Sums:

@@ -1,6 +1,8 @@
 """The band for the true function: its definition, its coverage, and awkward data."""
 
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -228,6 +230,10 @@ def test_many_regressors_get_a_band_for_the_smoothed_curve(rng):
     assert fit.effects_tables() == {}
     with pytest.raises(NoBandError, match="10 numeric regressors"):
         fit.effects()
+    reference = weakref.ref(fit)
+    del fit
+    gc.collect()
+    assert reference() is None
 
 
 def test_a_median_has_prediction_intervals_only(d):
