@@ -24,7 +24,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.interface import public
 from rlocal._support.messages import listed, warn
-from rlocal.evaluation.cross_validation import CrossValidation, entrant_with_probabilities
+from rlocal.evaluation.held_out import CrossValidation, entrant_with_probabilities
 from rlocal.evaluation.judging import Trial, Verdict, as_cases, have_same_truth, trial_of
 from rlocal.evaluation.nested import best_of
 from rlocal.losses.mean_loss import MeanLoss
