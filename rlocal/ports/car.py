@@ -122,7 +122,7 @@ class ModelBootstrap(Bootstrap):
         if failed:
             warn(f"{listed(failed)} has no BCa interval, so as in R it gets the percentile one.")
         n_bca = np.isfinite(limits[:, 0]).sum() - len(failed) if type == "bca" else 0
-        if n_bca and (failed or self.R < self.statistic.n):
+        if n_bca and (failed or self.statistic.n > self.R):
             findings.append(
                 "R gives percentile limits for every component if BCa fails for one, as it does "
                 "with fewer replicates than rows. rlocal gives BCa limits wherever they exist."

@@ -130,9 +130,7 @@ def vcovBS(
         is_spoilt = np.isnan(t).any(axis=0) & (use == "everything")
         total += sign * np.where(is_spoilt | is_spoilt[:, None], np.nan, part)
     if fit.steps is None and kind in _REFITTING and not fit.kept.all():
-        findings.append(
-            "With aliased columns, R mislabels the coefficients. Here those are missing."
-        )
+        findings.append("R gives aliased columns the variances of others. Here they have none.")
     warn_differs(findings)
     if model.n_unconverged:
         warn(

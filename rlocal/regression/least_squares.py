@@ -26,13 +26,17 @@ _ALIASED = 1e-11
 NEARLY_ALIASED = 1e-7
 _MOST_CONDITION = 1e5  # of normal equations that are solved as they are
 MOST_PRODUCT_CELLS = 2**23
+_FEW_COLUMNS = 16
+_UPPER = np.triu(np.ones((_FEW_COLUMNS, _FEW_COLUMNS)))
 
 
 def triangle_of(x: Floats) -> Floats:
     """The T of x = QT. It is square, even if x has too few rows."""
+    p = x.shape[1]
+    if p <= _FEW_COLUMNS <= len(x):  # NumPy takes longer to clear the lower half than to factor
+        return np.linalg.qr(x, "raw")[0].T[:p] * _UPPER[:p, :p]
     triangle = np.linalg.qr(x, "r")
-    lacking = x.shape[1] - len(triangle)
-    return np.pad(triangle, ((0, lacking), (0, 0))) if lacking else triangle
+    return np.pad(triangle, ((0, p - len(triangle)), (0, 0))) if len(triangle) < p else triangle
 
 
 def _without_aliased(triangle: Floats, p: int, tolerance: float) -> tuple[Bools, Floats]:
@@ -92,11 +96,24 @@ class LeastSquares:
         both = np.empty((p + 1, n))
         both[:p], both[p] = x.T, z
         both *= np.sqrt(weights)
-        self.kept, triangle = _without_aliased(triangle_of(both.T), p, tolerance)
+        triangle = triangle_of(both.T)
+        squares = triangle * triangle
+        self._lengths = squares.sum(axis=0).tolist()
+        pairs = zip(squares.diagonal().tolist()[:p], self._lengths, strict=False)
+        self._is_faint = [not own > NEARLY_ALIASED**2 * whole for own, whole in pairs]
+        if any(self._is_faint):
+            self.kept, triangle = _without_aliased(triangle, p, tolerance)
+        else:
+            self.kept = np.ones(p, bool)
         self.x = x if len(triangle) > p else x[:, self.kept]
         self.weights = weights
         self.triangle = triangle[:-1, :-1]
         self.coefficients = np.linalg.solve(self.triangle, triangle[:-1, -1])
+
+    def is_well_posed(self, largest: float) -> bool:
+        """Whether no column is nearly aliased, and no length is extreme or missing."""
+        is_moderate = (largest**-2 < each < largest**2 for each in self._lengths)
+        return not any(self._is_faint) and all(is_moderate)
 
     @cached_property
     def from_basis(self) -> Floats:

@@ -69,6 +69,8 @@ class LinearArrays(Frozen):
 
     def in_all_columns(self, of_kept: Floats) -> Floats:
         """Coefficients, along the last axis, with NaN for the aliased columns."""
+        if of_kept.shape[-1] == len(self.names):
+            return of_kept.copy()
         coefficients = np.full((*of_kept.shape[:-1], len(self.names)), np.nan)
         coefficients[..., self.solver.kept] = of_kept
         return coefficients

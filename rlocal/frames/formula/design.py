@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Array, Floats
 from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError, UnsupportedError
 from rlocal.frames.columns.column import Column
@@ -58,7 +57,10 @@ class Design:
         nominal: Contrasts = _treatment,
         ordered: Contrasts = _polynomial,
     ) -> None:
-        self.terms, self.trained = blueprint.parsed.terms, blueprint.trained
+        self.terms, trained = blueprint.parsed.terms, blueprint.trained
+        places = {variable: place for place, variable in enumerate(trained)}
+        self._places = [[places[variable] for variable in term] for term in self.terms]
+        self._widths = [len(columns) for columns in trained.values()]
         self.has_intercept = blueprint.parsed.has_intercept
         self.n_offsets = len(blueprint.parsed.offsets)
         # By term and variable: the values for each level, or None for numbers.
@@ -67,16 +69,16 @@ class Design:
         widths: list[int] = []
         is_spanned = self.has_intercept
         for position, term in enumerate(self.terms):
-            sizes = (len(self.trained[v][0].levels) or len(self.trained[v]) for v in term)
+            sizes = (len(trained[v][0].levels) or len(trained[v]) for v in term)
             label = ":".join(variable.label for variable in term)
             check_size(math.prod(sizes), f"{label!r} needs {{}} columns", _MERGE, _MOST_COLUMNS)
             codings: list[Floats | None] = []
             names = []
             for variable in term:
-                column, margin = self.trained[variable][0], {*term} - {variable}
+                column, margin = trained[variable][0], {*term} - {variable}
                 if not column.is_factor:
                     codings.append(None)
-                    names.append([_name(variable, each) for each in self.trained[variable]])
+                    names.append([_name(variable, each) for each in trained[variable]])
                     continue
                 # A factor loses a column only if the model has its term without it.
                 has_margin = not margin or any(margin <= {*t} for t in self.terms[:position])
@@ -121,25 +123,23 @@ class Design:
             f"A model matrix of {len(rows):,} rows has {{}} cells",
             _MERGE,
         )
-        given = iter(rows.predictors)
-        values: dict[Variable, list[Column]] = {
-            variable: [next(given) for _ in columns] for variable, columns in self.trained.items()
-        }
+        given = (column.codes if column.is_factor else column.values for column in rows.predictors)
+        values = [list(islice(given, width)) for width in self._widths]
+        return self.of_values(values, len(rows), with_intercept)
 
-        def coded(variable: Variable, coding: Floats | None) -> Floats:
-            columns = values[variable]
-            return (
-                np.array([c.values for c in columns])
-                if coding is None
-                else coding.T[:, columns[0].codes]
-            )
-
-        def crossed(first: Floats, second: Floats) -> Floats:
-            return (second[:, None] * first).reshape(len(first) * len(second), len(rows))
-
-        parts = (map(coded, *pair) for pair in zip(self.terms, self.codings, strict=True))
-        ones = np.ones((int(with_intercept), len(rows)))
-        return np.concatenate([ones, *(reduce(crossed, part) for part in parts)]).T
+    def of_values(self, values: list[list[Array]], n: int, with_intercept: bool) -> Floats:
+        """The same from each variable's columns of `n` numbers, or of codes."""
+        matrix = np.empty((with_intercept + len(self.names), n))
+        matrix[: (filled := int(with_intercept))] = 1
+        for places, codings in zip(self._places, self.codings, strict=True):
+            block: Any = None
+            for place, coding in zip(places, codings, strict=True):
+                coded = values[place] if coding is None else coding.T[:, values[place][0]]
+                block = coded if block is None else [a * b for b in coded for a in block]
+            for column in block:
+                matrix[filled] = column
+                filled += 1
+        return matrix.T
 
     def columns(self, rows: Rows) -> Rows:
         """The same, as numeric predictors."""

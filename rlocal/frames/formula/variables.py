@@ -164,7 +164,7 @@ class Translator:
         known = {**vars(builtins), **CONSTANTS, **self._visible}
         functions = {**FUNCTIONS, **library_names()}
         if is_called:
-            is_supplied = name in functions and not _is_users_own(known.get(name))
+            is_supplied = name in functions and not is_users_own(known.get(name))
         else:  # uncalled, patsy's Treatment is a contrast, but log is a column that is missing
             is_supplied = name in functions and name[0].isupper() and name not in known
         if is_supplied or name in self.captured:
@@ -183,6 +183,6 @@ class Translator:
         self.captured[name] = pinned(value) if shared else deepcopy(value)
 
 
-def _is_users_own(function: Any) -> bool:
+def is_users_own(function: Any) -> bool:
     """A function that the caller wrote outranks the vocabulary; an import of math.log does not."""
     return getattr(function, "__globals__", None) is user_frame()[0].f_globals

@@ -1,16 +1,17 @@
 """The results of ``lm`` and ``glm``."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import EPSILON, Floats, Ints
-from rlocal._support.messages import listed, warn
+from rlocal._support.arrays import EPSILON, Floats, Ints, read_only
+from rlocal._support.messages import listed, quietly, warn
 from rlocal._support.progress import progress
 from rlocal.frames.columns.vectors import as_numbers, as_weights
 from rlocal.frames.frame import ModelFrame
@@ -32,6 +33,36 @@ def _figures(value: float) -> str:
 @dataclass(frozen=True, eq=False, repr=False)
 class LmFit(LinearResult):
     """The result of `lm`."""
+
+    @classmethod
+    def deferred(cls, in_full: Callable[[], Self], **fields: Any) -> Self:
+        """One without a frame or a recipe, which it takes from `in_full` when they are needed."""
+        fit = object.__new__(cls)
+        vars(fit).update(fields, estimate=read_only(fields["estimate"]), in_full=in_full)
+        return fit
+
+    def _complete(self) -> None:
+        if in_full := vars(self).get("in_full"):
+            with quietly():
+                whole = in_full()
+            vars(self).update(frame=whole.frame, recipe=whole.recipe, in_full=None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name == "frame":
+                self._complete()
+            return object.__getattribute__(self, name)
+
+    @override
+    def __getstate__(self) -> dict[str, Any]:
+        self._complete()
+        return super().__getstate__()
+
+    @override
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        self._complete()
+        return super().update(formula, **changes)
 
     @property
     def df_model(self) -> int:

@@ -21,6 +21,7 @@ from rlocal._support.messages import (
 from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.frames.formula.design import Design, linear_frame
 from rlocal.frames.formula.frame import FormulaFrame
+from rlocal.ports.stats import repeated_lm
 from rlocal.ports.stats.linear_fits import GlmFit, LmFit
 from rlocal.regression.families import Binomial, read_family
 from rlocal.regression.least_squares import NEARLY_ALIASED
@@ -87,7 +88,25 @@ def lm(
     """
     if method != "qr":
         checks.option("method", method, ["qr"], ["model.frame"])
-    frame = _frame(formula, data, subset, weights, na_action, contrasts, offset)
+    is_plain = weights is None and contrasts is None and offset is None
+    is_plain &= na_action == "omit" and singular_ok is True
+    if is_plain and (fit := repeated_lm.repeated(formula, data, subset, _lm)):
+        return fit
+    _refuse(contrasts, offset)
+    fit = _lm(formula, data, subset, weights, na_action, singular_ok)
+    repeated_lm.remember(formula, data, fit)
+    return fit
+
+
+def _lm(
+    formula: str,
+    data: Any,
+    subset: Any,
+    weights: Any = None,
+    na_action: str = "omit",
+    singular_ok: bool = True,
+) -> LmFit:
+    frame = _frame(formula, data, subset, weights, na_action)
     kept = {"weights": _kept(frame, weights), "singular_ok": singular_ok}
     fit = _LEAST_SQUARES.fit_as(LmFit, frame, recipe=partial(lm, **frame.arguments, **kept))
     return _checked(fit, frame, singular_ok)
@@ -175,7 +194,8 @@ def glm(
         checks.positive("epsilon", limits["epsilon"]), checks.whole("maxit", limits["maxit"])
     )
     specification = Linear(read_family(family, link), convergence)
-    given = _frame(formula, data, subset, weights, na_action, contrasts, offset)
+    _refuse(contrasts, offset)
+    given = _frame(formula, data, subset, weights, na_action)
     frame = with_classes(given, specification.family)
     start = None if start is None else complete_numbers("start", start).copy()
     kept = {"weights": _kept(frame, weights), "start": start, "singular_ok": singular_ok}
@@ -195,9 +215,7 @@ def glm(
     return _checked(fit, frame, singular_ok)
 
 
-def _frame(
-    formula: str, data: Any, subset: Any, weights: Any, na_action: str, contrasts: Any, offset: Any
-) -> FormulaFrame:
+def _refuse(contrasts: Any, offset: Any) -> None:
     if offset is not None:
         raise UnsupportedError(
             "offset= is not supported. Write it in the formula, as in 'y ~ x + offset(log(t))', "
@@ -207,6 +225,9 @@ def _frame(
         raise UnsupportedError(
             "contrasts= is not supported. For another baseline, write relevel(g, 'b') as a term."
         )
+
+
+def _frame(formula: str, data: Any, subset: Any, weights: Any, na_action: str) -> FormulaFrame:
     frame = linear_frame(formula, data, subset=subset, na_action=na_action, weights=weights)
     for column in frame.predictors:
         if len(column.levels) == 1:
