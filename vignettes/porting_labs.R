@@ -35,6 +35,17 @@ step("coefficients", '
 set.seed(3)
 boot(mtcars, function(d, i) coef(lm(mpg ~ wt, d[i, ])), R = 999)', function(b) apply(b$t, 2, sd))
 
+step("lm", '
+coef(summary(lm(mpg ~ wt + I(wt^2), mtcars)))', t)
+
+step("glm", '
+suppressMessages(confint(glm(am ~ wt, binomial, mtcars)))', t)
+
+step("r.squared", '
+r_squared <- function(d, i) summary(lm(mpg ~ wt + I(wt^2), d, subset = i))$r.squared
+set.seed(5)
+boot(mtcars, r_squared, R = 999)', function(b) sd(b$t))
+
 step("cv.glm", '
 set.seed(4)
 cv.glm(mtcars, glm(mpg ~ wt, data = mtcars), K = 8)$delta', identity)

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-import statsmodels.formula.api as smf
 
 import rlocal as rl
 
@@ -100,11 +99,38 @@ print(coefficients)
 in_r("coefficients", coefficients.se)
 
 # %% [markdown]
-# `lm` and `glm` belong to statsmodels. `cv_glm` takes its fits, and deals R's folds.
+# `lm` and `glm` take R's formulas, and print R's summaries.
+
+# %%
+quadratic = rl.lm("mpg ~ wt + I(wt^2)", cars)
+print(quadratic.summary())
+in_r("lm", quadratic.coefficient_table)
+
+# %%
+logistic = rl.glm("am ~ wt", "binomial", cars)
+print(logistic.confint())
+in_r("glm", logistic.confint())
+
+# %% [markdown]
+# So a statistic that fits a model ports word for word.
+
+
+# %%
+def r_squared(d, i):
+    return rl.lm("mpg ~ wt + I(wt^2)", d, subset=i).r_squared
+
+
+rl.set_seed(5)
+explained = rl.boot(cars, r_squared, R=999)
+print(explained)
+in_r("r.squared", explained.se)
+
+# %% [markdown]
+# `cv_glm` deals R's folds.
 
 # %%
 rl.set_seed(4)
-delta = rl.cv_glm(cars, smf.glm("mpg ~ wt", cars).fit(), K=8).delta
+delta = rl.cv_glm(cars, rl.glm("mpg ~ wt", data=cars), K=8).delta
 print(delta)
 in_r("cv.glm", delta)
 

@@ -181,8 +181,8 @@ def glm(
     [0.879, 0.115]
     >>> fit.confint().round(2)
                  2.5 %  97.5 %
-    (Intercept)   5.23   23.63
-    wt           -7.75   -1.83
+    (Intercept)   5.21   23.63
+    wt           -7.70   -1.83
     """
     checks.refuse(etastart=etastart, mustart=mustart)
     checks.option("method", method, ["glm.fit"], ["model.frame"])
