@@ -116,7 +116,7 @@ class ModelBootstrap(Bootstrap):
             limits[row] = np.sort(np.ravel(getattr(found, _FIELDS[kind])))
             findings += found.findings
             low, high = np.nanmin(self.t[:, at]), np.nanmax(self.t[:, at])
-            are_too_few |= low < high and np.isin((low, high), limits[row]).any()
+            are_too_few |= bool(low < high and np.isin((low, high), limits[row]).any())
         if are_too_few:
             warn_too_few(self.R, f"level={levels.max():g}")
         if failed:
@@ -175,11 +175,11 @@ class ModelBootstrap(Bootstrap):
                 solid_capstyle="butt",
                 zorder=3,
             )
-        axes[0].set_title(f"Bar: {100 * level:g}% {ci} interval", loc="left", fontsize="medium")
+            panel.set_title(f"Replicates, on their {100 * level:g}% interval", fontsize="medium")
         return canvas.returned(axes)
 
     @override
-    def plot(self, ax: Any = None, **options: Any) -> Any:  # type: ignore[override]
+    def plot(self, ax: Any = None, **options: Any) -> Any:
         """As for the result of `boot`."""
         return _as(Bootstrap, self).plot(ax, **options)
 

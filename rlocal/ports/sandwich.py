@@ -111,7 +111,8 @@ def vcovBS(
     )
     findings = [text for _, each in clusterings if kind == "residual" for text in _of_layout(each)]
 
-    stream, total = stream_for(seed), np.zeros((len(model.names),) * 2)
+    stream = stream_for(seed)
+    total: Floats = np.zeros((len(model.names),) * 2)
     for sign, clusters in clusterings:
         replicates = ClusterReplicates(model, clusters, count)
         with drawing_from(stream):
@@ -127,15 +128,15 @@ def vcovBS(
             part = covariances.jackknife_covariance(t, centre)
         else:
             part = covariances.pairwise_covariance(t[~is_lacking] if use == "complete.obs" else t)
-        is_spoilt = np.isnan(t).any(axis=0) & (use == "everything")
+        is_spoilt = np.asarray(np.isnan(t).any(axis=0) & (use == "everything"))
         total += sign * np.where(is_spoilt | is_spoilt[:, None], np.nan, part)
     if fit.steps is None and kind in _REFITTING and not fit.kept.all():
         findings.append("R gives aliased columns the variances of others. Here they have none.")
     warn_differs(findings)
     if model.n_unconverged:
         warn(
-            f"{counted(model.n_unconverged, 'refit')} did not converge, as when a resample separates "
-            "the classes, which makes the covariance arbitrarily large. Use type='fractional'."
+            f"{counted(model.n_unconverged, 'refit')} did not converge, as when a resample "
+            "separates the classes, which inflates the covariance. Use type='fractional'."
         )
     if fix:
         total = covariances.nearest_semidefinite(total)
@@ -166,6 +167,7 @@ def _by_function(function: Callable[[int], Any], count: int, size: int) -> Float
 def _ways(cluster: Any, frame: FormulaFrame) -> list[Clusters]:
     """Read ``cluster=``."""
     columns = frame.data.positions
+    given: list[Any]
     if cluster is None:
         if len(frame) < 2:
             raise ValueError("x was fitted to 1 row, which cannot be resampled. Give it more data.")

@@ -35,7 +35,7 @@ def triangle_of(x: Floats) -> Floats:
     p = x.shape[1]
     if p <= _FEW_COLUMNS <= len(x):  # NumPy takes longer to clear the lower half than to factor
         return np.linalg.qr(x, "raw")[0].T[:p] * _UPPER[:p, :p]
-    triangle = np.linalg.qr(x, "r")
+    triangle = np.asarray(np.linalg.qr(x, "r"))
     return np.pad(triangle, ((0, p - len(triangle)), (0, 0))) if len(triangle) < p else triangle
 
 

@@ -242,6 +242,29 @@ class LinearFit(Regressor):
         errors = np.sqrt(self.dispersion * self._unit_variances(x[:, self.kept]))
         return np.where(self.undetermined(x) | rows.missing(), np.nan, errors)
 
+    def quantiles(self, tails: Floats) -> Floats:
+        """Those of an estimate's standardised error: t, or normal if the dispersion is known."""
+        from scipy import special
+
+        if self.family.estimates_dispersion:
+            return special.stdtrit(self.df_residual, tails)
+        return special.ndtri(tails)
+
+    def confidence_limits(self, rows: Rows, tails: Floats, is_on_link: bool) -> Floats:
+        """Lower and upper limits for the linear predictor, or the means that those give.
+
+        An end that no possible mean has becomes the edge of those that are possible.
+        """
+        linear, link = self.predict_link(rows), self.family.link
+        ends = linear + np.outer(self.quantiles(tails), self.link_errors(rows))
+        if is_on_link:
+            return ends
+        with np.errstate(all="ignore"):
+            means = link.inverse(np.where(link.slope(linear) > 0, ends, ends[::-1]))
+            is_ordered = (means - link.inverse(linear)) * [[-1], [1]] >= 0
+        is_kept = (self.family.allows_mean(means) & is_ordered) | np.isnan(ends)
+        return np.where(is_kept, means, np.array(self.family.limits)[:, None])
+
     @override
     def predict_mean(self, rows: Rows) -> Floats:
         with np.errstate(all="ignore"):

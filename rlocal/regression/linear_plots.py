@@ -17,10 +17,13 @@ from rlocal.frames.columns.column import Column, as_column, as_factor
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
-from rlocal.plots.effects import plot_effects
+from rlocal.plots.bands import Band
+from rlocal.plots.curves import Key
+from rlocal.plots.effects import Profiles, plot_along
 from rlocal.regression.linear import LinearFit
 
 _LABELLED = 3
+_TAILS = np.array([0.025, 0.975])
 _GUIDE = {"color": canvas.GREY, "linestyle": "--", "linewidth": 1}
 
 
@@ -87,7 +90,7 @@ def _cooks_contours(ax: Any, rank: int) -> None:
 def plot_fit(
     fit: LinearFit, ax: Any, which: str | Sequence[str] | None, style: dict[str, Any]
 ) -> Any:
-    """The fit against each column of the data that it uses, with two standard errors.
+    """The fit against each column of the data that it uses, with its 95% interval.
 
     Where a GLM has several, it is drawn on the link's scale, on which their effects add up.
     """
@@ -105,16 +108,20 @@ def plot_fit(
     link, name = fit.family.link, frame.response.name
     is_on_link = len(columns) > 1 and link.name != "identity"
 
-    def predicted(inputs: Rows) -> tuple[Floats, Floats]:
+    def heights(inputs: Rows, position: int) -> Floats:
         rows = frame.typed(inputs.to_pandas())
-        linear, errors = fit.predict_link(rows), fit.link_errors(rows)
-        if is_on_link:
-            return linear, errors
-        return link.inverse(linear), errors * abs(link.slope(linear))
+        return fit.predict_link(rows) if is_on_link else fit.predict_mean(rows)
+
+    def band(inputs: Rows, position: int) -> Band:
+        limits = fit.confidence_limits(frame.typed(inputs.to_pandas()), _TAILS, is_on_link)
+        return Band(None, limits, target="the model's curve")
 
     response = Column(name, "numeric", fit.arrays.y)
     if is_on_link:
         response = Column(
             f"{link.name}({name})", "numeric", fit.linear_predictor + fit.working_residuals
         )
-    return plot_effects(Rows(tuple(columns), frame.index), response, predicted, ax, which, style)
+    profiles, key = Profiles(response, heights, band, observed=response.values), Key()
+    axes = plot_along(Rows(tuple(columns), frame.index), profiles, ax, which, style, key)
+    key.draw(axes[-1])
+    return canvas.returned(axes)

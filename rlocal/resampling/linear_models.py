@@ -27,7 +27,6 @@ from rlocal.regression.least_squares import (
     MOST_PRODUCT_CELLS,
     carefully,
     triangle_of,
-    undetermined,  # noqa: F401
 )
 from rlocal.regression.linear_arrays import LinearArrays
 from rlocal.regression.reweighting import Convergence, reweighted

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from rlocal._support.arrays import Floats
-from rlocal.frames.formula.design import Design, without_unused_levels
+from rlocal.frames.formula.design import without_unused_levels
 from rlocal.frames.formula.frame import FormulaFrame
-from rlocal.frames.rows import Rows
 from rlocal.regression.families import Family, read_family
 from rlocal.regression.linear import Linear, LinearFit
 from rlocal.regression.linear_arrays import unless_least_squares
@@ -20,11 +18,6 @@ def of_formula(frame: FormulaFrame, family: Any) -> LinearModel:
 def of_fit(fit: LinearFit) -> LinearModel:
     """The same model as a fit's."""
     return LinearModel(fit.arrays, fit.convergence)
-
-
-def model_matrix(design: Design, rows: Rows) -> Floats:
-    """The design's columns, after the intercept's if it has one."""
-    return design.model_matrix(rows)
 
 
 def as_family(family: Any) -> Family | None:

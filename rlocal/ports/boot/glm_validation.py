@@ -188,8 +188,8 @@ def _read(data: Any, glmfit: Any) -> tuple[LinearModel, Relearnt | None]:
         is_its_own = data is getattr(glmfit.model.data, "frame", None)
     else:
         raise TypeError(
-            f"glmfit={shown(glmfit)} is not a fit of a linear model or a GLM. Give one of glm(), "
-            "lm() or statsmodels, or for rlocal's other models use cv()."
+            f"glmfit={shown(glmfit)} is not a statsmodels fit of a linear model or a GLM, nor a "
+            "result of lm() or glm(). Give one of those, or for rlocal's other models use cv()."
         )
     if not (is_its_own or (n := len(as_table("data", data))) in (model.n, n_given)):
         raise ValueError(f"data has {n:,} rows, but glmfit has {model.n:,}. Give its own data.")

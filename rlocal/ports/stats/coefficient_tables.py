@@ -20,6 +20,11 @@ MOST_SHOWN = 200
 _MARKS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 
 
+def figures(value: float) -> str:
+    """To four significant figures."""
+    return "NaN" if np.isnan(value) else layout.number(float(f"{value:.4g}"))
+
+
 def mark(p: float) -> str:
     """The stars of a p-value."""
     return next((stars for level, stars in _MARKS.items() if p < level), "")

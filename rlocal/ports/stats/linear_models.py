@@ -22,7 +22,8 @@ from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.frames.formula.design import Design, linear_frame
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.ports.stats import repeated_lm
-from rlocal.ports.stats.linear_fits import GlmFit, LmFit
+from rlocal.ports.stats.glm_fit import GlmFit
+from rlocal.ports.stats.linear_fits import LmFit
 from rlocal.regression.families import Binomial, read_family
 from rlocal.regression.least_squares import NEARLY_ALIASED
 from rlocal.regression.linear import Linear

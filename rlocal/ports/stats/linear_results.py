@@ -14,6 +14,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted, did_you_mean, listed, shown, warn_differs
 from rlocal.frames.formula.spelling import respelt
 from rlocal.frames.rows import Rows
+from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.ports.stats import coefficient_tables as tables
 from rlocal.regression import linear_plots
@@ -62,14 +63,6 @@ def chosen_positions(parm: Any, names: Sequence[str]) -> list[int]:
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearResult(LinearFit):
     """A fit with R's tests, intervals and printing."""
-
-    def quantiles(self, level: Any) -> Floats:
-        """The t or normal quantiles of an interval."""
-        from scipy import special
-
-        if self.family.estimates_dispersion:
-            return special.stdtrit(self.df_residual, tails(level))
-        return special.ndtri(tails(level))
 
     @property
     def coefficient_table(self) -> pd.DataFrame:
@@ -188,7 +181,7 @@ class LinearResult(LinearFit):
     def report_of(self, title: str, facts: dict[str, Any], notes: tuple[str, ...] = ()) -> Report:
         """The report, given what only a subclass knows."""
         table = self.coefficient_table[: tables.MOST_SHOWN]
-        estimates = table.iloc[:, :3].map(lambda value: float(f"{value:.5g}"))
+        estimates = table.iloc[:, :3].transform(lambda values: layout.numbers(values, 4))
         estimates[table.columns[3]] = tables.p_values(table.iloc[:, 3].to_numpy(), 3)
         notes = (*notes, *tables.about_hidden(self.kept.size))
         return Report(title, self.data_facts() | facts, {"Coefficients": estimates}, notes)

@@ -48,7 +48,7 @@ def remember(formula: Any, data: Any, fit: LmFit) -> None:
         frame = cast(FormulaFrame, fit.frame)
         plain = PlainFormula.of(frame)
         learns = any(each.has_learnt for each in frame.blueprint.evaluators.values())
-        _KNOWN[formula] = plain and _Known(plain, fit.design, learns)
+        _KNOWN[formula] = _Known(plain, fit.design, learns) if plain else None
 
 
 def repeated(formula: Any, data: Any, subset: Any, in_full: Callable[..., LmFit]) -> LmFit | None:
