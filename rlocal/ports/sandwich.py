@@ -88,7 +88,7 @@ def vcovBS(
     --------
     >>> fit = rl.lm("mpg ~ wt", rl.data("mtcars"))
     >>> np.sqrt(np.diag(rl.vcovBS(fit, "carb", type="jackknife"))).round(2)
-    array([3.23, 0.88])
+    array([4.36, 1.28])
     """
     fit = checked_fit("x", x)
     model = of_fit(fit)

@@ -117,11 +117,12 @@ def test_an_offset_that_new_data_do_not_settle_is_refused():
 
 
 OLS = smf.ols("y ~ x", DATA)
+TWO_WAYS = {"groups": np.column_stack([DATA["school"], np.arange(300) % 10])}
 REFUSED = {
-    "cov_type='cluster'": lambda: OLS.fit(cov_type="cluster", cov_kwds={"groups": DATA["school"]}),
+    "cov_type='cluster'": lambda: OLS.fit(cov_type="cluster", cov_kwds=TWO_WAYS),
     "cov_type='HAC'": lambda: OLS.fit().get_robustcov_results("HAC", maxlags=2),
     "'cluster'.*dependent": lambda: smf.poisson("count ~ x", DATA).fit(
-        disp=0, cov_type="cluster", cov_kwds={"groups": DATA["school"]}
+        disp=0, cov_type="cluster", cov_kwds=TWO_WAYS
     ),
     "a penalty": lambda: OLS.fit_regularized(alpha=1e-4, L1_wt=0),
     "penalty or": lambda: OLS.fit_regularized(alpha=1e-4, refit=True),
@@ -145,6 +146,11 @@ def test_the_rest_are_refused(cause):
         rl.boot(fit, 3)
     with pytest.raises((ValueError, TypeError), match=f"{cause}|not a statsmodels fit of a linear"):
         rl.cv_glm(DATA, fit, K=2)
+
+
+def test_cv_glm_refuses_a_fit_that_declares_clusters():
+    with pytest.raises(ValueError, match=r"'cluster'.*dependent"):
+        rl.cv_glm(DATA, OLS.fit(cov_type="cluster", cov_kwds={"groups": DATA["school"]}))
 
 
 def test_the_remedy_for_clusters_gives_their_standard_error(rng):
