@@ -107,7 +107,8 @@ from rlocal.ports.stats.bandwidths import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from rlocal.ports.stats.densities import density
 from rlocal.ports.stats.density_fit import DensityFit
 from rlocal.ports.stats.density_forms import GroupedDensityFit, JointDensityFit
-from rlocal.ports.stats.linear_fits import GlmFit, LmFit
+from rlocal.ports.stats.glm_fit import GlmFit
+from rlocal.ports.stats.linear_fits import LmFit
 from rlocal.ports.stats.linear_models import glm, lm
 from rlocal.ports.stats.local_regression import loess
 from rlocal.ports.stats.loess_fit import LoessFit
