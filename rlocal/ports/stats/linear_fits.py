@@ -16,7 +16,6 @@ from rlocal.models.report import Report
 from rlocal.models.standard_errors import wants_errors
 from rlocal.ports.stats import coefficient_tables as tables
 from rlocal.ports.stats.coefficient_tables import figures
-from rlocal.ports.stats.glm_fit import GlmFit  # noqa: F401
 from rlocal.ports.stats.linear_results import LinearResult, tails
 
 
