@@ -1,6 +1,5 @@
 """Plots of replicates and of intervals."""
 
-from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -8,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
-from rlocal.frames.columns.column import Column
 from rlocal.plots import canvas
 
 
@@ -105,40 +103,16 @@ def plot_coefficients(table: pd.DataFrame, title: str, ax: Any, style: dict[str,
     return ax
 
 
-def plot_bands(
-    across: Column,
-    curves: Mapping[Any, Floats],
-    label: str,
-    title: str,
-    ax: Any,
-    style: dict[str, Any],
-) -> Any:
-    """Each curve has the columns: estimate, two pointwise limits, and two simultaneous ones."""
+def plot_envelopes(median: Floats, limits: Floats, ax: Any, style: dict[str, Any]) -> Any:
+    """`limits` has the columns: two pointwise limits, and two simultaneous ones."""
     (ax,) = canvas.panels(ax, 1)
-    order = np.argsort(across.values, kind="stable")
-    keys = []
-    x = across.values[order] if across.is_factor else across.restored(across.values[order])
-    for position, curve in enumerate(curves.values()):
-        look = canvas.styled(style, color=canvas.colour(position), linewidth=2)
-        estimate, *limits = curve[order].T
-        if across.is_factor:
-            at = x + (position - (len(curves) - 1) / 2) * 0.5 / len(curves)
-            bands = [
-                ax.vlines(at, *pair, color=look["color"], linewidth=width, alpha=alpha)
-                for pair, width, alpha in ((limits[:2], 4, 0.5), (limits[2:], 1.2, 0.8))
-            ]
-            look = {"marker": canvas.marker(position), "linestyle": "none"} | look
-            keys += ax.plot(at, estimate, **look)
-        else:
-            bands = [
-                ax.fill_between(x, *pair, color=look["color"], alpha=alpha, linewidth=0)
-                for pair, alpha in ((limits[:2], 0.3), (limits[2:], 0.14))
-            ]
-            keys += ax.plot(x, estimate, **{"linestyle": canvas.dashes(position)} | look)
-    if across.is_factor:
-        canvas.level_ticks(ax.xaxis, across.levels)
-        ax.set_xlim(-0.5, len(across.levels) - 0.5)
-    canvas.label_axes(ax, across.name, label, title)
-    names = list(curves) if len(curves) > 1 else ["estimate"]
-    canvas.legend(ax, [*keys, *bands], [*names, "pointwise", "simultaneous"])
+    look = canvas.styled(style, color=canvas.colour(0), linewidth=2)
+    x = np.arange(median.size)
+    bands = [
+        ax.fill_between(x, *pair, color=look["color"], alpha=alpha, linewidth=0)
+        for pair, alpha in ((limits.T[:2], 0.3), (limits.T[2:], 0.14))
+    ]
+    curve = ax.plot(x, median, **look)
+    canvas.label_axes(ax, "Position", "Replicates", "Envelopes")
+    canvas.legend(ax, [*curve, *bands], ["median", "pointwise", "simultaneous"])
     return ax

@@ -8,9 +8,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import Bools, Floats, Ints
-from rlocal._support.messages import SampleError, shown
-from rlocal.frames.columns.levels import label_index, match_labels
+from rlocal._support.arrays import Floats
+from rlocal._support.messages import shown
+from rlocal.frames.columns.levels import label_index
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Model, Specification
@@ -82,50 +82,13 @@ class Predictor:
             names = pd.DataFrame(model.predict(self.rows.select(np.arange(1)))).columns
         return pd.DataFrame(values, self.rows.index, names)
 
-    def refitted(
-        self, specification: Specification, frame: ModelFrame, at: Ints | None = None
-    ) -> Floats:
-        """The predictions of a fit to `frame`, `at` some rows or all. It may leave some NaN."""
-        at = np.arange(len(self.rows)) if at is None else at
-        values = np.full((at.size, self.original.shape[1]), np.nan)
+    def refitted(self, specification: Specification, frame: ModelFrame) -> Floats:
+        """The predictions of a fit to `frame`. It may leave some NaN."""
+        values = np.full(self.original.shape, np.nan)
         refit = specification.fit(frame)
-        is_known = refit.knows_levels_of(self.rows)[at]
-        if is_known.any():
-            at = at[is_known]
+        at = np.flatnonzero(refit.knows_levels_of(self.rows))
+        if at.size:
             inputs = self.inputs
             rows = self.rows.select(at) if inputs is None else refit.rows_of(inputs.iloc[at])
-            values[is_known] = self._predicted(refit, rows)
+            values[at] = self._predicted(refit, rows)
         return values
-
-    def with_tuning_held(self, training: Ints, at: Ints) -> Floats:
-        """The predictions `at` some rows of a fit to the `training` rows."""
-        frame = self.model.training_frame.take(training)
-        return self.refitted(self.model.tuned_specification, frame, at)
-
-    def with_tuning_redone(self, training: Ints, at: Ints) -> Floats:
-        """The same, with k or the bandwidths chosen again if they were chosen.
-
-        A class or group with too few rows left to be fitted is left out, and so are its own rows.
-        """
-        predicted = np.full((at.size, self.original.shape[1]), np.nan)
-        takes_part = np.ones(len(self.rows), bool)
-        while True:
-            try:
-                frame = self.model.training_frame.take(training[takes_part[training]])
-                asked = takes_part[at]
-                predicted[asked] = self.refitted(self.model.specification, frame, at[asked])
-                return predicted
-            except SampleError as error:
-                is_blamed = self._rows_at_level(error.level) & takes_part
-                takes_part &= ~is_blamed
-                if not (is_blamed.any() and takes_part[training].any()):
-                    raise
-
-    def _rows_at_level(self, level: tuple[str, Any] | None) -> Bools:
-        if level is not None:
-            name, label = level
-            frame = self.model.training_frame
-            for column in (*frame.responses, *frame.predictors):
-                if column.name == name and column.is_factor:
-                    return column.codes == match_labels([label], column.levels)[0]
-        return np.zeros(len(self.rows), bool)

@@ -10,7 +10,6 @@ from typing_extensions import override
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import shown, warn_differs
-from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.vectors import as_matrix
 from rlocal.frames.formula.subsets import subset_rows
 from rlocal.models.report import Report
@@ -59,9 +58,7 @@ class Envelope(Result):
     @override
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draw both envelopes around the median replicate."""
-        across = Column("Position", "numeric", np.arange(self._median.size, dtype=float))
-        curve = np.column_stack([self._median, self.tidy()])
-        return plots.plot_bands(across, {"": curve}, "Replicates", "Envelopes", ax, style)
+        return plots.plot_envelopes(self._median, self.tidy().to_numpy(), ax, style)
 
     @override
     def report(self) -> Report:
