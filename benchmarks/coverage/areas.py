@@ -17,8 +17,8 @@ def coverage(auc: float, cases: int, controls: int) -> str:
         scores = rng.normal(size=is_case.size) + is_case * 2**0.5 * norm.ppf(auc)
         curves = rl.Roc.of(is_case, scores), rl.roc(is_case, scores, direction="<", quiet=True)
         covered += [lower <= auc <= upper for lower, upper in (each.ci() for each in curves)]
-    logit, symmetric = covered / SAMPLES
-    return f"| {auc} | {cases} | {controls} | {logit:.3f} | {symmetric:.3f} |"
+    ours, symmetric = covered / SAMPLES
+    return f"| {auc} | {cases} | {controls} | {ours:.3f} | {symmetric:.3f} |"
 
 
 def section() -> str:
@@ -26,8 +26,8 @@ def section() -> str:
     return "\n".join([
         "## The area under an ROC curve\n",
         "Scores are normal with equal variances, and independent between rows. Each line has the",
-        f"coverage of 95% intervals in {SAMPLES:,} samples. `Roc.ci` is DeLong's on the logit scale,",
-        "and `ci_auc` is pROC's symmetric one.\n",
+        f"coverage of 95% intervals in {SAMPLES:,} samples. `Roc.ci`, as in `cv(fit).roc()`, is",
+        "DeLong's on the logit scale or Newcombe's where wider. `ci_auc` is pROC's.\n",
         "| True area | Cases | Controls | `Roc.ci` | `ci_auc` |\n|---|---|---|---|---|",
         *rows,
     ])  # fmt: skip

@@ -17,11 +17,20 @@ DeLong's estimate of its variance is
 For the difference of two areas on the same rows, :math:`A` and :math:`C` are the differences of the
 placements. All of this follows from the counts at each distinct score, so it costs one sort.
 
+With few cases and a large area, the rare badly placed case is often not in the sample, and
+:math:`V` is too small. So the interval is DeLong's on the logit scale, widened where need be to
+hold every area :math:`\theta` within z standard errors of the estimate by Newcombe's variance,
+
+.. math:: \frac{\theta (1 - \theta)}{mn} \left[1 + \left(\frac{m + n}{2} - 1\right)
+          \left(\frac{1 - \theta}{2 - \theta} + \frac{\theta}{1 + \theta}\right)\right].
+
 References
 ----------
 - DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under two or
   more correlated receiver operating characteristic curves: a nonparametric approach. Biometrics,
   44, 837-845.
+- Newcombe, R. G. (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+  statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine, 25, 559-573.
 """
 
 from dataclasses import dataclass
@@ -103,6 +112,18 @@ def _variance_of_mean(values: Floats, counts: Ints) -> float:
     return float(counts @ (values - counts @ values / n) ** 2) / (n - 1) / n
 
 
+def _score_limits(area: float, m: int, n: int, z: float) -> tuple[float, float]:
+    """The true areas from which `area` is z of Newcombe's standard errors away."""
+    from scipy.optimize import brentq
+
+    def excess(true: float) -> float:
+        shape = (1 - true) / (2 - true) + true / (1 + true)
+        variance = true * (1 - true) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
+        return (area - true) ** 2 - z**2 * variance
+
+    return brentq(excess, 0, area), brentq(excess, area, 1)
+
+
 def normal_quantile(name: str, level: Any) -> float:
     """The z of a two-sided interval, for the confidence level in the argument `name`."""
     if not (checks.is_number(level) and 0 < level < 1):
@@ -182,7 +203,7 @@ class Roc(Result):
         return sum(map(_variance_of_mean, self.counts.placements(), (cases, controls))) ** 0.5
 
     def ci(self, level: float = 0.95) -> tuple[float, float]:
-        """An interval for the area: DeLong's on the logit scale, which keeps it within 0 and 1.
+        """An interval for the area: DeLong's on the logit scale, or Newcombe's where wider.
 
         If the classes are fully separated, the standard error is 0. The limit is then the area
         at which even disjoint pairs of a case and a control would seldom all be in order.
@@ -193,7 +214,11 @@ class Roc(Result):
             return (limit, 1.0) if self.auc else (0.0, 1 - limit)
         factor = float(np.exp(z * self.se / (self.auc * (1 - self.auc))))
         odds_against = (1 - self.auc) / self.auc
-        return 1 / (1 + odds_against * factor), 1 / (1 + odds_against / factor)
+        lower, upper = _score_limits(self.auc, self.n_cases, self.n_controls, z)
+        return (
+            float(np.fmin(lower, 1 / (1 + odds_against * factor))),
+            float(np.fmax(upper, 1 / (1 + odds_against / factor))),
+        )
 
     @override
     def tidy(self) -> pd.DataFrame:

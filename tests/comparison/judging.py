@@ -77,6 +77,9 @@ def train(case, found):
     (_, data), options = case.arguments()
     control, y = options["trControl"], data["y"]
     x = rl.knnreg("y ~ .", data.assign(y=0.0)).tidy().iloc[:, 1:]  # R's model matrix
+    if found.method == "knn" and any(getattr(kind, "ordered", False) for kind in data.dtypes):
+        # An ordered factor makes knn3 keep every tie. With one level, it adds no column.
+        x = x.assign(order=pd.Categorical(["only"] * len(x), ordered=True))
     of_splits = rl.sample(2**31 - 1, 1)[0] + 1
     grid = options.get("tuneGrid", found.results[found.bestTune.columns])
     if "tuneGrid" not in options and control.search == "random":

@@ -27,12 +27,12 @@ def test_the_curve_follows_from_all_pairs(decimals):
     assert_allclose(curve.average_precision, metrics.average_precision_score(is_case, scores))
 
 
-@pytest.mark.parametrize(("auc", "cases"), [(0.5, 15), (0.8, 30), (0.95, 30)])
+@pytest.mark.parametrize(("auc", "cases"), [(0.5, 15), (0.8, 30), (0.95, 30), (0.97, 12)])
 def test_the_interval_covers_the_true_area(auc, cases):
     rng, is_case = np.random.default_rng(1), np.arange(90) < cases
     samples = rng.normal(size=(600, 90)) + is_case * 2**0.5 * norm.ppf(auc)
     lower, upper = np.transpose([Roc.of(is_case, scores).ci() for scores in samples])
-    assert 0.925 < np.mean((lower <= auc) & (auc <= upper)) < 0.98
+    assert 0.94 < np.mean((lower <= auc) & (auc <= upper)) < 0.99  # the wider of two limits
 
 
 def test_separated_classes_still_have_an_interval_and_one_class_has_no_curve():
