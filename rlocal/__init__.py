@@ -7,7 +7,7 @@ from rlocal.distances.tangents import tangent
 from rlocal.evaluation.comparison import Comparison, compare
 from rlocal.evaluation.confusion import Confusion
 from rlocal.evaluation.cross_validation import CrossValidation, cv
-from rlocal.evaluation.roc import Roc
+from rlocal.evaluation.roc_curve import Roc
 from rlocal.evaluation.tuning import Tuning, tune
 from rlocal.frames.columns.labels import Labels
 from rlocal.frames.formula.frame import model_frame

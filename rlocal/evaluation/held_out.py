@@ -16,7 +16,7 @@ from rlocal.evaluation.calibration import calibration_table, plot_calibration
 from rlocal.evaluation.confusion import MOST_SHOWN, Confusion
 from rlocal.evaluation.judging import Entrant, Trial, Verdict
 from rlocal.evaluation.nested import TunedByGroups
-from rlocal.evaluation.roc import Roc
+from rlocal.evaluation.roc_curve import Roc
 from rlocal.evaluation.scoring import Scorer
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import match_labels

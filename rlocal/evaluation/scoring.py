@@ -20,7 +20,7 @@ import pandas as pd
 
 from rlocal._support.arrays import Bools, Floats, Ints, members_of
 from rlocal._support.messages import shown
-from rlocal.evaluation.roc import placements
+from rlocal.evaluation.roc_curve import placements
 from rlocal.frames.columns.column import Column, as_codes, as_factor
 from rlocal.losses.choice import fit_loss, storable_loss
 from rlocal.losses.classes import ZeroOne

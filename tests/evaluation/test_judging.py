@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import rlocal as rl
 from rlocal.evaluation.comparison import compare
-from rlocal.evaluation.roc import Roc
+from rlocal.evaluation.roc_curve import Roc
 
 RNG = np.random.default_rng(0)
 N = 120

@@ -7,7 +7,7 @@ from scipy.stats import norm
 from sklearn import metrics
 
 from rlocal.evaluation.confusion import Confusion
-from rlocal.evaluation.roc import Roc, delong_variance, placements
+from rlocal.evaluation.roc_curve import Roc, delong_variance, placements
 from rlocal.frames.columns.column import as_factor
 
 

@@ -11,7 +11,7 @@ from rlocal._support.arrays import Array, Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import listed
 from rlocal.evaluation.confusion import accuracy, cross_counts, kappa, proportion, sensitivities
-from rlocal.evaluation.roc import area_under_curve
+from rlocal.evaluation.roc_curve import area_under_curve
 from rlocal.frames.columns.column import Column, as_column, as_factor, conform
 from rlocal.frames.columns.levels import label_order, match_labels
 from rlocal.frames.columns.tables import NamedColumns, paired

@@ -7,7 +7,7 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.interface import public
 from rlocal._support.messages import warn
-from rlocal.evaluation.roc import Roc, normal_quantile
+from rlocal.evaluation.roc_curve import Roc, normal_quantile
 from rlocal.ports.proc.curves import UNSUPPORTED, Auc, AucInterval, RocFit, RocOptions, roc
 from rlocal.ports.proc.resampled_areas import resampled_areas
 from rlocal.random.stream import stream_for

@@ -12,7 +12,7 @@ from rlocal._support.arrays import Bools
 from rlocal._support.interface import describe, public
 from rlocal._support.messages import shown, warn_differs
 from rlocal.evaluation.confusion import proportion
-from rlocal.evaluation.roc import ScoreCounts, delong_variance, normal_quantile, placements
+from rlocal.evaluation.roc_curve import ScoreCounts, delong_variance, normal_quantile, placements
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result

@@ -13,7 +13,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats, Ints, read_only
 from rlocal._support.interface import call_form, describe, has_formula, with_forms
 from rlocal._support.messages import SampleError, is_quiet, listed, shown, warn
-from rlocal.evaluation.roc import Roc, ScoreCounts, normal_quantile
+from rlocal.evaluation.roc_curve import Roc, ScoreCounts, normal_quantile
 from rlocal.frames.columns.column import Column, as_column, as_factor
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import paired

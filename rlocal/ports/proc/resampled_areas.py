@@ -7,7 +7,7 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.progress import progress
-from rlocal.evaluation.roc import ScoreCounts
+from rlocal.evaluation.roc_curve import ScoreCounts
 from rlocal.ports.proc.curves import RocFit
 from rlocal.random.stream import Stream
 
