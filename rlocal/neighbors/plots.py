@@ -13,7 +13,6 @@ from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier
 from rlocal.plots import canvas
 from rlocal.plots.planes import RESOLUTION, Plane, plot_classes, plot_surface
-from rlocal.regression.banded import HasBands
 from rlocal.regression.banded_plots import plot_fit
 
 if TYPE_CHECKING:
@@ -36,11 +35,11 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
     if kind == "cv":
         return _plot_error_curve(model, ax, style)
     if kind == "fit" and not model.classifies:
-        return _plot_along(model, ax, which, style)
+        return plot_fit(model, ax, which, style)
     if kind == "probabilities":
         if not model.classifies:
             raise ValueError("kind='probabilities' is for classes. Use kind='fit'.")
-        return _plot_along(model, ax, which, style)
+        return plot_fit(model, ax, which, style)
     plane = Plane(model.training_frame, which, resolution(space), frame.rows)
     if kind == "voronoi":
         return _plot_voronoi(plane, space, ax, style)
@@ -52,20 +51,14 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
     return plot_surface(plane, fit, title, ax, style)
 
 
-def plot_classifier(model: Classifier, plane: Plane, title: str, ax: Any, style: Any) -> Any:
+def plot_classifier(model: Any, plane: Plane, title: str, ax: Any, style: Any) -> Any:
     """Decision regions over two predictors, or along one the probabilities with their bands."""
     if len(plane.columns) == 1:
-        return _plot_along(model, ax, plane.columns[0].name, style)
+        return plot_fit(model, ax, plane.columns[0].name, style)
     if style.get("bands"):
         raise ValueError("Decision regions have no bands. Use kind='probabilities'.")
     style = {name: value for name, value in style.items() if name != "bands"}
     return plot_classes(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
-
-
-def _plot_along(model: Any, ax: Any, which: Any, style: dict[str, Any]) -> Any:
-    return plot_fit(
-        model, ax, which, style if isinstance(model, HasBands) else style | {"bands": False}
-    )
 
 
 def resolution(space: Space) -> int:

@@ -126,8 +126,6 @@ class BandedReplicates(Replicates):
         self, ax: Any, level: float, style: dict[str, Any], target: str | None = None
     ) -> Any:
         """Draw the pointwise and the simultaneous band."""
-        style = dict(style)
-        target = style.pop("target", target)
         if truth := self._for_the_truth(target):
             try:
                 return self._plot_truth(*truth, ax, level, style)
