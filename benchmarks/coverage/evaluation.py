@@ -97,6 +97,13 @@ def knn(k, formula="y ~ ."):
     return partial(rl.knn, formula, k=k)
 
 
+def unscaled_row(samples):
+    """Scaling shrinks the one regressor that tells the classes apart, which raises the error."""
+    models = (partial(knn(k), scale=False) for k in (1, 15, CHOSEN))
+    cells = (cell(partial(of_cv, partial(gap, 4), model), samples) for model in models)
+    return f"| Gap 4, `scale=False` | {' | '.join(cells)} |"
+
+
 def section(samples=SAMPLES):
     noise, apart, far = (partial(gap, size) for size in (0, 1.5, 4))
     rare = partial(apart, rare=0.1)
@@ -117,6 +124,7 @@ def section(samples=SAMPLES):
     for name, draw in designs.items():
         cells = (cell(partial(of_cv, draw, knn(k)), samples) for k in (1, 15, CHOSEN))
         lines.append(f"| {name} | {' | '.join(cells)} |")
+    lines.append(unscaled_row(samples))
     few = samples // 2
     cells = (cell(partial(of_cv, noise, knn(k), n=1000), few) for k in (1, 15, CHOSEN))
     lines.append(f"| Gap 0, 1,000 rows, {few} samples | {' | '.join(cells)} |")

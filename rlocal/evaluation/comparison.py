@@ -179,7 +179,7 @@ def compare(
     n_jobs: int = 1,
     seed: int | None = None,
 ) -> Comparison:
-    """Cross-validate several models on the same rows and folds, like caret's ``resamples``.
+    """Cross-validate several models on the same rows and folds, like ``resamples`` in R's caret.
 
     Only the rows that every model has are used, to fit and to judge, however each treats missing
     values. Rows are matched by their labels in the index, or else by position.
