@@ -56,8 +56,8 @@ terms = {
     "SES:SectorCatholic": "Status in a Catholic school",
 }
 headings = {"statistic": "Estimate", "std_error": "SE", "lower": "2.5%", "upper": "97.5%"}
-table = by_school.tidy(conf_int=True, type="bca").set_index("term")[list(headings)]
-table = table.assign(p=by_school.p_value(type="bca")).rename(index=terms, columns=headings)
+table = by_school.tidy(conf_int=True).set_index("term")[list(headings)]
+table = table.assign(p=by_school.p_value()).rename(index=terms, columns=headings)
 table.round(3)
 
 # %% [markdown]
@@ -82,7 +82,7 @@ curves.bands({"SES": [-1, 0, 1], "Sector": "Catholic"}, cluster="School").round(
 
 # %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(12, 4.2), layout="constrained")
-by_school.plot(left, kind="coefficients", type="bca")
+by_school.plot(left, kind="coefficients")
 left.set(yticklabels=table.index[1:], xlabel="Points in mathematics", ylabel="")
 left.set_title("(a) Coefficients, with 95% intervals")
 curves.plot(right, which="SES", by="Sector", bands={"cluster": "School"})
