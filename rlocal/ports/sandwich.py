@@ -132,6 +132,9 @@ def vcovBS(
         total += sign * np.where(is_spoilt | is_spoilt[:, None], np.nan, part)
     if fit.steps is None and kind in _REFITTING and not fit.kept.all():
         findings.append("R gives aliased columns the variances of others. Here they have none.")
+    elif not fit.kept.all():
+        aliased = np.array(model.names)[~fit.kept].tolist()
+        warn(f"{listed(aliased)} is aliased, so its covariances are missing. Leave it out.")
     warn_differs(findings)
     if model.n_unconverged:
         warn(

@@ -172,6 +172,12 @@ def test_the_summary_keeps_the_users_text_and_abridges_itself():
     assert str(summary).count("There are 10 more") == 1
 
 
+def test_a_fit_with_only_an_offset_has_a_summary():
+    fit = rl.glm("carb ~ 0 + offset(log(cyl))", "poisson", CARS)
+    assert_allclose(fit.fitted(), CARS["cyl"])
+    assert "No Coefficients" in str(fit.summary())
+
+
 def test_the_callers_weights_can_change_afterwards():
     weights = CARS["qsec"].to_numpy(copy=True)
     fit = rl.lm("mpg ~ wt", CARS, weights=weights)

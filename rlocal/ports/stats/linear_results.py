@@ -181,7 +181,9 @@ class LinearResult(LinearFit):
     def report_of(self, title: str, facts: dict[str, Any], notes: tuple[str, ...] = ()) -> Report:
         """The report, given what only a subclass knows."""
         table = self.coefficient_table[: tables.MOST_SHOWN]
-        estimates = table.iloc[:, :3].transform(lambda values: layout.numbers(values, 4))
+        estimates = pd.DataFrame(
+            {name: layout.numbers(table[name], 4) for name in table.columns[:3]}, table.index
+        )
         estimates[table.columns[3]] = tables.p_values(table.iloc[:, 3].to_numpy(), 3)
         notes = (*notes, *tables.about_hidden(self.kept.size))
         return Report(title, self.data_facts() | facts, {"Coefficients": estimates}, notes)
