@@ -208,7 +208,7 @@ def _departures(frame: FormulaFrame, fit: E1071NaiveBayesFit) -> list[str]:
     departures = []
     if terms := [c.name for c in frame.predictors if c.name not in frame.blueprint.needed]:
         departures.append(
-            f"R's predict silently ignores {listed(terms)}, as new data have no column of that "
+            f"R's predict ignores {listed(terms)}, as new data have no column of that "
             "name. rlocal computes it."
         )
     if fit.laplace and (texts := [c.name for c in frame.predictors if c.storage == "text"]):
@@ -218,7 +218,7 @@ def _departures(frame: FormulaFrame, fit: E1071NaiveBayesFit) -> list[str]:
         )
     if not fit.class_sizes.all():
         departures.append(
-            "A class has no rows, which can make every posterior NA in R. rlocal gives it "
+            "A class has no rows, which makes every posterior NA in R. rlocal gives it "
             "probability 0."
         )
     return departures
