@@ -122,8 +122,9 @@ def test_separation_is_reported():
 
 def test_a_family_of_statsmodels_gives_its_fit():
     family = sm.families.NegativeBinomial(alpha=0.3)
-    fit, theirs = rl.glm("carb ~ wt", family, CARS), smf.glm("carb ~ wt", CARS, family=family).fit()
-    assert_allclose([*fit.coefficients, fit.aic], [*theirs.params, theirs.aic], 1e-5)
+    fit = rl.glm("carb ~ wt", family, CARS, epsilon=1e-15)
+    theirs = smf.glm("carb ~ wt", CARS, family=family).fit(tol=1e-14)
+    assert_allclose([*fit.coefficients, fit.aic], [*theirs.params, theirs.aic], 1e-7)
 
 
 def test_an_interval_stays_among_the_possible_means():
