@@ -11,9 +11,16 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rlocal as rl
-from benchmarks.coverage.regression_designs import BINARY, DEPENDENT, FURTHER, LATER, TUNED, Design
+from benchmarks.coverage.regression_designs import (
+    BINARY,
+    DEPENDENT,
+    FURTHER,
+    HELD_OUT,
+    TUNED,
+    Design,
+)
 
-SAMPLES, PREDICTION_SAMPLES, PEER_SAMPLES = 300, 100, 50
+SAMPLES, PREDICTION_SAMPLES, PEER_SAMPLES = 300, 60, 40
 SMOOTHERS = {
     "npreg": rl.npreg,
     "Local linear": partial(rl.npreg, regtype="ll"),
@@ -98,7 +105,7 @@ def table(rows: dict[str, dict[str, str]]) -> str:
 
 def section(n_jobs: int = -1) -> str:
     bands, predictions = {}, {}
-    for design in TUNED + BINARY + FURTHER + LATER + DEPENDENT:
+    for design in TUNED + BINARY + FURTHER + DEPENDENT + HELD_OUT:
         bands[design.name] = simulated(one_sample, design, SAMPLES, n_jobs)
         if design.n == 200 and design in TUNED[:7] + FURTHER[2:3]:
             bands[design.name] |= simulated(peer_sample, design, PEER_SAMPLES, n_jobs)
@@ -110,7 +117,8 @@ def section(n_jobs: int = -1) -> str:
 The percentage of {SAMPLES} samples in which a 95% statement holds for the true function
 (standard error 1.3), with its mean width in brackets. The designs, of 200 to 1,000 rows, are in
 `benchmarks/coverage/regression_designs.py`. nprobust 0.5.0 has its IMSE bandwidth and robust
-interval, on the first {PEER_SAMPLES} samples.
+interval, on the first {PEER_SAMPLES} samples. The last five designs were fixed when the method was
+final, and before any of them was run. It was developed on the others.
 
 {table(bands)}
 

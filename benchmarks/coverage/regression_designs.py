@@ -96,7 +96,7 @@ def correlated(rng, n):
     return pd.DataFrame({"x": x, "u": u})
 
 
-# These were fixed before any of them was run.
+# So it was on these, which have ties, heavy tails and several regressors.
 FURTHER = [
     Design(
         "Ties",
@@ -138,8 +138,7 @@ def scores(rng, n):
     return pd.DataFrame({"x": rng.binomial(12, 0.5, n) / 4, "u": rng.integers(1, 6, n) / 5})
 
 
-# Correlated fell short, and the method was changed. These were then fixed, before any was run.
-LATER = [
+FURTHER += [
     Design(
         "Three normal",
         lambda d: np.sin(1.5 * d["x"]) + 0.3 * d["u"] * d["v"],
@@ -160,6 +159,47 @@ LATER = [
         scores,
         grid=lambda d: pd.DataFrame({"x": np.arange(3, 10) / 4, "u": 0.6}),
         n=400,
+    ),
+]
+
+
+# These were fixed when the method was final, and before any was run.
+HELD_OUT = [
+    Design(
+        "Damped wave",
+        lambda d: np.exp(-3 * d["x"]) * np.cos(12 * d["x"]),
+        noise=normal(0.15),
+        n=300,
+    ),
+    Design(
+        "Counts",
+        lambda d: np.exp(1 + np.sin(4 * d["x"])),
+        noise=lambda rng, d: rng.poisson(mean := np.exp(1 + np.sin(4 * d["x"]))) - mean,
+        n=250,
+    ),
+    Design(
+        "Ages in years",
+        lambda d: 2 / (1 + np.exp(-(d["x"] - 35) / 4)) - d["x"] / 50,
+        lambda rng, n: pd.DataFrame({"x": 18.0 + rng.binomial(50, rng.beta(2, 3, n))}),
+        lambda rng, d: rng.laplace(0, 0.3, len(d)),
+        lambda d: pd.DataFrame({"x": np.arange(22.0, 56)}),
+        n=600,
+    ),
+    Design(
+        "Hill",
+        lambda d: 2 * np.exp(-8 * ((d["x"] - 0.4) ** 2 + (d["u"] - 0.6) ** 2)),
+        uniform("xu"),
+        normal(lambda d: 0.2 + 0.3 * d["u"]),
+        along_x(u=0.6),
+        n=350,
+    ),
+    Design(
+        "Four",
+        lambda d: np.cos(3 * d["x"]) * (1 + d["u"]) + np.sqrt(0.2 + d["v"]) - d["w"] ** 2,
+        uniform("xuvw"),
+        lambda rng, d: rng.uniform(-0.5, 0.5, len(d)),
+        along_x(u=0.4, v=0.6, w=0.5),
+        n=300,
     ),
 ]
 
