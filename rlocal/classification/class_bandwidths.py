@@ -1,18 +1,22 @@
 """Selectors for the bandwidths of one class's joint density."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
+from rlocal._support.messages import SampleError
 from rlocal.bandwidths.copied_rows import original_rows
+from rlocal.bandwidths.full_matrix import AllVariables
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.normal_reference import Silverman
 from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.bandwidths.sample_summary import SampleSummary
-from rlocal.bandwidths.selector import Selection, Selector
+from rlocal.bandwidths.selector import Fixed, Selection, Selector
 from rlocal.bandwidths.univariate import EachVariable
 from rlocal.bandwidths.variable_kernels import KernelTypes, variable_kernels
 from rlocal.frames.columns.column import Column
@@ -51,6 +55,19 @@ class ClassSample(NamedTuple):
         checked = GivenBandwidths(as_numbers("bw", in_order), "bw").select(self.data)
         return Selection(checked.bandwidths, findings)
 
+    @property
+    def numbers(self) -> dict[str, SampleSummary]:
+        """The class's numeric predictors."""
+        return {c.name: SampleSummary(c.values) for c in self.columns if not c.is_factor}
+
+    def matrix_selection(self, H: Floats, of_factors: Mapping[str, float]) -> Selection:
+        """The `numbers`' matrix, widened with each factor's squared bandwidth on its diagonal."""
+        sds = dict(zip(self.numbers, np.sqrt(H.diagonal()), strict=True))
+        matrix = np.diag(self.selection({**of_factors, **sds}).bandwidths ** 2)
+        numeric = self.data.order[: len(H)]
+        matrix[np.ix_(numeric, numeric)] = H
+        return Selection(matrix)
+
 
 @dataclass(frozen=True)
 class WithinClass:
@@ -79,6 +96,36 @@ class Jointly:
     def select(self, data: ClassSample) -> Selection:
         """Its bandwidths, without its findings."""
         return Selection(self.selector.select(data.data).bandwidths)
+
+
+@dataclass(frozen=True, eq=False)
+class WithMatrix:
+    """A bandwidth matrix for the numeric predictors, chosen from the class's rows."""
+
+    selector: AllVariables | Fixed
+
+    def select(self, data: ClassSample) -> Selection:
+        """The matrix, with the selector's findings."""
+        if not data.numbers:
+            return data.selection({})
+        H, findings, _ = self.selector.select(data.numbers)
+        if len(H) != len(data.numbers):
+            raise SampleError("A predictor is constant. Leave it out, and out of the matrix too.")
+        return data.matrix_selection(H, {})._replace(findings=findings)
+
+
+@dataclass(frozen=True, eq=False)
+class HeldMatrices:
+    """Each class's matrix, labelled by predictor, and any bandwidths `of_factors` by class."""
+
+    matrices: Mapping[Any, pd.DataFrame]
+    of_factors: Mapping[Any, Mapping[str, float]] = field(default_factory=dict)
+
+    def select(self, data: ClassSample) -> Selection:
+        """The part for the predictors that vary, whatever the class's rows."""
+        names = list(data.numbers)
+        H = self.matrices[data.label].loc[names, names].to_numpy(float)
+        return data.matrix_selection(H, self.of_factors.get(data.label, {}))
 
 
 @dataclass(frozen=True)

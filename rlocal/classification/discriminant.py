@@ -11,8 +11,9 @@ Class k has the prior probability :math:`\pi_k`, and :math:`n_k` rows that give 
     \qquad
     \hat P(k \mid x) = \frac{\pi_k \hat f_k(x)}{\sum_l \pi_l \hat f_l(x)}.
 
-Each class has its own bandwidths. A factor has a discrete kernel in place of the Gaussian. The rule
-is applied on the log scale, so that a row far from every class still gets its probabilities.
+Each class has its own bandwidths, or a bandwidth matrix that tilts the Gaussian. A factor has a
+discrete kernel instead. The rule is applied on the log scale, so that a row far from every class
+still gets its probabilities.
 
 References
 ----------
@@ -37,7 +38,12 @@ from rlocal._support.findings import InPart
 from rlocal._support.messages import SampleError, UnsupportedError, concerning
 from rlocal.bandwidths.selector import Selector
 from rlocal.classification.calibration import calibrated
-from rlocal.classification.class_bandwidths import ClassSample, HeldBandwidths, WithinClass
+from rlocal.classification.class_bandwidths import (
+    ClassSample,
+    HeldBandwidths,
+    HeldMatrices,
+    WithinClass,
+)
 from rlocal.classification.plots import plot_marginals, plot_regions
 from rlocal.classification.priors import BayesClassifier, class_prior
 from rlocal.densities.kernel_density import KernelDensity
@@ -103,6 +109,19 @@ class KernelDiscriminantModel(BayesClassifier):
         names = [column.name for column in self.frame.predictors]
         return pd.DataFrame(self._bandwidths()).T.reindex(columns=names)
 
+    @property
+    def H(self) -> dict[Any, pd.DataFrame]:
+        """Each class's bandwidth matrix, which is its kernel's covariance in the numbers."""
+        columns = (self.frame.predictors[j] for j in self.varying)
+        names = [column.name for column in columns if not column.is_factor]
+        levels = self.frame.response.levels
+        return {levels[k]: pd.DataFrame(f.H, names, names) for k, f in self.densities.items()}
+
+    @property
+    def has_matrices(self) -> bool:
+        """Whether the kernels have more to them than `bw`."""
+        return any(density.correlation is not None for density in self.densities.values())
+
     def _bandwidths(self) -> dict[Any, dict[str, float]]:
         names = [self.frame.predictors[j].name for j in self.varying]
         return {
@@ -113,7 +132,8 @@ class KernelDiscriminantModel(BayesClassifier):
     @property
     @override
     def tuned_specification(self) -> "KernelDiscriminant":
-        held = HeldBandwidths(self._bandwidths())
+        own = self._bandwidths()
+        held = HeldMatrices(self.H, own) if self.has_matrices else HeldBandwidths(own)
         return replace(self.specification, selector=held, adjust=1, calibrates=False)
 
     @override
@@ -149,7 +169,7 @@ class KernelDiscriminantModel(BayesClassifier):
         return plot_marginals(curves, list(self.bw.index), self.frame.response.name, ax, style)
 
     def _marginals(self, j: int, values: Floats) -> Floats:
-        """A product kernel's marginal density is the estimate from that variable alone."""
+        """The marginal density is the estimate from that variable alone."""
         logs = []
         for k, density in self.densities.items():
             alone = ClassSample.of([self.frame.predictors[j]], self.frame.response, k)
@@ -193,7 +213,7 @@ class KernelDiscriminant(Specification):
         response = frame.response
         prior = class_prior(self.prior, response, response.counts)
         columns = [frame.predictors[j] for j in varying]
-        multipliers = [1 if column.is_factor else self.adjust for column in columns]
+        multipliers = np.array([1 if column.is_factor else self.adjust for column in columns])
         densities = {}
         findings = []
         for k in np.flatnonzero(response.counts).tolist():
@@ -201,13 +221,11 @@ class KernelDiscriminant(Specification):
             part = f"In class {sample.label!r}"
             with concerning(f"{part}: ", (response.name, sample.label)):
                 selection = self.selector.select(sample)
-            densities[k] = KernelDensity(sample.data, selection.bandwidths)
+            densities[k] = KernelDensity.of(sample.data, selection.bandwidths)
             findings += [InPart(part, finding) for finding in selection.findings]
         if self.calibrates:
             densities = dict(zip(densities, calibrated([*densities.values()]), strict=True))
-        densities = {
-            k: replace(f, bandwidths=f.bandwidths * multipliers) for k, f in densities.items()
-        }
+        densities = {k: f.scaled(multipliers) for k, f in densities.items()}
         return self.model_class(
             frame, prior, varying, densities, specification=self, findings=tuple(findings)
         )

@@ -7,6 +7,7 @@ If :math:`G` is the kernel's distribution function, that of the estimate is
 .. math:: \hat F(x) = \sum_i w_i \prod_j G\left(\frac{x_j - X_{ij}}{h_j}\right) \Big/ \sum_i w_i.
 
 With bounds, the sum is over the mirror images too, and only the area within the bounds counts.
+A bandwidth matrix puts the bivariate normal distribution function in place of the product.
 """
 
 import math
@@ -18,6 +19,7 @@ import numpy as np
 from rlocal._engine.kernel_sums.windows import window_sums
 from rlocal._engine.kernels import Kernel
 from rlocal._support.arrays import Floats, blocks
+from rlocal._support.messages import UnsupportedError
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.reflection import UNBOUNDED, Bounds
 from rlocal.random.stream import stream_for
@@ -124,6 +126,34 @@ def joint_area_below(estimate: KernelDensity, bounds: Sequence[Bounds], points: 
             masses = masses * (area_below((at - x) / h) - area_below((bounds[j].lower - x) / h))
         areas[block] = masses.sum(axis=1)
     return areas
+
+
+def tilted_area_below(estimate: KernelDensity, bounds: Sequence[Bounds], points: Floats) -> Floats:
+    """The same for a bandwidth matrix."""
+    if tuple(bounds) != (UNBOUNDED, UNBOUNDED):
+        raise UnsupportedError(
+            "With a bandwidth matrix, cdf() needs two variables and no bounds. Count the rows of "
+            "a large sample() instead, or give a bandwidth for each variable."
+        )
+    variables = estimate.data.unique.columns
+    correlation = estimate.H[0, 1] / estimate.bandwidths.prod()
+    areas = np.empty(len(points))
+    for block in blocks(len(points), _BLOCK_CELLS // variables.shape[1]):
+        a, b = (points[block, :, None] - variables).swapaxes(0, 1) / estimate.bandwidths[
+            :, None, None
+        ]
+        areas[block] = _bivariate_normal(a, b, correlation) @ estimate.masses
+    return areas
+
+
+def _bivariate_normal(a: Floats, b: Floats, correlation: float) -> Floats:
+    """The standard distribution function, through Owen's T."""
+    from scipy.special import ndtr, owens_t
+
+    a, b = (np.where(abs(z) < 1e-100, 1e-100, z.clip(-40, 40)) for z in (a, b))
+    spread = math.sqrt(1 - correlation**2)
+    halves = (ndtr(u) / 2 - owens_t(u, (v / u - correlation) / spread) for u, v in ((a, b), (b, a)))
+    return np.clip(sum(halves) - (a * b < 0) / 2, 0, 1)
 
 
 def kernel_draws(kernel: Kernel, size: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from rlocal._engine.kernel_sums.grids import product_on_grid
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
 from rlocal._engine.kernels import GAUSSIAN, Kernel
 from rlocal._support.arrays import Floats, Ints
+from rlocal.bandwidths.given_matrix import sds_and_correlation
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.variable_kernels import NumericKernel
 from rlocal.frames.columns.vectors import LARGEST
@@ -19,7 +20,7 @@ from rlocal.frames.columns.vectors import LARGEST
 
 @dataclass(frozen=True, eq=False)
 class KernelDensity:
-    r"""A weighted sum of product kernels, one centred on each observation.
+    r"""A weighted sum of kernels, one centred on each observation.
 
     Attributes
     ----------
@@ -27,6 +28,8 @@ class KernelDensity:
         The observations, their weights and each variable's kernel.
     bandwidths : ndarray
         One for each variable.
+    correlation : ndarray or None
+        That of a Gaussian kernel in the numeric variables. None gives a product kernel.
 
     Notes
     -----
@@ -44,6 +47,14 @@ class KernelDensity:
     same level and :math:`\lambda / (c - 1)` at any other (Aitchison and Aitken), or another of the
     kernels in `rlocal.bandwidths.variable_kernels`. With nearest-neighbour bandwidths, :math:`h` is
     the distance to a k-th neighbour: that of :math:`x`, or in the adaptive estimate of :math:`X_i`.
+
+    A bandwidth matrix :math:`H` is the covariance of a Gaussian kernel, which can then lie along
+    the data. The numeric variables' product becomes
+
+    .. math:: |2 \pi H|^{-1/2} \exp\left(-\tfrac12 (x - X_i)^T H^{-1} (x - X_i)\right).
+
+    With :math:`H = L D L^T`, for a unit triangular :math:`L` and a diagonal :math:`D`, that is a
+    product kernel in :math:`L^{-1} x`, and so it is computed.
 
     The sums are exact, and are taken on the log scale. With Gaussian kernels the log density is
     thus finite however far a point is from the data.
@@ -73,6 +84,16 @@ class KernelDensity:
 
     data: KernelData
     bandwidths: Floats
+    correlation: Floats | None = None
+
+    @classmethod
+    def of(cls, data: KernelData, bandwidths: Floats) -> "KernelDensity":
+        """With a bandwidth for each variable, or a matrix whose diagonal has their squares."""
+        if bandwidths.ndim == 1:
+            return cls(data, bandwidths)
+        numeric = data.order[: len(data.numeric)]
+        correlation = sds_and_correlation(bandwidths[np.ix_(numeric, numeric)])[1]
+        return cls(data, np.sqrt(bandwidths.diagonal()), correlation if numeric.size > 1 else None)
 
     @classmethod
     def of_numbers(
@@ -82,14 +103,37 @@ class KernelDensity:
         kernel: Kernel = GAUSSIAN,
         weights: Floats | None = None,
     ) -> "KernelDensity":
-        """From an array for each numeric variable. A bandwidth is the kernel's sd."""
+        """From an array for each numeric variable. The `bandwidths` are the kernel's sds, or H."""
         kernels = [NumericKernel("", "numeric", 1.0, kernel)] * len(variables)
-        return cls(KernelData(kernels, variables, weights=weights), np.asarray(bandwidths, float))
+        return cls.of(
+            KernelData(kernels, variables, weights=weights), np.asarray(bandwidths, float)
+        )
 
     @property
     def kernel(self) -> Kernel:
         """K, which the numeric variables share."""
         return self.data.numeric[0].kernel
+
+    @property
+    def H(self) -> Floats:
+        """The bandwidth matrix of the numeric variables."""
+        sds = self.bandwidths[self._numeric]
+        return (
+            np.diag(sds**2) if self.correlation is None else self.correlation * np.outer(sds, sds)
+        )
+
+    @property
+    def _numeric(self) -> Ints:
+        return self.data.order[: len(self.data.numeric)]
+
+    @property
+    def is_tilted(self) -> bool:
+        """Whether the kernel's axes are not the variables' own."""
+        return self.correlation is not None and bool(np.triu(self.correlation, 1).any())
+
+    def scaled(self, factors: Floats | float) -> "KernelDensity":
+        """The same with each bandwidth multiplied."""
+        return replace(self, bandwidths=self.bandwidths * factors)
 
     @property
     def masses(self) -> Floats:
@@ -113,6 +157,8 @@ class KernelDensity:
             rows = is_finite.all(axis=1)
             logs[rows] = self.log_density(points[rows])
             return logs
+        if self.is_tilted:
+            return self._upright.log_density(self._sheared(points.T).T)
         request = Request.of_totals(self.data.unique, self.data.coordinates(points.T))
         logs = self._log_kernel_sums(request)
         return logs - math.log(self.data.n) if self.data.weights is None else logs
@@ -121,15 +167,44 @@ class KernelDensity:
         """The log density at each observation, or those at `positions`, from the n - 1 others."""
         if self.data.weights is not None:
             raise NotImplementedError("Leave-one-out densities need unweighted observations.")
+        if self.is_tilted:
+            return self._upright.log_leave_one_out(positions)
         own = self.data.point_of[positions]
         request = Request.of_totals(self.data.unique, self.data.unique.columns.T[own])
         return self._log_kernel_sums(request._replace(own=own)) - math.log(self.data.n - 1)
 
     def on_grid(self, across: Floats, up: Floats) -> Floats:
         """The estimate `of_numbers` in two variables, with a row for each value `across`."""
+        if self.is_tilted:
+            mesh = np.array(np.meshgrid(across, up, indexing="ij"))
+            return np.exp(self.log_density(mesh.reshape(2, -1).T)).reshape(mesh.shape[1:])
         data = self.data
         weights = np.full(data.n, 1 / data.n) if data.weights is None else data.weights
         return product_on_grid(data.values, weights, self.kernel, self.bandwidths, [across, up])
+
+    @cached_property
+    def _root(self) -> Floats:
+        return np.linalg.cholesky(self.H)
+
+    def _sheared(self, variables: Sequence[Floats] | Floats) -> Floats:
+        """Each number less its regression, under the kernel, on those before it."""
+        sheared = np.array(variables, float, order="C")
+        slopes = self._root / self._root.diagonal()
+        numeric = self._numeric
+        for i, j in enumerate(numeric):
+            sheared[j] -= self.data.values[j][0]  # so that an offset costs no digits
+            for k in range(i):
+                sheared[j] -= slopes[i, k] * sheared[numeric[k]]
+        return sheared
+
+    @cached_property
+    def _upright(self) -> "KernelDensity":
+        """The same estimate in the `_sheared` variables, where its kernel is a product."""
+        data = self.data
+        bandwidths = self.bandwidths.copy()
+        bandwidths[self._numeric] = self._root.diagonal()
+        variables = list(self._sheared(data.values))
+        return KernelDensity(KernelData(data.kernels, variables, weights=data.weights), bandwidths)
 
     def _log_kernel_sums(self, request: Request) -> Floats:
         """The engine sums kernels of height 1, so their true height is put back."""

@@ -13,15 +13,27 @@ from rlocal._engine.kernels import GAUSSIAN, Kernel
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, read_only
 from rlocal._support.findings import Finding
-from rlocal._support.messages import shown
+from rlocal._support.messages import UnsupportedError, shown
+from rlocal.bandwidths.full_matrix import AllVariables
 from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selector
 from rlocal.bandwidths.univariate import EachVariable
 from rlocal.densities.bands import HasDensityBands
-from rlocal.densities.distribution import UnivariateDistribution, joint_area_below, kernel_draws
+from rlocal.densities.distribution import (
+    UnivariateDistribution,
+    joint_area_below,
+    kernel_draws,
+    tilted_area_below,
+)
 from rlocal.densities.kernel_density import KernelDensity
-from rlocal.densities.reflection import UNBOUNDED, Bounds, read_bounds, with_mirror_images
+from rlocal.densities.reflection import (
+    UNBOUNDED,
+    Bounds,
+    log_folded,
+    read_bounds,
+    with_mirror_images,
+)
 from rlocal.frames.columns.column import Column, conform
 from rlocal.frames.columns.tables import as_series, is_table
 from rlocal.frames.columns.vectors import as_numbers, as_weights, numeric
@@ -47,7 +59,8 @@ class DensitySpecification(Specification):
     Attributes
     ----------
     bandwidth : Selector
-        It gives the kernel's standard deviation in each variable, which `adjust` multiplies.
+        It gives the kernel's standard deviation in each variable, which `adjust` multiplies, or
+        the covariance matrix of a Gaussian kernel.
     bounds : optional
         As in `density`. Mass beyond them is reflected.
     area : float or None
@@ -63,7 +76,8 @@ class DensitySpecification(Specification):
     @property
     def selector_name(self) -> str:
         """As `density` calls it, such as "nrd0". Numbers are "given"."""
-        return self.bandwidth.name if isinstance(self.bandwidth, EachVariable) else "given"
+        selector = self.bandwidth
+        return selector.name if isinstance(selector, EachVariable | AllVariables) else "given"
 
     @override
     def fit(self, frame: ModelFrame) -> "KernelDensityModel":
@@ -81,9 +95,14 @@ class DensitySpecification(Specification):
             positive = {name: SampleSummary(each.x[weights > 0]) for name, each in samples.items()}
             bandwidths, findings, _ = self.bandwidth.select(positive)
             findings += (ZeroWeightsLeftOut(),)
+        if bandwidths.ndim > 1 and not self.kernel.is_gaussian:
+            raise UnsupportedError(
+                f"kernel={self.kernel.name!r} cannot have a bandwidth matrix. Use the Gaussian "
+                "kernel, or give a bandwidth for each variable."
+            )
         estimate = KernelDensity.of_numbers(
-            [column.values for column in variables], self.adjust * bandwidths, self.kernel, weights
-        )
+            [column.values for column in variables], bandwidths, self.kernel, weights
+        ).scaled(self.adjust)
         return KernelDensityModel(
             frame, estimate, tuple(samples.values()), bounds, specification=self, findings=findings
         )
@@ -118,6 +137,11 @@ class KernelDensityModel(HasDensityBands):
         return float(bandwidths[0]) if bandwidths.size == 1 else read_only(bandwidths)
 
     @property
+    def H(self) -> Floats:
+        """The bandwidth matrix, which is the kernel's covariance."""
+        return read_only(self.estimate.H)
+
+    @property
     def n(self) -> int:
         """The number of observations."""
         return len(self.frame)
@@ -144,13 +168,15 @@ class KernelDensityModel(HasDensityBands):
 
     @cached_property
     def reflected(self) -> KernelDensity:
-        """The `estimate` with any mirror images. Within the bounds, this is the density."""
+        """The `estimate` with any mirror images. Within the bounds, a product kernel's density."""
         return with_mirror_images(self.estimate, self.bounds)
 
     @property
     @override
     def tuned_specification(self) -> DensitySpecification:
-        return replace(self.specification, bandwidth=Fixed(self.estimate.bandwidths), adjust=1.0)
+        estimate = self.estimate
+        held = estimate.bandwidths if estimate.correlation is None else estimate.H
+        return replace(self.specification, bandwidth=Fixed(held), adjust=1.0)
 
     @override
     def row_masses(self) -> Floats | None:
@@ -180,7 +206,10 @@ class KernelDensityModel(HasDensityBands):
             return self.estimate.log_density(points)
         is_inside = np.all([b.contain(points[:, j]) for j, b in enumerate(self.bounds)], axis=0)
         logs = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
-        logs[is_inside] = self.reflected.log_density(points[is_inside])
+        if self.estimate.is_tilted:
+            logs[is_inside] = log_folded(self.estimate, self.bounds, points[is_inside])
+        else:
+            logs[is_inside] = self.reflected.log_density(points[is_inside])
         return logs
 
     @override
@@ -209,7 +238,10 @@ class KernelDensityModel(HasDensityBands):
         """The distribution function at each row."""
         if len(self.samples) == 1:
             return self._distribution.cdf(rows.predictors[0].values)
-        areas = joint_area_below(self.reflected, self.bounds, rows.matrix())
+        if self.estimate.is_tilted:
+            areas = tilted_area_below(self.estimate, self.bounds, rows.matrix())
+        else:
+            areas = joint_area_below(self.reflected, self.bounds, rows.matrix())
         return areas / self.estimate.masses.sum()
 
     def cdf(self, newdata: Any = None) -> Any:
@@ -258,21 +290,35 @@ class KernelDensityModel(HasDensityBands):
         draws = {}
         with drawing_from(stream_for(seed)):
             rows = sample(len(self.frame), size, replace=True, prob=weights)
-            for j, column in enumerate(self.variables):
-                noise = estimate.bandwidths[j] * kernel_draws(estimate.kernel, size)
-                values = self.bounds[j].folded(column.values[rows] + noise)
-                draws[column.name] = column.restored(values)
+            noise = np.array([kernel_draws(estimate.kernel, size) for _ in self.samples])
+        if estimate.correlation is not None:
+            noise = np.linalg.cholesky(estimate.correlation) @ noise
+        for j, column in enumerate(self.variables):
+            values = self.bounds[j].folded(column.values[rows] + estimate.bandwidths[j] * noise[j])
+            draws[column.name] = column.restored(values)
         return pd.DataFrame(draws) if len(draws) > 1 else draws[self.names[0]]
 
     def marginal(self, chosen: Sequence[int]) -> KernelDensity:
-        """The `reflected` estimate for the variables at some positions."""
-        estimate = KernelDensity.of_numbers(
+        """The `estimate` for the variables at some positions."""
+        estimate = self.estimate
+        if list(chosen) == list(range(len(self.samples))):
+            return estimate
+        return KernelDensity.of_numbers(
             [self.samples[j].x for j in chosen],
-            self.estimate.bandwidths[list(chosen)],
-            self.estimate.kernel,
-            self.estimate.data.weights,
+            estimate.H[np.ix_(chosen, chosen)]
+            if estimate.is_tilted
+            else estimate.bandwidths[[*chosen]],
+            estimate.kernel,
+            estimate.data.weights,
         )
-        return with_mirror_images(estimate, [self.bounds[j] for j in chosen])
+
+    def on_grid(self, pair: Sequence[int], across: Floats, up: Floats) -> Floats:
+        """Two variables' density on a grid within their bounds, with any others integrated out."""
+        estimate, bounds = self.marginal(pair), [self.bounds[j] for j in pair]
+        if not estimate.is_tilted:
+            return with_mirror_images(estimate, bounds).on_grid(across, up)
+        mesh = np.array(np.meshgrid(across, up, indexing="ij"))
+        return np.exp(log_folded(estimate, bounds, mesh.reshape(2, -1).T)).reshape(mesh.shape[1:])
 
 
 _MODEL_FIELDS = [each.name for each in fields(KernelDensityModel)]

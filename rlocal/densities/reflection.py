@@ -80,14 +80,30 @@ def with_mirror_images(estimate: KernelDensity, bounds: Sequence[Bounds]) -> Ker
     """The kernel sum over the observations and their images. It holds within the bounds."""
     if all(each == UNBOUNDED for each in bounds):
         return estimate
-    variables = estimate.data.unique.columns
-    masses = estimate.masses
+    rows, images = _images(estimate, bounds, estimate.data.unique.columns)
+    masses = estimate.masses[rows]
+    return KernelDensity.of_numbers(list(images), estimate.bandwidths, estimate.kernel, masses)
+
+
+def log_folded(estimate: KernelDensity, bounds: Sequence[Bounds], points: Floats) -> Floats:
+    """The log density within the bounds, from the points' images, as a mirror turns a tilt."""
+    rows, images = _images(estimate, bounds, points.T)
+    logs = np.full(len(points), -np.inf)
+    np.logaddexp.at(logs, rows, estimate.log_density(images.T))
+    return logs
+
+
+def _images(
+    estimate: KernelDensity, bounds: Sequence[Bounds], variables: Floats
+) -> tuple[Ints, Floats]:
+    """Some points and their images within the kernel's reach, after the position of each."""
+    positions = np.arange(variables.shape[1])
     for j, bandwidth in enumerate(estimate.bandwidths):
         rows, values = bounds[j].mirrored(variables[j], estimate.kernel.radius * bandwidth)
         variables = variables[:, rows]
         variables[j] = values
-        masses = masses[rows]
-    return KernelDensity.of_numbers(list(variables), estimate.bandwidths, estimate.kernel, masses)
+        positions = positions[rows]
+    return positions, variables
 
 
 def read_bounds(given: Any, columns: Sequence[Column]) -> tuple[Bounds, ...]:

@@ -55,7 +55,7 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
             low, high = np.clip(ends, *self.bounds[j])
             grids.append(np.linspace(low, high, size))
         across, up = grids
-        return read_only(across), read_only(up), read_only(self.marginal(pair).on_grid(across, up))
+        return read_only(across), read_only(up), read_only(self.on_grid(pair, across, up))
 
     @cached_property
     def _first_pair(self) -> tuple[Floats, Floats, Floats]:

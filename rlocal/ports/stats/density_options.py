@@ -13,6 +13,8 @@ from typing_extensions import override
 from rlocal._engine.kernels import KERNELS, Kernel
 from rlocal._support import checks
 from rlocal._support.messages import shown
+from rlocal.bandwidths.full_matrix import MATRIX_METHODS, read_matrix
+from rlocal.bandwidths.given_matrix import is_matrix
 from rlocal.bandwidths.reading import SELECTORS, read_bandwidths
 from rlocal.densities.curve import MOST_POINTS
 from rlocal.densities.model import DensitySpecification
@@ -64,7 +66,8 @@ class DensityArguments:
 
     def specification(self, names: Sequence[str], area: float | None = 1.0) -> DensitySpecification:
         """For the variables `names`, and with any weights scaled to sum to `area`."""
-        bandwidth = read_bandwidths("bw", self.bw, names)
+        has_matrix = self.bw in MATRIX_METHODS if isinstance(self.bw, str) else is_matrix(self.bw)
+        bandwidth = (read_matrix if has_matrix else read_bandwidths)("bw", self.bw, names)
         return DensitySpecification(self.kernel, bandwidth, self.adjust, self.bounds, area)
 
 
@@ -102,7 +105,9 @@ def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
         raise ValueError(f"{both} each set the bandwidth. Give only one.")
     name, value = next(iter(given.items()), ("bw", "nrd0"))
     if isinstance(value, str) or name == "method":
-        return checks.option(name, value, SELECTORS)
+        return checks.option(name, value, (*SELECTORS, *MATRIX_METHODS))
+    if name == "bw" and is_matrix(value):
+        return value
     full_width = 4 if kernel.is_gaussian else 2 * kernel.support
     divisor = full_width if name == "width" else 1
     value = by_name(value)
