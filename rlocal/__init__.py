@@ -84,7 +84,7 @@ from rlocal.ports.kknn.training import (
     TrainedKknnRegressor,
     train_kknn,
 )
-from rlocal.ports.ks import KdaFit, kda
+from rlocal.ports.ks.discriminant import KdaFit, kda
 from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.naivebayes.fitting import naive_bayes
 from rlocal.ports.naivebayes.result import NaiveBayesFit
