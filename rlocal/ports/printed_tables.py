@@ -1,12 +1,8 @@
-"""R's layout of a two-way table and of p-values, which caret, e1071 and pROC share."""
-
-import math
-from collections.abc import Sequence
+"""R's layout of a two-way table, which caret and e1071 share."""
 
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import EPSILON
 from rlocal.frames.columns.levels import label_text
 from rlocal.models import layout
 
@@ -37,15 +33,3 @@ def two_way(table: pd.DataFrame, by_column: bool = False) -> str:
     if shown.shape != table.shape:
         lines.append(f" [ the first {_MOST_LEVELS} levels are shown ]")
     return "\n".join(lines)
-
-
-def p_values(values: Sequence[float]) -> list[str]:
-    """R's ``format.pval``, to four figures. Those on each side of 1e-4 are formatted together."""
-    texts = ["NA"] * len(values)
-    widest = 0
-    for low, high in ((EPSILON, 1e-4), (1e-4, math.inf)):
-        places = [place for place, p in enumerate(values) if low <= p < high]
-        for place, text in zip(places, layout.numbers([values[i] for i in places], 4), strict=True):
-            texts[place], widest = text, max(widest, len(text))
-    least = "< 2.2e-16" if widest == 0 or widest > 7 else "< 2e-16" if widest == 7 else "<2e-16"
-    return [least if p < EPSILON else text for p, text in zip(values, texts, strict=True)]

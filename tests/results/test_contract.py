@@ -78,6 +78,24 @@ MAKERS = {
     "cv": lambda d: rl.cv(rl.naive_bayes(f"`{GROUP}` ~ .", d), seed=1),
     "tune": lambda d: rl.tune(rl.knn("z ~ .", d), 3, formula=["z ~ .", f"z ~ `{X}`"], k=9),
     "cv_glm": lambda d: rl.cv_glm(d, smf.ols(f"z ~ Q({X!r})", d).fit(), K=5),
+    "lm": lambda d: rl.lm("z ~ .", d),
+    "glm": lambda d: rl.glm("I(z > 3) ~ .", "binomial", d),
+    "Boot": lambda d: rl.Boot(rl.lm("z ~ .", d), R=199, seed=1),
+    "permutations": lambda d: rl.boot(
+        d, lambda d, i: {X: d[X].corr(d.z[i])}, 19, "permutation", seed=1
+    ),
+    "boot_test": lambda d: rl.boot_test(rl.lm(f"z ~ `{X}`", d), X, R=199, seed=1),
+    "npsigtest": lambda d: rl.npsigtest(
+        rl.npreg("z ~ .", d, [0.5, 0.1]), boot_num=19, boot_method="wild"
+    ),
+    "densities compared": lambda d: rl.density(f"~ `{X}` | `{GROUP}`", d).compare(seed=1),
+    "jack_after_boot": lambda d: rl.jack_after_boot(rl.boot(d[[X]], "mean", 99, seed=1)),
+    "compare": lambda d: rl.compare(rl.lm("z ~ .", d), rl.knn(f"z ~ `{X}`", d, 9), seed=1),
+    "confusion": lambda d: rl.cv(rl.naive_bayes(f"`{GROUP}` ~ .", d), seed=1).confusion(),
+    "confusionMatrix": lambda d: rl.confusionMatrix(d[GROUP][::-1].array, d[GROUP].array),
+    "roc": lambda d: rl.roc(d[GROUP][:100].cat.remove_unused_categories(), d[X][:100]),
+    "train": lambda d: rl.train(f"`{GROUP}` ~ .", d, method="knn", seed=1),
+    "naiveBayes": lambda d: rl.naiveBayes(f"`{GROUP}` ~ .", d),
 }
 
 

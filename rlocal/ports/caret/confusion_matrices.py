@@ -19,7 +19,8 @@ from rlocal.frames.columns.vectors import as_matrix, as_numbers
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.ports.caret.metrics import paired_classes
-from rlocal.ports.printed_tables import as_in_r, p_values, two_way
+from rlocal.ports.printed_tables import as_in_r, two_way
+from rlocal.ports.stats.coefficient_tables import p_values
 
 _HIDDEN = {
     "sens_spec": ["Precision", "Recall", "F1"],
@@ -114,7 +115,7 @@ class ConfusionMatrix(Confusion):
     def __repr__(self) -> str:
         overall = self.overall
         accuracy, kappa, lower, upper, null = (layout.number(round(v, 4)) for v in overall.iloc[:5])
-        p_accuracy, p_symmetry = p_values(overall.iloc[5:].tolist())
+        p_accuracy, p_symmetry = p_values(overall.iloc[5:].to_numpy(), 4)
         lines = [
             *(_GAP, ("Accuracy", accuracy), ("95% CI", f"({lower}, {upper})")),
             *(("No Information Rate", null), ("P-Value [Acc > NIR]", p_accuracy)),

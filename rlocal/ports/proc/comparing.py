@@ -16,9 +16,9 @@ from rlocal.evaluation.roc_curve import ScoreCounts, delong_variance, normal_qua
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
-from rlocal.ports.printed_tables import p_values
 from rlocal.ports.proc.curves import UNSUPPORTED, RocFit
 from rlocal.ports.proc.resampled_areas import resampled_areas
+from rlocal.ports.stats.coefficient_tables import p_values
 from rlocal.random.stream import stream_for
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
@@ -84,7 +84,7 @@ class RocTest(Result):
 
     @override
     def __repr__(self) -> str:
-        (p,) = p_values([self.p_value])
+        (p,) = p_values(np.array([self.p_value]), 4)
         values = {"Z" if self.conf_int else "D": self.statistic} | self.parameter
         statistic = ", ".join(f"{name} = {layout.number(v, 5)}" for name, v in values.items())
         lines = [
