@@ -49,10 +49,10 @@ class _Wrapper(BaseEstimator):
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(table.shape[1])])
         return table.set_axis(list(names), axis=1)
 
-    def _fit(self, table: pd.DataFrame, y: Any) -> Self:
+    def _fit(self, table: pd.DataFrame, y: Any, **options: Any) -> Self:
         check_consistent_length(table, y)
         formula, data = as_formula_and_data("X", table, "y", y)
-        self.model_ = type(self)._function(formula, data, **self.get_params(deep=False))
+        self.model_ = type(self)._function(formula, data, **self.get_params(deep=False), **options)
         return self
 
     def _predict(self, X: Any, **options: Any) -> Any:
@@ -80,12 +80,16 @@ class _Regressor(RegressorMixin, _Wrapper):
 
 
 class _Classifier(ClassifierMixin, _Wrapper):
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit to the rows of `X`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to the rows of `X`. `sample_weight` is the function's `weights`, by position."""
         table, y = self._table(X, is_training=True), self._response(y, None)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        return self._fit(table, pd.Categorical.from_codes(codes, self.classes_.tolist()))
+        if sample_weight is not None:
+            sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+            check_consistent_length(table, column_or_1d(sample_weight))
+        classes = pd.Categorical.from_codes(codes, self.classes_.tolist())
+        return self._fit(table, classes, weights=sample_weight)
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`."""
@@ -136,6 +140,25 @@ class KNNClassifier(_Neighbours, _Classifier):
     >>> KNNClassifier(k=1).fit([[0], [1], [5]], ["a", "a", "b"]).predict([[4]]).tolist()
     ['b']
     """
+
+    def __init__(
+        self,
+        k: int | None = None,
+        *,
+        metric: Any = "auto",
+        scale: bool = True,
+        loss: Any = None,
+        prior: Any = None,
+        kernel: str = "rectangular",
+        radius: float | None = None,
+        index: str = "auto",
+        recall: float = 0.95,
+    ) -> None:
+        super().__init__(
+            k, metric=metric, scale=scale, loss=loss, kernel=kernel, radius=radius, index=index,
+            recall=recall,
+        )  # fmt: skip
+        self.prior = prior
 
 
 class KNNRegressor(_Neighbours, _Regressor):
@@ -191,8 +214,9 @@ class NaiveBayesClassifier(_Classifier):
         laplace: float = 0,
         usekernel: bool = False,
         usepoisson: bool = False,
+        loss: Any = None,
     ) -> None:
-        self.prior, self.laplace = prior, laplace
+        self.prior, self.laplace, self.loss = prior, laplace, loss
         self.usekernel, self.usepoisson = usekernel, usepoisson
 
 

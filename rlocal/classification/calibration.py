@@ -10,6 +10,7 @@ row all but decides, and the rule is surer than it should be. So class k's bandw
 where :math:`\bar h_j` is the geometric mean over the classes, weighted by their sizes. The scale
 :math:`c`, the pooling :math:`t` and one bandwidth for the factors minimise the leave-one-out log
 loss, :math:`-\sum_i \log \hat P_{-i}(y_i \mid x_i)`. Copies of a row are left out with it.
+Each class's rows count in proportion to its prior.
 
 Large data are thinned for the search, and :math:`c` is carried over at the rate
 :math:`n^{-1/(d + 4)}`.
@@ -32,11 +33,13 @@ _LEAST_PROBABILITY = 0.02  # so that one mislabelled row cannot set the bandwidt
 _INERTIA = 0.01  # the loss of each step, which holds the bandwidths where the data are indifferent
 
 
-def calibrated(densities: Sequence[KernelDensity]) -> list[KernelDensity]:
-    """Each class's density with its new bandwidths."""
+def calibrated(
+    densities: Sequence[KernelDensity], prior: Floats | None = None
+) -> list[KernelDensity]:
+    """Each class's density with its new bandwidths. The `prior` is by default their proportions."""
     if len(densities) < 2 or max(each.data.n for each in densities) < 2:
         return list(densities)
-    loss = _LeaveOneOutLoss(densities)
+    loss = _LeaveOneOutLoss(densities, prior)
     n_poolings = len(_POOLINGS) if loss.n_numeric else 1
     scales = _SCALES if loss.n_numeric else range(1)
     has_factors = loss.n_numeric < densities[0].bandwidths.size
@@ -81,7 +84,7 @@ def _descend(f: Callable[[int], float], at: int, allowed: range) -> int:
 class _LeaveOneOutLoss:
     """The distances from some rows to the others are kept, so a trial costs one exponential."""
 
-    def __init__(self, densities: Sequence[KernelDensity]) -> None:
+    def __init__(self, densities: Sequence[KernelDensity], prior: Floats | None = None) -> None:
         data = densities[0].data
         q = self.n_numeric = len(data.numeric)
         self._factors = data.in_order[q:]
@@ -100,9 +103,10 @@ class _LeaveOneOutLoss:
         judged = np.flatnonzero(n_others)
         judged = judged[:: -(-max(judged.size, 1) * len(points) // _MOST_PAIRS)]
         self._own = np.arange(judged.size), classes[judged]
-        self._weights = (sizes / counts)[classes[judged]]
+        expected = sizes if prior is None else prior.clip(1e-12) * sizes.sum()
+        self._weights = (expected / counts)[classes[judged]]
         self._weights *= judged.size / max(self._weights.sum(), 1)
-        self._log_priors = np.tile(np.log(sizes / counts), (judged.size, 1))
+        self._log_priors = np.tile(np.log(expected / counts), (judged.size, 1))
         self._log_priors[self._own] += np.log(counts[classes] / n_others.clip(1))[judged]
         self._left_out = np.nonzero(labels[judged, None] == labels)
 

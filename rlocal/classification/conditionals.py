@@ -13,7 +13,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, InPart
 from rlocal._support.messages import concerning
 from rlocal.bandwidths.selector import Fixed
-from rlocal.classification.cases import Classes
+from rlocal.classification.cases import Cases, Classes
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
@@ -140,17 +140,18 @@ class KernelEstimates(Conditional):
         samples = classes.split(column, fewest=1 if is_fixed else 2)
         fits = []
         for label, sample, specification in zip(self.classes, samples, specifications, strict=True):
-            values = sample.one_by_one()
             part = f"For {column.name!r} in class {label!r}"
             with concerning(f"{part}: ", (classes.name, label)):
-                fits.append(self.estimate(specification, values))
+                fits.append(self.estimate(specification, sample))
             self.findings += tuple(InPart(part, finding) for finding in fits[-1].findings)
         self.fits = fits
 
-    def estimate(self, specification: DensitySpecification, values: Floats) -> KernelDensityModel:
+    def estimate(self, specification: DensitySpecification, sample: Cases) -> KernelDensityModel:
         """One class's."""
+        values, weights = sample.one_by_one(), sample.weights
+        frame = ModelFrame((self.column.holding(values),), pd.RangeIndex(values.size))
         return specification.fit(
-            ModelFrame((self.column.holding(values),), pd.RangeIndex(values.size))
+            frame.with_weights(weights if weights is None else weights / sample.size)
         )
 
     @override

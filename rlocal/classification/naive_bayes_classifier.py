@@ -31,7 +31,6 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, blocks
-from rlocal._support.limits import check_size
 from rlocal._support.messages import quietly
 from rlocal.bandwidths.selector import Fixed
 from rlocal.classification.cases import Classes
@@ -42,15 +41,17 @@ from rlocal.classification.conditionals import (
     Poisson,
 )
 from rlocal.classification.plots import plot_marginals, plot_regions
-from rlocal.classification.priors import BayesClassifier, class_prior
+from rlocal.classification.priors import BayesClassifier
 from rlocal.densities.model import DensitySpecification
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.vectors import LARGEST
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+from rlocal.models.case_weights import are_counts, class_prior, one_row_per_case
 from rlocal.models.model import Model, Specification
 from rlocal.models.predictions import normalised
 from rlocal.plots.effects import chosen_predictors
+from rlocal.plots.informative import most_informative
 
 _BLOCK_CELLS = 2**16
 _FEWEST_ROWS_FOR_THREADS = 20_000
@@ -130,13 +131,10 @@ class NaiveBayesModel(BayesClassifier):
 
     @override
     def as_cases(self) -> Model:
-        if self.frame.weights is None:
+        if not are_counts(self.frame.weights):
             return self
-        counts = self.frame.weights.astype(np.int64)
-        check_size(counts.sum(), "weights count {} cases", "Resample fewer", 10**7)
-        cases = self.frame.with_weights(None).take(np.arange(counts.size).repeat(counts))
         with quietly():
-            return self.specification.fit(cases)
+            return self.specification.fit(one_row_per_case(self.frame))
 
     @override
     def tidy(self) -> pd.DataFrame:
@@ -166,12 +164,14 @@ class NaiveBayesModel(BayesClassifier):
         ax : Axes or array of Axes, optional
         kind : {"marginals", "fit"}
         which : str or list of str, optional
-            The predictors to show. For "fit", the others are held at typical values.
+            The predictors to show, by default the most informative. For "fit", the others are held
+            at typical values.
         **style
             For the curves, or for the points over regions.
         """
         if checks.option("kind", kind, ("marginals", "fit")) == "fit":
             return plot_regions(self, "Naive Bayes", which, ax, style)
+        which = most_informative(self.frame, ax, which)
         chosen = [self.conditionals[j] for j in chosen_predictors(self.frame, which)]
         marginals = [(each.column, each.density) for each in chosen]
         counts = [each.column.name for each in chosen if isinstance(each, Poisson)]
@@ -181,7 +181,7 @@ class NaiveBayesModel(BayesClassifier):
 
 @dataclass(frozen=True, eq=False)
 class NaiveBayes(Specification):
-    """Naive Bayes for a factor response. A frame's weights count the cases in each row.
+    """Naive Bayes for a factor response. A frame's weights are counts or sampling weights.
 
     Attributes
     ----------
@@ -197,6 +197,8 @@ class NaiveBayes(Specification):
         Any that are held, by a predictor's name and a class. `density` chooses the others.
     families : Families
         What estimates each kind of distribution.
+    loss : optional
+        The costs of errors.
     """
 
     prior: Any = None
@@ -205,6 +207,7 @@ class NaiveBayes(Specification):
     density: DensitySpecification | None = None
     bandwidths: Mapping[tuple[str, Any], float] = field(default_factory=dict)
     families: Families = field(default_factory=Families)
+    loss: Any = None
 
     model_class: ClassVar[type[NaiveBayesModel]] = NaiveBayesModel
 

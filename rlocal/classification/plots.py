@@ -8,7 +8,8 @@ import numpy as np
 from rlocal._support.arrays import Floats
 from rlocal.frames.columns.column import Column
 from rlocal.models.model import Classifier
-from rlocal.plots import canvas, planes
+from rlocal.plots import canvas
+from rlocal.plots.class_plane import ClassPlane, plot_decisions
 
 # A predictor, and its density or probability at some values, with a row for each class.
 Marginal = tuple[Column, Callable[[Floats], Floats]]
@@ -16,10 +17,8 @@ Marginal = tuple[Column, Callable[[Floats], Floats]]
 
 def plot_regions(model: Classifier, title: str, which: Any, ax: Any, style: dict[str, Any]) -> Any:
     """The predicted class over a plane of two predictors, or the probabilities along one."""
-    plane = planes.Plane(model.frame, which)
-    return planes.plot_classes(
-        plane, model.predict_codes, model.predict_probabilities, title, ax, style
-    )
+    plane = ClassPlane(model.frame, which)
+    return plot_decisions(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
 
 
 def plot_marginals(

@@ -27,7 +27,6 @@ from rlocal._support.messages import listed, warn
 from rlocal.evaluation.held_out import CrossValidation, entrant_with_probabilities
 from rlocal.evaluation.judging import Trial, Verdict, as_cases, have_same_truth, trial_of
 from rlocal.evaluation.nested import best_of
-from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models import layout
 from rlocal.models.model import Model
 from rlocal.models.report import Report
@@ -225,7 +224,8 @@ def compare(
     names = tuple(named or _names(models))
     cases = [as_cases(model) for model in models]
     if loss is None:
-        leader = next((each for each in cases if each.classifies), cases[0])
+        classifiers = [each for each in cases if each.classifies] or cases[:1]
+        leader = next((each for each in classifiers if each.loss is not None), classifiers[0])
         loss = "zero_one" if leader.loss is None and leader.classifies else leader.loss
     trial, _ = trial_of(
         cases, [entrant_with_probabilities(each, loss) for each in cases], cases != models,
@@ -267,7 +267,9 @@ def _on_the_same_rows(verdicts: Sequence[Verdict], trial: Trial) -> tuple[Verdic
         )
         mean = verdict.mean
         if estimate.n_failed > verdict.estimate.n_failed:
-            blend = mean.error - MeanLoss.of(verdict.estimate.losses).error  # that of .632+
+            blend = (
+                mean.error - trial.mean_loss(verdict.estimate.losses, verdict.estimate).error
+            )  # of .632+
             mean = trial.mean_loss(estimate.losses, estimate)
             mean = mean._replace(error=mean.error + np.nan_to_num(blend))
         matched.append(Verdict(estimate, mean, verdict.notes))

@@ -75,8 +75,9 @@ def cv(
     Notes
     -----
     The error is the mean over the rows of ``loss(y_i, f_-i(x_i))``, where ``f_-i`` was fitted
-    without row i's fold. The .632+ estimate is ``0.368 * training + 0.632 * out_of_bag`` error,
-    moved further towards the second the more the model overfits.
+    without row i's fold. A classifier's prior and sampling weights weight that mean. The .632+
+    estimate is ``0.368 * training + 0.632 * out_of_bag`` error, moved further towards the second
+    the more the model overfits.
 
     References
     ----------

@@ -140,7 +140,8 @@ class CrossValidation(Result):
 
     def confusion(self) -> Confusion:
         """How often each class was predicted as each other, when held out."""
-        return Confusion.of(self._classes, self._scorer.codes(self._verdict.estimate.predicted))
+        predicted = self._scorer.codes(self._verdict.estimate.predicted)
+        return Confusion.of(self._classes, predicted, self._scorer.weights)
 
     def _events(self, event: Any) -> list[int]:
         """The code of `event`, or of the second of two classes, or those of all."""
@@ -269,7 +270,8 @@ class CrossValidation(Result):
         classes = self._scorer.classes
         if classes and len(classes.levels) <= MOST_SHOWN:
             confusion = self.confusion().report()
-            facts = facts | {k: v for k, v in confusion.facts.items() if k not in facts}
+            if self._scorer.prior is None:  # or the table's rates would not be on the error's scale
+                facts = facts | {k: v for k, v in confusion.facts.items() if k not in facts}
             titles = ("Held-out predictions", "By class")
             tables = dict(zip(titles, confusion.tables.values(), strict=True))
         caution = self._verdict.caution

@@ -19,6 +19,7 @@ from rlocal.evaluation.retuning import smoother_rivals, traced_selector
 from rlocal.evaluation.scoring import Scorer
 from rlocal.frames.frame import ModelFrame
 from rlocal.losses.mean_loss import MeanLoss
+from rlocal.models.class_report import prior_text
 from rlocal.models.model import Model
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import run_job
@@ -200,7 +201,8 @@ class Trial:
     def mean_loss(self, losses: Floats, estimate: ErrorEstimate) -> MeanLoss:
         """The rows of a group, or of a block after a rolling origin, are not independent."""
         is_in_blocks = self.plan.method == "rolling" and estimate.last_split.max() > 0
-        mean = MeanLoss.of(losses, estimate.last_split if is_in_blocks else self.plan.groups)
+        groups = estimate.last_split if is_in_blocks else self.plan.groups
+        mean = self.entrants[0].scorer.mean(losses, groups)
         if not mean.n:
             raise ValueError(
                 "No row could be predicted from the others, as when each has a level of its own or "
@@ -215,11 +217,39 @@ class Trial:
         facts = {"Rows": f"{plan.n}{dropped}"}
         if n_judged < plan.n:
             facts["Rows predicted"] = str(n_judged)
+        scorer = self.entrants[0].scorer
+        if scorer.weights is not None:
+            facts["Weights"] = "sampling weights"
+        if scorer.prior is not None and scorer.classes:
+            prior = pd.Series(scorer.prior, list(scorer.classes.levels))
+            facts["Classes weighted as"] = prior_text(prior)
         if plan.has_copies:
             facts["Copies"] = f"held out together, as only {plan.n_units} rows are distinct"
         elif plan.has_groups:
             facts["Groups"] = f"{plan.n_units}, each held out whole"
         return facts
+
+
+def _weighted_alike(entrants: list[Entrant]) -> list[Entrant]:
+    """All are judged under the prior that those with one share, and under any sampling weights."""
+    scorers = [entrant.scorer for entrant in entrants]
+    all_weights = [
+        each.weights / each.weights.mean() for each in scorers if each.weights is not None
+    ]
+    if not all(np.allclose(each, all_weights[0]) for each in all_weights):
+        raise ValueError("The models have different weights, so no one error suits them all.")
+    # By row, as the models may have their levels in different orders.
+    priors = [s.prior[s.classes.codes] for s in scorers if s.prior is not None and s.classes]
+    is_shared = bool(priors) and all(np.allclose(each, priors[0]) for each in priors)
+    alike = []
+    for entrant, scorer in zip(entrants, scorers, strict=True):
+        prior = None
+        if is_shared and scorer.classes:
+            prior = np.zeros(len(scorer.classes.levels))
+            prior[scorer.classes.codes] = priors[0]
+        weights = all_weights[0] if all_weights else None
+        alike.append(entrant._replace(scorer=replace(scorer, prior=prior, weights=weights)))
+    return alike
 
 
 def trial_of(
@@ -232,6 +262,7 @@ def trial_of(
     rows = common_rows([entrant.frame for entrant in entrants])
     n_given = max(len(fit.training_frame) + fit.training_frame.n_omitted for fit in fits)
     entrants = [entrant.take(own) for entrant, own in zip(entrants, rows, strict=True)]
+    entrants = _weighted_alike(entrants)
     plan = SplitPlan.read(entrants[0].frame, **splitting)
     if not are_counted:
         widest = max((entrant.frame for entrant in entrants), key=lambda each: len(each.predictors))

@@ -15,7 +15,6 @@ from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier, Model, Specification
-from rlocal.models.predictions import likeliest
 from rlocal.models.protocols import PredictsLogDensities, PredictsMeans
 from rlocal.neighbors.model import KnnFit
 
@@ -142,7 +141,7 @@ class Refit(Learner):
 def _classes(model: Classifier, rows: Rows, with_probabilities: bool) -> Floats:
     probabilities = model.predict_probabilities(rows) if with_probabilities else None
     if probabilities is not None and type(model).predict_codes is Classifier.predict_codes:
-        codes = likeliest(model.frame.response, probabilities)
+        codes = model.decide(probabilities)
     else:
         codes = model.predict_codes(rows)
     values = np.where(codes < 0, np.nan, codes)

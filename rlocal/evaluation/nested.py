@@ -23,7 +23,7 @@ from rlocal.evaluation.retuning import smoother_rivals
 from rlocal.evaluation.scoring import Scorer
 from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models.model import Model
-from rlocal.neighbors.model import Knn
+from rlocal.neighbors.specification import Knn
 from rlocal.random.stream import stream_for
 from rlocal.resampling.running import Runner
 
@@ -82,7 +82,7 @@ def chosen_by_splits(rivals: Sequence[Learner], scorer: Scorer, plan: SplitPlan)
         except SampleError:
             continue
         for position, variant in served:
-            means[position] = MeanLoss.of(estimates[variant].losses)
+            means[position] = scorer.mean(estimates[variant].losses)
     if not any(mean.n for mean in means):
         raise SampleError("No setting can be fitted to a part of these rows. Give more data.")
     return best_of(means)

@@ -128,7 +128,7 @@ def _gathered(scorer: Scorer, held_out: Sequence[Ints], predictions: Floats) -> 
 
 def error_632_plus(out_of_bag: float, scorer: Scorer, fitted: Floats) -> float:
     """From the out-of-bag error, and the model's predictions for its own rows."""
-    training = MeanLoss.of(scorer.losses(fitted, np.arange(scorer.n))).error
+    training = scorer.mean(scorer.losses(fitted, np.arange(scorer.n))).error
     no_information = no_information_error(scorer, fitted)
     capped = min(out_of_bag, no_information)
     overfitting = (capped - training) / (no_information - training) if capped > training else 0
@@ -140,10 +140,10 @@ def no_information_error(scorer: Scorer, fitted: Floats) -> float:
     """The mean loss if each response were paired with each prediction."""
     if scorer.loss == "auc":
         return 0.5
-    if scorer.judges_probabilities:
-        _, rows, counts = np.unique(scorer.truth, return_index=True, return_counts=True)
-        by_class = [np.nanmean(scorer.losses(fitted, np.full(len(fitted), row))) for row in rows]
-        return float(counts @ by_class / scorer.n)
+    if scorer.judges_probabilities or scorer.prior is not None or scorer.weights is not None:
+        _, rows, classes = np.unique(scorer.truth[:, 0], return_index=True, return_inverse=True)
+        by_class = [scorer.mean(scorer.losses(fitted, np.full(scorer.n, i))).error for i in rows]
+        return scorer.mean(np.array(by_class)[classes]).error
     total = 0.0
     for response, prediction in zip(scorer.truth.T, fitted.T, strict=False):
         y, y_proportions = _distribution(response)

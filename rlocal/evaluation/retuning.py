@@ -24,7 +24,8 @@ from rlocal.bandwidths.univariate import EachVariable
 from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.densities.model import KernelDensityModel
 from rlocal.models.model import Model, Specification
-from rlocal.neighbors.model import Knn, KnnFit
+from rlocal.neighbors.model import KnnFit
+from rlocal.neighbors.specification import Knn
 from rlocal.regression.kernel_cv import RegressionCriterion, RegressionCrossValidation
 from rlocal.regression.kernel_model import KernelRegressionModel
 from rlocal.regression.local_polynomial_models import PolynomialRegression

@@ -19,14 +19,16 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Bools, Floats, Ints, members_of
-from rlocal._support.messages import shown
+from rlocal._support.messages import UnsupportedError, shown
 from rlocal.evaluation.roc_curve import placements
 from rlocal.frames.columns.column import Column, as_codes, as_factor
 from rlocal.losses.choice import fit_loss, storable_loss
-from rlocal.losses.classes import ZeroOne
+from rlocal.losses.classes import Costs, ZeroOne
+from rlocal.losses.mean_loss import MeanLoss
 from rlocal.losses.numeric import SQUARED, Loss
 from rlocal.losses.probabilities import LABELS, brier_score, log_loss
-from rlocal.models.model import Model
+from rlocal.models.case_weights import row_weights, sampling_weights
+from rlocal.models.model import Classifier, Model
 from rlocal.models.predictions import prediction_table
 from rlocal.models.protocols import PredictsLogDensities
 
@@ -44,12 +46,16 @@ class Scorer:
         A string names one that judges probabilities.
     is_binary_mean : bool
         Whether the model is a regression whose mean is the probability of a second class.
+    prior, weights : ndarray or None
+        A classifier's prior by level, and its sampling weights by row. They weight the mean loss.
     """
 
     n: int
     loss: Loss | str | None
     responses: tuple[Column, ...] = ()
     is_binary_mean: bool = False
+    prior: Floats | None = None
+    weights: Floats | None = None
 
     @classmethod
     def of(cls, fit: Model, loss: Any) -> "Scorer":
@@ -81,11 +87,32 @@ class Scorer:
                 f"loss={shown(loss)} is for classes, but {first.name!r} is numeric. Fit "
                 f"factor({first.name})."
             )
-        return cls(n, fitted, as_seen, is_binary)
+        if not isinstance(fit, Classifier):
+            return cls(n, fitted, as_seen, is_binary)
+        weights = sampling_weights(fit.training_frame)
+        if fitted == "auc" and weights is not None:
+            raise UnsupportedError(
+                "loss='auc' cannot allow for the model's sampling weights. Use 'brier' or 'log'."
+            )
+        has_prior = fit.given_prior is not None and fitted != "auc"  # no prior changes the area
+        return cls(n, fitted, as_seen, False, fit.prior.to_numpy() if has_prior else None, weights)
 
     def take(self, rows: Ints) -> "Scorer":
         """For some of the rows."""
-        return replace(self, n=rows.size, responses=tuple(c.take(rows) for c in self.responses))
+        responses = tuple(column.take(rows) for column in self.responses)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, n=rows.size, responses=responses, weights=weights)
+
+    def row_weights(self, is_judged: Bools) -> Floats | None:
+        """What each row counts as, so that the classes of those that are judged fit the prior."""
+        if self.prior is None or self.classes is None:
+            return self.weights
+        weights = is_judged * (1.0 if self.weights is None else self.weights)
+        return row_weights(self.classes.codes, weights, self.prior)
+
+    def mean(self, losses: Floats, groups: Ints | None = None) -> MeanLoss:
+        """Of a loss for each row, or NaN."""
+        return MeanLoss.of(losses, groups, self.row_weights(~np.isnan(losses)))
 
     @property
     def label(self) -> str:
@@ -134,8 +161,15 @@ class Scorer:
     def score(self, truth: Floats, predicted: Floats) -> Floats:
         """The loss of any predicted numbers or classes for any responses."""
         if self.is_binary_mean and self.loss is not SQUARED and self.responses[0].is_factor:
-            predicted = predicted.round().clip(0, 1)
+            predicted = self._decided(predicted)
         return cast(Loss, self.loss).score(truth, predicted)
+
+    def _decided(self, means: Floats) -> Floats:
+        """The likelier of two classes, or under costs the cheaper, as a regression has no rule."""
+        if not isinstance(self.loss, Costs):
+            return means.round().clip(0, 1)
+        if_first, if_second = self.loss.matrix[:2, 0] - self.loss.matrix[:2, 1]
+        return np.heaviside((1 - means) * if_first + means * if_second, 0)
 
     def probabilities(self, predicted: Floats) -> Floats:
         """With a column for each class."""
@@ -146,7 +180,7 @@ class Scorer:
     def codes(self, predicted: Floats) -> Ints:
         """The predicted classes, or -1."""
         first = predicted[:, 0]
-        return as_codes(first.round().clip(0, 1) if self.is_binary_mean else first)
+        return as_codes(self._decided(first) if self.is_binary_mean else first)
 
     def labelled(self, predicted: Floats, index: pd.Index) -> pd.Series | pd.DataFrame:
         """Predictions as the model gives them."""

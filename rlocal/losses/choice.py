@@ -54,6 +54,14 @@ def fit_loss(stored: Any, responses: Sequence[Column]) -> tuple[Loss, tuple[Colu
     return _for_classes(loss, response, stored), (response,)
 
 
+def class_loss(loss: Any, response: Column) -> Any:
+    """A `storable_loss` that is checked against the classes."""
+    stored = storable_loss(loss)
+    if stored is not None:
+        fit_loss(stored, [response])
+    return stored
+
+
 def _for_classes(loss: Any, response: Column, stored: Any) -> Loss:
     if loss is None or loss is ZERO_ONE or isinstance(loss, Costs):
         return loss or ZERO_ONE

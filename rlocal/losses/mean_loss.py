@@ -12,6 +12,7 @@ simulation. With Student's quantile :math:`t`, :math:`z = t \sqrt 2` goes into
 
 With :math:`G` groups of dependent rows, whose losses about the mean have the totals :math:`T_g`,
 :math:`\text{se}^2 = G (G - 1)^{-1} \sum_g T_g^2 / n^2`, on :math:`G - 1` degrees of freedom.
+With weights :math:`w_i`, it is a weighted mean of at most :math:`(\sum w_i)^2 / \sum w_i^2` units.
 
 References
 ----------
@@ -41,20 +42,25 @@ class MeanLoss(NamedTuple):
     is_positive: bool
 
     @classmethod
-    def of(cls, losses: Floats, groups: Ints | None = None) -> "MeanLoss":
-        """A row whose loss is NaN takes no part."""
-        is_known = ~np.isnan(losses)
+    def of(
+        cls, losses: Floats, groups: Ints | None = None, weights: Floats | None = None
+    ) -> "MeanLoss":
+        """A row whose loss is NaN, or whose weight is 0, takes no part."""
+        is_known = ~np.isnan(losses) if weights is None else ~np.isnan(losses) & (weights > 0)
         known = losses[is_known]
         if not known.size:
             return cls(np.nan, np.nan, 0, 0, False)
-        error = float(known.mean())
-        totals = known - error if np.isfinite(error) else np.full(known.size, np.nan)
+        relative: Any = 1.0 if weights is None else weights[is_known] / weights[is_known].mean()
+        error = float((relative * known).mean())
+        totals = relative * (known - error) if np.isfinite(error) else np.full(known.size, np.nan)
         if groups is not None:
             totals = np.bincount(groups[is_known], totals)[np.bincount(groups[is_known]) > 0]
         count = totals.size
         unit = abs(totals).max() or 1.0  # keeps the squares in range
         spread = unit * np.linalg.norm(totals / unit) / known.size
         se = spread * math.sqrt(count / (count - 1)) if count > 1 else np.nan
+        if weights is not None and count > 1:
+            count = max(min(count, round(known.size / np.mean(relative**2))), 2)
         return cls(error, float(se), known.size, count, bool(known.min() >= 0))
 
     def multiplier(self, level: Any) -> float:

@@ -7,22 +7,34 @@ take it.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, cast
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints, read_only
 from rlocal._support.interface import check_keywords
-from rlocal._support.messages import counted
+from rlocal._support.messages import counted, quietly
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+from rlocal.losses.choice import fit_loss
+from rlocal.losses.classes import Costs
+from rlocal.losses.numeric import Loss
 from rlocal.models import predictions
+from rlocal.models.case_weights import class_prior, class_totals
+from rlocal.models.class_report import held_out_report
+from rlocal.models.held_out import HeldOut, in_folds
 from rlocal.models.report import Report
 from rlocal.models.result import Updatable
 from rlocal.plots import effects
+from rlocal.plots.informative import most_informative
+from rlocal.random.stream import drawing_from, stream_for
+
+if TYPE_CHECKING:
+    from statsmodels.iolib.summary import Summary
 
 _OF_THE_FRAME = ("data", "subset", "na_action")
 
@@ -194,25 +206,79 @@ class Regressor(Model):
 
 
 class Classifier(Model):
-    """A model that predicts the most probable class."""
+    """A model that predicts the most probable class, or the one with the least expected cost.
+
+    If its specification has a field `loss`, that decides the class. A field `prior` says how often
+    each class will occur, which `predict_probabilities` must allow for. Both, and the frame's
+    weights, go into the held-out error of `summary` and `cv`.
+    """
 
     @property
     @override
     def classifies(self) -> bool:
         return True
 
+    @property
+    @override
+    def loss(self) -> Any:
+        return getattr(self.specification, "loss", None)
+
+    @property
+    def class_loss(self) -> Loss:
+        """Its `loss`, for the codes of classes."""
+        return fit_loss(self.loss, self.frame.responses)[0]
+
+    @property
+    def given_prior(self) -> Any:
+        """Its ``prior=``, if any."""
+        return getattr(self.specification, "prior", None)
+
+    @property
+    def prior(self) -> pd.Series:
+        """The probability of each class. By default, its proportion of the cases."""
+        frame = self.training_frame
+        prior = class_prior(self.given_prior, frame.response, class_totals(frame))
+        return pd.Series(prior, list(frame.response.levels), name="prior")
+
     @abstractmethod
     def predict_probabilities(self, rows: Rows) -> Floats:
         """With a column for each level of the response."""
 
+    def decide(self, probabilities: Floats) -> Ints:
+        """Bayes' decision for each row of probabilities, or -1."""
+        scores = probabilities
+        if isinstance(costs := self.class_loss, Costs):
+            scores = -costs.expected(probabilities)
+            scores /= np.median(abs(costs.matrix)) or abs(costs.matrix).max() or 1  # in any unit
+        return predictions.likeliest(self.frame.response, scores)
+
     def predict_codes(self, rows: Rows) -> Ints:
         """The position of each row's class among the levels, or -1."""
-        probabilities = self.masked(self.predict_probabilities(rows), rows)
-        return predictions.likeliest(self.frame.response, probabilities)
+        return self.decide(self.masked(self.predict_probabilities(rows), rows))
+
+    def predict_held_out(self) -> HeldOut:
+        """By default in ten folds. A model may have a quicker way."""
+        return in_folds(self)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """Its training rows' classes as predicted without them. It uses up no random draw."""
+        with quietly(), drawing_from(stream_for(1)):
+            held_out = self.predict_held_out()
+        return HeldOut._make(read_only(v) if isinstance(v, np.ndarray) else v for v in held_out)
+
+    @override
+    def summary(self) -> "Summary":
+        """A statsmodels Summary, with a held-out error, its baseline and each class's sensitivity.
+
+        They are computed when it is first asked for, and depend on no seed.
+        """
+        summary = super().summary()
+        return type(summary)(summary.report.joined(held_out_report(self)))
 
     @override
     def predict(self, newdata: Any = None, type: str = "class") -> pd.Series | pd.DataFrame:
-        """The most probable class of each row, or with ``type="prob"`` the probability of each.
+        """Each row's likeliest or cheapest class, or with ``type="prob"`` the probability of each.
 
         Equal probabilities go to the label that sorts first. A row that lacks what the model needs
         gets a missing prediction. Without `newdata`, it predicts the training rows.
@@ -226,7 +292,7 @@ class Classifier(Model):
     @override
     def plot(self, ax: Any = None, *, which: Any = None, **style: Any) -> Any:
         """Draw each class's probability against each predictor, with the others held."""
-        levels = self.frame.response.levels
+        levels, which = self.frame.response.levels, most_informative(self.frame, ax, which)
         return effects.plot_profiles(
             self.frame, self.predict_probabilities, "Probability", levels, ax, which, style
         )

@@ -1,7 +1,7 @@
 """Predictions as users get them: labelled Series and tables."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,6 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_index, label_order
-
-if TYPE_CHECKING:
-    pass
 
 
 def wants_probabilities(type: Any) -> bool:
@@ -68,10 +65,10 @@ def likeliest(response: Column, probabilities: Floats) -> Ints:
     return np.where(is_best.any(axis=1), order[is_best.argmax(axis=1)], -1)
 
 
-def confusion_table(response: Column, predicted: Ints, cases: Ints | None = None) -> pd.DataFrame:
+def confusion_table(response: Column, predicted: Ints) -> pd.DataFrame:
     """Counts of each true class (rows) by predicted class (columns)."""
     size, known = len(response.levels), predicted >= 0
     cells = (response.codes * size + predicted)[known]
-    counts = np.bincount(cells, None if cases is None else cases[known], size**2).astype(np.int64)
+    counts = np.bincount(cells, minlength=size**2)
     truth = pd.Index(response.levels, name="true \\ predicted")
     return pd.DataFrame(counts.reshape(size, size), truth, list(response.levels))

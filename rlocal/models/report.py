@@ -45,6 +45,12 @@ class Report:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    def joined(self, other: "Report") -> "Report":
+        """With what another says too. Its tables come first, and nothing is said twice."""
+        notes = tuple(dict.fromkeys((*other.notes, *self.notes)))
+        tables = {**other.tables, **self.tables, **other.tables}
+        return Report(self.title, {**self.facts, **other.facts}, tables, notes)
+
     def grids(self) -> list[TextTable]:
         """The facts and the tables, with their numbers formatted."""
         facts = [[f"{label}:", _cell(value)] for label, value in self.facts.items()]

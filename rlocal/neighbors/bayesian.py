@@ -1,6 +1,7 @@
 """``bayes_knn``, its specification and its model. The posterior itself is in `posterior.py`."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, cast
@@ -18,23 +19,33 @@ from rlocal.distances.space import Metric
 from rlocal.frames.formula.frame import model_frame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.losses.choice import as_classes
-from rlocal.losses.classes import ZERO_ONE
-from rlocal.losses.mean_loss import MeanLoss
+from rlocal.losses.choice import as_classes, class_loss
 from rlocal.models import layout
-from rlocal.models.model import Classifier, Specification
+from rlocal.models.case_weights import (
+    class_prior,
+    one_row_per_case,
+    prior_ratios,
+    refuse_sampling_weights,
+    with_case_weights,
+)
+from rlocal.models.class_report import ClassErrors, weighting_facts
+from rlocal.models.held_out import HeldOut, in_folds
+from rlocal.models.model import Specification
 from rlocal.models.report import Report
 from rlocal.neighbors import plots
-from rlocal.neighbors.honest_error import nested_predictions
 from rlocal.neighbors.neighbourhoods import IndexOptions, NeighbourSearch
 from rlocal.neighbors.posterior import Posterior
 from rlocal.neighbors.tuning import checked_k, copies_in
-from rlocal.plots import canvas, planes
-from rlocal.regression.banded_plots import PlotsBands, first_predictors, plot_fit
+from rlocal.neighbors.voting import VotingClassifier
+from rlocal.plots import canvas
+from rlocal.plots.class_plane import ClassPlane
+from rlocal.plots.informative import most_informative
+from rlocal.regression.banded_plots import plot_fit
 
 _TITLE = "Bayesian nearest neighbor classification model"
 _LARGEST_BETA = 1000
 _BOUND_MATTERS = 0.01  # of the posterior, in the top fifth of beta's range
+_MOST_ROWS_REFITTED = 2000  # with more, one fold hardly moves the posterior of two numbers
 _EVEN = 1e-9  # probabilities this close are a tie
 
 
@@ -47,11 +58,16 @@ class BayesKnn(Specification):
     k_max: int | None = None
     beta_max: float = 50
     posterior: Posterior | None = None
+    prior: Any = None
+    loss: Any = None
 
     @override
     def fit(self, frame: ModelFrame) -> "BayesKnnFit":
+        refuse_sampling_weights(frame, "bayes_knn()")
+        frame = one_row_per_case(frame)
         space = fit_space(self.metric, frame, checks.flag("scale", self.scale))
         response = as_classes(frame.response)
+        ratios = prior_ratios(class_prior(self.prior, response, response.counts), response.counts)
         n = len(frame)
         n_classes = np.count_nonzero(response.counts)
         if self.posterior is None and not 1 < n_classes < n:
@@ -59,21 +75,22 @@ class BayesKnn(Specification):
                 f"{response.name!r} has {n_classes} distinct values in {n} rows. "
                 "bayes_knn() needs at least two classes, and more rows than classes."
             )
-        k_max = None if self.k_max is None else checked_k(self.k_max, n, "k_max", spare=1)
+        is_open = self.k_max is None or self.posterior is not None
+        k_max = None if is_open else checked_k(self.k_max, n, "k_max", spare=1)
         search = NeighbourSearch(IndexOptions(space), space.coordinates(frame), response.values)
         posterior = self.posterior
         if posterior is None:
             left_out = search.apart_from_copies(copies_in(frame, search))
             posterior = Posterior(left_out, response.codes, k_max, float(self.beta_max))
-        if posterior.is_cut_off and k_max is None:
+        if posterior.is_cut_off and self.k_max is None:
             warn(_cut_off(posterior, n))
         classes = posterior.classes_of_points(search, response.codes)
         frame = replace(frame, responses=(response,))
-        return BayesKnnFit(frame, posterior, search, classes, specification=self)
+        return BayesKnnFit(frame, posterior, search, classes, ratios, specification=self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BayesKnnFit(PlotsBands, Classifier):
+class BayesKnnFit(VotingClassifier):
     """The result of `bayes_knn`.
 
     Attributes
@@ -87,12 +104,13 @@ class BayesKnnFit(PlotsBands, Classifier):
     k_mean, beta_mean : float
         The posterior means.
     error : float
-        An estimate of its misclassification rate on new rows.
+        An estimate of its misclassification rate, or mean cost, on new rows.
     """
 
     _posterior: Posterior
     _search: NeighbourSearch
     _classes: Ints
+    _prior_ratios: Floats
 
     skips_missing = True  # as in `KnnFit`
 
@@ -128,20 +146,18 @@ class BayesKnnFit(PlotsBands, Classifier):
         """The posterior mean of beta."""
         return float(self._posterior.beta_mean)
 
-    @cached_property
+    @property
     def error(self) -> float:
-        """The misclassification rate in ten folds, each with a posterior from the other nine."""
-        specification = cast(BayesKnn, self.specification)
-        frame = self.frame
+        """The mean loss of its `held_out` predictions, which is computed when it is first read."""
+        return ClassErrors(self).mean.error
 
-        def predict(training: ModelFrame, held_out: Ints) -> Floats:
-            k_max = specification.k_max and min(specification.k_max, len(training) - 1)
-            fit = replace(specification, k_max=k_max).fit(training)
-            codes = fit.predict_codes(frame.select(held_out))
-            return np.where(codes < 0, np.nan, codes)[:, None]
-
-        predicted = nested_predictions(frame, copies_in(frame, self._search), predict)
-        return MeanLoss.of(ZERO_ONE.score(frame.response.values[:, None], predicted)).error
+    @override
+    def predict_held_out(self) -> HeldOut:
+        if len(self.frame) > _MOST_ROWS_REFITTED:
+            return in_folds(self, lambda _: self.tuned_specification, "with the posterior held")
+        given = cast(BayesKnn, self.specification)
+        most = given.k_max
+        return in_folds(self, lambda rows: replace(given, k_max=most and min(most, len(rows) - 1)))
 
     @property
     @override
@@ -155,7 +171,11 @@ class BayesKnnFit(PlotsBands, Classifier):
         probabilities = np.zeros((len(rows), len(self.frame.response.levels)))
         probabilities[:, self._posterior.classes] = of_present
         probabilities[np.isnan(of_present[:, 0])] = np.nan
-        return probabilities
+        if self.given_prior is None:
+            return probabilities
+        probabilities *= self._prior_ratios
+        totals = probabilities.sum(axis=1, keepdims=True)
+        return probabilities / np.where(totals, totals, np.nan)
 
     @override
     def tidy(self) -> pd.DataFrame:
@@ -167,27 +187,27 @@ class BayesKnnFit(PlotsBands, Classifier):
         self,
         ax: Any = None,
         *,
-        kind: str = "k",
+        kind: str = "fit",
         which: str | Sequence[str] | None = None,
         **style: Any,
     ) -> Any:
-        """Draw a posterior, or the decision regions.
+        """Draw the decision regions, or a posterior.
 
         Parameters
         ----------
         ax : Axes, optional
-        kind : {"k", "beta", "fit", "probabilities"}
+        kind : {"fit", "k", "beta", "probabilities"}
             The last is each class's against each predictor, with bands.
         which : str or list of str, optional
-            The predictors to show. The others are held at typical values.
+            By default the most informative predictors. The others are held at typical values.
         **style
             For the line, or for the points over regions.
         """
-        kind = checks.option("kind", kind, ("k", "beta", "fit", "probabilities"))
+        kind = checks.option("kind", kind, ("fit", "k", "beta", "probabilities"))
         if kind == "probabilities":
-            return plot_fit(self, ax, first_predictors(self.frame, ax, which), style)
+            return plot_fit(self, ax, most_informative(self.frame, ax, which), style)
         if kind == "fit":
-            plane = planes.Plane(self.frame, which, plots.resolution(self._search.space))
+            plane = ClassPlane(self.frame, which, plots.resolution(self._search.space))
             title = "Bayesian nearest neighbours"
             return plots.plot_classifier(self, plane, title, ax, style)
         (ax,) = canvas.panels(ax, 1)
@@ -211,12 +231,16 @@ class BayesKnnFit(PlotsBands, Classifier):
     def _facts(self) -> dict[str, Any]:
         cap = self._posterior.of_k.size
         bound = self._posterior.grid.largest
-        return self.data_facts() | {
-            "Distance": self._search.space.description,
-            "Prior": f"uniform, on k from 1 to {cap} and beta from 0 to {bound:g}",
-            "k": f"mode {self.k}, mean {layout.number(self.k_mean, 3)}",
-            "beta": f"mean {layout.number(self.beta_mean, 3)}",
-        }
+        return (
+            self.data_facts()
+            | {
+                "Distance": self._search.space.description,
+                "Prior": f"uniform, on k from 1 to {cap} and beta from 0 to {bound:g}",
+                "k": f"mode {self.k}, mean {layout.number(self.k_mean, 3)}",
+                "beta": f"mean {layout.number(self.beta_mean, 3)}",
+            }
+            | weighting_facts(self)
+        )
 
     def _notes(self) -> tuple[str, ...]:
         posterior = self._posterior
@@ -265,6 +289,9 @@ def bayes_knn(
     metric: str | Metric | Callable[[Any, Any], float] = "auto",
     k_max: int | None = None,
     beta_max: float = 50,
+    prior: Any = None,
+    loss: Any = None,
+    weights: Any = None,
     subset: Any = None,
     na_action: str = "omit",
 ) -> BayesKnnFit:
@@ -289,6 +316,11 @@ def bayes_knn(
         The prior on beta is uniform from 0 to this, at most 1,000. Without a bound, the posterior
         would be improper wherever some k classifies every row correctly. The printout says when
         the bound matters.
+    prior, loss
+        The classes' probabilities and the costs of errors, as in `knn`. They change predictions,
+        but not the posterior, which describes the training rows.
+    weights : sequence of int, or a column's name, optional
+        How many cases each row stands for.
 
     Returns
     -------
@@ -313,9 +345,17 @@ def bayes_knn(
     metric = as_metric(metric)
     if checks.positive("beta_max", beta_max) > _LARGEST_BETA:
         raise ValueError(f"beta_max={shown(beta_max)} is too large. Give at most {_LARGEST_BETA}.")
-    frame = model_frame(formula, data, subset=subset, na_action=na_action, can_skip_missing=True)
-    model = BayesKnn(metric, scale, k_max, beta_max).fit(frame)
-    recipe = partial(
-        bayes_knn, **frame.arguments, scale=scale, metric=metric, k_max=k_max, beta_max=beta_max
+    frame = model_frame(
+        formula, data, subset=subset, na_action=na_action, can_skip_missing=True, weights=weights
     )
+    settings: dict[str, Any] = {
+        "metric": metric,
+        "scale": scale,
+        "k_max": k_max,
+        "beta_max": beta_max,
+        "prior": deepcopy(prior),
+        "loss": class_loss(loss, as_classes(frame.response)),
+    }
+    model = BayesKnn(**settings).fit(with_case_weights(frame, weights))
+    recipe = partial(bayes_knn, **frame.arguments, **settings, weights=frame.kept_weights(weights))
     return replace(model, recipe=recipe)

@@ -16,7 +16,9 @@ and under squared loss it is the mean
 
 .. math:: \hat m(x) = \sum_{i \in N(x)} w_i(x) \, y_i \Big/ \sum_{i \in N(x)} w_i(x)
 
-Identical rows are merged into one point, which carries the sum of their weights.
+In a vote, :math:`w_i` is also multiplied by the row's weight from any prior and sampling weights
+(`rlocal.models.case_weights`). Identical rows are merged into one point, which carries the sum of
+their weights.
 
 References
 ----------
@@ -41,11 +43,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from typing_extensions import override
 
+from rlocal._engine.duplicates import distinct_rows
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.limits import check_size
 from rlocal.frames.columns.levels import label_order
@@ -72,6 +75,8 @@ class NeighbourRule(ABC):
         With a row for each training row and a column for each response.
     labels : tuple
         The classes whose codes are in `y`, if it is not numeric.
+    weights : ndarray or None
+        For classes, what each row counts as, in a vote and in the error.
     """
 
     search: NeighbourSearch
@@ -79,6 +84,7 @@ class NeighbourRule(ABC):
     loss: Loss
     kernel: NeighbourKernel
     labels: tuple[Any, ...] = ()
+    weights: Floats | None = None
 
     def predict(self, queries: Floats, size: NeighbourhoodSize) -> Floats:
         """Each response, or the winning class's code. It is NaN without neighbours."""
@@ -117,7 +123,10 @@ class NeighbourRule(ABC):
     def among(self, rows: Ints) -> "NeighbourRule":
         """The same rule on only some of the training rows."""
         x, y = self.search.coordinates(rows), self.y[rows]
-        return neighbour_rule(x, y, self.loss, self.kernel, self.search.options, self.labels)
+        weights = None if self.weights is None else self.weights[rows]
+        return neighbour_rule(
+            x, y, self.loss, self.kernel, self.search.options, self.labels, weights
+        )
 
 
 class NeighbourVote(NeighbourRule):
@@ -129,6 +138,10 @@ class NeighbourVote(NeighbourRule):
 
     def count(self, neighbours: Neighbourhoods, weights: NeighbourWeights) -> "VoteCounts":
         """The votes of some neighbourhoods."""
+        if self.weights is not None:
+            points = neighbours.points[:, : weights.per_point.shape[1]]
+            per_point = weights.per_point * self._point_weights.take(points, mode="clip")
+            weights = weights._replace(per_point=per_point)
         return count_votes(neighbours, weights, self._classes, self._label_ranks, self.loss)
 
     def probabilities(self, queries: Floats, size: NeighbourhoodSize) -> Floats:
@@ -146,6 +159,10 @@ class NeighbourVote(NeighbourRule):
     @cached_property
     def _classes(self) -> Floats:
         return self.y[self.search.first_rows, 0]
+
+    @cached_property
+    def _point_weights(self) -> Floats:
+        return cast(Floats, self.weights)[self.search.first_rows]
 
     @cached_property
     def _label_ranks(self) -> Ints:
@@ -212,10 +229,13 @@ def neighbour_rule(
     kernel: NeighbourKernel,
     options: IndexOptions,
     labels: tuple[Any, ...] = (),
+    weights: Floats | None = None,
 ) -> NeighbourRule:
     """The rule that minimises `loss`, for training rows with coordinates `x` and responses `y`."""
     if labels:
-        return NeighbourVote(NeighbourSearch(options, x, y[:, 0]), y, loss, kernel, labels)
+        # Only rows with the same class and weight may be merged.
+        kinds = y[:, 0] if weights is None else distinct_rows([y[:, 0], weights])[0]
+        return NeighbourVote(NeighbourSearch(options, x, kinds), y, loss, kernel, labels, weights)
     rule = NeighbourMinimiser if isinstance(loss, SampleLoss) else NeighbourMean
     return rule(NeighbourSearch(options, x), y, loss, kernel)
 

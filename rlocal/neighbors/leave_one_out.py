@@ -5,6 +5,8 @@ Notes
 With :math:`\hat y_k^{(-i)}` the k-NN rule without row i, the leave-one-out error is
 
 .. math:: CV(k) = \frac{1}{n} \sum_i L(y_i, \hat y_k^{(-i)}(x_i))
+
+Under a prior or sampling weights, the mean is weighted as the votes are.
 """
 
 from collections.abc import Iterable, Iterator
@@ -44,6 +46,8 @@ class ErrorCurve(NamedTuple):
 
 def error_curve(rule: NeighbourRule, size: NeighbourhoodSize) -> ErrorCurve:
     """CV(k) for each k. Rows without neighbours have no prediction, and do not count."""
+    if rule.weights is not None:
+        return _weighted_error_curve(rule, rule.weights / rule.weights.mean(), size)
     # A power of two keeps the squares of squared errors in range, and changes no digit.
     unit = 4.0 ** np.frexp(np.ptp(rule.y))[1] if isinstance(rule.loss, Squared) else 1.0
 
@@ -62,6 +66,27 @@ def error_curve(rule: NeighbourRule, size: NeighbourhoodSize) -> ErrorCurve:
     with np.errstate(invalid="ignore", divide="ignore"):
         variances = np.maximum(squares - sums**2 / n, 0) / (n * (n - 1))
         return ErrorCurve(size.ks, unit * sums / n, unit * np.sqrt(variances))
+
+
+def _weighted_error_curve(
+    rule: NeighbourRule, weights: Floats, size: NeighbourhoodSize
+) -> ErrorCurve:
+    def moments(neighbours: Neighbourhoods) -> Floats:
+        """The sums of 1, L and L squared, each times 1, w and w squared."""
+        sums = np.zeros((3, 3, size.ks.size))
+        for rows, columns, values in _left_out(rule, neighbours, size):
+            losses = rule.loss.score(rule.y[rows, None], values)
+            is_known, losses = ~np.isnan(losses), np.nan_to_num(losses)
+            powers = weights[rows] ** np.arange(3)[:, None]
+            for total, terms in zip(sums, (is_known, losses, losses**2), strict=True):
+                total[:, columns] += np.einsum("pi,ik->pk", powers, terms)
+        return sums
+
+    ones, losses, squares = np.sum(rule.for_neighbourhoods(moments, None, size), axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        n, error = ones[0], losses[1] / ones[1]
+        spread = np.maximum(squares[2] - 2 * error * losses[2] + error**2 * ones[2], 0)
+        return ErrorCurve(size.ks, error, np.sqrt(spread * n / (n - 1)) / ones[1])
 
 
 def left_out_predictions(rule: NeighbourRule, size: NeighbourhoodSize) -> Floats:

@@ -1,84 +1,41 @@
-"""The specification of k-NN, and the models that it makes. The rule itself is in `k_nearest.py`."""
+"""The models that `knn` returns. The rule itself is in `k_nearest.py`."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints, read_only
-from rlocal.distances.choice import fit_space
-from rlocal.distances.space import Metric
+from rlocal._support.arrays import Floats, Ints
 from rlocal.frames.columns.column import as_codes
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.losses.choice import fit_loss
-from rlocal.losses.mean_loss import MeanLoss
+from rlocal.models.held_out import MOST_ROWS_IN_FOLDS, HeldOut
 from rlocal.models.model import Classifier, Regressor, Specification
 from rlocal.models.predictions import check_numeric_type, prediction_table
 from rlocal.models.report import Report
 from rlocal.neighbors import plots, summaries
-from rlocal.neighbors.honest_error import nested_predictions
+from rlocal.neighbors.fitted_rule import FittedRule
 from rlocal.neighbors.k_nearest import (
     NeighbourMean,
     NeighbourMinimiser,
-    NeighbourRule,
     NeighbourVote,
     check_smoother_size,
-    neighbour_rule,
 )
 from rlocal.neighbors.leave_one_out import (
-    ErrorCurve,
-    error_curve,
     left_out_predictions,
     predictions_for_each_k,
 )
-from rlocal.neighbors.neighbourhoods import IndexOptions, NeighbourhoodSize
+from rlocal.neighbors.neighbourhoods import NeighbourhoodSize
 from rlocal.neighbors.thinning import Condensed, Edited, Thinned
-from rlocal.neighbors.tuning import SizeChoice, copies_in
-from rlocal.neighbors.weighting import NeighbourKernel
-from rlocal.regression.banded_plots import PlotsBands
-
-
-@dataclass(frozen=True, eq=False)
-class Knn(Specification):
-    """k-NN with the settings of `knn`. Without a single k or a radius, leave-one-out chooses k."""
-
-    k: Any = None
-    radius: float | None = None
-    metric: Metric | str = "auto"
-    scale: bool = True
-    loss: Any = None
-    kernel: str = "rectangular"
-    index: str = "auto"
-    recall: float = 0.95
-
-    @override
-    def fit(self, frame: ModelFrame) -> "KnnFit":
-        space = fit_space(self.metric, frame, checks.flag("scale", self.scale))
-        loss, responses = fit_loss(self.loss, frame.responses)
-        choice = SizeChoice.checked(self.k, self.radius, len(frame))
-        options = IndexOptions.checked(space, self.index, self.recall, choice.largest)
-        rule = neighbour_rule(
-            x=space.coordinates(frame),
-            y=np.column_stack([column.values for column in responses]),
-            loss=loss,
-            kernel=NeighbourKernel(self.kernel, len(frame.predictors)),
-            options=options,
-            labels=responses[0].levels,
-        )
-        k, curve = choice.choose(rule, frame)
-        model = _MODELS.get(type(rule), KnnRegressorFit)
-        frame = replace(frame, responses=responses)
-        return model(frame, k, choice.radius, rule, curve, specification=self)
+from rlocal.neighbors.voting import VotingClassifier
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KnnFit(PlotsBands):
+class KnnFit(FittedRule):
     """The result of `knn` with a formula.
 
     Attributes
@@ -97,78 +54,9 @@ class KnnFit(PlotsBands):
         The model that this one was edited or condensed from.
     """
 
-    k: int | None
-    radius: float | None
-    rule: NeighbourRule
-    tuning_curve: ErrorCurve | None
     parent: "KnnFit | None" = field(default=None, kw_only=True)
 
     skips_missing = True  # under Gower's distance; any other gives NaN itself
-
-    @property
-    def size(self) -> NeighbourhoodSize:
-        """Its k or radius."""
-        return NeighbourhoodSize.of(self.k, self.radius)
-
-    @cached_property
-    def error_curve(self) -> ErrorCurve:
-        """The curve that k was chosen from, or else the error at its own size."""
-        if self.parent:
-            return ErrorCurve(self.size.ks, np.full(1, np.nan), np.full(1, np.nan))
-        return self.tuning_curve or error_curve(self.left_out_rule, self.size)
-
-    @cached_property
-    def copies(self) -> Ints | None:
-        """A label that each row shares with its copies, if it has more than chance would give."""
-        labels = copies_in(self.frame, self.rule.search)
-        return None if labels is None else read_only(labels)
-
-    @cached_property
-    def left_out_rule(self) -> NeighbourRule:
-        """The rule that predicts each row without it or its copies."""
-        return self.rule.apart_from_copies(self.copies)
-
-    @property
-    def chose_k(self) -> bool:
-        """Whether it had several values of k to choose from."""
-        return self.tuning_curve is not None and self.tuning_curve.k.size > 1
-
-    @cached_property
-    def held_out_values(self) -> Floats:
-        """Each row's prediction from the others, at a k that was chosen without it."""
-        if not self.chose_k:
-            return read_only(left_out_predictions(self.left_out_rule, self.size))
-        at_k = cache(lambda k: left_out_predictions(self.left_out_rule, NeighbourhoodSize.of(k)))
-        specification = cast(Knn, self.specification)
-
-        def predict(training: ModelFrame, held_out: Ints) -> Floats:
-            ks = specification.k
-            ks = None if ks is None else [min(k, len(training)) for k in ks]
-            return at_k(replace(specification, k=ks).fit(training).k)[held_out]
-
-        return read_only(nested_predictions(self.frame, self.copies, predict))
-
-    @property
-    def error(self) -> float:
-        """The mean loss to expect on new rows, which is computed when it is first read.
-
-        It is the leave-one-out error. If k was chosen, each row is predicted with a k that was
-        chosen without it, which takes ten more fits. It is missing after editing or condensing:
-        use `cv` then.
-        """
-        if self.parent:
-            return np.nan
-        return MeanLoss.of(self.rule.loss.score(self.rule.y, self.held_out_values)).error
-
-    @property
-    def cv(self) -> pd.DataFrame:
-        """The leave-one-out error and its standard error, for each k or for the radius.
-
-        They are missing after editing or condensing, which choose rows by their classes.
-        """
-        curve = self.error_curve
-        size = {"k": curve.k} if self.k else {"radius": [self.radius]}
-        return pd.DataFrame(size | {"error": curve.error, "se": curve.se})
 
     @property
     def recall(self) -> float:
@@ -191,7 +79,7 @@ class KnnFit(PlotsBands):
     @property
     @override
     def loss(self) -> Any:
-        return self.parent.loss if self.parent else cast(Knn, self.specification).loss
+        return self.parent.loss if self.parent else cast(Any, self.specification).loss
 
     @override
     def predict(self, newdata: Any = None, type: Any = None) -> Any:
@@ -338,7 +226,8 @@ class KnnFit(PlotsBands):
             "voronoi" the cell of each training row, and "metric" the contours of the distance from
             a typical row.
         which : str or list of str, optional
-            The predictors to show. The others are held at typical values.
+            The predictors to show: for classes, by default the most informative. The others are
+            held at typical values.
         **style
             For the lines, or for the points over regions. ``bands=`` says whether curves get bands.
         """
@@ -354,10 +243,22 @@ class KnnFit(PlotsBands):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KnnClassifierFit(KnnFit, Classifier):
+class KnnClassifierFit(KnnFit, VotingClassifier):
     """A `KnnFit` to classes."""
 
     rule: NeighbourVote
+
+    @property
+    @override
+    def given_prior(self) -> Any:
+        return cast(Classifier, self.parent).given_prior if self.parent else super().given_prior
+
+    @override
+    def predict_held_out(self) -> HeldOut:
+        if self.parent or len(self.frame) > MOST_ROWS_IN_FOLDS:
+            return super().predict_held_out()
+        values, method = self.quick_held_out_values()
+        return HeldOut(np.arange(len(values)), as_codes(values[:, 0]), method, self.copies)
 
     @override
     def predict_probabilities(self, rows: Rows) -> Floats:
@@ -389,6 +290,3 @@ class KnnMeanFit(KnnRegressorFit):
         check_smoother_size(len(rows), len(self.frame))
         weights = partial(self.rule.smoother_weights, size=self.size)
         return self.rule.search.for_each_row(rows, weights)
-
-
-_MODELS: dict[type, type[KnnFit]] = {NeighbourVote: KnnClassifierFit, NeighbourMean: KnnMeanFit}

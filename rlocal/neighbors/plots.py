@@ -12,7 +12,9 @@ from rlocal.distances.space import Space
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier
 from rlocal.plots import canvas
-from rlocal.plots.planes import RESOLUTION, Plane, plot_classes, plot_surface
+from rlocal.plots.class_plane import ClassPlane, plot_decisions
+from rlocal.plots.informative import most_informative
+from rlocal.plots.planes import RESOLUTION, Plane, plot_surface
 from rlocal.regression.banded_plots import plot_fit
 
 if TYPE_CHECKING:
@@ -39,8 +41,9 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
     if kind == "probabilities":
         if not model.classifies:
             raise ValueError("kind='probabilities' is for classes. Use kind='fit'.")
-        return plot_fit(model, ax, which, style)
-    plane = Plane(model.training_frame, which, resolution(space), frame.rows)
+        return plot_fit(model, ax, most_informative(frame, ax, which), style)
+    plane_of = ClassPlane if kind == "fit" else Plane
+    plane = plane_of(model.training_frame, which, resolution(space), frame.rows)
     if kind == "voronoi":
         return _plot_voronoi(plane, space, ax, style)
     if kind == "metric":
@@ -58,7 +61,7 @@ def plot_classifier(model: Any, plane: Plane, title: str, ax: Any, style: Any) -
     if style.get("bands"):
         raise ValueError("Decision regions have no bands. Use kind='probabilities'.")
     style = {name: value for name, value in style.items() if name != "bands"}
-    return plot_classes(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
+    return plot_decisions(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
 
 
 def resolution(space: Space) -> int:

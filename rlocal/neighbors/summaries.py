@@ -12,10 +12,12 @@ from rlocal.losses.classes import ZeroOne
 from rlocal.losses.mean_loss import MeanLoss
 from rlocal.losses.numeric import Squared
 from rlocal.models import layout
+from rlocal.models.class_report import error_facts, held_out_report, weighting_facts
+from rlocal.models.held_out import MOST_ROWS_IN_FOLDS
+from rlocal.models.model import Classifier
 from rlocal.models.predictions import confusion_table
 from rlocal.models.report import Report
-from rlocal.neighbors.honest_error import MOST_ROWS_IN_SUMMARY, error_facts
-from rlocal.neighbors.leave_one_out import count_ties, left_out_predictions
+from rlocal.neighbors.leave_one_out import count_ties
 from rlocal.neighbors.thinning import Thinned
 
 if TYPE_CHECKING:
@@ -32,10 +34,15 @@ def printed(model: "KnnFit") -> str:
 
 def report(model: "KnnFit") -> Report:
     """The settings, and how well it predicts."""
-    # Leave-one-out among rows that were chosen by their classes would mislead.
-    errors = _training_errors(model) if model.parent else _left_out_errors(model)
+    if model.parent:  # leave-one-out among rows that were chosen by their classes would mislead
+        errors = _training_errors(model)
+    elif isinstance(model, Classifier):
+        is_left_out = len(model.frame) <= MOST_ROWS_IN_FOLDS
+        errors = held_out_report(model).joined(_ties(model)) if is_left_out else Report("", {})
+    else:
+        errors = _left_out_errors(model).joined(_ties(model))
     facts = _facts(model) | {"Search": model.rule.search.index.name} | dict(errors.facts)
-    return replace(errors, title=_title(model), facts=facts)
+    return replace(errors, title=_title(model), facts=facts, notes=errors.notes + _about_k(model))
 
 
 def _title(model: "KnnFit") -> str:
@@ -67,6 +74,8 @@ def _facts(model: "KnnFit") -> dict[str, Any]:
         facts["Kernel"] = rule.kernel.name
     if not isinstance(rule.loss, ZeroOne | Squared):
         facts["Minimises"] = rule.loss.mean_label
+    if isinstance(model, Classifier):
+        facts |= weighting_facts(model)
     options = rule.search.options
     if options.kind == "projection":
         facts["Recall"] = f"{model.recall:.3f} as measured ({options.recall:g} was asked for)"
@@ -74,37 +83,38 @@ def _facts(model: "KnnFit") -> dict[str, Any]:
 
 
 def _left_out_errors(model: "KnnFit") -> Report:
-    """How well each row is predicted by the others."""
-    rule = model.left_out_rule
-    curve = model.error_curve
-    k = model.k or 0
-    n = len(model.frame)
-    if model.chose_k and n > MOST_ROWS_IN_SUMMARY:
-        predicted = left_out_predictions(rule, model.size)
-        method = "leave-one-out, a little low as it chose k; .error allows for that"
-    else:
-        predicted = model.held_out_values
-        method = "leave-one-out" + (", with k chosen without the row" if model.chose_k else "")
+    """How well each row's numbers are predicted by the others."""
+    rule = model.rule
+    predicted, method = model.quick_held_out_values()
     mean = MeanLoss.of(rule.loss.score(rule.y, predicted), model.copies)
-    facts = error_facts(rule.loss.mean_label, mean, isinstance(rule.loss, ZeroOne), method)
+    names = [column.name for column in model.frame.responses]
+    tables = {"Leave-one-out residuals": _residual_table(rule.y - predicted, names)}
+    return Report(
+        "", error_facts(rule.loss.mean_label, mean, False, method), tables if mean.n else {}
+    )
+
+
+def _ties(model: "KnnFit") -> Report:
+    facts, n = {}, len(model.frame)
     if model.copies is not None:
         facts["Copies"] = f"left out together, as only {model.copies.max() + 1} rows are distinct"
-    ties = count_ties(rule, model.size)
+    ties = count_ties(model.left_out_rule, model.size)
     if model.classifies:
         facts["Tied votes"] = f"{ties.vote} of {n} leave-one-out predictions hang on a tie"
-    if k:
+    if model.k:
         facts["Tied distances"] = f"{ties.distance} of {n} neighbourhoods have more than k rows"
     if ties.empty:
         facts["Without neighbours"] = f"{ties.empty} of {n} rows, which the error leaves out"
-    if model.classifies:
-        confusion = confusion_table(model.frame.response, as_codes(predicted[:, 0]))
-        tables = {"Leave-one-out confusion": confusion}
-    else:
-        names = [column.name for column in model.frame.responses]
-        tables = {"Leave-one-out residuals": _residual_table(rule.y - predicted, names)}
-    is_at_end = curve.k.size > 1 and k == curve.k[-1] < n - 1
-    note = "The best k is the largest that was tried. Pass a wider range as k=."
-    return Report("", facts, tables if ties.empty < n else {}, (note,) if is_at_end else ())
+    return Report("", facts)
+
+
+def _about_k(model: "KnnFit") -> tuple[str, ...]:
+    is_at_end = model.chose_k and model.k == model.error_curve.k[-1] < len(model.frame) - 1
+    return (
+        ("The best k is the largest that was tried. Pass a wider range as k=.",)
+        if is_at_end
+        else ()
+    )
 
 
 def _residual_table(residuals: Floats, names: list[str]) -> pd.DataFrame:
@@ -119,5 +129,5 @@ def _training_errors(model: "KnnFit") -> Report:
     predicted = as_codes(model.predict_values(model.training_frame)[:, 0])
     wrong = np.count_nonzero(predicted != response.codes)
     facts = {"Misclassified": f"{wrong} of all {predicted.size} training rows"}
-    note = "The rows were chosen by their classes, so only new data can show the error rate."
+    note = "The rows were chosen by their classes, so only held-out rows can show the error rate."
     return Report("", facts, {"Training confusion": confusion_table(response, predicted)}, (note,))

@@ -31,10 +31,9 @@ from rlocal._engine.search.choice import build_index
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import SampleError
 from rlocal.distances.space import Space
-from rlocal.frames.columns.column import Column
-from rlocal.frames.columns.levels import label_order
 from rlocal.frames.frame import ModelFrame
 from rlocal.losses.classes import ZERO_ONE
+from rlocal.models.held_out import sorted_rows
 from rlocal.models.model import Specification
 from rlocal.neighbors.k_nearest import NeighbourRule, neighbour_rule
 from rlocal.neighbors.leave_one_out import left_out_predictions
@@ -188,15 +187,3 @@ class Condensed(Thinned):
         order = sorted_rows(model.frame)
         x, y = search.coordinates(order), response.values[order]
         return np.sort(order[condensed_rows(x, y, response.levels, search.space)]), 1, None
-
-
-def sorted_rows(frame: ModelFrame) -> Ints:
-    """An order of the rows that depends only on their values."""
-    return np.lexsort([_comparable(column) for column in (*frame.responses, *frame.predictors)])
-
-
-def _comparable(column: Column) -> Floats:
-    """Values whose order does not depend on that of a nominal column's levels."""
-    if column.kind != "nominal":
-        return column.values
-    return np.append(np.argsort(label_order(column.levels)), np.nan)[column.codes]

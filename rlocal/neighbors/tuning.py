@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlocal._engine.copies import copy_labels
 from rlocal._engine.search.distances import Norm
 from rlocal._support import checks
 from rlocal._support.arrays import Ints
 from rlocal._support.messages import SampleError, counted, shown
 from rlocal.frames.frame import ModelFrame
+from rlocal.losses.classes import Costs
+from rlocal.models.held_out import copies_of
 from rlocal.neighbors.k_nearest import NeighbourRule
 from rlocal.neighbors.leave_one_out import ErrorCurve, error_curve, is_running_total
 from rlocal.neighbors.neighbourhoods import NeighbourhoodSize, NeighbourSearch
@@ -33,9 +34,7 @@ def checked_k(k: Any, n: int, name: str = "k", spare: int = 0) -> int:
 
 def copies_in(frame: ModelFrame, search: NeighbourSearch) -> Ints | None:
     """The `copy_labels` of the rows of a search."""
-    if not search.has_ties:
-        return None
-    return copy_labels([column.values for column in (*frame.predictors, *frame.responses)])
+    return copies_of(frame) if search.has_ties else None
 
 
 class SizeChoice(NamedTuple):
@@ -91,7 +90,7 @@ def _default_curve(rule: NeighbourRule) -> ErrorCurve:
     limit = max(min(n - 1, _LARGEST_DEFAULT, affordable), 1)
     if rule.search.options.kind == "projection":  # the forest was sized for this many
         limit = min(limit, rule.search.options.k)
-    largest = min(_FIRST_RANGE, limit)
+    largest = min(round(_FIRST_RANGE * min(_imbalance(rule), limit)), limit)
     if affordable < 3 * _FIRST_RANGE or not isinstance(rule.search.space.distance, Norm):
         largest = limit  # a second search would cost too much
     while True:
@@ -99,6 +98,18 @@ def _default_curve(rule: NeighbourRule) -> ErrorCurve:
         if largest == limit or curve.best <= 2 * largest / 3:
             return curve
         largest = min(3 * largest, limit)
+
+
+def _imbalance(rule: NeighbourRule) -> float:
+    """How many votes of one class a vote of another can outweigh. k needs that much more room."""
+    if not rule.labels or (rule.weights is None and not isinstance(rule.loss, Costs)):
+        return 1
+    codes = rule.y[:, 0].astype(np.int64)
+    present = np.unique(codes)
+    stakes = np.bincount(codes, rule.weights)[present] / np.bincount(codes)[present]
+    if isinstance(rule.loss, Costs):
+        stakes *= np.ptp(rule.loss.matrix[np.ix_(present, present)], axis=1)
+    return float(stakes.max() / stakes[stakes > 0].min()) if stakes.any() else 1
 
 
 def _tried(largest: int, every_k: bool) -> Ints:

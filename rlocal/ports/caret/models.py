@@ -25,7 +25,7 @@ from rlocal.neighbors.k_nearest import check_smoother_size
 from rlocal.neighbors.neighbourhoods import padded
 from rlocal.neighbors.plots import plot_classifier
 from rlocal.neighbors.tuning import checked_k
-from rlocal.plots import planes
+from rlocal.plots.class_plane import ClassPlane
 from rlocal.ports.class_.rules import ClassRules, Votes
 from rlocal.random.stream import Stream, drawing_from, stream_for
 from rlocal.regression.banded_plots import PlotsBands
@@ -142,7 +142,7 @@ class Knn3Fit(_CaretFit, Classifier):
         """Draw the decision regions over the predictors `which`. No random draw is used up."""
         title = f"{self.k}-nearest neighbours"
         with quietly(), drawing_from(stream_for(1)):
-            return plot_classifier(self, planes.Plane(self.frame, which), title, ax, style)
+            return plot_classifier(self, ClassPlane(self.frame, which), title, ax, style)
 
     @override
     def __repr__(self) -> str:

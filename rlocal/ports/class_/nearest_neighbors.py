@@ -13,7 +13,9 @@ from rlocal.distances.space import Metric
 from rlocal.frames.columns.labels import Labels
 from rlocal.frames.formula.frame import model_frame
 from rlocal.losses.choice import storable_loss
-from rlocal.neighbors.model import Knn, KnnFit
+from rlocal.models.case_weights import with_case_weights
+from rlocal.neighbors.model import KnnFit
+from rlocal.neighbors.specification import Knn
 from rlocal.neighbors.weighting import KERNEL_NAMES
 from rlocal.ports.class_.classifiers import voted_labels
 from rlocal.ports.neighbor_matrices import column_names, query_matrix, rows_and_classes
@@ -28,6 +30,8 @@ def knn(
     metric: str | Metric | Callable[[Any, Any], float] = "auto",
     scale: bool = True,
     loss: Any = None,
+    prior: Any = None,
+    weights: Any = None,
     kernel: str = "rectangular",
     radius: float | None = None,
     index: str = "auto",
@@ -44,10 +48,15 @@ def knn(
         kernel=checks.option("kernel", kernel, KERNEL_NAMES),
         index=index,
         recall=recall,
+        prior=deepcopy(prior),
     )
-    frame = model_frame(formula, data, subset=subset, na_action=na_action, can_skip_missing=True)
-    recipe = partial(knn, **frame.arguments, **vars(specification))
-    return replace(specification.fit(frame), recipe=recipe)
+    frame = model_frame(
+        formula, data, subset=subset, na_action=na_action, can_skip_missing=True, weights=weights
+    )
+    recipe = partial(
+        knn, **frame.arguments, **vars(specification), weights=frame.kept_weights(weights)
+    )
+    return replace(specification.fit(with_case_weights(frame, weights)), recipe=recipe)
 
 
 @overload
@@ -102,6 +111,12 @@ def knn(*args: Any, **kwargs: Any) -> Any:
         their median and "zero_one" their vote. A DataFrame holds costs, with a row for each true
         class and a column for each predicted one. A function ``loss(y, z)`` gets a true value and
         a prediction. The default is "squared" for numbers and "zero_one" for classes.
+    prior : dict, sequence of float or "equal", optional
+        How often each class will occur, by name or in level order. Each vote and each row's loss
+        is weighted by its class's prior over its proportion of the rows.
+    weights : sequence of float, or a column's name, optional
+        Whole numbers count the cases that each row stands for, and the model has a row for each
+        case. Any others are sampling weights, for classes only, which weight votes and losses.
     kernel : str
         How neighbours are weighted, as in `kknn`: "rectangular" (equally), "triangular",
         "epanechnikov", "biweight", "triweight", "cos", "inv", "gaussian", "rank" or "optimal".

@@ -14,7 +14,7 @@ from rlocal._support.arrays import Bools, Floats
 from rlocal._support.findings import Findings
 from rlocal._support.messages import shown
 from rlocal.bandwidths.selector import Fixed
-from rlocal.classification.cases import Classes
+from rlocal.classification.cases import Cases, Classes
 from rlocal.classification.conditionals import KernelEstimates
 from rlocal.densities.model import DensitySpecification
 from rlocal.frames.columns.column import Column
@@ -65,16 +65,17 @@ class BinnedEstimates(KernelEstimates, Floored):
         self._is_constant = min(each.low for each in samples) == max(each.high for each in samples)
 
     @override
-    def estimate(self, specification: DensitySpecification, values: Floats) -> DensityFit:
+    def estimate(self, specification: DensitySpecification, sample: Cases) -> DensityFit:
+        values = sample.values
         departures: Findings = ()
         if specification.selector_name == "nrd0" and not np.ptp(values):
             spread = float(np.nanstd(self.column.values))
             spread_in_r = abs(values[0]) or 1.0
             if 0 < _TOO_WIDE * spread < spread_in_r:
-                bandwidth = Fixed(np.array([0.9 * spread * values.size**-0.2]))
+                bandwidth = Fixed(np.array([0.9 * spread * sample.n_observed**-0.2]))
                 specification = replace(specification, bandwidth=bandwidth)
                 departures = (_CONSTANT_CLASS,)
-        model = super().estimate(specification, values)
+        model = super().estimate(specification, sample)
         return DensityFit.of(model, density_curve(model, self._layout), departures=departures)
 
     @override
@@ -86,7 +87,7 @@ class BinnedEstimates(KernelEstimates, Floored):
         for label, fit in zip(self.classes, self.fits, strict=True):
             x = pd.Series(fit.samples[0].x, name=name, copy=False)
             call = f"density(x={name}[{label_text(label)}]{given})"
-            recipe = partial(density, x=x, **self._arguments)
+            recipe = partial(density, x=x, weights=fit.frame.weights, **self._arguments)
             results[label] = replace(fit, call=call, recipe=recipe)
         return results
 

@@ -13,9 +13,10 @@ from rlocal.classification.conditionals import Families
 from rlocal.classification.naive_bayes_classifier import NaiveBayes
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import by_name
-from rlocal.frames.columns.vectors import as_numbers, as_weights
 from rlocal.frames.formula.frame import as_formula_and_data, model_frame
 from rlocal.frames.frame import ModelFrame
+from rlocal.losses.choice import class_loss
+from rlocal.models.case_weights import with_case_weights
 from rlocal.ports.naivebayes.curves import BinnedEstimates
 from rlocal.ports.naivebayes.result import NaiveBayesFit
 from rlocal.ports.naivebayes.thresholds import FlooredGaussian, FlooredMultinomial, FlooredPoisson
@@ -58,6 +59,7 @@ def naive_bayes(
     *,
     kernel: bool | str | None = None,
     weights: Any = None,
+    loss: Any = None,
     **options: Unpack[DensityOptions],
 ) -> NaiveBayesFit:
     given = {name: deepcopy(value) for name, value in options.items() if value is not None}
@@ -73,12 +75,11 @@ def naive_bayes(
         can_skip_missing=True,
         weights=weights,
     )
-    if weights is not None:
-        counts = as_numbers("weights", frame.per_row("weights", weights))
-        frame = frame.with_weights(as_weights("weights", counts[frame.rows], len(frame)))
+    frame = with_case_weights(frame, weights)
+    loss = class_loss(loss, frame.response)
 
     specification: NaiveBayes = _NaiveBayesAsInR(
-        deepcopy(prior), laplace, usepoisson, families=_FAMILIES
+        deepcopy(prior), laplace, usepoisson, families=_FAMILIES, loss=loss
     )
     if smoothing is not None:
         specification = _with_curves(specification, smoothing, frame)
@@ -86,7 +87,7 @@ def naive_bayes(
 
     findings = (*_about_classes(fit, prior), *fit.findings)
     warn_differs(findings)
-    if prior is not None:
+    if not (prior is None or isinstance(prior, str)):
         prior = dict(zip(fit.levels, fit.prior_probabilities, strict=True))
     recipe = partial(
         naive_bayes,
@@ -96,6 +97,7 @@ def naive_bayes(
         usepoisson=usepoisson,
         usekernel=smoothing is not None,
         weights=frame.kept_weights(weights),
+        loss=loss,
         **(smoothing or {}),
     )
     return replace(fit, findings=findings, recipe=recipe)
@@ -114,12 +116,15 @@ def naive_bayes(
     na_action: str = "pass",
     kernel: bool | str | None = None,
     weights: Any = None,
+    loss: Any = None,
     **options: Unpack[DensityOptions],
 ) -> NaiveBayesFit:
     formula, data = as_formula_and_data("x", x, "y", y)
     of_formula: Any = get_overloads(naive_bayes)[0]
     by_position = (prior, laplace, usekernel, usepoisson, subset, na_action)
-    return of_formula(formula, data, *by_position, kernel=kernel, weights=weights, **options)
+    return of_formula(
+        formula, data, *by_position, kernel=kernel, weights=weights, loss=loss, **options
+    )
 
 
 @with_forms
@@ -138,7 +143,7 @@ def naive_bayes(*args: Any, **kwargs: Any) -> Any:
     ----------
     formula, data, subset
         As in `knn`. The response must be a factor, text or logical.
-    prior : dict or sequence of float, optional
+    prior : dict, sequence of float or "equal", optional
         By class name, or in level order. The default is the classes' proportions.
     laplace : float
         A count to add to each cell of a factor's table.
@@ -150,8 +155,11 @@ def naive_bayes(*args: Any, **kwargs: Any) -> Any:
         As in R, the default keeps incomplete rows and skips their missing values.
     kernel : bool or str, optional
         True is another spelling of ``usekernel=True``. A name chooses the kernel.
-    weights : sequence of int, or a column's name, optional
-        How many cases each row stands for, as in a table of counts. R has no such argument.
+    weights : sequence of float, or a column's name, optional
+        Whole numbers count the cases that each row stands for, as in a table of counts. Any others
+        are sampling weights. R has no such argument.
+    loss : DataFrame or function, optional
+        The costs of errors, as in `knn`. The class with the least expected cost is predicted.
     x, y : DataFrame or array, and sequence
         The predictors and the classes.
     bw, adjust, window, width, n, from_, to, cut, ext, old_coords, method, bounds : optional

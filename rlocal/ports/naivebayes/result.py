@@ -18,6 +18,7 @@ from rlocal.classification.naive_bayes_classifier import NaiveBayesModel
 from rlocal.frames.columns.levels import label_text
 from rlocal.frames.rows import Rows
 from rlocal.models import layout, predictions
+from rlocal.models.case_weights import are_counts
 from rlocal.models.report import Report
 from rlocal.ports.naivebayes.curves import BinnedEstimates
 from rlocal.ports.naivebayes.thresholds import DEFAULT_FLOOR, Floor, Floored
@@ -70,7 +71,7 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
         newdata : DataFrame, optional
             As in R, a missing value is skipped, and the row is classified by the rest.
         type : {"class", "prob", "raw"}
-            The likeliest class, or the probability of each.
+            The likeliest class or, with a `loss`, the cheapest. Or the probability of each.
         threshold, eps : float
             As in R, `threshold` replaces a level's probability of at most `eps`, and an sd of zero.
             Unlike in R, it never replaces a density that is merely too small for a float.
@@ -86,11 +87,14 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
         warn_differs(departures)
         if wants_probabilities:
             return predictions.probability_table(self.frame.response, probabilities, rows.index)
-        return predictions.class_series(self.frame.response, _likeliest(probabilities), rows.index)
+        return predictions.class_series(self.frame.response, self.decide(probabilities), rows.index)
 
     @override
-    def predict_codes(self, rows: Rows) -> Ints:
-        return _likeliest(self.predict_probabilities(rows))
+    def decide(self, probabilities: Floats) -> Ints:
+        """As in R, a tie goes to the first level, unless there is a `loss`."""
+        if self.loss is not None:
+            return super().decide(probabilities)
+        return np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(axis=1))
 
     def _compared_with_r(self, rows: Rows, floor: Floor) -> tuple[Floats, list[str]]:
         """The probabilities, and the departure if R's would be noticeably different."""
@@ -138,10 +142,10 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
     @override
     def report(self) -> Report:
         response = self.frame.response
-        counts = None if self.frame.weights is None else self.frame.weights.astype(np.int64)
+        weights = self.frame.weights
         probabilities, departures = self._compared_with_r(self.frame, DEFAULT_FLOOR)
-        predicted = _likeliest(probabilities)
-        error = np.average(predicted != response.codes, weights=counts)
+        predicted = self.decide(probabilities)
+        error = np.average(predicted != response.codes, weights=weights)
         families = sorted(Counter(each.family for each in self.conditionals).items())
         facts = self.data_facts() | {
             "Classes": len(self.levels),
@@ -149,23 +153,15 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
             "Laplace": self.laplace,
             "Training error": layout.number(error, 4),
         }
-        if counts is not None:
-            facts["Cases"] = int(counts.sum())
-        tables = {
-            "Prior probabilities": self.prior.to_frame().T,
-            "Training confusion": predictions.confusion_table(response, predicted, counts),
-        }
+        if weights is not None and are_counts(weights):
+            facts["Cases"] = int(weights.sum())
+        tables = {"Prior probabilities": self.prior.to_frame().T}
         for each in self.conditionals[:_SUMMARISED_TABLES]:
             tables[f"{each.column.name} ({each.family})"] = each.parameters()
         notes = [f"Differs from R: {departure}" for departure in departures]
         if len(self.conditionals) > _SUMMARISED_TABLES:
             notes.append("The other predictors' estimates are in tables and tidy().")
         return Report("Naive Bayes", facts, tables, tuple(notes))
-
-
-def _likeliest(probabilities: Floats) -> Ints:
-    """As in R, a tie goes to the first level."""
-    return np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(axis=1))
 
 
 def _printed(conditional: Conditional) -> str:

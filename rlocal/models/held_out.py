@@ -1,0 +1,173 @@
+"""Predicting a model's own rows without them, for its summary.
+
+The folds are dealt from the rows in sorted order, so they depend on no seed, and not on the order
+of the data. Copies of a row share a fold. On large data a sample of each class is held out once,
+which costs about as much as one fit.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+import numpy as np
+
+from rlocal._engine.copies import copy_labels
+from rlocal._support.arrays import Floats, Ints, members_of
+from rlocal._support.messages import SampleError
+from rlocal._support.progress import progress
+from rlocal.frames.columns.column import Column
+from rlocal.frames.columns.levels import label_order
+from rlocal.frames.frame import ModelFrame
+from rlocal.models.case_weights import are_counts
+
+if TYPE_CHECKING:
+    from rlocal.models.model import Classifier, Specification
+
+_FOLDS = 10
+MOST_ROWS_IN_FOLDS = 50_000  # beyond this, ten more fits would keep the reader waiting
+_MOST_SAMPLED = 5000
+
+
+class HeldOut(NamedTuple):
+    """Some training `rows`, and the `codes` of the classes predicted without them, or -1.
+
+    Attributes
+    ----------
+    method : str
+        How they were held out.
+    copies : ndarray of int or None
+        A label that each of the `rows` shares with its copies.
+    is_sample : bool
+        Whether they stand for their whole classes.
+    """
+
+    rows: Ints
+    codes: Ints
+    method: str
+    copies: Ints | None = None
+    is_sample: bool = False
+
+
+def sorted_rows(frame: ModelFrame) -> Ints:
+    """An order of the rows that depends only on their values."""
+    keys = [_comparable(column) for column in (*frame.responses, *frame.predictors)]
+    return np.lexsort(keys if frame.weights is None else [frame.weights, *keys])
+
+
+def _comparable(column: Column) -> Floats:
+    """Values whose order does not depend on that of a nominal column's levels."""
+    if column.kind != "nominal":
+        return column.values
+    return np.append(np.argsort(label_order(column.levels)), np.nan)[column.codes]
+
+
+def copies_of(frame: ModelFrame) -> Ints | None:
+    """The `copy_labels` of its rows."""
+    values = [column.values for column in (*frame.predictors, *frame.responses)]
+    return copy_labels(values if frame.weights is None else [*values, frame.weights])
+
+
+def _shuffled_units(frame: ModelFrame, copies: Ints | None) -> Ints:
+    """A number from 0 for each row, which only its copies share."""
+    units = np.empty(len(frame), np.int64)
+    order = sorted_rows(frame)
+    # Copies are next to each other in that order.
+    is_new = (
+        np.ones(order.size, bool) if copies is None else np.diff(copies[order], prepend=-1) != 0
+    )
+    units[order] = is_new.cumsum() - 1
+    return np.random.default_rng(0).permutation(units.max() + 1)[units]
+
+
+def ten_folds(frame: ModelFrame, copies: Ints | None) -> Sequence[Ints]:
+    """The rows that each holds out."""
+    return members_of(_shuffled_units(frame, copies) % _FOLDS)
+
+
+def _sample_of_each_class(frame: ModelFrame, copies: Ints | None, most: float) -> Ints:
+    """Up to the proportion `most` of each, so that a rare class is judged on many of its rows."""
+    units, classes = _shuffled_units(frame, copies), members_of(frame.response.codes)
+    chosen = []
+    for rows in classes:
+        size = max(min(int(most * rows.size), _MOST_SAMPLED // len(classes)), 1)
+        chosen.append(rows[units[rows] <= np.partition(units[rows], size - 1)[size - 1]])
+    return np.concatenate(chosen)
+
+
+def _folds_of_cases(frame: ModelFrame, counts: Floats) -> Sequence[Ints]:
+    """A row is listed once for each of its cases that is held out."""
+    order = sorted_rows(frame)
+    total = int(counts.sum())
+    cases = np.random.default_rng(0).choice(total, min(total, MOST_ROWS_IN_FOLDS), replace=False)
+    rows = order[counts[order].cumsum().searchsorted(cases, "right")]
+    return [rows[fold::_FOLDS] for fold in range(min(_FOLDS, total))]
+
+
+def without(frame: ModelFrame, held_out: Ints) -> ModelFrame:
+    """The training rows of a fold, or with counts its training cases."""
+    if frame.weights is not None and are_counts(frame.weights):
+        return frame.with_weights(frame.weights - np.bincount(held_out, minlength=len(frame)))
+    if held_out.size == len(frame):
+        raise SampleError("No rows are left to train on. Give more.")
+    return frame.take(np.delete(np.arange(len(frame)), held_out))
+
+
+def in_folds(
+    model: "Classifier",
+    specification_for: Callable[[ModelFrame], "Specification"] | None = None,
+    proviso: str = "",
+) -> HeldOut:
+    """Fit each fold as the model was, or by the ``specification_for(its training rows)``."""
+    frame = model.training_frame
+    counts = frame.weights if are_counts(frame.weights) else None
+    copies = copies_of(frame) if counts is None else None
+    is_sample = counts is None and len(frame) > MOST_ROWS_IN_FOLDS
+    method = f"{_FOLDS}-fold cross-validation"
+    if counts is not None:
+        folds = _folds_of_cases(frame, counts)
+    elif is_sample:
+        folds, method = [_sample_of_each_class(frame, copies, 1 / _FOLDS)], "held out"
+    else:
+        folds = ten_folds(frame, copies)
+    inputs = frame.inputs() if frame.learns else None
+
+    def predict(held_out: Ints) -> Ints:
+        training = without(frame, held_out)
+        specification = specification_for(training) if specification_for else model.specification
+        fit = cast("Classifier", specification.fit(training))
+        codes = np.full(held_out.size, -1)
+        is_known = fit.knows_levels_of(frame.select(held_out))
+        if (asked := held_out[is_known]).size:
+            rows: Any = frame.select(asked) if inputs is None else inputs.iloc[asked]
+            codes[is_known] = fit.predict_codes(fit.rows_of(rows))
+        return codes
+
+    predicted = []
+    with progress(len(folds), "Folds", "fold") as bar:
+        for held_out in folds:
+            try:
+                predicted.append(predict(held_out))
+            except SampleError:
+                predicted.append(np.full(held_out.size, -1))
+            bar.update()
+    rows = np.concatenate(folds)
+    return HeldOut(
+        rows,
+        np.concatenate(predicted),
+        f"{method} {proviso}".strip(),
+        None if copies is None else copies[rows],
+        is_sample,
+    )
+
+
+def left_out(model: "Classifier", probabilities: Callable[[Ints], Floats], proviso: str) -> HeldOut:
+    """For a model that has the `probabilities` of some training rows, each without that one row.
+
+    A row's copies would give it away, so they call for folds, and so do weights.
+    """
+    frame = model.frame
+    if frame.weights is not None or copies_of(frame) is not None:
+        return in_folds(model, lambda _: model.tuned_specification, proviso)
+    is_sample = len(frame) > _MOST_SAMPLED
+    rows = _sample_of_each_class(frame, None, 1) if is_sample else np.arange(len(frame))
+    codes = model.decide(probabilities(rows))
+    return HeldOut(rows, codes, f"leave-one-out {proviso}", None, is_sample)
