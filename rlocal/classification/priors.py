@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from typing_extensions import override
+
 from rlocal._support.arrays import Floats
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.frames.frame import ModelFrame
 from rlocal.models.case_weights import class_prior
+from rlocal.models.held_out import HeldOut, left_out
 from rlocal.models.model import Classifier
 
 __all__ = ["BayesClassifier", "class_prior", "weighted_density"]
@@ -17,6 +20,13 @@ class BayesClassifier(Classifier):
     """A classifier by Bayes' rule. It has a prior probability for each level of the response."""
 
     prior_probabilities: Floats
+
+    @override
+    def predict_held_out(self) -> HeldOut:
+        """By its own `leave_one_out`, if it has one."""
+        if leave_one_out := getattr(self, "leave_one_out", None):
+            return left_out(self, leave_one_out, "with the bandwidths held")
+        return super().predict_held_out()
 
 
 def weighted_density(density: KernelDensity, frame: ModelFrame, code: int) -> KernelDensity:

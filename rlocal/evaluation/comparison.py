@@ -188,7 +188,8 @@ def compare(
     *fits : rlocal models, or one dict of them by name
         At least two, of the same response.
     K, method, loss, folds, groups, strata, repeats, train_size, R, n_jobs, seed
-        As in `cv`. The default loss is the first classifier's, or else the first model's.
+        As in `cv`. The default loss is the first that a classifier was given, or else the first
+        model's. If the models that have a prior agree on it, it weights every model's error.
 
     Returns
     -------
