@@ -1,12 +1,12 @@
 """Which form of one of np's functions a call asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from inspect import signature
 from typing import Any
 
 from rlocal._support.interface import call_form, has_formula
 from rlocal._support.messages import shown
-from rlocal.ports.np.arguments import BandwidthOptions, holds_rows
+from rlocal.ports.np.arguments import holds_rows
 from rlocal.ports.np.bandwidths import Bandwidths
 
 Form = Callable[..., Any]
@@ -19,14 +19,18 @@ _REFUSED = {
     *("penalty_multiplier", "eydat", "y_eval"),
 }
 # Those of a fit that leave its bandwidths as they are.
-_OF_THE_FIT = {"bws", "data", "errors", "gradients", "residuals", "exdat", "edat", "newdata"}
+_OF_THE_FIT = {
+    *("bws", "data", "errors", "gradients", "residuals", "tau"),
+    *("exdat", "eydat", "edat", "newdata"),
+}
 
 
 def show_defaults(fit: Any, chooser: Form) -> None:
     """Let the signature of a `fit` show the defaults of the options that it passes on."""
     slots = dict(signature(fit).parameters)
-    for name in BandwidthOptions.__annotations__.keys() - {"bandwidth_compute"}:
-        slots[name] = signature(chooser).parameters[name]
+    for name, slot in signature(chooser).parameters.items():
+        if name in slots and name != "bandwidth_compute" and slots[name].default is None:
+            slots[name] = slot
     fit.__signature__ = signature(fit).replace(parameters=list(slots.values()))
 
 
@@ -36,12 +40,17 @@ def call_formula_or_arrays(
     arrays: Sequence[str],
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
+    accepts: Collection[str] = (),
 ) -> Any:
-    """Run the first form for a formula, and otherwise the last, for the data named `arrays`."""
+    """Run the first form for a formula, and otherwise the last, for the data named `arrays`.
+
+    It `accepts` some of the arguments that the other functions refuse.
+    """
+    refused = _REFUSED.difference(accepts)
     if has_formula(args, kwargs):
         if given := [array for array in arrays if array in kwargs]:
             raise TypeError(f"{name}() takes either a formula or {given[0]}=. Give only one.")
-        return call_form(name, forms[0], args, kwargs, _REFUSED)
+        return call_form(name, forms[0], args, kwargs, refused)
     by_position = dict(zip(arrays, args, strict=False))
     if len(args) + len(kwargs.keys() & arrays) != len(arrays):
         example = "y ~ x" if len(arrays) == 2 else "~ x + y"
@@ -50,7 +59,7 @@ def call_formula_or_arrays(
             f"Give a formula and data, such as ({example!r}, df), or {needed}, with any other "
             f"arguments by name. The first argument was {shown(args[0] if args else None)}."
         )
-    return call_form(name, forms[-1], (), by_position | kwargs, _REFUSED)
+    return call_form(name, forms[-1], (), by_position | kwargs, refused)
 
 
 def call_fit(
@@ -60,6 +69,7 @@ def call_fit(
     result: type[Bandwidths],
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
+    accepts: Collection[str] = (),
 ) -> Any:
     """The same for a fit, whose middle form takes a `result` of the bandwidth function."""
     # np's first argument is bws, even where it is a formula. Its third is newdata.
@@ -74,11 +84,12 @@ def call_fit(
     bws = args[2] if len(args) > 2 else kwargs.get("bws")
     if isinstance(bws, result) and not (is_formula or arrays[0] in kwargs or len(args) > 1):
         if kwargs.keys() <= _OF_THE_FIT:
-            return call_form(name, forms[1], (kwargs.pop("bws"), *args), kwargs, _REFUSED)
+            args = (kwargs.pop("bws"), *args)
+            return call_form(name, forms[1], args, kwargs, _REFUSED.difference(accepts))
         args = (bws.frame.arguments["formula"], *args)
     if isinstance(bws, Bandwidths):
         args, kwargs = _with_defaults_from(bws, args, kwargs)
-    return call_formula_or_arrays(name, forms, arrays, args, kwargs)
+    return call_formula_or_arrays(name, forms, arrays, args, kwargs, accepts)
 
 
 def _with_defaults_from(

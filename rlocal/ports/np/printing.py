@@ -51,6 +51,29 @@ def kernel_blocks(kinds: Sequence[str], types: KernelTypes, for_density: bool) -
     )
 
 
+def two_sided_blocks(
+    regressors: tuple[Sequence[str], KernelTypes],
+    responses: tuple[Sequence[str], KernelTypes],
+    of_bandwidths: bool,
+) -> str:
+    """The same for a conditional estimate, from each side's kinds and kernels."""
+    sides = {"Explanatory": regressors, "Dependent": responses}
+    blocks = []
+    for kind, label in _KINDS.items():
+        names = {
+            role: kernel_name(kind, types, role == "Dependent")
+            for role, (_, types) in sides.items()
+        }
+        counts = {role: kinds.count(kind) for role, (kinds, _) in sides.items() if kind in kinds}
+        if len({names[role] for role in (sides if of_bandwidths else counts)}) == 1:
+            lines = [f"{label} Kernel Type: {names[role]}" for role in list(counts)[:1]]
+        else:
+            lines = [f"{label} Kernel Type ({role[:3]}. Var.): {names[role]}" for role in counts]
+        roles = sorted(counts) if of_bandwidths else counts
+        blocks.append("\n".join(lines + [f"No. {label} {r} Vars.: {counts[r]}" for r in roles]))
+    return "\n\n".join(filter(None, blocks))
+
+
 def data_line(model: str, n: int, n_evaluated: int | None, n_variables: int) -> str:
     """The first line of a fit."""
     evaluated = "" if n_evaluated is None else f" and {n_evaluated} evaluation points,"
