@@ -89,6 +89,7 @@ from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.naivebayes.fitting import naive_bayes
 from rlocal.ports.naivebayes.result import NaiveBayesFit
 from rlocal.ports.np.bandwidths import DensityBandwidths, RegressionBandwidths
+from rlocal.ports.np.conditional_densities import npcdens, npcdensbw
 from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.regression import npreg, npregbw
@@ -249,6 +250,8 @@ __all__ = [
     "multiedit",
     "naiveBayes",
     "naive_bayes",
+    "npcdens",
+    "npcdensbw",
     "npreg",
     "npregbw",
     "npsigtest",
