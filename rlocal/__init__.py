@@ -90,6 +90,7 @@ from rlocal.ports.naivebayes.fitting import naive_bayes
 from rlocal.ports.naivebayes.result import NaiveBayesFit
 from rlocal.ports.np.bandwidths import DensityBandwidths, RegressionBandwidths
 from rlocal.ports.np.conditional_densities import npcdens, npcdensbw
+from rlocal.ports.np.conditional_distributions import npcdist, npcdistbw
 from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.regression import npreg, npregbw
@@ -252,6 +253,8 @@ __all__ = [
     "naive_bayes",
     "npcdens",
     "npcdensbw",
+    "npcdist",
+    "npcdistbw",
     "npreg",
     "npregbw",
     "npsigtest",
