@@ -30,6 +30,7 @@ from rlocal._engine.duplicates import distinct_rows
 from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal.densities.band_sums import Sampling
 from rlocal.densities.companion import Companion
+from rlocal.densities.kernel_density import sheared
 from rlocal.densities.reflection import UNBOUNDED, Bounds
 from rlocal.frames.columns.vectors import LARGEST
 from rlocal.frames.rows import Rows
@@ -60,6 +61,8 @@ class BandInputs:
         the true density is out of reach.
     positions : ndarray of int
         Those of the `queries` among the rows of the result.
+    root : ndarray or None
+        The Cholesky factor of a bandwidth matrix, which then takes the place of `smoothing`.
     """
 
     observations: Rows
@@ -69,6 +72,7 @@ class BandInputs:
     smoothing: Floats
     queries: Rows
     positions: Ints
+    root: Floats | None = None
 
     def cells(self, of_truth: bool) -> Iterator[_Cell | None]:
         """Each cell that holds a query. None is one that cannot show its true density."""
@@ -81,6 +85,8 @@ class BandInputs:
         levels = np.delete(both, self.numeric, axis=1)
         codes = distinct_rows(list(levels.T)).groups if levels.size else np.zeros(len(both), int)
         points = both[:, self.numeric] if self.numeric else np.zeros((len(both), 1))
+        if self.root is not None and not of_truth:
+            points = sheared(points.T, self.root, points[0]).T
         positions = self.positions[is_inside]
         pooled = None
         for members in members_of(codes):
@@ -100,7 +106,8 @@ class BandInputs:
             counting = np.array([_UNIT_PEAK])
             return Companion.of_smoothed(points, rows, self.sampling, [UNBOUNDED], counting)
         if not of_truth:
-            return Companion.of_smoothed(points, rows, self.sampling, self.bounds, self.smoothing)
+            smoothing = self.smoothing if self.root is None else self.root.diagonal()
+            return Companion.of_smoothed(points, rows, self.sampling, self.bounds, smoothing)
         if len(self.numeric) > _MOST_NUMBERS:
             return None
         return Companion.of_truth(points, rows, self.sampling, self.bounds)

@@ -126,6 +126,11 @@ class GroupedDensityModel(HasDensityBands):
         return pd.Series(bandwidths, self._labels, name="bw")
 
     @property
+    def H(self) -> dict[Any, Floats]:
+        """Each group's bandwidth matrix."""
+        return {label: model.H for label, model in self.items()}
+
+    @property
     @override
     def tuned_specification(self) -> DensityByGroup:
         area = self.specification.each.area  # a group's total weight may vary between resamples
@@ -215,6 +220,17 @@ class GroupedDensityModel(HasDensityBands):
         """The quantiles, with a column for each group."""
         probs = np.atleast_1d(probs)
         return pd.DataFrame({label: model.quantile(probs) for label, model in self.items()})
+
+    def hdr(self, prob: Any = 0.95) -> pd.Series | pd.DataFrame:
+        """Each group's height above which `prob` lies. For several, a column for each group."""
+        heights = {label: model.hdr(prob) for label, model in self.items()}
+        if np.ndim(prob):
+            return pd.DataFrame(heights)
+        return pd.Series(heights.values(), self._labels, name="height")
+
+    def hdr_intervals(self, prob: Any = 0.95) -> pd.DataFrame:
+        """The intervals of each group's highest-density regions, after a column of labels."""
+        return self.stacked([model.hdr_intervals(prob) for model in self._models.values()])
 
     def sample(self, size: int, *, seed: int | None = None) -> pd.DataFrame:
         """Draw `size` rows from each group's estimate, after a column of labels."""

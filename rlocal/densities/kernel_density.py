@@ -1,7 +1,7 @@
 """The kernel density estimate, behind `density`, `bkde`, `kde2d`, `npudens` and the classifiers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -115,9 +115,14 @@ class KernelDensity:
         return self.data.numeric[0].kernel
 
     @property
+    def sds(self) -> Floats:
+        """The kernel's standard deviation in each numeric variable."""
+        return self.bandwidths[self._numeric] * [kernel.sd for kernel in self.data.numeric]
+
+    @property
     def H(self) -> Floats:
         """The bandwidth matrix of the numeric variables."""
-        sds = self.bandwidths[self._numeric]
+        sds = self.sds
         return (
             np.diag(sds**2) if self.correlation is None else self.correlation * np.outer(sds, sds)
         )
@@ -176,33 +181,28 @@ class KernelDensity:
     def on_grid(self, across: Floats, up: Floats) -> Floats:
         """The estimate `of_numbers` in two variables, with a row for each value `across`."""
         if self.is_tilted:
-            mesh = np.array(np.meshgrid(across, up, indexing="ij"))
-            return np.exp(self.log_density(mesh.reshape(2, -1).T)).reshape(mesh.shape[1:])
+            return np.exp(on_mesh(self.log_density, across, up))
         data = self.data
         weights = np.full(data.n, 1 / data.n) if data.weights is None else data.weights
         return product_on_grid(data.values, weights, self.kernel, self.bandwidths, [across, up])
 
     @cached_property
-    def _root(self) -> Floats:
+    def root(self) -> Floats:
+        """The lower Cholesky factor of `H`."""
         return np.linalg.cholesky(self.H)
 
     def _sheared(self, variables: Sequence[Floats] | Floats) -> Floats:
-        """Each number less its regression, under the kernel, on those before it."""
-        sheared = np.array(variables, float, order="C")
-        slopes = self._root / self._root.diagonal()
-        numeric = self._numeric
-        for i, j in enumerate(numeric):
-            sheared[j] -= self.data.values[j][0]  # so that an offset costs no digits
-            for k in range(i):
-                sheared[j] -= slopes[i, k] * sheared[numeric[k]]
-        return sheared
+        result, numeric = np.array(variables, float), self._numeric
+        origin = np.array([self.data.values[j][0] for j in numeric])
+        result[numeric] = sheared(result[numeric], self.root, origin)
+        return result
 
     @cached_property
     def _upright(self) -> "KernelDensity":
         """The same estimate in the `_sheared` variables, where its kernel is a product."""
         data = self.data
         bandwidths = self.bandwidths.copy()
-        bandwidths[self._numeric] = self._root.diagonal()
+        bandwidths[self._numeric] = self.root.diagonal()
         variables = list(self._sheared(data.values))
         return KernelDensity(KernelData(data.kernels, variables, weights=data.weights), bandwidths)
 
@@ -223,3 +223,21 @@ class KernelDensity:
     @cached_property
     def _same_everywhere(self) -> tuple[ProductKernel, Floats | float]:
         return self._product_kernel(np.empty((0, self.bandwidths.size)))
+
+
+def on_mesh(function: Callable[[Floats], Floats], across: Floats, up: Floats) -> Floats:
+    """A function of points in two variables, on a grid with a row for each value `across`."""
+    mesh = np.array(np.meshgrid(across, up, indexing="ij"))
+    return function(mesh.reshape(2, -1).T).reshape(mesh.shape[1:])
+
+
+def sheared(variables: Floats, root: Floats, origin: Floats) -> Floats:
+    """Each variable less its regression on those before it, under a covariance with this `root`.
+
+    An `origin` among the data keeps an offset from costing digits.
+    """
+    residuals = np.subtract(variables, origin[:, None], order="C")
+    slopes = root / root.diagonal()
+    for j, k in zip(*np.tril_indices(len(root), -1), strict=True):
+        residuals[j] -= slopes[j, k] * residuals[k]
+    return residuals

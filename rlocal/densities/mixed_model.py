@@ -11,8 +11,9 @@ from rlocal.bandwidths.likelihood_cv import DensityCrossValidation
 from rlocal.bandwidths.product_selectors import GivenBandwidths, NormalReference, check_enough_rows
 from rlocal.bandwidths.selector import Selection, Selector
 from rlocal.bandwidths.variable_kernels import KernelTypes, variable_kernels
-from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.kernel_density import KernelDensity
+from rlocal.densities.reflection import UNBOUNDED, Folded
+from rlocal.densities.region_methods import HasRegions
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Specification
@@ -42,7 +43,7 @@ class MixedDensity(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixedDensityModel(HasDensityBands):
+class MixedDensityModel(HasRegions):
     """A kernel density that takes typed rows."""
 
     estimator: KernelDensity
@@ -55,6 +56,11 @@ class MixedDensityModel(HasDensityBands):
     @override
     def tuned_specification(self) -> MixedDensity:
         return replace(self.specification, bandwidth=GivenBandwidths(self.estimator.bandwidths))
+
+    @property
+    @override
+    def folded(self) -> Folded:
+        return Folded(self.estimator, [UNBOUNDED] * self.estimator.bandwidths.size)
 
     @override
     def log_density(self, rows: Rows) -> Floats:

@@ -1,6 +1,6 @@
 """The specification and the model of a kernel density in numeric variables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from rlocal._engine.kernels import GAUSSIAN, Kernel
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, read_only
+from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal._support.findings import Finding
 from rlocal._support.messages import UnsupportedError, shown
 from rlocal.bandwidths.full_matrix import AllVariables
@@ -19,7 +19,7 @@ from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selector
 from rlocal.bandwidths.univariate import EachVariable
-from rlocal.densities.bands import HasDensityBands
+from rlocal.densities.band_limits import BandInputs
 from rlocal.densities.distribution import (
     UnivariateDistribution,
     joint_area_below,
@@ -27,13 +27,8 @@ from rlocal.densities.distribution import (
     tilted_area_below,
 )
 from rlocal.densities.kernel_density import KernelDensity
-from rlocal.densities.reflection import (
-    UNBOUNDED,
-    Bounds,
-    log_folded,
-    read_bounds,
-    with_mirror_images,
-)
+from rlocal.densities.reflection import Bounds, Folded, read_bounds
+from rlocal.densities.region_methods import HasRegions
 from rlocal.frames.columns.column import Column, conform
 from rlocal.frames.columns.tables import as_series, is_table
 from rlocal.frames.columns.vectors import as_numbers, as_weights, numeric
@@ -109,7 +104,7 @@ class DensitySpecification(Specification):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KernelDensityModel(HasDensityBands):
+class KernelDensityModel(HasRegions):
     """A kernel density estimate in one or more numeric variables.
 
     Attributes
@@ -157,6 +152,7 @@ class KernelDensityModel(HasDensityBands):
         return [column.name for column in self.frame.predictors]
 
     @property
+    @override
     def variables(self) -> list[Column]:
         """The frame's columns, as numbers."""
         return [as_number(column) for column in self.frame.predictors]
@@ -164,12 +160,17 @@ class KernelDensityModel(HasDensityBands):
     @property
     def is_bounded(self) -> bool:
         """Whether any mass is reflected."""
-        return self.bounds.count(UNBOUNDED) < len(self.bounds)
+        return self.folded.is_bounded
 
     @cached_property
+    @override
+    def folded(self) -> Folded:
+        return Folded(self.estimate, self.bounds)
+
+    @property
     def reflected(self) -> KernelDensity:
         """The `estimate` with any mirror images. Within the bounds, a product kernel's density."""
-        return with_mirror_images(self.estimate, self.bounds)
+        return self.folded.with_images
 
     @property
     @override
@@ -191,6 +192,13 @@ class KernelDensityModel(HasDensityBands):
         return dict(enumerate(self.estimate.bandwidths))
 
     @override
+    def band_inputs(self, rows: Rows, clusters: Ints | None) -> list[BandInputs]:
+        (inputs,) = super().band_inputs(rows, clusters)
+        # Bounds would not stay along the axes of sheared variables.
+        is_sheared = self.estimate.is_tilted and not self.is_bounded
+        return [replace(inputs, root=self.estimate.root) if is_sheared else inputs]
+
+    @override
     def rows_of(self, newdata: Any) -> Rows:
         if is_on_axis(self.frame, newdata):
             return rows_on_axis(self.frame, newdata)
@@ -202,15 +210,7 @@ class KernelDensityModel(HasDensityBands):
 
     def log_density_at(self, points: Floats) -> Floats:
         """The same for a matrix, with a column for each variable."""
-        if not self.is_bounded:
-            return self.estimate.log_density(points)
-        is_inside = np.all([b.contain(points[:, j]) for j, b in enumerate(self.bounds)], axis=0)
-        logs = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
-        if self.estimate.is_tilted:
-            logs[is_inside] = log_folded(self.estimate, self.bounds, points[is_inside])
-        else:
-            logs[is_inside] = self.reflected.log_density(points[is_inside])
-        return logs
+        return self.folded.log_density(points)
 
     @override
     def predict(self, newdata: Any = None) -> pd.Series:
@@ -297,28 +297,6 @@ class KernelDensityModel(HasDensityBands):
             values = self.bounds[j].folded(column.values[rows] + estimate.bandwidths[j] * noise[j])
             draws[column.name] = column.restored(values)
         return pd.DataFrame(draws) if len(draws) > 1 else draws[self.names[0]]
-
-    def marginal(self, chosen: Sequence[int]) -> KernelDensity:
-        """The `estimate` for the variables at some positions."""
-        estimate = self.estimate
-        if list(chosen) == list(range(len(self.samples))):
-            return estimate
-        return KernelDensity.of_numbers(
-            [self.samples[j].x for j in chosen],
-            estimate.H[np.ix_(chosen, chosen)]
-            if estimate.is_tilted
-            else estimate.bandwidths[[*chosen]],
-            estimate.kernel,
-            estimate.data.weights,
-        )
-
-    def on_grid(self, pair: Sequence[int], across: Floats, up: Floats) -> Floats:
-        """Two variables' density on a grid within their bounds, with any others integrated out."""
-        estimate, bounds = self.marginal(pair), [self.bounds[j] for j in pair]
-        if not estimate.is_tilted:
-            return with_mirror_images(estimate, bounds).on_grid(across, up)
-        mesh = np.array(np.meshgrid(across, up, indexing="ij"))
-        return np.exp(log_folded(estimate, bounds, mesh.reshape(2, -1).T)).reshape(mesh.shape[1:])
 
 
 _MODEL_FIELDS = [each.name for each in fields(KernelDensityModel)]

@@ -18,13 +18,15 @@ References
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import listed, shown
-from rlocal.densities.kernel_density import KernelDensity
+from rlocal.densities.kernel_density import KernelDensity, on_mesh
 from rlocal.frames.columns.column import Column, conform
 from rlocal.frames.columns.vectors import LARGEST
 
@@ -76,34 +78,67 @@ class Bounds(NamedTuple):
 UNBOUNDED = Bounds()
 
 
-def with_mirror_images(estimate: KernelDensity, bounds: Sequence[Bounds]) -> KernelDensity:
-    """The kernel sum over the observations and their images. It holds within the bounds."""
-    if all(each == UNBOUNDED for each in bounds):
-        return estimate
-    rows, images = _images(estimate, bounds, estimate.data.unique.columns)
-    masses = estimate.masses[rows]
-    return KernelDensity.of_numbers(list(images), estimate.bandwidths, estimate.kernel, masses)
+@dataclass(frozen=True, eq=False)
+class Folded:
+    """An `estimate` with its mass reflected into each variable's `bounds`, if it has any."""
 
+    estimate: KernelDensity
+    bounds: Sequence[Bounds]
 
-def log_folded(estimate: KernelDensity, bounds: Sequence[Bounds], points: Floats) -> Floats:
-    """The log density within the bounds, from the points' images, as a mirror turns a tilt."""
-    rows, images = _images(estimate, bounds, points.T)
-    logs = np.full(len(points), -np.inf)
-    np.logaddexp.at(logs, rows, estimate.log_density(images.T))
-    return logs
+    @property
+    def is_bounded(self) -> bool:
+        """Whether any mass is reflected."""
+        return any(each != UNBOUNDED for each in self.bounds)
 
+    @cached_property
+    def with_images(self) -> KernelDensity:
+        """The sum over the observations and their images. It suits a product kernel."""
+        estimate = self.estimate
+        if not self.is_bounded:
+            return estimate
+        rows, images = self._images(estimate.data.unique.columns)
+        masses = estimate.masses[rows]
+        return KernelDensity.of_numbers(list(images), estimate.bandwidths, estimate.kernel, masses)
 
-def _images(
-    estimate: KernelDensity, bounds: Sequence[Bounds], variables: Floats
-) -> tuple[Ints, Floats]:
-    """Some points and their images within the kernel's reach, after the position of each."""
-    positions = np.arange(variables.shape[1])
-    for j, bandwidth in enumerate(estimate.bandwidths):
-        rows, values = bounds[j].mirrored(variables[j], estimate.kernel.radius * bandwidth)
-        variables = variables[:, rows]
-        variables[j] = values
-        positions = positions[rows]
-    return positions, variables
+    def log_density(self, points: Floats) -> Floats:
+        """At each row of `points`. The density is 0 beyond the bounds."""
+        if not self.is_bounded:
+            return self.estimate.log_density(points)
+        inside = np.flatnonzero(np.all(list(map(Bounds.contain, self.bounds, points.T)), axis=0))
+        logs = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
+        if self.estimate.is_tilted:  # a mirror would turn the kernel, so the points are mirrored
+            rows, images = self._images(points[inside].T)
+            np.logaddexp.at(logs, inside[rows], self.estimate.log_density(images.T))
+        else:
+            logs[inside] = self.with_images.log_density(points[inside])
+        return logs
+
+    def on_grid(self, across: Floats, up: Floats) -> Floats:
+        """The density of two variables, on a grid within their bounds."""
+        if self.estimate.is_tilted:
+            return np.exp(on_mesh(self.log_density, across, up))
+        return self.with_images.on_grid(across, up)
+
+    def marginal(self, chosen: Sequence[int]) -> "Folded":
+        """For the numeric variables at some positions, with the others integrated out."""
+        estimate, at = self.estimate, list(chosen)
+        if at == list(range(len(self.bounds))):
+            return self
+        data = estimate.data
+        widths = estimate.H[np.ix_(at, at)] if estimate.is_tilted else estimate.bandwidths[at]
+        variables = [data.values[j] for j in at]
+        own = KernelDensity.of_numbers(variables, widths, estimate.kernel, data.weights)
+        return Folded(own, [self.bounds[j] for j in at])
+
+    def _images(self, variables: Floats) -> tuple[Ints, Floats]:
+        """Some points and their images within the kernel's reach, after the position of each."""
+        positions = np.arange(variables.shape[1])
+        for j, reach in enumerate(self.estimate.kernel.radius * self.estimate.bandwidths):
+            rows, values = self.bounds[j].mirrored(variables[j], reach)
+            variables = variables[:, rows]
+            variables[j] = values
+            positions = positions[rows]
+        return positions, variables
 
 
 def read_bounds(given: Any, columns: Sequence[Column]) -> tuple[Bounds, ...]:

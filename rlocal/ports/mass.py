@@ -21,13 +21,13 @@ from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selection
 from rlocal.densities.bands import BAND_ARGUMENTS, grid_rows
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
+from rlocal.densities.reflection import UNBOUNDED
 from rlocal.frames.columns.tables import as_series, paired
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
-from rlocal.plots import canvas, planes
 from rlocal.plots.bands import band_options
 from rlocal.ports.stats.density_options import complete_column
 
@@ -68,14 +68,21 @@ class DensityGrid(KernelDensityModel):
         )
 
     @override
-    def plot(self, ax: Any = None, *, bands: Any = False, **style: Any) -> Any:
-        """Draw the contours, like R's ``contour``, or with `bands` a slice along each variable."""
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        prob: Any = None,
+        points: bool = False,
+        bands: Any = False,
+        **style: Any,
+    ) -> Any:
+        """Draw contours within the grid's limits. The options are those of a joint `density`."""
         if band_options(bands, BAND_ARGUMENTS) is not None:
-            return self.plot_profiles(ax, None, bands, style)
-        (ax,) = canvas.panels(ax, 1)
-        planes.draw_contours(ax, self.x, self.y, self.z.T, style)
-        canvas.label_axes(ax, *self.names)
-        return ax
+            return self.shade_profiles(self.plot_profiles(ax, None, bands, style), None, prob)
+        limits = [(g.min(), g.max()) if np.ptp(g) else UNBOUNDED for g in (self.x, self.y)]
+        points = checks.flag("points", points)
+        return self.plot_pair(ax, (0, 1), prob, style, limits=limits, points=points)
 
     @override
     def __repr__(self) -> str:

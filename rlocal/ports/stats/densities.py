@@ -35,7 +35,8 @@ from rlocal.ports.stats.density_weights import (
     weighted_area,
 )
 
-Bandwidth: TypeAlias = str | float | Sequence[float] | Floats | Mapping[str, float]
+Matrix: TypeAlias = Sequence[Sequence[float]] | pd.DataFrame
+Bandwidth: TypeAlias = str | float | Sequence[float] | Floats | Mapping[str, float] | Matrix
 
 
 @overload
@@ -161,16 +162,18 @@ def density(*args: Any, **kwargs: Any) -> Any:
     coarse. Then it is exact, has more points where the mass is, and `DiffersFromRWarning` says so.
 
     ``"~ x | g"`` gives one estimate for each group. ``"~ x + y"``, or a DataFrame as `x`, gives a
-    product-kernel estimate with one bandwidth for each variable.
+    joint estimate, with a bandwidth for each variable or a full bandwidth matrix.
 
     Parameters
     ----------
     x : sequence of float
         The observations. Dates count in days.
-    bw : float or {"nrd0", "nrd", "ucv", "bcv", "SJ", "SJ-dpi"}
+    bw : float, matrix or {"nrd0", "nrd", "ucv", "bcv", "SJ", "SJ-dpi", "Hpi", "Hscv", "Hns"}
         The kernel's standard deviation, or the way to choose it. With d variables, give a number
         for each, in order or by name; a selector's choice for each is widened from the rate
-        n^(-1/5) to n^(-1/(d + 4)).
+        n^(-1/5) to n^(-1/(d + 4)). A matrix is the *covariance* of a Gaussian kernel, like ``H`` in
+        R's ks package. "Hpi", "Hscv" and "Hns" choose one: by plug-in, by smoothed
+        cross-validation, or as for normal data.
     adjust : float
         A factor on the bandwidth.
     kernel : str
@@ -206,13 +209,14 @@ def density(*args: Any, **kwargs: Any) -> Any:
     Returns
     -------
     DensityFit, JointDensityFit or GroupedDensityFit
-        With fields `x`, `y`, `bw` and `n`, and methods `predict`, `cdf`, `sample` and, for one
-        variable, `quantile`.
+        With fields `x`, `y`, `bw` and `n`, and methods `predict`, `cdf`, `sample`, `hdr` and, for
+        one variable, `quantile` and `hdr_intervals`.
 
     Notes
     -----
     The estimate is ``f(x) = sum(w_i * K((x - x_i) / bw)) / bw``. The kernel K has sd 1, and each
-    weight w_i is 1 / n unless given. Several variables have a product of such kernels.
+    weight w_i is 1 / n unless given. Several variables have a product of such kernels, or
+    the normal density whose covariance is the bandwidth matrix.
 
     References
     ----------

@@ -107,6 +107,7 @@ class DensityFit(KernelDensityModel, HasSpellings):
         kind: str = "fit",
         rug: bool = True,
         bands: Any = False,
+        prob: Any = None,
         **style: Any,
     ) -> Any:
         """Draw the curve. Pass the same `ax` again to overlay another, as with R's ``lines``.
@@ -120,6 +121,8 @@ class DensityFit(KernelDensityModel, HasSpellings):
             Whether to mark the observations along the axis.
         bands : bool or dict
             Whether to draw both kinds of `bands`. A dict gives their arguments, such as `cluster`.
+        prob : float or sequence of float, optional
+            The probabilities whose highest-density regions are shaded.
         **style
             For the curve.
         """
@@ -137,6 +140,8 @@ class DensityFit(KernelDensityModel, HasSpellings):
             if not drawn:
                 fit_view(ax, self.y, band)
             explain_bands(ax, [band], leaves, curves={"estimate": look})
+        if prob is not None:
+            self.shade_curve(ax, variable, np.array([self.x, self.y]), prob, look["color"])
         if checks.flag("rug", rug):
             values = variable.values[canvas.thinned(variable.values.size)]
             marks = variable.restored(values[(values >= self.x[0]) & (values <= self.x[-1])])

@@ -27,6 +27,8 @@ from rlocal.ports.stats.density_options import HasSpellings
 
 _GRID_POINTS = 128
 _MOST_GRID_POINTS = 4096
+_OWN_OPTIONS = "rug", "which", "points", "prob"
+_GROUPS_CONTOURS = 0.5, 0.95
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +39,8 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
     ----------
     bw : ndarray
         The kernel's standard deviation in each variable, in the order of `names`.
+    H : ndarray
+        The bandwidth matrix, which is the kernel's covariance.
     n : int
         The number of observations.
     x, y, z : ndarray
@@ -55,7 +59,8 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
             low, high = np.clip(ends, *self.bounds[j])
             grids.append(np.linspace(low, high, size))
         across, up = grids
-        return read_only(across), read_only(up), read_only(self.on_grid(pair, across, up))
+        z = self.folded.marginal(pair).on_grid(across, up)
+        return read_only(across), read_only(up), read_only(z)
 
     @cached_property
     def _first_pair(self) -> tuple[Floats, Floats, Floats]:
@@ -93,19 +98,22 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
         ax: Any = None,
         *,
         which: Sequence[str] | None = None,
+        prob: Any = None,
         points: bool = True,
         bands: Any = False,
         **style: Any,
     ) -> Any:
-        """Draw the contours of two variables' density. Pass the same `ax` again to overlay another.
+        """Draw two variables' highest-density regions. Pass the same `ax` again to overlay another.
 
         Parameters
         ----------
         ax : Axes, optional
         which : list of str, optional
             The two variables to show. Any others are integrated out.
+        prob : float or sequence of float, optional
+            The probability inside each contour. The default is 0.25, 0.5, 0.75 and 0.95.
         points : bool
-            Whether to mark the observations.
+            Whether to mark the observations, or 2,000 of them.
         bands : bool or dict
             If so, it instead draws a slice along each variable, with the `bands`. A dict gives
             their arguments, such as `cluster`.
@@ -113,34 +121,30 @@ class JointDensityFit(KernelDensityModel, HasSpellings):
             For the contours.
         """
         if band_options(bands, BAND_ARGUMENTS) is not None:
-            return self.plot_profiles(ax, which, bands, style)
+            return self.shade_profiles(self.plot_profiles(ax, which, bands, style), which, prob)
         pair = planes.chosen_pair(Rows(tuple(self.variables), self.frame.index), which)
-        across, up = (self.variables[j] for j in pair)
-        (ax,) = canvas.panels(ax, 1)
-        x, y, z = self._surface(pair)
-        look = planes.draw_contours(ax, across.restored(x), up.restored(y), z.T, style)
-        if checks.flag("points", points):
-            rows = canvas.thinned(self.n)
-            at = (canvas.positions(column, rows) for column in (across, up))
-            ax.plot(*at, ".", color=look["color"], alpha=0.4, markersize=4, zorder=1)
-        canvas.label_axes(ax, across.name, up.name)
-        return ax
+        return self.plot_pair(ax, pair, prob, style, points=checks.flag("points", points))
 
     @override
     def __repr__(self) -> str:
-        heading = f"Data: {', '.join(self.names)} ({self.n} obs.);\tBandwidths 'bw':"
-        return f"\nCall:\n\t{self.call}\n\n{heading}\n\n{layout.named_vector(self.names, self.bw)}"
+        title, table = "Bandwidths 'bw'", layout.named_vector(self.names, self.bw)
+        if self.estimate.correlation is not None:
+            cells = (layout.numbers(column, 4) for column in self.H)
+            title, table = "Bandwidth matrix 'H'", layout.matrix(self.names, self.names, cells)
+        heading = f"Data: {', '.join(self.names)} ({self.n} obs.);\t{title}:"
+        return f"\nCall:\n\t{self.call}\n\n{heading}\n\n{table}"
 
     @override
     def report(self) -> Report:
-        table = pd.DataFrame({"bandwidth": self.bw}, self.names)
+        tables = {"Variables": pd.DataFrame({"bandwidth": self.bw}, self.names)}
         if self.is_bounded:
-            table[["lower", "upper"]] = np.array(self.bounds)
-        facts = self.data_facts() | {
-            "Kernel": f"product of {self.kernel}",
-            "Bandwidths": bandwidth_source(self.specification),
-        }
-        return Report("Kernel density estimate", facts, {"Variables": table})
+            tables["Variables"][["lower", "upper"]] = np.array(self.bounds)
+        kernel = f"product of {self.kernel}"
+        if self.estimate.correlation is not None:
+            kernel = "gaussian, with the covariance H"
+            tables["Bandwidth matrix H"] = pd.DataFrame(self.H, self.names, self.names)
+        facts = {"Kernel": kernel, "Bandwidths": bandwidth_source(self.specification)}
+        return Report("Kernel density estimate", self.data_facts() | facts, tables)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,6 +155,8 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
     ----------
     bw, n : Series
         By group. With several variables, `bw` is a DataFrame.
+    H : dict
+        Each group's bandwidth matrix.
     x, y : dict
         Each group's curve.
     """
@@ -176,7 +182,8 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
     def plot(self, ax: Any = None, *, bands: Any = False, **options: Any) -> Any:
         """Draw all the groups on one Axes. The options are each group's own, except `kind`.
 
-        The simultaneous `bands` hold for all the groups at once.
+        The simultaneous `bands` hold for all the groups at once. Contours are by default at
+        ``prob=[0.5, 0.95]``.
         """
         arguments = band_options(bands, BAND_ARGUMENTS)
         if arguments is not None and len(self.names) > 1:
@@ -184,7 +191,9 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
                 "Contours have no bands. Draw one group's with fit[label].plot(bands=True)."
             )
         (ax,) = canvas.panels(ax, 1)
-        own = {name: options.pop(name) for name in ("rug", "which", "points") if name in options}
+        own = {name: options.pop(name) for name in _OWN_OPTIONS if name in options}
+        if len(self.names) > 1 and own.get("prob") is None:
+            own["prob"] = _GROUPS_CONTOURS
         looks = {}
         for position, (label, fit) in enumerate(self.items()):
             looks[label] = canvas.styled(
@@ -222,4 +231,8 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
     def report(self) -> Report:
         table = pd.concat([self.n, self.bw], axis=1)
         facts = self.data_facts() | {"Kernel": self.kernel}
-        return Report("Kernel density estimates by group", facts, {"Sizes and bandwidths": table})
+        tables = {"Sizes and bandwidths": table}
+        if self._first.estimate.correlation is not None:
+            matrices = {g: pd.DataFrame(H, self.names, self.names) for g, H in self.H.items()}
+            tables["Bandwidth matrices"] = pd.concat(matrices)
+        return Report("Kernel density estimates by group", facts, tables)
