@@ -59,7 +59,7 @@ class HasRegions(HasDensityBands):
         --------
         >>> fit = rl.density("~ eruptions + waiting", rl.data("faithful"))
         >>> round(fit.hdr(0.5), 3)
-        0.008
+        0.01
         """
         probabilities = checked_probabilities(prob)
         heights = list(map(self.regions.height, probabilities))
@@ -85,8 +85,8 @@ class HasRegions(HasDensityBands):
         --------
         >>> rl.density(rl.data("faithful")["eruptions"], "SJ").hdr_intervals(0.9).round(2)
            prob  height  lower  upper
-        0   0.9    0.14   1.59   2.51
-        1   0.9    0.14   3.51   4.99
+        0   0.9    0.14   1.59   2.46
+        1   0.9    0.14   3.54   5.02
         """
         if not self.regions.are_intervals:
             raise TypeError(

@@ -232,7 +232,8 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
         table = pd.concat([self.n, self.bw], axis=1)
         facts = self.data_facts() | {"Kernel": self.kernel}
         tables = {"Sizes and bandwidths": table}
-        if self._first.estimate.correlation is not None:
-            matrices = {g: pd.DataFrame(H, self.names, self.names) for g, H in self.H.items()}
-            tables["Bandwidth matrices"] = pd.concat(matrices)
+        for label, fit in self.items():
+            if fit.estimate.correlation is not None:
+                title = f"Bandwidth matrix H of {label_text(label)}"
+                tables[title] = pd.DataFrame(fit.H, self.names, self.names)
         return Report("Kernel density estimates by group", facts, tables)
