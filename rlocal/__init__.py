@@ -93,6 +93,7 @@ from rlocal.ports.np.conditional_densities import npcdens, npcdensbw
 from rlocal.ports.np.conditional_distributions import npcdist, npcdistbw
 from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
+from rlocal.ports.np.distributions import npudist, npudistbw
 from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
@@ -260,6 +261,8 @@ __all__ = [
     "npsigtest",
     "npudens",
     "npudensbw",
+    "npudist",
+    "npudistbw",
     "pinball",
     "postResample",
     "preProcess",
