@@ -94,6 +94,7 @@ from rlocal.ports.np.conditional_distributions import npcdist, npcdistbw
 from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.distributions import npudist, npudistbw
+from rlocal.ports.np.quantiles import npqreg
 from rlocal.ports.np.regression import npreg, npregbw
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance import npsigtest
@@ -256,6 +257,7 @@ __all__ = [
     "npcdensbw",
     "npcdist",
     "npcdistbw",
+    "npqreg",
     "npreg",
     "npregbw",
     "npsigtest",
