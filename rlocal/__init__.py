@@ -91,6 +91,12 @@ from rlocal.ports.naivebayes.result import NaiveBayesFit
 from rlocal.ports.np.bandwidths import DensityBandwidths, RegressionBandwidths
 from rlocal.ports.np.conditional_densities import npcdens, npcdensbw
 from rlocal.ports.np.conditional_distributions import npcdist, npcdistbw
+from rlocal.ports.np.conditional_fits import (
+    ConditionalDensityFit,
+    ConditionalDistributionFit,
+    DistributionFit,
+    QuantileFit,
+)
 from rlocal.ports.np.densities import npudens, npudensbw
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.distributions import npudist, npudistbw
@@ -129,6 +135,8 @@ __all__ = [
     "Bootstrap",
     "Classifier",
     "Comparison",
+    "ConditionalDensityFit",
+    "ConditionalDistributionFit",
     "Confusion",
     "ConfusionMatrix",
     "CrossValidation",
@@ -139,6 +147,7 @@ __all__ = [
     "DensityModel",
     "DerivativeCurve",
     "DiffersFromRWarning",
+    "DistributionFit",
     "E1071NaiveBayesFit",
     "Envelope",
     "GlmFit",
@@ -178,6 +187,7 @@ __all__ = [
     "PredictsLogDensities",
     "PredictsMeans",
     "PredictsProbabilities",
+    "QuantileFit",
     "RegressionBandwidths",
     "RegressionFit",
     "Regressor",
