@@ -89,6 +89,7 @@ from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.naivebayes.fitting import naive_bayes
 from rlocal.ports.naivebayes.result import NaiveBayesFit
 from rlocal.ports.np.bandwidths import DensityBandwidths, RegressionBandwidths
+from rlocal.ports.np.conditional_bandwidths import ConditionalBandwidths, DistributionBandwidths
 from rlocal.ports.np.conditional_densities import npcdens, npcdensbw
 from rlocal.ports.np.conditional_distributions import npcdist, npcdistbw
 from rlocal.ports.np.conditional_fits import (
@@ -135,6 +136,7 @@ __all__ = [
     "Bootstrap",
     "Classifier",
     "Comparison",
+    "ConditionalBandwidths",
     "ConditionalDensityFit",
     "ConditionalDistributionFit",
     "Confusion",
@@ -147,6 +149,7 @@ __all__ = [
     "DensityModel",
     "DerivativeCurve",
     "DiffersFromRWarning",
+    "DistributionBandwidths",
     "DistributionFit",
     "E1071NaiveBayesFit",
     "Envelope",
