@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVS = ROOT / ".envs"
+PYTEST = "-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"
 
 
 def _run(*command: str | Path, cwd: Path = ROOT) -> None:
@@ -59,7 +60,7 @@ def tour() -> None:
 
 def test(*arguments: str) -> None:
     """Run the tests, which need no R. Arguments go to pytest."""
-    _run(_development("test"), "-m", "pytest", "-q", *arguments)
+    _run(_development("test"), *PYTEST, *arguments)
 
 
 def lint() -> None:
@@ -88,7 +89,7 @@ def site() -> None:
 
 def parity() -> None:
     """Rewrite docs/parity.md from a run of the tests."""
-    test("--write-parity", "tests")
+    test("--write-parity", "--numprocesses=0", "--dist=no", "tests")
 
 
 def benchmark(*arguments: str) -> None:
@@ -108,7 +109,7 @@ def oldest(*arguments: str) -> None:
     bounds = config["options"]["install_requires"].replace(">=", "==").split()
     bounds.append("pyarrow==16.1.0")  # the tests use it, and later ones refuse NumPy 1
     python = _python(ENVS / "oldest", *bounds, "--editable", ".[test]")
-    _run(python, "-m", "pytest", "-q", *arguments)
+    _run(python, *PYTEST, *arguments)
 
 
 def wheel() -> None:

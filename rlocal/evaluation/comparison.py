@@ -135,7 +135,7 @@ class Comparison(Result):
         canvas.level_ticks(ax.yaxis, list(table.index))
         ax.set_ylim(-0.5, len(table) - 0.5)
         title = f"{self._label}: {layout.number(table['error'].iloc[-1], 4)} for the best"
-        canvas.label_axes(ax, "Difference from the best, 95% intervals", "", title)
+        canvas.label_axes(ax, "Difference from the best, 95% intervals", "Model", title)
         return ax
 
     @property

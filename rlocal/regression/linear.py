@@ -197,8 +197,9 @@ class LinearFit(Regressor):
         """A matrix whose square, ``root.T @ root``, is the covariance at a dispersion of 1."""
         solver: LeastSquares = self.arrays.solver
         if self.arrays.family is None:
-            return solver.from_basis
-        return np.linalg.inv(triangle_of(solver.x * np.sqrt(self.working_weights)[:, None])).T
+            return read_only(solver.from_basis)
+        triangle = triangle_of(solver.x * np.sqrt(self.working_weights)[:, None])
+        return read_only(np.linalg.inv(triangle).T)
 
     def _unit_variances(self, x: Floats) -> Floats:
         return np.square(x @ self._root.T).sum(axis=1)

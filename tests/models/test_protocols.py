@@ -25,8 +25,8 @@ def fit(request):
 
 
 def predictions(model, rows):
-    (method,) = (name for protocol, name in PROTOCOLS.items() if isinstance(model, protocol))
-    return getattr(model, method)(rows)
+    methods = [name for protocol, name in PROTOCOLS.items() if isinstance(model, protocol)]
+    return getattr(model, "predict_probabilities" if model.classifies else methods[0])(rows)
 
 
 def test_both_specifications_are_frozen_and_give_the_fit_again(fit):

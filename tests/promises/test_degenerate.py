@@ -34,12 +34,13 @@ TABLES = {
 # Where R has NaN too, or a missing value stays missing, and the docstring says so.
 DOCUMENTED_GAPS = {"scale", "sample", "daisy", "ksmooth"}
 WITHOUT_DATA = {"data", "minkowski", "pinball", "tangent", "set_seed"}
+WITHOUT_DATA |= {"trainControl", "tune_control", "defaultSummary", "twoClassSummary"}
 WITHOUT_DATA |= {"rbinom", "rexp", "rnorm", "rpois", "runif"}
 
 
 def test_every_public_function_has_an_entry():
     assert {name.partition(",")[0] for name in ENTRIES} == {
-        name for name in rl.__all__ if name[0].islower()
+        name for name in rl.__all__ if not isinstance(getattr(rl, name), type)
     } - WITHOUT_DATA
 
 

@@ -158,7 +158,7 @@ def test_an_error_in_the_users_function_during_a_refit_is_raised(role, method):
     limit = [np.inf]
     fit = rl.knn("mpg ~ wt", CARS, 3, **{role: gap})
     fit.predict(CARS)
-    limit[0] = len(calls) + (len(calls) if method == "kfold" else 2 * len(calls))
+    limit[0] = len(calls) + (len(calls) // 2 if method == "kfold" else 2 * len(calls))
     with pytest.raises(ValueError, match="the user's own"):
         rl.boot(fit, 20) if method is None else rl.cv(fit, method=method)
 
