@@ -125,7 +125,9 @@ def explain_bands(
     if leaves:
         keys.append(canvas.line_key(_OUTSIDE))
         labels.append("fit leaves the\nsimultaneous band")
-    targets = " and ".join(dict.fromkeys(band.target for band in bands))
+    clauses = [band.target.split(", ") for band in bands]  # a subject, and then any conditions
+    subjects = " and ".join(dict.fromkeys(each[0] for each in clauses))
+    targets = ", ".join(dict.fromkeys([subjects, *(c for each in clauses for c in each[1:])]))
     kinds = [f"{100 * band.level:g}% bands for {targets}" for band in bands[:1]]
-    title = "\n".join(fill(text, 26) for text in [*kinds, note] if text)
+    title = "\n".join(fill(text, 28) for text in [*kinds, note] if text)
     canvas.key(ax, keys, labels, title.replace("$", r"\$"))

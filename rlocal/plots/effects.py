@@ -60,9 +60,11 @@ def plot_along(
     axes = canvas.panels(ax, len(chosen))
     shown = rows.select(positions := canvas.thinned(len(rows)))
     is_partial = len(rows.predictors) > 1 + (by is not None)
+    residuals = None
     if profiles.observed is not None:
         observed = profiles.observed[positions]
-        residuals = observed - profiles.heights(shown, 0) if len(rows.predictors) > 1 else None
+        if len(rows.predictors) > 1 and np.unique(observed).size > 2:  # outcomes stay as they are
+            residuals = observed - profiles.heights(shown, 0)
     for panel, position in zip(axes, chosen, strict=True):
         if profiles.observed is not None:
             heights, free = observed, {position} | ({by} if by is not None else set())
@@ -73,10 +75,21 @@ def plot_along(
             _draw_points(panel, shown, position, by, profiles.scale.restored(heights))
         curves = list(_curves(rows, profiles, position))
         draw_curves(panel, curves, profiles.scale, style, key, are_classes=bool(profiles.columns))
+        if profiles.observed is not None:
+            _keep_near(panel, np.concatenate([heights, *(curve.heights for curve in curves)]))
     if is_partial:
-        what = "Fit and residuals, other" if profiles.observed is not None else "Other"
+        what = "Fit and residuals, other" if residuals is not None else "Other"
         axes[0].set_title(f"{what} predictors held", loc="left", fontsize="medium")
     return axes
+
+
+def _keep_near(ax: Any, heights: Floats) -> None:
+    """Cut off limits that would flatten the data and the fit."""
+    finite = heights[np.isfinite(heights)]
+    if finite.size and (room := np.ptp(finite) / 2):
+        bottom, top = ax.get_ylim()
+        if top - bottom > 4 * room:
+            ax.set_ylim(max(bottom, finite.min() - room), min(top, finite.max() + room))
 
 
 def _draw_points(ax: Any, rows: Rows, position: int, by: int | None, heights: Any) -> None:

@@ -42,6 +42,7 @@ class AverageEffects:
     def __init__(self, curve: TrueCurve) -> None:
         cells, columns = curve.cells, curve.sample.rows.predictors
         self._derived = [columns[regressor.position].name for regressor in curve.derived]
+        self._n_used, self._n_rows = len(curve.sample.rows), curve.n_rows
         positions, names = _terms(curve)
         totals, used = np.zeros((2, len(names), len(cells)))
         squares = np.zeros((len(names), curve.means.shape[1]))
@@ -62,7 +63,7 @@ class AverageEffects:
         averages = totals[order] / masses
         sums = curve.sums(averages, is_difference=True)
         # If the curve has only some of the rows, their average differs by chance from that of all.
-        unseen = 1 - len(curve.sample.rows) / curve.n_rows
+        unseen = 1 - self._n_used / self._n_rows
         spread = (squares[order] / masses - (averages @ curve.means) ** 2).clip(min=0)
         se = np.hypot(sums.se, curve.unit * np.sqrt(unseen * spread / cells.sizes.sum()))
         scales = np.append(curve.coding.scales, np.ones(len(names)))[order, None]
@@ -73,7 +74,7 @@ class AverageEffects:
         """Those of their table, with a row for each term and then each class."""
         from scipy.special import stdtr
 
-        centre, se, df, _ = self._sums
+        centre, se, df, *_ = self._sums
         lower, upper = self._sums.student_limits((1 - level) / 2)
         with np.errstate(divide="ignore", invalid="ignore"):
             p_value = 2 * stdtr(df, -np.where(centre == 0, 0, abs(centre) / se))
@@ -85,6 +86,11 @@ class AverageEffects:
         pairs = zip(self.terms, self.shares, strict=True)
         partial = [f"{term} ({share:.0%})" for term, share in pairs if share < 0.99]
         notes = []
+        if self._n_used < self._n_rows:
+            notes.append(
+                f"The effects are from {self._n_used:,} of the {self._n_rows:,} rows, drawn at "
+                "random, and their intervals allow for that. Fit fewer regressors to use all."
+            )
         if partial:
             notes.append(
                 "Some effects are averages over only the rows where the data show them: "

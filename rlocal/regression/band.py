@@ -57,34 +57,49 @@ class Band(NamedTuple):
 class Sums(NamedTuple):
     """Weighted sums, with a row for each point and a column for each response or class.
 
-    `df` is the degrees of freedom of `se`, and `size` the effective number of rows.
+    `df` is the degrees of freedom of `se`, and `size` the effective number of rows. For a response
+    with a `floor` or a `ceiling`, the variance grows by `rise` for each unit above the centre, and
+    by `fall` for each unit below it: see `band_bounds.py`.
     """
 
     centre: Floats
     se: Floats
     df: Floats
     size: Floats
+    rise: Floats | float = 0.0
+    fall: Floats | float = 0.0
+    floor: Floats | float = -np.inf
+    ceiling: Floats | float = np.inf
 
     def student_limits(self, tail: float) -> tuple[Floats, Floats]:
         """The limits for a number."""
         from scipy.special import stdtrit
 
-        margin = -self.se * stdtrit(self.df, tail)
-        return self.centre - margin, self.centre + margin
+        t = -stdtrit(self.df, tail)
+        below, above = (
+            t * (t * rate / 2 + np.hypot(self.se, t * rate / 2)) for rate in (self.fall, self.rise)
+        )
+        return (
+            np.maximum(self.centre - below, self.floor),
+            np.minimum(self.centre + above, self.ceiling),
+        )
 
-    def binomial_limits(self, tail: float, is_clustered: bool) -> tuple[Floats, Floats]:
-        """The limits for a probability. Clusters lower the effective size by the design effect."""
+    def binomial_limits(
+        self, tail: float, outcomes: tuple[float, float], is_clustered: bool
+    ) -> tuple[Floats, Floats]:
+        """Those for the mean of two `outcomes`. Clusters lower the size by the design effect."""
         from scipy.special import betaincinv, ndtri, stdtrit
 
-        p, size = self.centre.clip(0, 1), self.size
+        low, step = outcomes[0], outcomes[1] - outcomes[0]
+        p, size = ((self.centre - low) / step).clip(0, 1), self.size
         if is_clustered:
-            variance = (self.se * stdtrit(self.df, tail) / ndtri(tail)) ** 2
+            variance = (self.se / step * stdtrit(self.df, tail) / ndtri(tail)) ** 2
             with np.errstate(divide="ignore", invalid="ignore"):
                 size = np.fmin(size, np.where(p * (1 - p) > 0, p * (1 - p) / variance, np.inf))
         hits, misses = size * p, size * (1 - p)
         lower = np.where(hits == 0, 0, betaincinv(hits, misses + 1, tail))
         upper = np.where(misses == 0, 1, 1 - betaincinv(misses, hits + 1, tail))
-        return lower, upper
+        return low + step * lower, low + step * upper
 
 
 class LargestDeviation:

@@ -22,6 +22,7 @@ def band_of(
     level: float,
     gradient: int | None,
     seed: int | None,
+    is_robust: bool,
 ) -> Band:
     """The band around a fit's `estimate`. Without a `seed`, the simultaneous limits are NaN."""
     sample = curve.sample
@@ -48,7 +49,7 @@ def band_of(
                 deviation.add(weights / np.sqrt(curve.cells.sizes))
             bar.update(chosen.size)
     sums = Sums(*parts)
-    is_probability = sample.is_binary and gradient is None
+    outcomes = sample.outcomes if gradient is None else None
 
     def at_rows(table: Floats) -> Floats:
         if mesh is None:
@@ -57,27 +58,44 @@ def band_of(
         return np.column_stack(columns).reshape(estimate.shape)
 
     def limits(tail: float) -> tuple[Floats, Floats]:
-        if is_probability:
-            lower, upper = sums.binomial_limits(tail, sample.clusters is not None)
+        if outcomes:
+            lower, upper = sums.binomial_limits(tail, outcomes, sample.clusters is not None)
         else:
             lower, upper = sums.student_limits(tail)
         return at_rows(lower), at_rows(upper)
 
-    subject = "probability" if is_probability else "curve"
-    if gradient is not None:
-        subject = "difference" if rows.predictors[gradient].is_factor else "gradient"
-    if isinstance(curve, TrueCurve) and len(sample.rows) < curve.n_rows:
-        subject += f", from {len(sample.rows):,} of the rows"
+    subject = _subject(curve, rows, gradient, is_robust)
     unknown = np.full(estimate.shape, np.nan)
     return Band(
         estimate,
-        at_rows(sums.centre.clip(0, 1) if is_probability else sums.centre),
+        at_rows(sums.centre.clip(*outcomes) if outcomes else sums.centre),
         limits((1 - level) / 2),
         limits(deviation.tail()) if deviation else (unknown, unknown),
         f"{100 * level:g}% pointwise band for the {curve.target} {subject}",
         f"{100 * level:g}% simultaneous band for the {curve.target} {subject}",
         curve.target,
     )
+
+
+def _subject(
+    curve: TrueCurve | SmoothedCurve, rows: Rows, gradient: int | None, is_robust: bool
+) -> str:
+    """What the band is for, with any condition on its coverage that is easily overlooked."""
+    sample = curve.sample
+    if gradient is not None:
+        parts = ["difference" if rows.predictors[gradient].is_factor else "gradient"]
+    elif sample.outcomes == (0, 1):
+        parts = ["probability"]
+    else:  # a robust fit aims elsewhere if the noise is skewed
+        parts = ["mean" if is_robust else "curve"]
+    if isinstance(curve, TrueCurve):
+        if curve.interpolates(rows):
+            parts.append("but not between a tied regressor's values")
+        if len(sample.rows) < curve.n_rows:
+            parts.append(f"from {len(sample.rows):,} of the rows")
+    if sample.clusters is None and any(column.storage == "date" for column in rows.predictors):
+        parts.append("if the rows are independent")
+    return ", ".join(parts)
 
 
 def _consistent(curve: TrueCurve | SmoothedCurve, rows: Rows, gradient: int | None) -> Bools:

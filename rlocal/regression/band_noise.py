@@ -3,8 +3,8 @@ r"""The standard error of a weighted sum of the responses, and its degrees of fr
 Notes
 -----
 For independent rows, :math:`\mathrm{se}^2 = \sum_i l_i^2 v_i`, where :math:`v_i` is the mean
-squared residual of the 30 rows nearest to row i. For clusters g, with residuals e from fits that
-left the cluster out,
+squared residual of the 30 rows nearest to row i, or of 8 to 30 if its levels have just so many. For
+clusters g, with residuals e from fits that left the cluster out,
 
 .. math:: \mathrm{se}^2 = \sum_g \Big( \sum_{i \in g} l_i e_i \Big)^2.
 
@@ -23,10 +23,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from rlocal._engine.duplicates import distinct_rows
 from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal.regression.cells import Cells
 
 N_NEAREST = 30
+LEVEL_WIDTH = 0.3  # the bandwidth of a factor, in finding the nearest rows
+_FEWEST_POOLED = 8
 _WORKING_DF = 10
 _BLOCK_CELLS = 2**22
 
@@ -38,19 +41,44 @@ class Noise(Protocol):
         """The standard errors and degrees of freedom, for rows of weights on the cells' means."""
 
 
-def nearest_rows(queries: Floats, points: Floats, counts: Floats, size: int = N_NEAREST) -> Any:
+def pool_sizes(indicators: Floats, counts: Floats) -> Floats:
+    """How many rows to pool at each point. A small group of levels borrows none if it can help it.
+
+    The points have those `indicators` of levels, and `counts` of rows.
+    """
+    if not indicators.shape[1]:
+        return np.full(counts.size, N_NEAREST)
+    groups = distinct_rows(list(indicators.T)).groups
+    totals = np.bincount(groups, counts)[groups]
+    return np.where(totals < _FEWEST_POOLED, N_NEAREST, np.minimum(totals, N_NEAREST))
+
+
+def nearest_rows(
+    queries: Floats, points: Floats, counts: Floats, size: Floats | int = N_NEAREST
+) -> Any:
     """A sparse matrix that marks, for each query, the nearest points that hold `size` rows."""
     from scipy.sparse import csr_array
     from scipy.spatial import KDTree
 
     if not points.shape[1]:
         return csr_array(np.ones((len(queries), len(points))))
-    k = min(size + 1, len(points))
+    needed = np.reshape(size, (-1, 1))
+    k = min(int(needed.max()) + 1, len(points))
     distances, nearest = KDTree(points).query(queries, range(1, k + 1))
-    last = np.minimum((counts[nearest].cumsum(axis=1) < size - 1e-6).sum(axis=1), k - 1)
+    last = np.minimum((counts[nearest].cumsum(axis=1) < needed - 1e-6).sum(axis=1), k - 1)
     is_in = distances <= distances[np.arange(len(queries)), last, None] * (1 + 1e-9)
     marks = np.ones(is_in.sum()), (is_in.nonzero()[0], nearest[is_in])
     return csr_array(marks, shape=(len(queries), len(points)))
+
+
+def local_means(
+    cells: Cells, points: Floats, values: Floats, used: Bools, size: int = N_NEAREST
+) -> Floats:
+    """At each cell's point, the mean of the `values` of the nearest rows that are `used`."""
+    totals = cells.total(np.column_stack([values * used, used]))
+    held = np.flatnonzero(totals[:, 1])
+    near = nearest_rows(points, points[held], totals[held, 1], size) @ totals[held]
+    return near[:, 0] / near[:, 1]
 
 
 def satterthwaite(total: Floats, total_of_squares: Floats) -> Floats:
@@ -73,7 +101,7 @@ class IndependentNoise:
         informative: Bools,
         most_df: float,
         is_binary: bool,
-        n_pooled: int = N_NEAREST,
+        n_pooled: Floats | int = N_NEAREST,
     ) -> None:
         squares = cells.row_weights**2 * informative
         self._squares, self._fourths = cells.total(squares), cells.total(squares**2)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlocal._engine.copies import copy_labels
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import counted
 from rlocal.frames.columns.column import Column
@@ -32,7 +33,8 @@ class BandSample:
     y : ndarray
         The response as a column, or a column of indicators for each class.
     clusters : ndarray of int or None
-        Each row's cluster or block, numbered from 0.
+        Each row's cluster or block, numbered from 0. If none were given, a row and its copies, as
+        in a resample, are a cluster.
     """
 
     rows: Rows
@@ -63,7 +65,10 @@ class BandSample:
                     f"cluster= or block= leaves {counted(count, 'group')} of rows, and a band "
                     f"needs at least {_FEWEST_CLUSTERS}. Give more clusters, or shorter blocks."
                 )
-        return cls(frame.select(kept), kept, y, weights[kept] / weights[kept].mean(), clusters)
+        rows = frame.select(kept)
+        if clusters is None:
+            clusters = _copies(rows, frame.response.values[kept])
+        return cls(rows, kept, y, weights[kept] / weights[kept].mean(), clusters)
 
     def shuffled(self) -> Ints:
         """A random rank for each row, which does not depend on their order."""
@@ -80,14 +85,27 @@ class BandSample:
         return BandSample(rows, self.positions[kept], self.y[kept], self.weights[kept], clusters)
 
     @cached_property
+    def outcomes(self) -> tuple[float, float] | None:
+        """The response's two values, if it has no others. Then its mean is like a probability."""
+        for low, high in ((0.0, 1.0), (float(self.y.min()), float(self.y.max()))):
+            if low < high and ((self.y == low) | (self.y == high)).all():
+                return low, high
+        return None
+
+    @property
     def is_binary(self) -> bool:
-        """Whether the mean is a probability."""
-        return bool(((self.y == 0) | (self.y == 1)).all())
+        """Whether the response has two `outcomes`."""
+        return self.outcomes is not None
 
     @cached_property
     def folds(self) -> Ints | None:
         """Groups of whole clusters, to leave out together."""
         return None if self.clusters is None else self.clusters % N_FOLDS
+
+
+def _copies(rows: Rows, y: Floats) -> Ints | None:
+    labels = copy_labels([y, *(column.values for column in rows.predictors)])
+    return None if labels is None or labels.max() + 1 < _FEWEST_ROWS else labels
 
 
 def with_values(rows: Rows, position: int, values: Floats | float) -> Rows:

@@ -51,6 +51,11 @@ class HasBands(Model):
         """Whether the fit estimates the mean, and not a median or another summary."""
         return True
 
+    @property
+    def is_robust(self) -> bool:
+        """Whether the fit gives outliers less weight, which the band for the mean does not."""
+        return False
+
     def bands(
         self,
         newdata: Any = None,
@@ -290,11 +295,12 @@ class HasBands(Model):
                 lambda sample: SmoothedCurve(sample, smoother, self._held_out_residuals(sample)),
             )
         own = self._estimate(rows) if gradient is None else self.predict_gradient(rows, gradient)
-        return band_of(curve, rows, own, level, gradient, seed if is_simultaneous else None)
+        used_seed = seed if is_simultaneous else None
+        return band_of(curve, rows, own, level, gradient, used_seed, self.is_robust)
 
     def _prediction(self, rows: Rows, level: float, clusters: Ints | None) -> list[Floats]:
         def margins_of(sample: BandSample) -> PredictionMargins:
-            if sample.is_binary:
+            if sample.outcomes == (0, 1):
                 raise NoBandError(
                     f"{self.frame.response.name!r} holds classes, which have no prediction "
                     'interval. Use kind="pointwise" for their probabilities.'

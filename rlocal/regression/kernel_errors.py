@@ -7,13 +7,13 @@ import numpy as np
 
 from rlocal._support.arrays import Floats
 from rlocal.frames.rows import Rows
+from rlocal.regression.band_noise import LEVEL_WIDTH
 from rlocal.regression.cells import Coding
 from rlocal.regression.kernel_regression import KernelRegression
 from rlocal.regression.local_weights import LocalWeights
 from rlocal.regression.standard_errors import pooled, squared_residuals, weighted_variances
 
 _MOST_LEVELS = 30
-_LEVEL_WIDTH = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +41,11 @@ class RobustErrors:
         """The variance of a row's noise at each unique point."""
         data = self.estimator.data
         squares = squared_residuals(*self.left_out, len(data.kernels))
-        return pooled(self._places(), data.point_of, squares)
+        places, n_numeric = self._places()
+        return pooled(places, data.point_of, squares, n_numeric)
 
-    def _places(self) -> Floats:
-        """The unique points, in units that say which are near.
+    def _places(self) -> tuple[Floats, int]:
+        """The unique points, in units that say which are near, and how many numbers each has.
 
         The noise may depend on a regressor that the mean does not, so none is smoothed out.
         """
@@ -52,14 +53,14 @@ class RobustErrors:
         pairs = zip(self.rows.predictors, self.estimator.bandwidths, strict=True)
         kept = [(column, h) for column, h in pairs if len(column.levels) <= _MOST_LEVELS]
         if not kept:
-            return np.empty((len(data.unique), 0))
+            return np.empty((len(data.unique), 0)), 0
         rows = Rows(tuple(column for column, _ in kept), self.rows.index)
         coding = Coding.of(rows)
         points = coding.points(rows.select(np.unique(data.point_of, return_index=True)[1]))
-        widths = np.full(points.shape[1], _LEVEL_WIDTH)
+        widths = np.full(points.shape[1], LEVEL_WIDTH)
         bandwidths = np.array([kept[j][1] for j in coding.numeric]) / coding.scales
         widths[: bandwidths.size] = bandwidths.clip(1e-3, 1) if data.bwtype == "fixed" else 1
-        return points / widths
+        return points / widths, bandwidths.size
 
     def of_fit(self, points: Floats) -> Floats:
         """That of the fit at each point."""

@@ -137,6 +137,11 @@ class LoessModel(PlotsBands, Regressor):
     is_singular: bool
     specification: Loess = field(kw_only=True)
 
+    @property
+    @override
+    def is_robust(self) -> bool:
+        return self.specification.family == "symmetric" and self.specification.iterations > 0
+
     @override
     def predict_mean(self, rows: Rows) -> Floats:
         return self.estimates(rows, with_errors=False)[0]

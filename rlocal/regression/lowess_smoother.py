@@ -25,7 +25,7 @@ the American Statistical Association*, 74, 829-836.
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -212,6 +212,12 @@ class LowessModel(PlotsBands, Regressor):
     """A lowess fit. Its robustness weights depend on the response, so it is no linear smoother."""
 
     smoother: LowessSmoother
+    specification: Lowess = field(kw_only=True)
+
+    @property
+    @override
+    def is_robust(self) -> bool:
+        return self.specification.iterations > 0
 
     @override
     def predict_mean(self, rows: Rows) -> Floats:

@@ -15,6 +15,7 @@ from rlocal._support.arrays import Bools, Floats, blocks
 from rlocal.frames.rows import Rows
 from rlocal.models.protocols import LinearSmoother
 from rlocal.regression.band import Sums
+from rlocal.regression.band_bounds import Bounds
 from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
 from rlocal.regression.band_rows import BandSample
 from rlocal.regression.cells import Cells, Coding
@@ -34,18 +35,21 @@ class SmoothedCurve:
         self.cells = cells = Cells(Coding.of(sample.rows), each, each, np.ones(each.size), False)
         is_known = np.isfinite(residuals.sum(axis=1))
         residuals = np.where(is_known[:, None], residuals, 0)
+        if each.size > _MOST_POOLED:
+            is_known &= np.random.default_rng(0).permutation(each.size) < _MOST_POOLED
+        self._bounds = None
+        if not sample.is_binary:
+            self._bounds = Bounds(cells, cells.points, sample.y[:, 0], residuals[:, 0], is_known)
         self._noise: Noise
         if sample.clusters is not None:
             typical, has_band = self.weights(sample.rows.select(cells.spread_out()), None)
             self._noise = ClusteredNoise(
                 cells, cells.points, residuals, sample.clusters, typical[has_band], sample.is_binary
             )
-            return
-        if each.size > _MOST_POOLED:
-            is_known &= np.random.default_rng(0).permutation(each.size) < _MOST_POOLED
-        self._noise = IndependentNoise(
-            cells, cells.points, residuals, is_known, each.size - 1, sample.is_binary
-        )
+        else:
+            self._noise = IndependentNoise(
+                cells, cells.points, residuals, is_known, each.size - 1, sample.is_binary
+            )
 
     def blocks(self, n_rows: int) -> Iterator[slice]:
         """Runs of rows to ask about at once."""
@@ -59,4 +63,5 @@ class SmoothedCurve:
     def sums(self, weights: Floats, is_difference: bool) -> Sums:
         """The estimates with these weights."""
         size = 1 / (weights**2).sum(axis=1, keepdims=True).clip(min=1e-300)
-        return Sums(weights @ self.sample.y, *self._noise.errors(weights), size)
+        sums = Sums(weights @ self.sample.y, *self._noise.errors(weights), size)
+        return self._bounds.allowed_for(sums, weights, is_difference) if self._bounds else sums

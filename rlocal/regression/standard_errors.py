@@ -31,7 +31,7 @@ from rlocal._support.progress import progress
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Model
 from rlocal.models.standard_errors import wants_errors
-from rlocal.regression.band_noise import nearest_rows
+from rlocal.regression.band_noise import nearest_rows, pool_sizes
 
 _BLOCK_CELLS = 2**21
 _INTERPOLATED = 1e-6  # 1 less a leverage, below which a residual is only rounding error
@@ -63,11 +63,16 @@ def noise_along(x: Floats, residuals: Floats, leverages: Floats, spreads: Floats
     return np.interp(x, values, pooled(values[:, None], at, squares))
 
 
-def pooled(points: Floats, point_of: Ints, values: Floats) -> Floats:
-    """At each of the distinct `points`, the mean of the nearest rows' `values`."""
-    sums = np.column_stack([np.bincount(point_of, values), np.bincount(point_of) * 1.0])
+def pooled(points: Floats, point_of: Ints, values: Floats, n_numeric: int = 1) -> Floats:
+    """At each of the distinct `points`, the mean of the nearest rows' `values`.
+
+    Any coordinates after the first `n_numeric` indicate levels.
+    """
+    counts = np.bincount(point_of) * 1.0
+    sums = np.column_stack([np.bincount(point_of, values), counts])
+    sizes = pool_sizes(points[:, n_numeric:], counts)
     parts = blocks(len(points), max(_BLOCK_CELLS // 32, len(points) // 8))
-    near = np.vstack([nearest_rows(points[part], points, sums[:, 1]) @ sums for part in parts])
+    near = np.vstack([nearest_rows(points[at], points, counts, sizes[at]) @ sums for at in parts])
     return near[:, 0] / near[:, 1]
 
 

@@ -24,7 +24,14 @@ from rlocal._support.messages import counted
 from rlocal._support.progress import progress
 from rlocal.frames.rows import Rows
 from rlocal.regression.band import NoBandError, Sums
-from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
+from rlocal.regression.band_bounds import Bounds
+from rlocal.regression.band_noise import (
+    LEVEL_WIDTH,
+    ClusteredNoise,
+    IndependentNoise,
+    Noise,
+    pool_sizes,
+)
 from rlocal.regression.band_rows import BandSample, contrasted
 from rlocal.regression.cells import MOST_CELLS, Cells, Coding
 from rlocal.regression.companion import Companion
@@ -35,7 +42,7 @@ MOST_NUMERIC = 6
 _MOST_TERMS = 60
 _FEWEST_DF = 3
 _ROUNDING = 1e-10  # of the range of the response, below which an error is not believed
-_LEVEL_WIDTH = 0.3
+_WIDENING = 1.1
 
 
 class OutOfReachError(NoBandError):
@@ -58,7 +65,14 @@ class TrueCurve:
         cells = self.cells
         self.companion = Companion(cells, bandwidths)
         self.means = cells.mean(self._y)
-        self._noise = self._independent() if sample.clusters is None else self._clustered()
+        self._noise, residuals = (
+            self._independent() if sample.clusters is None else self._clustered()
+        )
+        self._bounds = None
+        if not sample.is_binary:
+            y, used = sample.y[:, 0], np.ones(len(sample.y), bool)
+            points = self._pooling_points()
+            self._bounds = Bounds(cells, points, y, residuals[:, 0] * self.unit, used)
 
     def _tuned(self, sample: BandSample) -> Floats | None:
         """Gather the sample into cells and choose the bandwidths, unless the cells will not do."""
@@ -79,11 +93,12 @@ class TrueCurve:
         return None if is_coarse else bandwidths
 
     def _too_many(self) -> OutOfReachError:
+        n_levels = sum(map(len, self.coding.levels))
+        levels = f" and {n_levels:,} levels of factors" if n_levels else ""
         return OutOfReachError(
             f"The true function cannot be bounded from {counted(self.n_rows, 'row')} with "
-            f"{counted(len(self.coding.numeric), 'numeric regressor')} and "
-            f"{counted(sum(map(len, self.coding.levels)), 'level')} of factors. "
-            "Fit fewer regressors, or merge levels."
+            f"{counted(len(self.coding.numeric), 'numeric regressor')}{levels}. "
+            f"Give more rows, or fit fewer regressors{' or levels' if n_levels else ''}."
         )
 
     def _at_cells(self, which: Ints, kept: Floats | None = None) -> Iterator[tuple[Ints, Floats]]:
@@ -106,10 +121,10 @@ class TrueCurve:
     def _pooling_points(self) -> Floats:
         """A level may have a variance of its own, though its mean is like the others'."""
         widths = self.companion.widths.copy()
-        widths[self.companion.n_numeric :] = _LEVEL_WIDTH
+        widths[self.companion.n_numeric :] = LEVEL_WIDTH
         return self.cells.points / widths
 
-    def _independent(self) -> Noise:
+    def _independent(self) -> tuple[Noise, Floats]:
         cells, parts = self.cells, []
         for own, weights in self._at_cells(np.arange(len(cells))):
             fit = weights[:, 0]
@@ -119,21 +134,33 @@ class TrueCurve:
         leverage = diagonal[cells.of_row] * cells.row_weights
         variances = (1 - 2 * leverage + squares[cells.of_row]).clip(min=1e-12)
         if variances.sum() < _FEWEST_DF:
-            raise self._too_many()
+            self._widen()
+            return self._independent()
         divisors = np.sqrt(variances)
         if len(self.companion.bandwidths) == 1:  # an isolated row's HC3 residual has no bound
             divisors = np.maximum(1 - leverage, 0.7 * divisors)
         residuals = self._residuals(coefficients, slice(None)) / divisors[:, None]
-        return IndependentNoise(
+        noise = IndependentNoise(
             cells,
             self._pooling_points(),
             residuals,
             informative=variances > 1e-6,
             most_df=max((1 - leverage).sum(), _FEWEST_DF),
             is_binary=self.sample.is_binary,
+            n_pooled=pool_sizes(cells.points[:, self.companion.n_numeric :], cells.sizes),
         )
+        return noise, residuals
 
-    def _clustered(self) -> Noise:
+    def _widen(self) -> None:
+        """With few rows and little noise, the best fit leaves no residuals to measure it by."""
+        bandwidths, cap = self.companion.bandwidths.copy(), bandwidth_cap(self.cells)
+        numeric = bandwidths[: self.companion.n_numeric]
+        if (numeric >= cap).all():
+            raise self._too_many()
+        numeric[numeric < cap] *= _WIDENING
+        self.companion = Companion(self.cells, bandwidths)
+
+    def _clustered(self) -> tuple[Noise, Floats]:
         cells, folds, clusters = self.cells, self.sample.folds, self.sample.clusters
         assert folds is not None
         assert clusters is not None
@@ -149,7 +176,7 @@ class TrueCurve:
             coefficients[held] = fits
             residuals[is_out] = self._residuals(coefficients, is_out)
         typical = [weights[:, 0] for _, weights in self._at_cells(cells.spread_out())]
-        return ClusteredNoise(
+        noise = ClusteredNoise(
             cells,
             self._pooling_points(),
             residuals,
@@ -157,6 +184,7 @@ class TrueCurve:
             np.concatenate(typical),
             self.sample.is_binary,
         )
+        return noise, residuals
 
     def blocks(self, n_rows: int) -> Iterator[slice]:
         """Runs of rows to ask about at once."""
@@ -186,9 +214,19 @@ class TrueCurve:
         """The estimates with these weights, which add up to 0 for a difference and else to 1."""
         centre = weights @ self.means * self.unit + (0 if is_difference else self._origin)
         largest = abs(weights).max(axis=1, keepdims=True)  # keeps their powers within range
-        weights = weights / np.where(largest > 0, largest, 1)
-        se, df = self._noise.errors(weights)
+        scaled = weights / np.where(largest > 0, largest, 1)
+        se, df = self._noise.errors(scaled)
         se = np.maximum(se, _ROUNDING) * largest * (self.unit or self.sample.is_binary)
-        if is_difference:
-            return Sums(centre, se, df, np.full_like(largest, np.nan))
-        return Sums(centre, se, df, 1 / (weights**2 @ (1 / self.cells.sizes))[:, None] / largest**2)
+        size = np.full_like(largest, np.nan)
+        if not is_difference:
+            size = 1 / (scaled**2 @ (1 / self.cells.sizes))[:, None] / largest**2
+        sums = Sums(centre, se, df, size)
+        return self._bounds.allowed_for(sums, weights, is_difference) if self._bounds else sums
+
+    def interpolates(self, rows: Rows) -> bool:
+        """Whether some rows lie between values of a regressor that are too few to smooth over."""
+        cap = bandwidth_cap(self.cells)
+        return any(
+            np.median(np.diff(seen)) > 2 * cap and not np.isin(x[np.isfinite(x)], seen).all()
+            for seen, x in zip(self.cells.distinct_values, self.coding.numbers(rows).T, strict=True)
+        )

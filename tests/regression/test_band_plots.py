@@ -41,7 +41,7 @@ def test_every_smoother_has_the_one_band_and_draws_it(name):
     assert "Average partial effects" not in fit._repr_html_() + repr(fit)
 
     ax = fit.plot()
-    assert "95% bands for the true curve" in legend_text(ax)
+    assert f"95% bands for the true {'mean' if name == 'lowess' else 'curve'}" in legend_text(ax)
     x, heights = drawn(ax, "pointwise")[0].get_paths()[0].vertices[1:40].T
     assert_allclose(heights, fit.bands({"times": x})["lower"], rtol=1e-6)
     assert not drawn(fit.plot(bands=False), "pointwise")

@@ -178,7 +178,9 @@ def test_rows_too_many_to_bin_are_sampled_and_the_label_says_so(rng):
     band = fit.bands(grid, kind="simultaneous")
     assert band.attrs["label"].endswith("true curve, from 2,500 of the rows")
     assert holds(band, np.sin(20 * grid["x"])).all()
-    assert holds(fit.effects(), [20 * np.cos(20 * d["x"]).mean(), 0, 0]).all()
+    with pytest.warns(UserWarning, match="from 2,500 of the 20,000 rows"):
+        effects = fit.effects()
+    assert holds(effects, [20 * np.cos(20 * d["x"]).mean(), 0, 0]).all()
 
 
 def test_an_outlier_in_the_regressor_does_not_set_the_bandwidth(d):

@@ -56,3 +56,11 @@ def test_train_kknn_predicts_each_row_without_its_copies(original):
     nearest = np.argsort(np.where(y[:, None] == y, np.inf, abs(x[:, None] - x)))[:, :5]
     assert_allclose(fit.fitted_values["rectangular", 5], y[nearest].mean(axis=1))
     assert fit.k > 5
+
+
+def test_dpill_chooses_from_the_distinct_rows(original):
+    d = resampled(original)
+    with pytest.warns(rl.DiffersFromRWarning, match="distinct rows"):
+        found = rl.dpill(d["x"], d["y"])
+    distinct = d.drop_duplicates()
+    assert found == rl.dpill(distinct["x"], distinct["y"])

@@ -69,7 +69,9 @@ class BandedReplicates(Replicates):
             try:
                 return model.bands(newdata, level, kind, seed=seed, **self._dependence(model))
             except NoBandError as error:
-                _give_up(error, target is not None or "prediction".startswith(kind))
+                if target is not None or "prediction".startswith(kind):
+                    raise
+                warn(f'This is the band of the replicates, as with target="smoothed". {error}')
         return self._of_replicates(level, checks.option("kind", kind, _KINDS))
 
     def _for_the_truth(self, target: Any) -> tuple[Any, Rows | None] | None:
@@ -129,8 +131,9 @@ class BandedReplicates(Replicates):
         if truth := self._for_the_truth(target):
             try:
                 return self._plot_truth(*truth, ax, level, style)
-            except NoBandError as error:
-                _give_up(error, target is not None)
+            except NoBandError:
+                if target is not None:  # otherwise the legend says which band this is
+                    raise
         inner = self.bands(level, target="smoothed")
         with quietly():  # it would only repeat a warning
             outer = self.bands(level, "simultaneous", target="smoothed")
@@ -179,9 +182,3 @@ def _as_numbers(series: pd.Series, name: str) -> Column:
     """Limits may be infinite, which data may not."""
     is_float = series.dtype.kind == "f"
     return Column(name, "numeric", series.to_numpy()) if is_float else as_column(name, series)
-
-
-def _give_up(error: NoBandError, is_required: bool) -> None:
-    if is_required:
-        raise error
-    warn(f'This is the band of the replicates, as with target="smoothed". {error}')

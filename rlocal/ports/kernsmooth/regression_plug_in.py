@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.findings import wording
+from rlocal._support.arrays import Floats
+from rlocal._support.findings import Findings, wording
 from rlocal._support.interface import public
-from rlocal._support.messages import shown, warn_differs
+from rlocal._support.messages import counted, shown, warn_differs
+from rlocal.bandwidths.copied_rows import original_rows
 from rlocal.bandwidths.regression_plug_in import (
     CoarsePilotBins,
     RuppertSheatherWand,
@@ -80,9 +82,21 @@ def dpill(
         truncate=checks.flag("truncate", truncate),
     )
     responses = frame.response.values if frame.responses else np.empty(0)
-    (bandwidth,), findings, _ = selector.select((frame.predictors[0].values, responses))
-    warn_differs(findings)
+    pairs, copies = _without_copies(frame.predictors[0].values, responses)
+    (bandwidth,), findings, _ = selector.select(pairs)
+    warn_differs((*copies, *findings))
     return float(bandwidth)
+
+
+def _without_copies(x: Floats, y: Floats) -> tuple[tuple[Floats, Floats], Findings]:
+    originals = original_rows([x, y]) if y.size else None
+    if originals is None:
+        return (x, y), ()
+    return (x[originals], y[originals]), (
+        f"The data have {counted(x.size - originals.size, 'row')} that repeat another exactly, as "
+        "in a resample. R takes their noise for curvature, and so chooses too small a bandwidth. "
+        "rlocal chooses it from the distinct rows.",
+    )
 
 
 def _proportion(name: str, value: Any) -> float:
