@@ -164,13 +164,13 @@ class NaiveBayesModel(BayesClassifier):
         ax : Axes or array of Axes, optional
         kind : {"marginals", "fit"}
         which : str or list of str, optional
-            The predictors to show, by default the most informative. For "fit", the others are held
-            at typical values.
+            The predictors to show, with the others held at typical values. By default they are the
+            most informative, and the others take their local averages.
         **style
             For the curves, or for the points over regions.
         """
         if checks.option("kind", kind, ("marginals", "fit")) == "fit":
-            return plot_regions(self, "Naive Bayes", which, ax, style)
+            return plot_regions(self, "Naive Bayes", which, ax, style, self.specification.poisson)
         which = most_informative(self.frame, ax, which)
         chosen = [self.conditionals[j] for j in chosen_predictors(self.frame, which)]
         marginals = [(each.column, each.density) for each in chosen]

@@ -15,9 +15,16 @@ from rlocal.plots.class_plane import ClassPlane, plot_decisions
 Marginal = tuple[Column, Callable[[Floats], Floats]]
 
 
-def plot_regions(model: Classifier, title: str, which: Any, ax: Any, style: dict[str, Any]) -> Any:
+def plot_regions(
+    model: Classifier,
+    title: str,
+    which: Any,
+    ax: Any,
+    style: dict[str, Any],
+    has_counts: bool = False,
+) -> Any:
     """The predicted class over a plane of two predictors, or the probabilities along one."""
-    plane = ClassPlane(model.frame, which)
+    plane = ClassPlane(model.frame, which, keeps_whole=has_counts)
     return plot_decisions(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
 
 

@@ -24,6 +24,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.interface import public
 from rlocal._support.messages import listed, warn
+from rlocal.evaluation.calibration import plot_calibration
 from rlocal.evaluation.held_out import CrossValidation, entrant_with_probabilities
 from rlocal.evaluation.judging import Trial, Verdict, as_cases, have_same_truth, trial_of
 from rlocal.evaluation.nested import best_of
@@ -114,13 +115,19 @@ class Comparison(Result):
         Parameters
         ----------
         ax : Axes, optional
-        kind : {"difference", "roc", "pr"}
-            Each model's difference from the best, with its interval; or the models' ROC or
-            precision-recall curves, for the second of two classes or the one named by ``event=``.
+        kind : {"difference", "roc", "pr", "calibration"}
+            Each model's difference from the best, with its interval; or the models' ROC,
+            precision-recall or calibration curves, for the second of two classes or the one named
+            by ``event=``.
         **style
             For the points or curves.
         """
-        if checks.option("kind", kind, ("difference", "roc", "pr")) != "difference":
+        kind = checks.option("kind", kind, ("difference", "roc", "pr", "calibration"))
+        if kind == "calibration":
+            event = style.pop("event", None)
+            tables = {name: each.calibration(event) for name, each in self.validations.items()}
+            return plot_calibration(tables, "Model", ax, style)
+        if kind != "difference":
             event = style.pop("event", None)
             for name, each in self.validations.items():
                 ax = each.roc(event).plot(ax, kind=kind, **{"label": name} | style)

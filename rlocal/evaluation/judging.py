@@ -49,7 +49,7 @@ class Entrant(NamedTuple):
     def of(cls, fit: Model, loss: Any, with_probabilities: bool = False) -> "Entrant":
         """All that led to `fit`, as far as it can be traced."""
         scorer = Scorer.of(fit, loss)
-        refit = Refit.of(fit, with_probabilities or scorer.judges_probabilities)
+        refit = Refit.of(fit, with_probabilities or scorer.judges_probabilities, scorer.loss)
         if tuned_by := vars(fit).get(_TUNED_BY):
             search, rows = tuned_by
             learner = _with_probabilities(search, refit.n_classes)

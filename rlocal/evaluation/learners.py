@@ -14,7 +14,8 @@ from rlocal.bandwidths.selector import Fixed
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
-from rlocal.models.model import Classifier, Model, Specification
+from rlocal.models.model import Classifier, Model, Regressor, Specification
+from rlocal.models.predictions import cheapest
 from rlocal.models.protocols import PredictsLogDensities, PredictsMeans
 from rlocal.neighbors.model import KnnFit
 
@@ -57,6 +58,8 @@ class Refit(Learner):
         Whether the specification chooses k or bandwidths.
     ks : ndarray of int or None
         For k-NN, increasing values of k that end with the specification's.
+    loss : optional
+        What it is judged by. A logistic regression has no rule of its own, and decides by this.
     """
 
     specification: Specification
@@ -66,15 +69,16 @@ class Refit(Learner):
     n_classes: int
     chooses: bool
     ks: Ints | None = None
+    loss: Any = None
 
     @classmethod
-    def of(cls, model: Model, with_probabilities: bool) -> "Refit":
+    def of(cls, model: Model, with_probabilities: bool, loss: Any = None) -> "Refit":
         """As the model was fitted."""
         frame = model.training_frame
         inputs = frame.inputs() if frame.learns else None
         n_classes = len(frame.response.levels) if model.classifies and with_probabilities else 0
         rows = np.arange(len(frame))
-        return cls(model.specification, frame, rows, inputs, n_classes, _chooses(model))
+        return cls(model.specification, frame, rows, inputs, n_classes, _chooses(model), loss=loss)
 
     @property
     @override
@@ -124,7 +128,7 @@ class Refit(Learner):
         if isinstance(model, PredictsLogDensities):
             values = model.log_density(rows)
         elif model.classifies:
-            values = _classes(cast(Classifier, model), rows, self.n_classes > 0)
+            values = _classes(cast(Classifier, model), rows, self.n_classes > 0, self.loss)
         else:
             values = cast(PredictsMeans, model).predict_mean(rows)
         return model.masked(values, rows).reshape(len(rows), 1, -1)
@@ -138,14 +142,18 @@ class Refit(Learner):
         return np.zeros(self.rows.size, bool)
 
 
-def _classes(model: Classifier, rows: Rows, with_probabilities: bool) -> Floats:
-    probabilities = model.predict_probabilities(rows) if with_probabilities else None
-    if probabilities is not None and type(model).predict_codes is Classifier.predict_codes:
+def _classes(model: Classifier, rows: Rows, with_probabilities: bool, loss: Any) -> Floats:
+    if isinstance(model, Regressor):
+        probabilities = model.predict_probabilities(rows)
+        codes = cheapest(model.frame.response, probabilities, loss)
+    elif type(model).predict_codes is Classifier.predict_codes:
+        probabilities = model.predict_probabilities(rows)
         codes = model.decide(probabilities)
     else:
+        probabilities = model.predict_probabilities(rows) if with_probabilities else np.empty(0)
         codes = model.predict_codes(rows)
     values = np.where(codes < 0, np.nan, codes)
-    return values if probabilities is None else np.column_stack([values, probabilities])
+    return np.column_stack([values, probabilities]) if with_probabilities else values
 
 
 def _chooses(model: Model) -> bool:

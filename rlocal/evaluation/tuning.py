@@ -129,7 +129,7 @@ def tune(
 
 def _entrant(model: Model, loss: Any, selector: Any) -> Entrant:
     scorer = Scorer.of(model, loss)
-    refit = Refit.of(model, scorer.judges_probabilities)
+    refit = Refit.of(model, scorer.judges_probabilities, scorer.loss)
     return Entrant(refit, scorer, refit.frame).selecting(selector)
 
 

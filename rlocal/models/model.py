@@ -21,7 +21,6 @@ from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.choice import fit_loss
-from rlocal.losses.classes import Costs
 from rlocal.losses.numeric import Loss
 from rlocal.models import predictions
 from rlocal.models.case_weights import class_prior, class_totals
@@ -246,11 +245,7 @@ class Classifier(Model):
 
     def decide(self, probabilities: Floats) -> Ints:
         """Bayes' decision for each row of probabilities, or -1."""
-        scores = probabilities
-        if isinstance(costs := self.class_loss, Costs):
-            scores = -costs.expected(probabilities)
-            scores /= np.median(abs(costs.matrix)) or abs(costs.matrix).max() or 1  # in any unit
-        return predictions.likeliest(self.frame.response, scores)
+        return predictions.cheapest(self.frame.response, probabilities, self.class_loss)
 
     def predict_codes(self, rows: Rows) -> Ints:
         """The position of each row's class among the levels, or -1."""

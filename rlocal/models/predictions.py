@@ -10,6 +10,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_index, label_order
+from rlocal.losses.classes import Costs
 
 
 def wants_probabilities(type: Any) -> bool:
@@ -63,6 +64,14 @@ def likeliest(response: Column, probabilities: Floats) -> Ints:
     order = label_order(response.levels)
     is_best = probabilities[:, order] >= probabilities.max(axis=1, keepdims=True) - 1e-10
     return np.where(is_best.any(axis=1), order[is_best.argmax(axis=1)], -1)
+
+
+def cheapest(response: Column, probabilities: Floats, loss: Any) -> Ints:
+    """Under `Costs`, each row's class with the least expected cost. Otherwise the `likeliest`."""
+    if not isinstance(loss, Costs):
+        return likeliest(response, probabilities)
+    unit = np.median(abs(loss.matrix)) or abs(loss.matrix).max() or 1  # so that ties are relative
+    return likeliest(response, -loss.expected(probabilities) / unit)
 
 
 def confusion_table(response: Column, predicted: Ints) -> pd.DataFrame:

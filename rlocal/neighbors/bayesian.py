@@ -199,7 +199,7 @@ class BayesKnnFit(VotingClassifier):
         kind : {"fit", "k", "beta", "probabilities"}
             The last is each class's against each predictor, with bands.
         which : str or list of str, optional
-            By default the most informative predictors. The others are held at typical values.
+            The predictors to show, as in a plot of `knn`.
         **style
             For the line, or for the points over regions.
         """

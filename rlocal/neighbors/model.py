@@ -226,8 +226,8 @@ class KnnFit(FittedRule):
             "voronoi" the cell of each training row, and "metric" the contours of the distance from
             a typical row.
         which : str or list of str, optional
-            The predictors to show: for classes, by default the most informative. The others are
-            held at typical values.
+            The predictors to show, with the others held at typical values. Decision regions are by
+            default over the most informative pair, and the others take their local averages.
         **style
             For the lines, or for the points over regions. ``bands=`` says whether curves get bands.
         """

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Array, Floats, Ints
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_text
 from rlocal.frames.frame import ModelFrame
@@ -16,12 +16,18 @@ from rlocal.plots.informative import best_pair
 from rlocal.plots.planes import RESOLUTION, Plane, plot_classes
 
 _CROWDED = 3  # times the rows of the rarest class
-_MANY_POINTS, _FEW_VALUES = 100, 50
+_MANY_POINTS, _CROWD, _FEW_VALUES = 100, 500, 50
+_AVERAGED, _MOST_LEVELS = 0.4, 12  # the first is a fraction of the points that a plot may have
 _MOST_CELLS = 10**6  # of the grid's rows, which have every predictor
 
 
 class ClassPlane(Plane):
-    """By default it has the pair of predictors that best tells the classes apart."""
+    """By default it has the pair of predictors that best tells the classes apart.
+
+    The others then take their local averages over the plane. Held at one typical row, they would
+    favour that row's class everywhere, and the regions would not be those of the points.
+    A model of counts `keeps_whole` the averages of integers.
+    """
 
     def __init__(
         self,
@@ -29,10 +35,37 @@ class ClassPlane(Plane):
         which: str | Sequence[str] | None,
         resolution: int = RESOLUTION,
         rows: Ints | None = None,
+        keeps_whole: bool = False,
     ) -> None:
         affordable = max(int((_MOST_CELLS / len(frame.predictors)) ** 0.5), 50)
+        self._keeps_whole = keeps_whole
+        self._others_follow = which is None and len(frame.predictors) > 2
         which = best_pair(frame) if which is None else which
         super().__init__(frame, which, min(resolution, affordable), rows)
+
+    @override
+    def grid_rows(self) -> Rows:
+        rows = super().grid_rows()
+        if not self._others_follow:
+            return rows
+        sample = self.frame.select(canvas.thinned(len(self.frame), _AVERAGED))
+        across, up = (
+            _kernel(sample.predictors[j], grid)
+            for j, grid in zip(self.chosen, self.grids(), strict=True)
+        )
+        columns = [
+            held
+            if j in self.chosen
+            else _local_average(column, across, up, held, self._keeps_whole)
+            for j, (column, held) in enumerate(zip(sample.predictors, rows.predictors, strict=True))
+        ]
+        return Rows(tuple(columns), rows.index)
+
+    @override
+    def label(self, ax: Any, title: str, vertical: str) -> None:
+        super().label(ax, title, vertical)
+        if self._others_follow:
+            ax.set_title(ax.get_title().replace("typical values", "local averages"))
 
     @override
     def _draw_points(self, ax: Any, response: Column, style: dict[str, Any]) -> list[Any]:
@@ -46,12 +79,41 @@ class ClassPlane(Plane):
         counts = response.counts
         rarest = counts[counts > 0].min()
         for line, count in zip(handles, counts, strict=False):
-            if count > max(_CROWDED * rarest, _MANY_POINTS) and self.kept.all():
-                look = {"alpha": 0.4, "markersize": 3.5, "markeredgewidth": 0}
+            if count > min(max(_CROWDED * rarest, _MANY_POINTS), _CROWD) and self.kept.all():
+                look = {"alpha": 0.45, "markersize": 3.5, "markeredgewidth": 0}
                 line.set(**{name: value for name, value in look.items() if name not in style})
             if "zorder" not in style:
                 line.set_zorder(2 + 1 / (count + 1))
         return handles
+
+
+def _kernel(column: Column, grid: Floats) -> Floats:
+    """By grid point and row. Its tails are heavy, so that far points still have some weight."""
+    width = 0.1 if column.is_factor else np.nanstd(column.values) / 2 or 1
+    distances = (grid[:, None] - column.values) / width
+    return np.nan_to_num((1 + distances**2) ** -3.0)
+
+
+def _local_average(
+    column: Column, across: Floats, up: Floats, held: Column, keeps_whole: bool
+) -> Column:
+    """At each point of the grid, the column's weighted mean, or its commonest level."""
+
+    def totals(values: Array) -> Floats:
+        return ((up * values) @ across.T).ravel()
+
+    is_known = ~np.isnan(column.values)
+    if not (weights := totals(is_known)).all():
+        return held
+    if column.is_factor:
+        levels = np.argsort(-column.counts, kind="stable")[:_MOST_LEVELS]
+        return column.holding(
+            1.0 * levels[np.argmax([totals(column.codes == k) for k in levels], 0)]
+        )
+    if column.is_constant:
+        return held
+    means = totals(np.nan_to_num(column.values)) / weights
+    return column.holding(means.round() if keeps_whole and column.storage == "integer" else means)
 
 
 def _jitter(column: Column) -> float:
@@ -71,7 +133,7 @@ def plot_decisions(
     ax: Any,
     style: dict[str, Any],
 ) -> Any:
-    """`plot_classes`, and contours of the rarest class's probability if it has no region."""
+    """`plot_classes`, and for a rare class with no region, where it is likelier than usual."""
     counts = plane.frame.response.counts
     rarest = int(np.where(counts > 0, counts, np.inf).argmin())
     is_rare = _CROWDED * counts[rarest] < counts.max()
@@ -84,10 +146,11 @@ def plot_decisions(
         return ax
     heights = probabilities(grid)[:, rarest].reshape(plane.shape)
     label = canvas.literal(label_text(plane.frame.response.levels[rarest]), 20)
-    remark = f"{label} is predicted nowhere here"
-    if (heights > np.nanmin(heights, initial=1) + 1e-3).any():
-        contours = ax.contour(*plane.axes_values(), heights, 4, colors="black", linewidths=0.8)
-        ax.clabel(contours, fontsize="x-small", fmt="%.2g")
-        remark += "; the contours are its probability"
+    remark = f"{label} is predicted nowhere"
+    usual = counts[rarest] / counts.sum()
+    if (heights > usual).any():
+        colour = canvas.colour(rarest)
+        ax.contourf(*plane.axes_values(), heights, [usual, 2], colors=[colour], alpha=0.2)
+        remark += f",\nbut is likelier than its overall {usual:.1%} where shaded"
     ax.set_xlabel(f"{ax.get_xlabel()}\n{remark}")
     return ax
