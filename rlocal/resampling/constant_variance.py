@@ -20,7 +20,7 @@ from rlocal.frames.columns.column import Column
 from rlocal.regression.kernel_model import KernelRegressionModel
 from rlocal.resampling.gradient_statistic import point_blocks
 
-_LEVEL = 0.01  # for all the regressors together
+_LEVEL = 0.05  # for all the regressors together; at 1%, too many mild changes go unseen
 _DEGREE = 2
 _FEWEST_ROWS = 8
 _ROUNDING = 1e-9

@@ -114,7 +114,7 @@ def test_a_factor_does_not_swamp_a_joint_test():
 
 
 def test_data_are_used_when_they_are_given():
-    bws, other = rl.npregbw("y ~ x + z", sample()), sample(seed=1, slope=1)
+    bws, other = rl.npregbw("y ~ x + z", sample()), sample(seed=2, slope=1)
     with pytest.warns(rl.DiffersFromRWarning, match="ignores data="):
         test = rl.npsigtest(bws, other, boot_num=19)
     same = rl.npsigtest(bws.bw, other[["x", "z"]], other["y"], 19)
