@@ -132,7 +132,7 @@ class ModelFrame(Rows):
                 f"{listed(names)}."
             )
         rows = Rows(tuple(map(conform, given, self.predictors)), table.index)
-        is_training_table = is_named and len(names) > 1 and table.index.equals(self.index)
+        is_training_table = is_named and len(names) > 1 and self._is_ordered_like(rows)
         if (table.shape[1] > len(names) or is_training_table) and not self._shares_rows_with(rows):
             raise ValueError(
                 "The fit was made from vectors, which may have been transformed, and newdata is a "
@@ -141,6 +141,13 @@ class ModelFrame(Rows):
             )
         return rows
 
+    def _is_ordered_like(self, rows: Rows) -> bool:
+        """Whether they could be the training rows before a transformation, and not just as many."""
+        return rows.index.equals(self.index) and any(
+            pd.Series(new.values).rank().equals(pd.Series(old.values).rank())
+            for new, old in zip(rows.predictors, self.predictors, strict=True)
+        )
+
     def _shares_rows_with(self, rows: Rows) -> bool:
         """Whether some of the `rows` are training rows, with the values that were fitted.
 
@@ -148,10 +155,11 @@ class ModelFrame(Rows):
         """
         if rows.index.equals(self.index):
             theirs = ours = np.arange(len(self))
-        elif rows.index.is_unique and rows.index.nlevels == self.index.nlevels:
-            found = rows.index.get_indexer(self.index)
+        elif rows.index.nlevels == self.index.nlevels:
+            firsts = np.flatnonzero(~rows.index.duplicated())  # a resample repeats its labels
+            found = rows.index[firsts].get_indexer(self.index)
             ours = np.flatnonzero(found >= 0)
-            theirs = found[ours]
+            theirs = firsts[found[ours]]
         else:
             return False
         return ours.size > 0 and all(

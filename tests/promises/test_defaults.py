@@ -131,3 +131,14 @@ def test_a_fit_to_a_transformed_column_does_not_read_the_raw_one(fit_to):
     plain = fit_to(training.x, training)
     assert np.allclose(plain.predict(table)[:40], plain.predict())
     assert np.allclose(plain.predict(training), plain.predict())
+    resample = np.array([3, 3, 0])
+    assert np.allclose(
+        plain.predict(training.iloc[resample]), np.asarray(plain.predict())[resample]
+    )
+
+
+def test_as_many_new_points_as_were_fitted_are_not_taken_for_the_raw_ones():
+    table = table_of()
+    fit = rl.kde2d(table.x, table.y)
+    new = table[["x", "y"]][::-1].set_axis(table.index)
+    assert np.allclose(fit.predict(new), np.asarray(fit.predict())[::-1])
