@@ -46,6 +46,9 @@ class Limits(NamedTuple):
         return min(self.ranks.min(), count + 1 - self.ranks.max())
 
 
+FIT_ROUNDINGS = 1e4  # how many times `rounding_error` a fit can move when its rows are reordered
+
+
 def tails_of(levels: Floats) -> Floats:
     """The tail probabilities of some confidence levels."""
     return np.column_stack([1 - levels, 1 + levels]) / 2

@@ -23,7 +23,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats
 from rlocal.resampling.bca import acceleration, ties
-from rlocal.resampling.intervals import normal_cdf, normal_quantile
+from rlocal.resampling.intervals import FIT_ROUNDINGS, normal_cdf, normal_quantile, rounding_error
 
 ALTERNATIVES = ("two.sided", "less", "greater")
 _PLAINLY_NOT_ZERO = 4  # standard errors of a mean
@@ -47,6 +47,8 @@ def null_centre(t0: float, t: Floats) -> float:
 
 def by_permutation(t0: float, t: Floats, alternative: str, centre: float | None = None) -> float:
     """How often a permutation gives a statistic as extreme as the data's."""
+    if np.isfinite(t0) and (abs(t - t0) <= FIT_ROUNDINGS * rounding_error(t0, t)).all():
+        return 1.0
     if alternative == "two.sided":
         centre = null_centre(t0, t) if centre is None else centre
         return upper_tail(abs(t0 - centre), abs(t - centre))

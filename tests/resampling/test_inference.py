@@ -5,6 +5,7 @@ from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -123,3 +124,22 @@ def test_the_coefficient_plot_draws_confint():
 def test_bad_input_is_refused(message, call):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_a_named_null_is_for_that_component_alone(kind):
+    assert_array_equal(B.p_value(null=kind({"wt": -4})), B.p_value(null=[0, -4, 0]))
+    with pytest.raises(ValueError, match="null names 'hp'"):
+        B.p_value(null=kind({"hp": 1}))
+
+
+def test_rounding_error_is_no_evidence():
+    with pytest.warns(rl.DiffersFromRWarning, match="shuffle some columns"):
+        test = rl.boot(
+            CARS,
+            lambda d, i: rl.lm("mpg ~ wt + hp + disp", d.iloc[i]).coefficients,
+            99,
+            "permutation",
+            seed=1,
+        )
+    assert_array_equal(test.p_value(), 1)

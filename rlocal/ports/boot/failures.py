@@ -12,7 +12,7 @@ from rlocal._support.messages import listed, warn, warn_differs
 from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.resampling.bootstrap import Replicates
-from rlocal.resampling.intervals import rounding_error
+from rlocal.resampling.intervals import FIT_ROUNDINGS, rounding_error
 from rlocal.resampling.of_models import Curves
 
 _FEWEST_TO_SEE_CONSTANCY = 20
@@ -45,7 +45,8 @@ def reported(
         pairs = zip(replicates.t0, replicates.t.T, strict=True)
         errors = np.array([rounding_error(t0, t) for t0, t in pairs])
         can_tell = replicates.R >= _FEWEST_TO_SEE_CONSTANCY and np.isfinite(replicates.t).all()
-        if can_tell and (abs(replicates.t - replicates.t0) <= errors).all():
+        slack = FIT_ROUNDINGS if replicates.scheme.is_permutation else 1
+        if can_tell and (abs(replicates.t - replicates.t0) <= slack * errors).all():
             findings += (_CONSTANT + (_UNSHUFFLED if replicates.scheme.is_permutation else ""),)
         cautions += tuple(_cautions(replicates, errors))
     warn_differs(findings)
@@ -70,7 +71,7 @@ def _cautions(replicates: Replicates, errors: Floats) -> Iterator[str]:
         )
     is_fixed = np.zeros(t0.size, bool)
     if replicates.clusters and len(t) >= _FEWEST_TO_SEE_CONSTANCY:
-        is_fixed = replicates.se <= 1e4 * errors
+        is_fixed = replicates.se <= FIT_ROUNDINGS * errors
     if is_fixed.any() and not is_fixed.all():
         yield (
             f"The estimate of {listed(names[is_fixed], 3)} is the same in every resample, as a "

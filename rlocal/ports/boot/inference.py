@@ -1,6 +1,6 @@
 """Intervals and p-values for all of a bootstrap's components at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import SampleError, counted, listed, shown, warn, warn_differs
+from rlocal.frames.columns.levels import label_text
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.boot.arguments import check_has_intervals, checked_levels, warn_too_few
 from rlocal.ports.boot.bca_ties import bca_constants
@@ -67,7 +68,7 @@ def p_value(
     null : float, or one for each component, optional
         The true value under the null hypothesis, by default 0. A two-sided permutation test
         measures distances from it, or by default from the replicates' mean if that is plainly
-        not 0.
+        not 0. A dict or a Series names its components, and the others have 0.
     type : {"perc", "bca", "basic", "norm"}
         The bootstrap interval to invert.
 
@@ -110,7 +111,9 @@ def _kind(b: Replicates, type: Any) -> str:
 
 
 def _nulls(null: Any, b: Replicates) -> Floats:
-    if isinstance(null, pd.Series) and set(null.index) == set(b.labels):
+    if isinstance(null, Mapping) or (isinstance(null, pd.Series) and null.index.dtype.kind != "i"):
+        null = _by_name(dict(null.items()), b)
+    elif isinstance(null, pd.Series) and set(null.index) == set(b.labels):
         null = null[list(b.labels)]
     values = as_numbers("null", null)
     if values.size not in (1, b.t0.size) or not np.isfinite(values).all():
@@ -119,6 +122,16 @@ def _nulls(null: Any, b: Replicates) -> Floats:
             f"{counted(b.t0.size, 'component')}."
         )
     return np.broadcast_to(values, b.t0.size)
+
+
+def _by_name(null: dict[Any, Any], b: Replicates) -> list[Any]:
+    given = {label_text(name): value for name, value in null.items()}
+    if unknown := [name for name in given if name not in b.labels]:
+        raise ValueError(
+            f"null names {listed(unknown)}, but the components are {listed(b.labels)}. Use their "
+            "names, or give a list with a number for each."
+        )
+    return [given.get(name, 0) for name in b.labels]
 
 
 def _tails(kind: str, inputs: IntervalInputs, t: Floats, null: float) -> Floats:
