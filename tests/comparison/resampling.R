@@ -37,6 +37,21 @@ STATISTICS <- c("mean_of", "median_of", "mean_and_variance", "weighted_mean", "c
 problems$boot <- function() {
   problem(bootstrap(between(2, 200), STATISTICS, c("ordinary", "balanced", "permutation")), fields("t0", "t"))
 }
+problems$`boot(cluster=)` <- function() {
+  held$boot <- boot_by_cluster
+  count <- between(6, 30)
+  codes <- sample(rep(seq_len(count), 2 + rpois(count, rlnorm(count))))
+  labels <- pick(sample(100, count) - 20, paste0(sample(c("a", "B"), count, TRUE), sample(count)))
+  labels <- pick(labels, factor(labels, sample(c(labels, "unused"))))
+  d <- data.frame(x = rnorm(length(codes)), y = numbers(length(codes)), g = labels[codes])
+  sim <- pick("ordinary", "ordinary", "balanced")
+  given <- pick(
+    list(d$y, as.name(pick_from(STATISTICS[1:3])), cluster = d$g),
+    list(as.formula("y ~ x", held), d, cluster = pick("g", d$g))
+  )
+  options <- list(R = between(2, 60), sim = sim, strata = maybe(codes %% 2), simple = if (sim == "ordinary") maybe(TRUE))
+  problem(do.call(call_to, c("boot", given, options), quote = TRUE), fields("t0", "t"))
+}
 problems$boot_ci <- function() {
   limits <- function(found) lapply(unclass(found)[-(1:3)], function(m) flat(t(m[, ncol(m) - 1:0, drop = FALSE])))
   problem(call_to("boot.ci", bootstrap(between(60, 999), c(STATISTICS, "inverse_mean"), c("ordinary", "ordinary", "balanced")),

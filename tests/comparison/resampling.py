@@ -1,6 +1,7 @@
 """Slow and literal definitions of the bootstrap's replicates, influence values and intervals."""
 
 import numpy as np
+import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm, rankdata
 
@@ -27,6 +28,17 @@ def _of_counts(case, counts):
 def boot(case, found):
     expected = [_of_counts(case, counts) for counts in rl.boot_array(found)]
     assert_allclose(found.t, expected, 1e-8, 1e-12 * np.nanmax(abs(found.t)))
+
+
+def boot_by_cluster(case, found):
+    (first, second), options = case.arguments()
+    cluster = options["cluster"]
+    labels = pd.Categorical(second[cluster] if isinstance(cluster, str) else cluster)
+    groups = [np.flatnonzero(labels == label) for label in found.clusters.labels]
+    for drawn, t in zip(rl.boot_array(found, indices=True), found.t, strict=True):
+        i = np.concatenate([groups[each] for each in drawn])
+        line = None if callable(second) else np.polyfit(second["x"][i], second["y"][i], 1)[::-1]
+        assert_allclose(t, second(first, i) if line is None else line, 1e-8)
 
 
 def boot_array(case, found):
@@ -151,5 +163,5 @@ def cv_glm(case, found):
 
 DEFINITIONS = {
     each.__name__: each for each in (boot, boot_array, empinf, boot_ci, envelope, cv_glm)
-}
+} | {"boot(cluster=)": boot_by_cluster}
 AGREEMENTS = {}

@@ -31,3 +31,15 @@ with_new_residuals <- function(d, mle) transform(d, y = fit + sample(resid, repl
 r_squared <- function(formula, data, indices) summary(lm(as.formula(formula), data[indices, ]))$r.squared
 pooled_mean <- function(d, i) mean(do.call(rbind, d[i])$mpg)
 slope_and_sigma <- function(fit) c(unname(coef(fit)[2]), sigma(fit))
+
+# cluster= stands for R's bootstrap of the list of groups that split() gives.
+boot_by_cluster <- function(data, statistic, R, cluster, strata = NULL, family = "gaussian", ...) {
+  if (inherits(data, "formula")) {
+    model <- data
+    data <- statistic
+    statistic <- function(d, i) coef(glm(model, family, d[i, ]))
+  }
+  groups <- split(seq_len(NROW(data)), if (length(cluster) == 1) data[[cluster]] else cluster, drop = TRUE)
+  strata <- if (is.null(strata)) rep(1, length(groups)) else sapply(groups, function(rows) strata[rows[1]])
+  boot::boot(groups, function(groups, i) statistic(data, unlist(groups[i])), R, strata = strata, ...)
+}

@@ -75,18 +75,8 @@ case(boot(statistic = r_squared, data = mtcars, R = 99, formula = "mpg ~ wt"), r
 by_carb <- split(mtcars[c("mpg", "wt")], mtcars$carb)
 case(boot(by_carb, pooled_mean, 99), replicates, seed = 1)
 
-# cluster= stands for R's bootstrap of the list of groups that split() gives.
 local({
-  boot <- function(data, statistic, R, cluster, strata = NULL, family = "gaussian", ...) {
-    if (inherits(data, "formula")) {
-      model <- data
-      data <- statistic
-      statistic <- function(d, i) coef(glm(model, family, d[i, ]))
-    }
-    groups <- split(seq_len(NROW(data)), if (length(cluster) == 1) data[[cluster]] else cluster, drop = TRUE)
-    strata <- if (is.null(strata)) rep(1, length(groups)) else sapply(groups, function(rows) strata[rows[1]])
-    boot::boot(groups, function(groups, i) statistic(data, unlist(groups[i])), R, strata = strata, ...)
-  }
+  boot <- boot_by_cluster
   makes <- sub(" .*", "", rownames(datasets::mtcars))
   mixed_case <- c("b", "A", "a", "B", "b", "a_2", "A", "a10", "a2", "b")
   reversed <- factor(mtcars$carb, 9:1)
