@@ -14,7 +14,7 @@ def read_fit(fit: Any, cluster: Any) -> tuple[LinearArrays, Clusters | None]:
     """Its arrays, and the clusters that are given or that it declares."""
     if isinstance(fit, LinearFit):
         arrays = _of_least_squares(fit.arrays)
-        return arrays, None if cluster is None else Clusters.of_frame(cluster, fit.frame)
+        return arrays, None if cluster is None else clusters_of_fit(fit, cluster)
     if not statsmodels_fits.is_statsmodels_fit(fit):
         raise TypeError(
             f"fit={shown(fit)} is not a linear model. Give the result of lm(), or a statsmodels "

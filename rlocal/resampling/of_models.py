@@ -76,7 +76,7 @@ def of_rlocal_fit(fit: Model, newdata: Any, strata: Any) -> Plan:
         newdata = fit.frame.inputs()
     frame = cases.training_frame
     groups = Strata.of_frame(strata, frame)
-    predictor = Predictor.of(cases, newdata, wants_probabilities=True)
+    predictor = Predictor.of(cases, newdata)
     # A model that breaks ties at random must not move the stream that the resamples come from.
     with drawing_from(stream_for(None).copy()):
         predicted = fit.predict(predictor.rows)  # it gives any warning about these rows

@@ -37,34 +37,27 @@ class Predictor:
         As the model types them.
     inputs : DataFrame or None
         The same before any transform, if each refit has to type them in its own way.
-    wants_probabilities : bool
-        Whether to give probabilities and densities, or else the codes of classes and log densities.
     """
 
     model: Model
     rows: Rows
     inputs: pd.DataFrame | None
-    wants_probabilities: bool
 
     @classmethod
-    def of(cls, model: Model, newdata: Any, wants_probabilities: bool) -> "Predictor":
+    def of(cls, model: Model, newdata: Any) -> "Predictor":
         """At a private copy of `newdata`, or at the training rows."""
         frame = model.training_frame
         rows = frame if newdata is None else deepcopy(model.rows_of(newdata))
         inputs = frame.inputs(newdata) if frame.learns else None
-        return cls(model, rows, inputs, wants_probabilities)
+        return cls(model, rows, inputs)
 
     def _predicted(self, model: Model, rows: Rows) -> Floats:
         if isinstance(model, PredictsLogDensities):
-            logs = model.log_density(rows)
-            values = np.exp(logs) if self.wants_probabilities else logs
-        elif not model.classifies:
-            values = cast(PredictsMeans, model).predict_mean(rows)
-        elif self.wants_probabilities:
+            values = np.exp(model.log_density(rows))
+        elif model.classifies:
             values = cast(PredictsProbabilities, model).predict_probabilities(rows)
         else:
-            codes = cast(PredictsProbabilities, model).predict_codes(rows)
-            values = np.where(codes < 0, np.nan, codes)
+            values = cast(PredictsMeans, model).predict_mean(rows)
         values = model.masked(values, rows)
         return values[:, None] if values.ndim == 1 else values
 
@@ -74,7 +67,7 @@ class Predictor:
         model = self.model
         responses = model.frame.responses
         values = self._predicted(model, self.rows)
-        if model.classifies and self.wants_probabilities:
+        if model.classifies:
             names = label_index(responses[0].levels)
         elif responses:
             names = [column.name for column in responses]

@@ -132,7 +132,7 @@ def test_clusters_are_resampled_as_a_list_of_groups_is(statistic, of_table, coun
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_scheme_of_responses_refits_a_model(n_jobs):
     fitted = FIT.predict_mean(FRAME)
-    predictor = Predictor.of(FIT, {"wt": [2, 4]}, wants_probabilities=True)
+    predictor = Predictor.of(FIT, {"wt": [2, 4]})
     statistic = OfFrame(partial(predictor.refitted, FIT.tuned_specification), FRAME, 2)
     replicates = bootstrap(
         statistic, Residuals(ROWS, 99, fitted, Y - fitted), stream_for(1), n_jobs
