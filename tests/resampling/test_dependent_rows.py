@@ -186,8 +186,6 @@ def test_intervals_cover_where_those_of_rows_do_not():
 def test_likely_mistakes_are_warned_of():
     with pytest.warns(UserWarning, match="20 small groups.*pass cluster="):
         rl.boot("y ~ x", D, 9, strata=np.arange(80) // 4)
-    with pytest.warns(UserWarning, match="merges the copies"):
-        rl.boot(D, lambda d, i: d.iloc[i].groupby("g").y.mean().std(), 9, cluster="g")
     with pytest.warns(UserWarning, match="same in every resample"):
         rl.boot("y ~ w + factor(g)", D.assign(w=D["w"] - D.groupby("g")["w"].transform("mean")),
                 30, sim="wild", cluster="g")  # fmt: skip

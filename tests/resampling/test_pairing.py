@@ -636,6 +636,8 @@ def test_a_fixed_label_is_the_callers_though_it_is_also_a_position(pick):
     [
         (BY_AGE, lambda d: d[30]),
         (PLAIN.sort_values("x").y, lambda d: d.loc[30]),
+        (PLAIN.y.set_axis(np.r_[:10, 12:34]), lambda d: d.loc[30]),
+        (PLAIN.y.set_axis(range(1, 33)), lambda d: d[30]),
         (PLAIN.sort_values("x").y, lambda d: d[d.index != 30].sum()),
     ],
 )
@@ -654,6 +656,48 @@ def test_loops_over_the_rows_still_count_positions(data):
 def test_the_first_element_is_that_of_the_first_row(labels):
     data = PLAIN.set_axis(LABELS[labels])
     check(data, lambda d, i: d.x[i].mean() - d.x[0], lambda i: X[i].mean() - X[0])
+
+
+OLD_ROW_NUMBERS = pytest.mark.parametrize(
+    "data", [PLAIN.set_axis(each) for each in (np.argsort(X), np.r_[0, 2:33], range(1, 33))]
+)
+COMPUTED_NUMBERS = {
+    "last": (lambda d, i: d.x[i].mean() - d.x[len(d) - 1], lambda i: X[i].mean() - X[-1]),
+    "drawn": (lambda d, i: d.loc[int(i[5]), "x"], lambda i: X[i[5]]),
+    "some drawn": (
+        lambda d, i: d.loc[[j for j in i.tolist() if j % 3 == 1], "x"].sum(),
+        lambda i: X[i[i % 3 == 1]].sum(),
+    ),
+    "loop over half": (
+        lambda d, i: sum(d.loc[j, "x"] for j in i.tolist()[16:]),
+        lambda i: X[i[16:]].sum(),
+    ),
+    "loop over the first": (
+        lambda d, i: sum(d.loc[i[j], "x"] * d.loc[j, "y"] for j in range(9)),
+        lambda i: X[i[:9]] @ Y[:9],
+    ),
+    "found": (
+        lambda d, i: d.x[i].mean() - d.loc[int(np.argmax(d.y)), "x"],
+        lambda i: X[i].mean() - X[Y.argmax()],
+    ),
+}
+
+
+@OLD_ROW_NUMBERS
+@pytest.mark.parametrize("pair", COMPUTED_NUMBERS.values(), ids=COMPUTED_NUMBERS)
+def test_numbers_that_the_statistic_works_out_are_positions(data, pair):
+    check(data, *pair)
+
+
+@OLD_ROW_NUMBERS
+def test_the_last_position_is_never_taken_for_a_label(data):
+    with pytest.raises(ValueError, match="row 31, which is one row's label"):
+        rl.boot(data, lambda d, i: d.x[i].mean() - d.loc[len(d) - 1, "x"], 5)
+
+
+def test_labels_from_one_are_read_as_in_r():
+    data = PLAIN.set_axis(range(1, 33))
+    check(data, lambda d, i: d.x[i].mean() - d.loc[1, "x"], lambda i: X[i].mean() - X[0])
 
 
 def test_filtered_rows_find_their_values_in_an_array_of_all_the_rows():

@@ -26,7 +26,7 @@ from rlocal.random.stream import stream_for
 from rlocal.regression.linear import LinearFit
 from rlocal.resampling import regressions, statsmodels_fits
 from rlocal.resampling.bootstrap import bootstrap
-from rlocal.resampling.cluster_labels import check_ignores_labels
+from rlocal.resampling.cluster_labels import keeping_copies_apart
 from rlocal.resampling.fitted_errors import bootstrap_model
 from rlocal.resampling.of_models import Plan, of_rlocal_fit, of_statsmodels_fit
 from rlocal.resampling.running import replicate_count
@@ -118,9 +118,7 @@ def boot(
         else:
             bound = UserFunction(function, copy, stype, groups, sum(further))
             if clusters is not None:
-                check_ignores_labels(
-                    partial(UserFunction, function, stype=stype, strata=groups), copy, clusters
-                )
+                bound = keeping_copies_apart(bound, clusters)
     kept = {"data": copy, "statistic": pinned(statistic), "stype": stype, "m": further or 0}
     kept |= {"strata": groups.argument(strata), "ran_gen": pinned(ran_gen), "mle": deepcopy(mle)}
     kept |= {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}

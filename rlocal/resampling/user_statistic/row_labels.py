@@ -5,33 +5,18 @@ compared with ``i``. But labels such as years can be data. A statistic shows whi
 for when it is tried under other labels.
 """
 
-import random
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from copy import copy, deepcopy
-from functools import cache
-from io import IOBase
-from itertools import repeat
-from types import ModuleType
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.process_wide import no_warnings
-from rlocal._support.user_functions import agree, pinned
-from rlocal.random.stream import Stream, drawing_from
-from rlocal.resampling.user_statistic.components import as_vector
+from rlocal._support.user_functions import agree
 from rlocal.resampling.user_statistic.named_rows import NamedRows
-from rlocal.resampling.user_statistic.pairing import Pairing
 from rlocal.resampling.user_statistic.row_origins import Table, all_occur_in, could_be_positions
-from rlocal.resampling.user_statistic.user_data import protected
+from rlocal.resampling.user_statistic.trials import Trials
 
-_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
-_MOST_ENTRIES = 100  # of a dict whose values are copied too
-_MOST_COPIED = 2**24  # bytes of an array: a larger one is data, and no tally
 _REMEDY = (
     "Pass data.reset_index() to make the labels a column, or data.reset_index(drop=True) to drop "
     "them, and make any other values that the statistic uses columns of the data."
@@ -55,7 +40,7 @@ def uses_labels(
     takes_positions: bool = False,
 ) -> bool:
     """Whether ``function(data, *arguments)`` needs the data's own row labels."""
-    trials, labels = _Trials(function, data, arguments), data.index
+    trials, labels = Trials(function, data, arguments), data.index
     positions = pd.RangeIndex(len(data))
     own, named_in_own = trials.under(labels), trials.named
     reset, named_in_reset = trials.under(positions), trials.named
@@ -70,7 +55,7 @@ def uses_labels(
                     f"The statistic reads the row labels, which could be positions. {_REMEDY}"
                 )
             return False
-        if _names_labels(named_in_own, named_in_reset, own, reset):
+        if _names_labels(trials, named_in_own, named_in_reset, own, reset, takes_positions):
             return True
         if _are_data(trials, own, reset, sharing):
             return True
@@ -81,33 +66,64 @@ def uses_labels(
 
 
 def _names_labels(
-    in_own: NamedRows, in_reset: NamedRows, own: Floats | None, reset: Floats | None
+    trials: Trials,
+    in_own: NamedRows,
+    in_reset: NamedRows,
+    own: Floats | None,
+    reset: Floats | None,
+    takes_positions: bool,
 ) -> bool:
     """Whether a few fixed numbers, as in ``d.loc[30]``, are labels and not positions."""
     labels, n = in_own.labels, len(in_own.labels)
     is_loop_over_rows = len(in_reset.numbers) > max(n // 2, 2)
     if is_loop_over_rows or not (labels.is_unique and labels.dtype.kind in "iuf"):
         return False
-    fixed = sorted(in_own.numbers & in_reset.numbers)
-    moved = [j for j in fixed if j in labels and labels.get_loc(j) != j]
-    are_written_as_labels = in_own.as_labels.issuperset(moved)
-    if all_occur_in(pd.RangeIndex(n), labels):  # the rows were sorted, and d.x[0] is the first
-        if labels.name is None and in_own.as_labels.isdisjoint(moved):
+    numbers = in_own.numbers & in_reset.numbers
+    moved = {j for j in numbers if j in labels and labels.get_loc(j) != j}
+    fixed = _fixed(numbers, trials, takes_positions) if moved else numbers
+    moved &= fixed
+    are_row_numbers = _are_old_row_numbers(labels)
+    if not moved or (are_row_numbers and len(fixed) > 1 and fixed == set(range(len(fixed)))):
+        return False
+    is_plain = in_own.as_labels.isdisjoint(moved)  # d.x[0], which R reads as a position
+    if all_occur_in(pd.RangeIndex(n), labels):  # the rows were sorted
+        if labels.name is None and is_plain:
             return False
-    elif own is None:
+    elif own is None or (are_row_numbers and is_plain and moved == {n - 1}):
         return False
-    elif moved and (are_written_as_labels or reset is None):
-        return True
-    if not moved:
-        return False
+    elif fixed == numbers:
+        counts_from_one = labels.equals(pd.RangeIndex(1, n + 1)) and n - 1 not in moved
+        are_labels = in_own.as_labels >= moved and (counts_from_one or not are_row_numbers)
+        if are_labels or reset is None:
+            return True
     raise ValueError(
-        f"The statistic picks row {moved[0]}, which is one row's label and another's position. "
+        f"The statistic picks row {min(moved)}, which is one row's label and another's position. "
         "Write .iloc[...] for the position, or find that row before the statistic, outside it."
     )
 
 
+def _fixed(numbers: set[int], trials: Trials, takes_positions: bool) -> set[int]:
+    """Those that do not come from the resample, or from a search of the rows, as positions do."""
+    n = len(trials.data)
+    for step in (0, 1):
+        arguments = trials.arguments
+        if takes_positions:  # only the even rows, and then only the odd
+            arguments = tuple((each // 2 * 2 + step) % (n - n % 2 or 1) for each in arguments)
+        other = Trials(trials.function, trials.data.take(np.roll(np.arange(n), step)), arguments)
+        if other.under(pd.RangeIndex(n)) is not None:
+            numbers = numbers & other.named.numbers
+    return numbers
+
+
+def _are_old_row_numbers(labels: pd.Index) -> bool:
+    """Whether they look as sorting, filtering or counting from 1 leaves them, unlike ages."""
+    if labels.name is not None or labels.dtype.kind == "f":
+        return False
+    return labels.min() <= 1 or np.unique(np.diff(labels)).size > 1
+
+
 def _are_data(
-    trials: "_Trials", own: Floats | None, reset: Floats | None, sharing: list[pd.Index]
+    trials: Trials, own: Floats | None, reset: Floats | None, sharing: list[pd.Index]
 ) -> bool:
     """The labels matter. If they only serve as positions, then all that are none act alike."""
     labels = trials.data.index
@@ -132,7 +148,7 @@ def _are_data(
     return are_data
 
 
-def _finds_rows_elsewhere(trials: "_Trials", may_be_ids: bool) -> bool:
+def _finds_rows_elsewhere(trials: Trials, may_be_ids: bool) -> bool:
     """Whether it looks a resample's labels up in another table, as for the out-of-bag rows.
 
     What it means is then its value when that table is renumbered along with the data.
@@ -140,7 +156,7 @@ def _finds_rows_elsewhere(trials: "_Trials", may_be_ids: bool) -> bool:
     labels, (rows, *further) = trials.data.index, trials.arguments
     positions = pd.RangeIndex(len(labels))
     resample: Ints = np.random.default_rng(0).choice(rows, rows.size)
-    trials = _Trials(trials.function, trials.data, (resample, *further))
+    trials = Trials(trials.function, trials.data, (resample, *further))
     own, reset = trials.under(labels), trials.under(positions)
     if agree(own, reset) or own is reset is None:
         return False
@@ -172,84 +188,3 @@ def _scrambled(labels: pd.Index) -> pd.Index:
     if labels.dtype.kind in "iufmM":
         return (labels + (labels - labels.min()))[order]
     return labels[order]
-
-
-@cache
-def _start() -> Stream:
-    return Stream.from_seed(1, rounding=False)
-
-
-class _Trials:
-    """Calls that leave no trace: on copies of whatever the function could change, and quietly.
-
-    Attributes
-    ----------
-    held : list
-        The Series and tables that the function holds, beside its data.
-    named, error
-        The rows that the last call named, and what it raised.
-    """
-
-    def __init__(self, function: Callable[..., Any], data: Table, arguments: tuple[Any, ...]):
-        self.function, self.data, self.arguments = function, data, arguments
-        self.held: list[Table] = []
-        self.groups_by_labels = False
-        self.named = NamedRows(data.index)
-        self.error: Exception | None = None
-
-    def under(
-        self, labels: pd.Index, is_watched: bool = True, renumbers_others: bool = False
-    ) -> Floats | None:
-        """The function's value when the rows have these labels, or None if it fails."""
-        function = pinned(self.function, self._renumbered if renumbers_others else self._copied)
-        data = self.data.copy().set_axis(labels)
-        arguments = [each.copy() for each in self.arguments]
-        self.named, self.error = NamedRows(labels), None
-        pairing = Pairing(len(labels), [self.data.index, labels], named=self.named)
-        numpys, pythons = np.random.get_state(), random.getstate()  # noqa: NPY002
-        try:
-            with no_warnings, drawing_from(_start().copy()):
-                if is_watched:
-                    return as_vector(pairing(function, data, *arguments))
-                return as_vector(function(data, *arguments))
-        except Exception as error:  # raised later, if it also arises under the chosen labels
-            self.error = error
-            return None
-        finally:
-            self.groups_by_labels |= pairing.groups_by_labels
-            np.random.set_state(numpys)  # noqa: NPY002
-            random.setstate(pythons)
-
-    def shared_labels(self) -> list[pd.Index]:
-        """The index of each held table that has all the data's row labels."""
-        return [each.index for each in self.held if all_occur_in(self.data.index, each.index)]
-
-    def _copied(self, value: Any, depth: int = 0) -> Any:
-        if isinstance(value, Table):
-            self.held.append(value)
-            return protected(value)
-        if isinstance(value, _GENERATORS):
-            return value if isinstance(value, random.SystemRandom) else deepcopy(value)
-        if isinstance(value, Iterator) and not isinstance(value, IOBase):
-            with no_warnings, suppress(TypeError):
-                return deepcopy(value)
-            return repeat(1, len(self.data))  # a stand-in, as reading it would use it up
-        if isinstance(owner := getattr(value, "__self__", None), (*_GENERATORS, list)):
-            return getattr(self._copied(owner), value.__name__)
-        if type(value) is dict and len(value) <= _MOST_ENTRIES and depth < 2:
-            return {name: self._copied(each, depth + 1) for name, each in value.items()}
-        fields = {} if isinstance(value, ModuleType | type) else getattr(value, "__dict__", {})
-        if held := {name: each for name, each in fields.items() if isinstance(each, _GENERATORS)}:
-            value = copy(value)  # such as a scikit-learn estimator
-            vars(value).update(self._copied(held))
-        is_small_array = type(value) is np.ndarray and value.nbytes <= _MOST_COPIED
-        return (
-            copy(value) if is_small_array or isinstance(value, list | dict | set | deque) else value
-        )
-
-    def _renumbered(self, value: Any) -> Any:
-        if not (isinstance(value, Table) and all_occur_in(self.data.index, value.index)):
-            return self._copied(value)
-        positions = self.data.index.get_indexer(value.index)
-        beyond = len(self.data) + np.arange(len(value))
-        return protected(value).set_axis(np.where(positions < 0, beyond, positions))

@@ -21,6 +21,7 @@ from rlocal.resampling.user_statistic.components import Components, as_vector
 from rlocal.resampling.user_statistic.pairing import SHUFFLE_UNDONE, Pairing
 from rlocal.resampling.user_statistic.row_labels import own_labels, uses_labels
 from rlocal.resampling.user_statistic.row_origins import Table
+from rlocal.resampling.user_statistic.trials import Trials
 from rlocal.resampling.user_statistic.user_data import copied, is_shared, protected
 
 _FEWEST_TO_SUSPECT = 9  # equal replicates
@@ -75,6 +76,16 @@ class UserFunction(Statistic):
         return uses_labels(statistic, data) or (
             generate is not None and uses_labels(partial(_composed, statistic, generate), data)
         )
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The user's function."""
+        return self._functions["statistic"]
+
+    def trial(self, data: Any, rows: Ints, origins: Ints | None = None) -> Trials:
+        """A call that leaves no trace, on other data: maybe the rows at `origins`, altered."""
+        strata = self.strata.labels if origins is None else self.strata.labels[origins]
+        return Trials(self.function, data, (self._second_argument(rows, strata),))
 
     def _all_rows(self) -> Array:
         return np.append(np.arange(self.n), np.zeros(self.n_extra, np.int64))
@@ -186,13 +197,13 @@ class UserFunction(Statistic):
         rows, *further = np.split(resample, [self.n]) if self.n_extra else [resample]
         return self._second_argument(rows), *further
 
-    def _second_argument(self, rows: Ints) -> Array:
+    def _second_argument(self, rows: Ints, strata: Ints | None = None) -> Array:
         if self.stype == "i":
             return rows
-        counts = np.bincount(rows, minlength=self.n)
+        labels = self.strata.labels if strata is None else strata
+        counts = np.bincount(rows, minlength=labels.size)
         if self.stype == "f":
             return counts
-        labels = self.strata.labels
         return counts / np.bincount(labels, counts)[labels].clip(min=1)
 
     def _call(self, *arguments: Array) -> Any:
