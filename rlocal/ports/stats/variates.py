@@ -1,7 +1,5 @@
 """R's random variates. As in R, parameters are recycled to the number of draws."""
 
-import math
-from collections.abc import Callable, Sized
 from typing import Any
 
 import numpy as np
@@ -9,16 +7,15 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
-from rlocal._support.messages import warn_differs
-from rlocal.frames.columns.vectors import as_numbers
-from rlocal.random.stream import stream_for
-
-_LARGEST_BINOMIAL_SIZE = 2**31 - 2  # R changes its algorithm above this
-_LARGEST_POISSON_MEAN = 1e15
-_HEAVY_TAILS = (
-    "At this size R accepts too many counts more than 46,340 from the mode, which makes its tails "
-    "too heavy. rlocal does not, so its draws part from R's at the first one."
+from rlocal.ports.stats.variate_arguments import (
+    LARGEST_BINOMIAL_SIZE,
+    LARGEST_POISSON_MEAN,
+    number_of_draws,
+    recycled,
+    shifted,
+    warn_of_heavy_tails,
 )
+from rlocal.random.stream import stream_for
 
 
 @public()
@@ -54,15 +51,15 @@ def runif(n: int, min: Any = 0, max: Any = 1, *, seed: int | None = None) -> Flo
     >>> rl.runif(3)
     array([0.26550866, 0.3721239 , 0.57285336])
     """
-    n = _count(n)
-    lower = _recycled("min", min, n)
-    width = _recycled("max", max, n) - lower
+    n = number_of_draws(n)
+    lower = recycled("min", min, n)
+    width = recycled("max", max, n) - lower
     if (width < 0).any():
         raise ValueError(
             f"max is below min={np.broadcast_to(lower, width.shape)[width < 0][0]:g}. Give the "
             "lower end first."
         )
-    return _shifted(n, lower, width, stream_for(seed).uniforms)
+    return shifted(n, lower, width, stream_for(seed).uniforms)
 
 
 @public()
@@ -97,10 +94,10 @@ def rnorm(n: int, mean: Any = 0, sd: Any = 1, *, seed: int | None = None) -> Flo
     >>> rl.rnorm(3)
     array([-0.62645381,  0.18364332, -0.83562861])
     """
-    n = _count(n)
-    means = _recycled("mean", mean, n)
-    sds = _recycled("sd", sd, n, lowest=0)
-    return _shifted(n, means, sds, stream_for(seed).normals)
+    n = number_of_draws(n)
+    means = recycled("mean", mean, n)
+    sds = recycled("sd", sd, n, lowest=0)
+    return shifted(n, means, sds, stream_for(seed).normals)
 
 
 @public()
@@ -136,8 +133,8 @@ def rexp(n: int, rate: Any = 1, *, seed: int | None = None) -> Floats:
     """
     from rlocal._engine.loops.continuous_variates import fill_exponentials
 
-    draws = np.empty(_count(n))
-    rates = _recycled("rate", rate, draws.size)
+    draws = np.empty(number_of_draws(n))
+    rates = recycled("rate", rate, draws.size)
     checks.positive("rate", rates.min(initial=1))
     fill_exponentials(state=stream_for(seed).state, out=draws)
     return np.multiply(draws, 1 / rates, out=draws)
@@ -178,14 +175,13 @@ def rbinom(n: int, size: Any, prob: Any, *, seed: int | None = None) -> Ints:
     """
     from rlocal._engine.loops.count_variates import fill_binomials
 
-    draws = np.empty(_count(n), np.int64)
-    sizes = _recycled("size", size, draws.size, 0, _LARGEST_BINOMIAL_SIZE)
+    draws = np.empty(number_of_draws(n), np.int64)
+    sizes = recycled("size", size, draws.size, 0, LARGEST_BINOMIAL_SIZE)
     for fractional in sizes[sizes != np.floor(sizes)]:
         checks.whole("size", fractional, minimum=0)
-    chances = _recycled("prob", prob, draws.size, 0, 1)
+    chances = recycled("prob", prob, draws.size, 0, 1)
     farthest = fill_binomials(sizes, chances, state=stream_for(seed).state, out=draws)
-    if farthest**2 >= 2**31:
-        warn_differs([_HEAVY_TAILS])
+    warn_of_heavy_tails(farthest)
     return draws
 
 
@@ -222,40 +218,7 @@ def rpois(n: int, lambda_: Any, *, seed: int | None = None) -> Ints:
     """
     from rlocal._engine.loops.count_variates import fill_poissons
 
-    draws = np.empty(_count(n), np.int64)
-    means = _recycled("lambda_", lambda_, draws.size, 0, _LARGEST_POISSON_MEAN)
+    draws = np.empty(number_of_draws(n), np.int64)
+    means = recycled("lambda_", lambda_, draws.size, 0, LARGEST_POISSON_MEAN)
     fill_poissons(means, state=stream_for(seed).state, out=draws)
     return draws
-
-
-def _count(n: Any) -> int:
-    """R takes a vector's length for the number of draws."""
-    if isinstance(n, Sized) and not isinstance(n, str):
-        return len(n) if len(n) != 1 else _count(as_numbers("n", n)[0])
-    return checks.count("n", n)
-
-
-def _recycled(
-    name: str, values: Any, n: int, lowest: float = -math.inf, highest: float = math.inf
-) -> Floats:
-    """`n` values, or one that serves for all."""
-    numbers = as_numbers(name, values)
-    if n and not numbers.size:
-        raise ValueError(f"{name} is empty. Give at least one value.")
-    unusable = numbers[~(np.isfinite(numbers) & (numbers >= lowest) & (numbers <= highest))]
-    if unusable.size:
-        bounds = f" from {lowest:g} to {highest:g}" if math.isfinite(lowest) else ""
-        raise ValueError(f"{name}={unusable[0]:g} cannot be used. Give finite numbers{bounds}.")
-    return numbers[:n] if numbers.size == 1 else np.resize(numbers, n)
-
-
-def _shifted(n: int, locations: Floats, scales: Floats, draw: Callable[[int], Floats]) -> Floats:
-    """Location plus scale times a draw. A scale of zero uses up no draw."""
-    if scales.all():
-        values = draw(n)
-    else:
-        values = np.zeros(n)
-        varying = np.broadcast_to(scales > 0, n)
-        values[varying] = draw(int(varying.sum()))
-    values *= scales
-    return np.add(locations, values, out=values)

@@ -1,0 +1,111 @@
+"""Cubic B-splines, and least squares on them in linear time.
+
+The solver rotates the rows and never forms the normal equations, which lose all their digits when
+two knots are close or the penalty is heavy.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlocal._support.arrays import Floats, Ints
+
+
+class BandedRows(NamedTuple):
+    """Rows of a matrix that each have four neighbouring `entries`, and the columns of the first."""
+
+    starts: Ints
+    entries: Floats
+
+    def times(self, coefficients: Floats) -> Floats:
+        """The matrix times a vector."""
+        from rlocal._engine.loops.spline_bands import fill_products
+
+        products = np.empty(self.starts.size)
+        fill_products(*self, coefficients, out=products)
+        return products
+
+    def column_squares(self) -> Floats:
+        """The sum of squares of each column."""
+        columns = self.starts[:, None] + np.arange(4)
+        return np.bincount(columns.ravel(), (self.entries**2).ravel()).astype(float)
+
+
+def b_splines(knots: Floats, points: Floats, derivative: int = 0) -> BandedRows:
+    """The cubic B-splines on distinct `knots`, or a derivative, at points within their range."""
+    from rlocal._engine.loops.spline_bands import fill_basis
+
+    starts = knots[1:-1].searchsorted(points, "right")
+    entries = np.empty((points.size, 4))
+    fill_basis(
+        knots[np.arange(-3, knots.size + 3).clip(0, knots.size - 1)],
+        points,
+        starts,
+        derivative,
+        out=entries,
+    )
+    return BandedRows(starts, entries)
+
+
+class Triangle(NamedTuple):
+    """A least-squares problem reduced to |Rc - z|² + `unexplained`, where R is upper triangular."""
+
+    rows: BandedRows
+    z: Floats
+    unexplained: float
+
+    @classmethod
+    def of(cls, rows: BandedRows, y: Floats, scales: Floats, size: int) -> "Triangle":
+        """From `rows` in order of their starts, each with its `y` and scale, and `size` columns."""
+        from rlocal._engine.loops.spline_bands import triangulate
+
+        triangle = np.zeros((size + 3, 5))
+        unexplained = triangulate(*rows, y, scales, row=np.empty(4), triangle=triangle)
+        entries, z = triangle[:size, :4].copy(), triangle[:size, 4].copy()
+        return cls(BandedRows(np.arange(size), entries), z, unexplained)
+
+    def with_penalty(self, penalty: BandedRows, weight: float) -> "Triangle":
+        """The same with `weight` times |Pc|² added, for the rows P of a `penalty`."""
+        starts = np.append(self.rows.starts, penalty.starts)
+        entries = np.vstack([self.rows.entries, penalty.entries])
+        order, size = starts.argsort(kind="stable"), self.z.size
+        y = np.append(self.z, np.zeros(penalty.starts.size))[order]
+        scales = np.where(order < size, 1, weight**0.5)
+        return self.of(BandedRows(starts[order], entries[order]), y, scales, size)
+
+    def solved(self) -> "Solution":
+        """The coefficients that minimise it."""
+        from rlocal._engine.loops.spline_bands import back_substitute
+
+        size = self.z.size + 3
+        coefficients, roots = np.zeros(size), np.zeros((size, 4, 4))
+        triangle = np.column_stack([self.rows.entries, self.z])
+        back_substitute(triangle, coefficients=coefficients, roots=roots)
+        return Solution(coefficients, roots, self.rows.entries)
+
+
+class Solution(NamedTuple):
+    """The `coefficients`, then three zeros; `roots` of the diagonal blocks of (R'R)^-1; and R."""
+
+    coefficients: Floats
+    roots: Floats
+    factor: Floats
+
+    def quadratic_forms(self, rows: BandedRows) -> Floats:
+        """Each row's b'(R'R)^-1 b."""
+        from rlocal._engine.loops.spline_bands import fill_quadratic_forms
+
+        forms = np.empty(rows.starts.size)
+        fill_quadratic_forms(*rows, self.roots, out=forms)
+        return forms
+
+    def bilinear_forms(self, left: BandedRows, right: BandedRows) -> Floats:
+        """The a'(R'R)^-1 b, with a row for each a of `left` and a column for each b of `right`."""
+        from scipy.linalg import cho_solve_banded
+
+        dense = np.zeros((len(self.factor), left.starts.size))
+        np.put_along_axis(dense, left.starts + np.arange(4)[:, None], left.entries.T, axis=0)
+        solved = cho_solve_banded((self.factor.T, True), dense, check_finite=False).T
+        return np.einsum(
+            "ijk,jk->ij", solved[:, right.starts[:, None] + np.arange(4)], right.entries
+        )
