@@ -118,6 +118,7 @@ from rlocal.ports.stats.bandwidths import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from rlocal.ports.stats.densities import density
 from rlocal.ports.stats.density_fit import DensityFit
 from rlocal.ports.stats.density_forms import GroupedDensityFit, JointDensityFit
+from rlocal.ports.stats.gamma_variates import rbeta, rchisq, rf, rgamma, rt
 from rlocal.ports.stats.glm_fit import GlmFit
 from rlocal.ports.stats.linear_fits import LmFit
 from rlocal.ports.stats.linear_models import glm, lm
@@ -281,13 +282,18 @@ __all__ = [
     "pinball",
     "postResample",
     "preProcess",
+    "rbeta",
     "rbinom",
+    "rchisq",
     "reduce_nn",
     "rexp",
+    "rf",
+    "rgamma",
     "rnorm",
     "roc",
     "roc_test",
     "rpois",
+    "rt",
     "runif",
     "sample",
     "scale",
