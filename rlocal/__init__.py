@@ -125,6 +125,7 @@ from rlocal.ports.stats.linear_models import glm, lm
 from rlocal.ports.stats.local_regression import loess
 from rlocal.ports.stats.loess_fit import LoessFit
 from rlocal.ports.stats.smoothers import KernelCurve, LowessCurve, ksmooth, lowess
+from rlocal.ports.stats.transformed_variates import rcauchy, rlnorm, rlogis, rweibull
 from rlocal.ports.stats.variates import rbinom, rexp, rnorm, rpois, runif
 from rlocal.random.sampling import sample
 
@@ -284,17 +285,21 @@ __all__ = [
     "preProcess",
     "rbeta",
     "rbinom",
+    "rcauchy",
     "rchisq",
     "reduce_nn",
     "rexp",
     "rf",
     "rgamma",
+    "rlnorm",
+    "rlogis",
     "rnorm",
     "roc",
     "roc_test",
     "rpois",
     "rt",
     "runif",
+    "rweibull",
     "sample",
     "scale",
     "set_seed",
