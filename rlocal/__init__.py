@@ -115,6 +115,7 @@ from rlocal.ports.sm import sm_density_compare
 from rlocal.ports.sm_result import DensityComparison
 from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.ports.stats.bandwidths import bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
+from rlocal.ports.stats.compound_variates import rgeom, rmultinom, rnbinom
 from rlocal.ports.stats.densities import density
 from rlocal.ports.stats.density_fit import DensityFit
 from rlocal.ports.stats.density_forms import GroupedDensityFit, JointDensityFit
@@ -291,8 +292,11 @@ __all__ = [
     "rexp",
     "rf",
     "rgamma",
+    "rgeom",
     "rlnorm",
     "rlogis",
+    "rmultinom",
+    "rnbinom",
     "rnorm",
     "roc",
     "roc_test",
