@@ -169,12 +169,12 @@ class NaiveBayesModel(BayesClassifier):
         **style
             For the curves, or for the points over regions.
         """
+        counts = [each.column.name for each in self.conditionals if isinstance(each, Poisson)]
         if checks.option("kind", kind, ("marginals", "fit")) == "fit":
-            return plot_regions(self, "Naive Bayes", which, ax, style, self.specification.poisson)
+            return plot_regions(self, "Naive Bayes", which, ax, style, counts)
         which = most_informative(self.frame, ax, which)
         chosen = [self.conditionals[j] for j in chosen_predictors(self.frame, which)]
         marginals = [(each.column, each.density) for each in chosen]
-        counts = [each.column.name for each in chosen if isinstance(each, Poisson)]
         response = self.frame.response.name
         return plot_marginals(marginals, chosen[0].classes, response, ax, style, counts)
 

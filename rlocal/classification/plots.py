@@ -7,6 +7,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats
 from rlocal.frames.columns.column import Column
+from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier
 from rlocal.plots import canvas
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
@@ -21,11 +22,24 @@ def plot_regions(
     which: Any,
     ax: Any,
     style: dict[str, Any],
-    has_counts: bool = False,
+    counts: Sequence[str] = (),
 ) -> Any:
-    """The predicted class over a plane of two predictors, or the probabilities along one."""
-    plane = ClassPlane(model.frame, which, keeps_whole=has_counts)
-    return plot_decisions(plane, model.predict_codes, model.predict_probabilities, title, ax, style)
+    """The predicted class over a plane of two predictors, or the probabilities along one.
+
+    `counts` take whole values.
+    """
+
+    def probabilities(rows: Rows) -> Floats:
+        columns = [
+            column.holding(column.values.round().clip(0)) if column.name in counts else column
+            for column in rows.predictors
+        ]
+        return model.predict_probabilities(Rows(tuple(columns), rows.index))
+
+    plane = ClassPlane(model.frame, which)
+    return plot_decisions(
+        plane, lambda rows: model.decide(probabilities(rows)), probabilities, title, ax, style
+    )
 
 
 def plot_marginals(

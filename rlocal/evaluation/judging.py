@@ -117,11 +117,16 @@ def common_rows(frames: Sequence[ModelFrame]) -> list[Ints]:
     if all(frame.index.equals(first.index) for frame in frames if frame is not first):
         return [np.arange(len(first))] * len(frames)
     is_labelled = all(frame.index.is_unique for frame in frames)
-    keys = [frame.index if is_labelled else pd.Index(frame.rows) for frame in frames]
+    keys = [frame.index if is_labelled else _numbered(frame.rows) for frame in frames]
     shared = reduce(lambda kept, other: kept[kept.isin(other)], keys)
-    if shared.size < 2 or not all(key.is_unique for key in keys):
+    if shared.size < 2:
         raise ValueError("The models have no rows in common. Fit them all to the same data.")
     return [key.get_indexer(shared) for key in keys]
+
+
+def _numbered(rows: Ints) -> pd.Index:
+    """A row that stands for several cases is there once for each."""
+    return pd.MultiIndex.from_arrays([rows, pd.Series(rows).groupby(rows).cumcount()])
 
 
 def have_same_truth(one: Entrant, other: Entrant) -> bool:

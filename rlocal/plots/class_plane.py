@@ -26,7 +26,6 @@ class ClassPlane(Plane):
 
     The others then take their local averages over the plane. Held at one typical row, they would
     favour that row's class everywhere, and the regions would not be those of the points.
-    A model of counts `keeps_whole` the averages of integers.
     """
 
     def __init__(
@@ -35,10 +34,8 @@ class ClassPlane(Plane):
         which: str | Sequence[str] | None,
         resolution: int = RESOLUTION,
         rows: Ints | None = None,
-        keeps_whole: bool = False,
     ) -> None:
         affordable = max(int((_MOST_CELLS / len(frame.predictors)) ** 0.5), 50)
-        self._keeps_whole = keeps_whole
         self._others_follow = which is None and len(frame.predictors) > 2
         which = best_pair(frame) if which is None else which
         super().__init__(frame, which, min(resolution, affordable), rows)
@@ -54,9 +51,7 @@ class ClassPlane(Plane):
             for j, grid in zip(self.chosen, self.grids(), strict=True)
         )
         columns = [
-            held
-            if j in self.chosen
-            else _local_average(column, across, up, held, self._keeps_whole)
+            held if j in self.chosen else _local_average(column, across, up, held)
             for j, (column, held) in enumerate(zip(sample.predictors, rows.predictors, strict=True))
         ]
         return Rows(tuple(columns), rows.index)
@@ -94,9 +89,7 @@ def _kernel(column: Column, grid: Floats) -> Floats:
     return np.nan_to_num((1 + distances**2) ** -3.0)
 
 
-def _local_average(
-    column: Column, across: Floats, up: Floats, held: Column, keeps_whole: bool
-) -> Column:
+def _local_average(column: Column, across: Floats, up: Floats, held: Column) -> Column:
     """At each point of the grid, the column's weighted mean, or its commonest level."""
 
     def totals(values: Array) -> Floats:
@@ -112,8 +105,7 @@ def _local_average(
         )
     if column.is_constant:
         return held
-    means = totals(np.nan_to_num(column.values)) / weights
-    return column.holding(means.round() if keeps_whole and column.storage == "integer" else means)
+    return column.holding(totals(np.nan_to_num(column.values)) / weights)
 
 
 def _jitter(column: Column) -> float:
