@@ -86,6 +86,7 @@ from rlocal.ports.kknn.training import (
 )
 from rlocal.ports.ks.discriminant import KdaFit, kda
 from rlocal.ports.mass import DensityGrid, kde2d
+from rlocal.ports.multivariate_normal import mvrnorm, rmvnorm
 from rlocal.ports.naivebayes.fitting import naive_bayes
 from rlocal.ports.naivebayes.result import NaiveBayesFit
 from rlocal.ports.np.bandwidths import DensityBandwidths, RegressionBandwidths
@@ -267,6 +268,7 @@ __all__ = [
     "minkowski",
     "model_frame",
     "multiedit",
+    "mvrnorm",
     "naiveBayes",
     "naive_bayes",
     "npcdens",
@@ -296,6 +298,7 @@ __all__ = [
     "rlnorm",
     "rlogis",
     "rmultinom",
+    "rmvnorm",
     "rnbinom",
     "rnorm",
     "roc",
