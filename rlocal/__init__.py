@@ -126,6 +126,7 @@ from rlocal.ports.stats.linear_fits import LmFit
 from rlocal.ports.stats.linear_models import glm, lm
 from rlocal.ports.stats.local_regression import loess
 from rlocal.ports.stats.loess_fit import LoessFit
+from rlocal.ports.stats.simulated_series import arima_sim
 from rlocal.ports.stats.smoothers import KernelCurve, LowessCurve, ksmooth, lowess
 from rlocal.ports.stats.transformed_variates import rcauchy, rlnorm, rlogis, rweibull
 from rlocal.ports.stats.variates import rbinom, rexp, rnorm, rpois, runif
@@ -214,6 +215,7 @@ __all__ = [
     "TrainedKknnRegressor",
     "TuneControl",
     "Tuning",
+    "arima_sim",
     "auc",
     "bayes_knn",
     "bkde",
