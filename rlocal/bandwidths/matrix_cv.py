@@ -106,20 +106,23 @@ class LeastSquaresCrossValidation(MatrixSelector):
     """Least-squares cross-validation. It takes the local minimum below the plug-in matrix."""
 
     @override
-    def criterion(self, pairs: Pairs, near: Floats | None = None) -> Criterion:
-        sds = _sds(normal_scale(pairs.z) if near is None else near)
-        return lscv(pairs.table(sds[0] / 1.5, 2 * sds[-1]), len(pairs.z))
+    def criterion(self, pairs: Pairs) -> Criterion:
+        """For kernels near the identity."""
+        return lscv(pairs.table(1 / 1.25, 1.5), len(pairs.z))
 
     @override
     def minimum(self, pairs: Pairs, start: Floats | None = None) -> Floats:
         plug_in = PlugInMatrix(self.is_diagonal).minimum(pairs)
         H = plug_in if start is None else start
-        # Short searches, as the means over many rows are tabulated for kernels near a given one.
+        # Short searches in units of the last kernel, as many rows are tabulated at one resolution.
         for _ in range(40):
             if relative_sds(H, plug_in)[0] < 1 / 100:
                 break
-            last, H = H, minimised(self.criterion(pairs, H), H, self.is_diagonal, reach=0.5)
-            if abs(np.log(relative_sds(H, last))).max() < 0.2:
+            root = np.linalg.cholesky(H)
+            criterion = self.criterion(type(pairs)(pairs.z @ np.linalg.inv(root).T))
+            move = minimised(criterion, np.eye(len(H)), self.is_diagonal, reach=0.5)
+            H = root @ move @ root.T
+            if abs(np.log(_sds(move))).max() < 0.2:
                 return H
         raise NoMinimumError(
             "Least-squares cross-validation has no minimum for these data: it falls as the kernel "

@@ -30,7 +30,7 @@ import numpy as np
 from rlocal._support.arrays import Floats
 from rlocal.bandwidths.pair_means import Pairs, pairs_of
 from rlocal.bandwidths.selector import Selection
-from rlocal.bandwidths.sphering import checked_covariance, covariance, standardised
+from rlocal.bandwidths.sphering import check_selectable, covariance, standardised
 
 # A function of H that gives its value, and its derivative with respect to H.
 Criterion: TypeAlias = Callable[[Floats], tuple[float, Floats]]
@@ -109,7 +109,7 @@ class NormalScale:
 
     def select(self, data: Floats, names: Sequence[str] | None = None) -> Selection:
         """H, for data with a column for each variable. `names` are for messages."""
-        checked_covariance(data, names)
+        check_selectable(data, names)
         return Selection(normal_scale(data))
 
 

@@ -142,6 +142,9 @@ class _Dpik(DirectPlugIn):
         return self.bandwidth(estimate, z.size, spread)
 
 
+DEFAULT_DPIK = _Dpik(scalest="minim", kernel_sd=1.0, gridsize=None, range_x=None, truncate=True)
+
+
 @public()
 def dpik(
     x: Any,

@@ -1,0 +1,184 @@
+"""``kde`` and ``contourLevels``, as R's ks has them."""
+
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats, read_only
+from rlocal._support.interface import public
+from rlocal._support.messages import UnsupportedError, warn_differs
+from rlocal.bandwidths.given_matrix import checked_matrix
+from rlocal.bandwidths.selector import Fixed
+from rlocal.densities.model import DensitySpecification, KernelDensityModel
+from rlocal.frames.columns.tables import paired
+from rlocal.frames.columns.vectors import as_weights
+from rlocal.ports.ks.arguments import by_position, frame_of, read_binning, read_grid, table_of
+from rlocal.ports.ks.density_fit import KdeFit, proportions
+from rlocal.ports.ks.grids import Surface, ks_surface
+from rlocal.ports.ks.selection import Binning, KsPlugIn
+from rlocal.ports.stats.density_curve import BinnedCurve, CurveLayout, density_curve
+from rlocal.ports.stats.density_fit import DensityFit
+from rlocal.ports.stats.density_forms import JointDensityFit
+
+
+def _selector(H: Any, h: Any, names: list[str], binning: Binning) -> Fixed | KsPlugIn:
+    if h is None:
+        return KsPlugIn(binning) if H is None else Fixed(checked_matrix("H", H, names))
+    if H is not None or len(names) > 1:
+        raise ValueError("h is the kernel's sd for one variable, and H its covariance. Give only H.")
+    return Fixed(np.array([checks.positive("h", h)]))
+
+
+def _as_density(model: KernelDensityModel, surface: Surface) -> KernelDensityModel:
+    if len(model.names) > 1:
+        return JointDensityFit.extending(model, _layout=CurveLayout())
+    if surface.axes:
+        return DensityFit.of(model, BinnedCurve(surface.axes[0], surface.heights))
+    return DensityFit.of(model, density_curve(model, CurveLayout()))
+
+
+@public(refuses=("unit_interval", "density", "verbose"))
+def kde(
+    x: Any,
+    H: Any = None,
+    h: float | None = None,
+    gridsize: Any = None,
+    gridtype: None = None,
+    xmin: Any = None,
+    xmax: Any = None,
+    supp: float = 3.7,
+    eval_points: Any = None,
+    binned: bool | None = None,
+    bgridsize: Any = None,
+    positive: bool = False,
+    adj_positive: None = None,
+    w: Any = None,
+    compute_cont: bool = True,
+    approx_cont: bool = True,
+) -> KdeFit:
+    """A Gaussian density estimate with a full bandwidth matrix, like R's ``ks::kde``.
+
+    The estimate is the mean of normal densities with covariance `H`, one centred on each row. ks's
+    approximations are kept while they are within 5% of the peak. Otherwise the sums are exact, with
+    a `DiffersFromRWarning`.
+
+    Parameters
+    ----------
+    x : sequence, DataFrame or array
+        Numbers, with none missing.
+    H : matrix, optional
+        The kernel's covariance. The default is `Hpi`, which takes up to six variables.
+    h : float, optional
+        For one variable, the kernel's sd. The default is `hpi`.
+    gridsize, xmin, xmax : optional
+        For each variable, the number of points of the grid and its ends.
+    supp : float
+        How many of the kernel's sds the grid reaches beyond the data.
+    eval_points : sequence, DataFrame or array, optional
+        Where to estimate, instead of on a grid. Beyond three variables the default is `x`.
+    binned, bgridsize
+        As in `Hpi`. One variable is binned by default.
+    w : sequence of float, optional
+        Weights. As in R, the choice of bandwidth ignores them.
+    compute_cont, approx_cont : bool
+        `cont` is always computed when it is read: from the grid, or else by exact sums.
+
+    Returns
+    -------
+    KdeFit
+        With fields `estimate`, `eval_points`, `H`, `h` and `cont`.
+
+    References
+    ----------
+    Duong, T. (2007). ks: Kernel density estimation and kernel discriminant analysis for
+    multivariate data in R. Journal of Statistical Software 21(7), 1-16.
+
+    Examples
+    --------
+    >>> fit = rl.kde(rl.data("cars"))
+    >>> fit.estimate.shape, round(float(fit.predict(x=[15, 40]).iloc[0]), 5)
+    ((151, 151), 0.00138)
+    """
+    checks.refuse(gridtype=gridtype, adj_positive=adj_positive)
+    if checks.flag("positive", positive):
+        raise UnsupportedError("positive=True is not supported. Use density(x, bounds=(0, None)).")
+    checks.flag("compute_cont", compute_cont)
+    table = table_of("x", x)
+    frame = frame_of(table)
+    names = [column.name for column in frame.predictors]
+    if w is not None:
+        w = as_weights("w", paired("w", w, x, len(frame)), len(frame)).copy()
+        frame = frame.with_weights(w)
+    binning = read_binning(binned, bgridsize, len(names))
+    options = read_grid(frame, binning, gridsize, xmin, xmax, supp)
+    is_binned = options is not None and options.is_binned
+    model = DensitySpecification(bandwidth=_selector(H, h, names, binning)).fit(frame)
+    gridded = options is not None and eval_points is None
+    surface = Surface([], np.empty(0))
+    if options is not None and (gridded or is_binned):
+        surface = ks_surface(model.estimate, options)
+    if gridded:
+        points: Any = [*map(read_only, surface.axes)] if names[1:] else read_only(surface.axes[0])
+        estimate = surface.heights
+    else:
+        points = model.rows_of(by_position("eval_points", eval_points, frame)).matrix()
+        estimate = surface.at(points, model.estimate)
+        points = read_only(points.copy() if names[1:] else points[:, 0].copy())
+    given = {"H": H, "h": h, "gridsize": gridsize, "xmin": xmin, "xmax": xmax, "supp": supp}
+    given |= {"eval_points": eval_points, "binned": binned, "bgridsize": bgridsize}
+    fit = KdeFit(
+        frame,
+        _as_density(model, surface),
+        read_only(estimate),
+        points,
+        gridded,
+        is_binned,
+        surface,
+        checks.flag("approx_cont", approx_cont),
+        specification=model.specification,
+        findings=model.findings + surface.findings,
+        recipe=partial(kde, x=table, w=w, approx_cont=approx_cont, **deepcopy(given)),
+    )
+    warn_differs(fit.findings)
+    return fit
+
+
+@public()
+def contourLevels(x: KdeFit, prob: Any = None, cont: Any = None, approx: bool = True) -> pd.Series:
+    """The heights of a `kde`'s probability contours, like R's ``ks::contourLevels``.
+
+    They are quantiles of the density at the observations, which as in R ignore any weights. The
+    fit's `hdr` heeds them.
+
+    Parameters
+    ----------
+    x : KdeFit
+    prob : float or sequence of float
+        The share of the observations that lies outside each contour.
+    cont : float or sequence of float
+        Or else the percentage that lies inside.
+    approx : bool
+        Whether the densities are those of `predict`, or exact sums.
+
+    Returns
+    -------
+    Series
+        Labelled, as in R, by the percentage outside.
+
+    Examples
+    --------
+    >>> rl.contourLevels(rl.kde(rl.data("cars")), cont=[50, 95]).index.tolist()
+    ['50%', '5%']
+    """
+    if not isinstance(x, KdeFit):
+        raise TypeError(f"x is a {type(x).__name__}. Give a result of kde, or use x.hdr(prob).")
+    if (prob is None) == (cont is None):
+        raise ValueError("Give either prob, such as [0.05, 0.5], or cont, such as [95, 50].")
+    outside = proportions("prob", prob, 1) if cont is None else 1 - proportions("cont", cont, 100)
+    heights = np.quantile(x.heights_at_data(checks.flag("approx", approx)), outside)
+    return pd.Series(heights, [f"{100 * each:.7g}%" for each in outside])

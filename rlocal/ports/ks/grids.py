@@ -1,0 +1,151 @@
+"""The estimate on ks's grid: its own approximation wherever that is close to the exact sum."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rlocal._engine.kernel_sums.lattices import interpolated
+from rlocal._support.arrays import Floats
+from rlocal._support.findings import Findings
+from rlocal._support.progress import progress
+from rlocal.bandwidths.sphering import matrix_power
+from rlocal.densities.kernel_density import KernelDensity
+from rlocal.ports.ks.binning import Lattice, binned_density, normal_on_lattice
+
+NODES = {1: 401, 2: 151, 3: 51}  # along each axis of a grid that is not binned
+_TOLERATED = 0.04  # of the peak, at the rows that are checked. Others may be a little further off.
+_MOST_CHECKED = 300
+
+
+class GridOptions(NamedTuple):
+    """The user's arguments, with ks's defaults."""
+
+    shape: tuple[int, ...]
+    is_binned: bool
+    support: float
+    low: Floats | None = None
+    high: Floats | None = None
+    is_default: bool = True  # if not, the nodes stay as they are
+    keeps_bins: bool = False  # the user has chosen the bins, so nothing is corrected
+
+    def lattice(self, x: Floats, H: Floats) -> Lattice:
+        """ks widens a binned grid by the roots of H's diagonal, and others by its root's."""
+        sds = np.sqrt(H.diagonal()) if self.is_binned else matrix_power(H, 0.5).diagonal()
+        return self.limited(Lattice.around(x, self.support * sds, self.shape))
+
+    def limited(self, lattice: Lattice) -> Lattice:
+        """With the user's ends."""
+        low = lattice.low if self.low is None else self.low
+        high = lattice.high if self.high is None else self.high
+        if not (low < high).all():
+            raise ValueError(f"The grid would run from {low} to {high}. Give xmin below xmax.")
+        return Lattice(low, high, lattice.shape)
+
+
+class Surface(NamedTuple):
+    """The estimate at every combination of the `axes`' values.
+
+    Values between them are interpolated if there is a `lattice`, and are otherwise exact sums.
+    """
+
+    axes: list[Floats]
+    heights: Floats
+    lattice: Lattice | None = None
+    findings: Findings = ()
+
+    def at(self, points: Floats, exact: KernelDensity) -> Floats:
+        """The estimate at each row. Off the grid it is always the exact sum."""
+        if self.lattice is None:
+            return np.exp(exact.log_density(points))
+        values, is_inside = np.empty(len(points)), self.lattice.holds(points)
+        values[is_inside] = interpolated(self.heights, self.lattice.positions(points[is_inside]))
+        if not is_inside.all():
+            values[~is_inside] = np.exp(exact.log_density(points[~is_inside]))
+        return values
+
+
+def on_axes(exact: KernelDensity, axes: list[Floats]) -> Floats:
+    """The exact sum at every combination of the axes' values."""
+    mesh = np.array(np.meshgrid(*axes, indexing="ij"))
+    return np.exp(exact.log_density(mesh.reshape(len(axes), -1).T)).reshape(mesh.shape[1:])
+
+
+def boxed_density(exact: KernelDensity, lattice: Lattice, support: float) -> Floats:
+    """ks's unbinned estimate. In several variables each row adds only to a box of nodes."""
+    x, H, axes = np.array(exact.data.values).T, exact.H, lattice.axes
+    if len(axes) == 1:
+        return on_axes(exact, axes)
+    weights = np.full(len(x), 1 / len(x)) if exact.data.weights is None else exact.data.weights
+    reach = support * matrix_power(H, 0.5).diagonal()
+    starts, stops = (
+        np.array([*map(np.searchsorted, axes, ends.T, ["right"] * len(axes))]).T
+        for ends in (x - reach, x + reach)
+    )
+    heights = np.zeros(lattice.shape)
+    with progress(len(x), "Density", "row") as bar:
+        for row, weight, start, stop in zip(x, weights, (starts - 1).clip(0), stops, strict=True):
+            box = tuple(map(slice, start, stop))
+            offsets = [axis[part] - at for axis, part, at in zip(axes, box, row, strict=True)]
+            heights[box] += weight * normal_on_lattice(offsets, H)
+            bar.update()
+    return heights
+
+
+def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
+    """ks's grid, with exact sums in place of its values, or between them, where those are off."""
+    x, weights = np.array(exact.data.values).T, exact.data.weights
+    lattice = options.lattice(x, exact.H)
+    is_inside = lattice.holds(x)
+    if not (is_inside.any() and (weights is None or weights[is_inside].any())):
+        return Surface(lattice.axes, on_axes(exact, lattice.axes))
+    rows = x if is_inside.all() else x[is_inside]
+    if options.is_binned:
+        kept = None if weights is None else weights[is_inside]
+        heights = binned_density(rows, kept, exact.H, lattice)
+        if options.keeps_bins:
+            return Surface(lattice.axes, heights, lattice)
+    else:
+        heights = boxed_density(exact, lattice, options.support)
+    at_nodes, between = _errors(exact, heights, lattice, rows)
+    if at_nodes > _TOLERATED:
+        axes = _with_nodes_at_the_mass(exact, lattice) if options.is_default else lattice.axes
+        cause = "bins the data" if options.is_binned else "cuts the kernel short"
+        finding = (
+            f"R's kde {cause}, which here puts its grid off by {at_nodes:.0%} of the peak. "
+            "rlocal gives the exact sums."
+        )
+        return Surface(axes, on_axes(exact, axes), findings=(finding,))
+    if between > _TOLERATED:
+        finding = (
+            f"R's contour levels and predictions interpolate its grid, which here is off by "
+            f"{between:.0%} of the peak. rlocal takes them from exact sums."
+        )
+        return Surface(lattice.axes, heights, findings=(finding,))
+    return Surface(lattice.axes, heights, lattice)
+
+
+def _errors(
+    exact: KernelDensity, heights: Floats, lattice: Lattice, rows: Floats
+) -> tuple[float, float]:
+    """The greatest error over the peak: at the nodes nearest to some rows, and at those rows."""
+    # Multiples of the golden ratio spread evenly over the rows, and fall in with no period in them.
+    spread = np.arange(_MOST_CHECKED) * (math.sqrt(5) - 1) / 2 % 1
+    rows = rows if len(rows) <= _MOST_CHECKED else rows[(spread * len(rows)).astype(int)]
+    positions = lattice.positions(rows)
+    nodes = np.rint(positions).astype(int)
+    points = np.vstack([lattice.low + nodes.T * lattice.steps, rows])
+    truth = np.exp(exact.log_density(points)).reshape(2, -1)
+    errors = abs(np.array([heights[tuple(nodes)], interpolated(heights, positions)]) - truth)
+    at_nodes, between = errors.max(axis=1) / truth.max()
+    return at_nodes, between
+
+
+def _with_nodes_at_the_mass(exact: KernelDensity, lattice: Lattice) -> list[Floats]:
+    """An axis whose nodes are too far apart to show a kernel gains as many again, at quantiles."""
+    axes = lattice.axes
+    for j in np.flatnonzero(lattice.steps > 2 * exact.bandwidths):
+        quantiles = np.quantile(exact.data.values[j], np.linspace(0, 1, axes[j].size))
+        beside = quantiles + exact.bandwidths[j] * np.resize([-1, 0, 1], quantiles.size)
+        axes[j] = np.union1d(axes[j], beside)
+    return axes

@@ -1,0 +1,78 @@
+"""``rmvnorm.mixt``, as R's ks has it."""
+
+from typing import Any
+
+import numpy as np
+
+from rlocal._support import checks
+from rlocal._support.arrays import Floats
+from rlocal._support.interface import public
+from rlocal._support.limits import check_size
+from rlocal._support.messages import shown
+from rlocal.bandwidths.given_matrix import checked_matrix
+from rlocal.bandwidths.sphering import matrix_power
+from rlocal.frames.columns.vectors import as_matrix, as_weights
+from rlocal.random.sampling import sample
+from rlocal.random.stream import drawing_from, stream_for
+from rlocal.ports.stats.variates import rnorm
+
+
+def stacked_matrices(argument: str, value: Any, count: int, names: list[str]) -> list[Floats]:
+    """Covariance matrices: one below another as in ks, or in a list."""
+    d = len(names)
+    try:
+        stack = np.array(value, float)
+    except (TypeError, ValueError):
+        stack = np.empty(0)
+    if stack.shape not in ((count * d, d), (count, d, d)):
+        raise ValueError(
+            f"{argument}={shown(value)} cannot be used. Give {count} matrices, each {d} by {d}, "
+            "in a list or one below another."
+        )
+    matrices = enumerate(stack.reshape(count, d, d))
+    return [checked_matrix(f"{argument}[{k}]", matrix, names) for k, matrix in matrices]
+
+
+@public(refuses=("mixt_label",))
+def rmvnorm_mixt(
+    n: int = 100, mus: Any = (0, 0), Sigmas: Any = None, props: Any = 1, *, seed: int | None = None
+) -> Floats:
+    """Draw from a mixture of multivariate normals, like R's ``ks::rmvnorm.mixt``.
+
+    Parameters
+    ----------
+    n : int
+    mus : matrix
+        The means, with a row for each component.
+    Sigmas : matrices, optional
+        The covariances, in a list or one below another. The default is the identity.
+    props : sequence of float
+        The components' probabilities.
+    seed : int, optional
+
+    Returns
+    -------
+    ndarray
+        With a row for each draw.
+
+    Examples
+    --------
+    >>> rl.rmvnorm_mixt(2, seed=1).round(2)
+    array([[-0.84,  1.6 ],
+           [-0.63,  0.18]])
+    """
+    n, means = checks.whole("n", n), as_matrix("mus", np.atleast_2d(mus))
+    k, d = means.shape
+    check_size(n * d, f"n={n} makes {{}} numbers", "Give a smaller n")
+    shares = as_weights("props", props, k)
+    if abs(shares.sum() - 1) > 1e-8:
+        raise ValueError(f"props sums to {shares.sum():g}. Give probabilities that sum to 1.")
+    names = [f"column {j}" for j in range(d)]
+    covariances = stacked_matrices("Sigmas", [np.eye(d)] * k if Sigmas is None else Sigmas, k, names)
+    with drawing_from(stream_for(seed)):
+        sizes = np.bincount(sample(k, n, True, shares), minlength=k) if k > 1 else [n]
+        parts = [
+            mean + rnorm(size * d).reshape(size, d) @ matrix_power(covariance, 0.5)
+            for size, mean, covariance in zip(sizes, means, covariances, strict=True)
+        ]
+        return np.vstack(parts)[sample(n)]
