@@ -71,8 +71,8 @@ class SmoothedCrossValidation(PilotedSelector):
         """The g that minimises the asymptotic mean squared error of the selected matrix."""
         n, d = pairs.z.shape
         if not self.uses_samse(d):
-            return scalar_pilot(pairs, self.stages, is_convolved=True)
-        C, psi = self.first_guess(pairs), as_tensor(samse_sixth(pairs, 2))
+            return scalar_pilot(pairs, is_convolved=True)
+        C, psi = self.first_guess(pairs), as_tensor(samse_sixth(pairs, self.stages))
         alpha = (4 * np.trace(C @ C) + 10 * np.trace(C) ** 2) / (1024 * math.pi**2)
         beta = 3 / (16 * math.pi) * np.einsum("ab,cd,abcdee", C, C, psi)
         gamma = np.einsum("ac,bd,abijkl,cdijkl", C, C, psi, psi) / 4

@@ -88,20 +88,17 @@ def samse_pilot(higher: Functionals, n: int, d: int, order: int) -> float:
     return solved_pilot(2 * j * K @ K, (j - 2) * K @ P, P @ P, n, j + 2)
 
 
-def scalar_pilot(pairs: Pairs, stages: int, is_convolved: bool = False) -> float:
-    """Chacon and Duong's g for order 4. Smoothed cross-validation's kernel `is_convolved`."""
+def scalar_pilot(pairs: Pairs, is_convolved: bool = False) -> float:
+    """Chacon and Duong's g for order 4, in two stages. Cross-validation's kernel `is_convolved`."""
     n, d = pairs.z.shape
     peak, moments = (2 * math.pi) ** (-d / 2), d * (d + 2) * (d + 4)
-    if stages == 1:
-        sixth = normal_functionals(pairs.z, 6)
-    else:
-        eighth = normal_functionals(pairs.z, 8)
-        a = 30 * peak**2 * moments * (d + 6)
-        b = -960 * peak * (d + 4) * _iterated_laplacian(eighth, d, 4)
-        c = sum(_orderings(r) * _laplacian(eighth, r) ** 2 for r in multi_indices(d, 6))
-        if is_convolved:
-            a, b, c = a * 2 ** (-d - 6), b * 2 ** (-d / 2 - 8), 4 * c
-        sixth = pairs.functionals(6, solved_pilot(a, b, c, n, d + 8))
+    eighth = normal_functionals(pairs.z, 8)
+    a = 30 * peak**2 * moments * (d + 6)
+    b = -960 * peak * (d + 4) * _iterated_laplacian(eighth, d, 4)
+    c = sum(_orderings(r) * _laplacian(eighth, r) ** 2 for r in multi_indices(d, 6))
+    if is_convolved:
+        a, b, c = a * 2 ** (-d - 6), b * 2 ** (-d / 2 - 8), 4 * c
+    sixth = pairs.functionals(6, solved_pilot(a, b, c, n, d + 8))
     curvature = _iterated_laplacian(sixth, d, 3)
     a, b, c = 6 * peak**2 * moments, 3 * peak * (d + 2) * curvature, curvature**2
     if is_convolved:

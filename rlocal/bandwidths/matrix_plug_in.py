@@ -29,7 +29,7 @@ from rlocal.bandwidths.pair_means import Pairs
 
 @dataclass(frozen=True)
 class PilotedSelector(MatrixSelector):
-    """`pilot` is "samse" or "dscalar". By default it is the first in two variables only."""
+    """`pilot` is "samse", the default in two variables, or "dscalar", which always has 2 stages."""
 
     stages: int = 2
     pilot: str | None = None
@@ -49,7 +49,7 @@ class PlugInMatrix(PilotedSelector):
         if self.uses_samse(d):
             g = samse_pilot(samse_sixth(pairs, self.stages), n, d, 4)
         else:
-            g = scalar_pilot(pairs, self.stages)
+            g = scalar_pilot(pairs)
         psi = as_tensor(pairs.functionals(4, g)).reshape(d * d, d * d)
 
         def amise(H: Floats) -> tuple[float, Floats]:

@@ -1,7 +1,7 @@
 """Covariance matrices: their roots, and data that are transformed to have the identity."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

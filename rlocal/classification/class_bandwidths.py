@@ -11,12 +11,11 @@ from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.messages import SampleError
 from rlocal.bandwidths.copied_rows import original_rows
-from rlocal.bandwidths.full_matrix import AllVariables
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.normal_reference import Silverman
 from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.bandwidths.sample_summary import SampleSummary
-from rlocal.bandwidths.selector import Fixed, Selection, Selector
+from rlocal.bandwidths.selector import Selection, Selector
 from rlocal.bandwidths.univariate import EachVariable
 from rlocal.bandwidths.variable_kernels import KernelTypes, variable_kernels
 from rlocal.frames.columns.column import Column
@@ -102,7 +101,7 @@ class Jointly:
 class WithMatrix:
     """A bandwidth matrix for the numeric predictors, chosen from the class's rows."""
 
-    selector: AllVariables | Fixed
+    selector: Selector[Mapping[str, SampleSummary]]
 
     def select(self, data: ClassSample) -> Selection:
         """The matrix, with the selector's findings."""

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.limits import check_size
 from rlocal._support.arrays import Floats
+from rlocal._support.limits import check_size
 from rlocal._support.messages import counted, listed, shown
-from rlocal.frames.rows import Rows
-from rlocal.ports.ks.grids import NODES, GridOptions
+from rlocal.bandwidths.given_matrix import checked_matrix
 from rlocal.frames.columns.tables import as_table, has_names, is_table
 from rlocal.frames.columns.vectors import complete_numbers, named_series
 from rlocal.frames.frame import ModelFrame
+from rlocal.frames.rows import Rows
+from rlocal.ports.ks.grids import NODES, GridOptions
 from rlocal.ports.ks.selection import Binning
 from rlocal.ports.stats.density_options import complete_column
 
@@ -49,7 +50,7 @@ def lattice_shape(argument: str, sizes: Any, d: int) -> tuple[int, ...] | None:
 
 
 def read_binning(binned: Any, bgridsize: Any, d: int) -> Binning:
-    """ks's two arguments."""
+    """The two arguments that control binning."""
     is_wanted = None if binned is None else checks.flag("binned", binned)
     return Binning(is_wanted, lattice_shape("bgridsize", bgridsize, d))
 
@@ -92,3 +93,19 @@ def by_position(argument: str, points: Any, frame: ModelFrame) -> Any:
             f"{listed(names)}."
         )
     return pd.DataFrame(matrix, columns=names)
+
+
+def stacked_matrices(argument: str, value: Any, count: int, names: list[str]) -> list[Floats]:
+    """Covariance matrices: one below another as in ks, or in a list."""
+    d = len(names)
+    try:
+        stack = np.array(value, float)
+    except (TypeError, ValueError):
+        stack = np.empty(0)
+    if stack.shape not in ((count * d, d), (count, d, d)):
+        raise ValueError(
+            f"{argument}={shown(value)} cannot be used. Give {count} matrices, each {d} by {d}, "
+            "in a list or one below another."
+        )
+    matrices = enumerate(stack.reshape(count, d, d))
+    return [checked_matrix(f"{argument}[{k}]", matrix, names) for k, matrix in matrices]

@@ -69,6 +69,10 @@ def _piloted(
         raise ValueError("pre='sphere' would not give a diagonal matrix. Use pre='scale'.")
     kind = PlugInMatrix if is_plug_in else KsSmoothedCrossValidation
     selector: PilotedSelector = kind(is_diagonal, checks.whole("nstage", nstage, 1, 2), pilot)
+    if selector.stages == 1 and not selector.uses_samse(len(names)):
+        raise UnsupportedError(
+            "nstage=1 is supported only with pilot='samse', in two variables. Leave it out."
+        )
     binning = read_binning(binned, bgridsize, len(names))
     chosen = piloted_matrix(name, selector, standardised(data, spheres, names), binning)
     return _reported(chosen, amise, "PI_star" if is_plug_in else "SCV_star")
@@ -125,7 +129,17 @@ def Hns(x: Any, deriv_order: int = 0) -> Floats:
 
 
 @public(refuses=_SEARCH_OPTIONS)
-def Hpi(x: Any, nstage: int = 2, pilot: str | None = None, pre: str = "sphere", Hstart: None = None, binned: bool | None = None, bgridsize: Any = None, amise: bool = False, deriv_order: int = 0) -> Any:
+def Hpi(
+    x: Any,
+    nstage: int = 2,
+    pilot: str | None = None,
+    pre: str = "sphere",
+    Hstart: None = None,
+    binned: bool | None = None,
+    bgridsize: Any = None,
+    amise: bool = False,
+    deriv_order: int = 0,
+) -> Any:
     """The plug-in bandwidth matrix, like R's ``ks::Hpi``.
 
     The matrix is the covariance of the kernel. ks's is given while its sd in every direction is
@@ -136,7 +150,7 @@ def Hpi(x: Any, nstage: int = 2, pilot: str | None = None, pre: str = "sphere", 
     x : DataFrame or array
         Two to six numeric columns, with no missing values.
     nstage : {1, 2}
-        The number of stages of pilot estimates.
+        The number of stages of pilot estimates. 1 needs the "samse" pilot.
     pilot : {"samse", "dscalar"}, optional
         The first is for two variables only, where it is the default.
     pre : {"sphere", "scale"}
@@ -164,15 +178,24 @@ def Hpi(x: Any, nstage: int = 2, pilot: str | None = None, pre: str = "sphere", 
 
     Examples
     --------
-    >>> rl.Hpi(rl.data("faithful")).round(2)
-    array([[ 0.06,  0.6 ],
-           [ 0.6 , 11.19]])
+    >>> rl.Hpi(rl.data("cars")).round(2)
+    X
     """
     return _piloted("Hpi", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order)
 
 
 @public(refuses=_SEARCH_OPTIONS)
-def Hpi_diag(x: Any, nstage: int = 2, pilot: str | None = None, pre: str = "scale", Hstart: None = None, binned: bool | None = None, bgridsize: Any = None, amise: bool = False, deriv_order: int = 0) -> Any:
+def Hpi_diag(
+    x: Any,
+    nstage: int = 2,
+    pilot: str | None = None,
+    pre: str = "scale",
+    Hstart: None = None,
+    binned: bool | None = None,
+    bgridsize: Any = None,
+    amise: bool = False,
+    deriv_order: int = 0,
+) -> Any:
     """The diagonal plug-in bandwidth matrix, like R's ``ks::Hpi.diag``. See `Hpi`.
 
     Examples
@@ -180,11 +203,23 @@ def Hpi_diag(x: Any, nstage: int = 2, pilot: str | None = None, pre: str = "scal
     >>> rl.Hpi_diag(rl.data("cars")).round(2)
     X
     """
-    return _piloted("Hpi.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order)
+    return _piloted(
+        "Hpi.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order
+    )
 
 
 @public(refuses=_SEARCH_OPTIONS)
-def Hscv(x: Any, nstage: int = 2, pre: str = "sphere", pilot: str | None = None, Hstart: None = None, binned: bool | None = None, bgridsize: Any = None, amise: bool = False, deriv_order: int = 0) -> Any:
+def Hscv(
+    x: Any,
+    nstage: int = 2,
+    pre: str = "sphere",
+    pilot: str | None = None,
+    Hstart: None = None,
+    binned: bool | None = None,
+    bgridsize: Any = None,
+    amise: bool = False,
+    deriv_order: int = 0,
+) -> Any:
     """The bandwidth matrix by smoothed cross-validation, like R's ``ks::Hscv``.
 
     The arguments are those of `Hpi`, and `amise` gives `SCV_star`. The criterion has the exact
@@ -205,7 +240,17 @@ def Hscv(x: Any, nstage: int = 2, pre: str = "sphere", pilot: str | None = None,
 
 
 @public(refuses=_SEARCH_OPTIONS)
-def Hscv_diag(x: Any, nstage: int = 2, pre: str = "scale", pilot: str | None = None, Hstart: None = None, binned: bool | None = None, bgridsize: Any = None, amise: bool = False, deriv_order: int = 0) -> Any:
+def Hscv_diag(
+    x: Any,
+    nstage: int = 2,
+    pre: str = "scale",
+    pilot: str | None = None,
+    Hstart: None = None,
+    binned: bool | None = None,
+    bgridsize: Any = None,
+    amise: bool = False,
+    deriv_order: int = 0,
+) -> Any:
     """The diagonal matrix by smoothed cross-validation, like R's ``ks::Hscv.diag``. See `Hscv`.
 
     Examples
@@ -213,11 +258,20 @@ def Hscv_diag(x: Any, nstage: int = 2, pre: str = "scale", pilot: str | None = N
     >>> rl.Hscv_diag(rl.data("cars")).round(2)
     X
     """
-    return _piloted("Hscv.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order)
+    return _piloted(
+        "Hscv.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order
+    )
 
 
 @public(refuses=_SEARCH_OPTIONS)
-def Hlscv(x: Any, Hstart: None = None, binned: bool | None = None, bgridsize: Any = None, amise: bool = False, deriv_order: int = 0) -> Any:
+def Hlscv(
+    x: Any,
+    Hstart: None = None,
+    binned: bool | None = None,
+    bgridsize: Any = None,
+    amise: bool = False,
+    deriv_order: int = 0,
+) -> Any:
     """The bandwidth matrix by least-squares cross-validation, like R's ``ks::Hlscv``.
 
     The arguments are those of `Hpi`, and `amise` gives `LSCV`. The criterion is unbiased but noisy,

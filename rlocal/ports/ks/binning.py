@@ -25,7 +25,7 @@ BINS = {1: 401, 2: 151, 3: 31, 4: 15}  # along each axis
 
 
 def is_binned_by_default(n: int, d: int) -> bool:
-    """ks's rule."""
+    """Whether ks bins n rows of d variables unless it is told."""
     return d in BINS and n > {1: 1, 2: 500}.get(d, 1000)
 
 
@@ -79,7 +79,7 @@ def normal_on_lattice(offsets: Sequence[Floats], V: Floats) -> Floats:
 
 
 def binned_density(x: Floats, weights: Floats | None, H: Floats, lattice: Lattice) -> Floats:
-    """ks's binned estimate from the rows within the lattice, displaced as it is in ks."""
+    """The binned estimate from the rows within the lattice, displaced as it is in ks."""
     from scipy import fft
 
     counts = multilinear_bins(lattice.positions(x), lattice.shape, weights)
@@ -120,7 +120,7 @@ class BinnedPairs(Pairs):
     """The pairs of rows as ks bins them. `margins` replace the usual one, by derivative order."""
 
     shape: tuple[int, ...]
-    margins: dict[int, float] = field(default_factory=dict)
+    margins: dict[int, Floats | float] = field(default_factory=dict)
 
     @override
     def functionals(self, order: int, g: float) -> Functionals:
@@ -134,7 +134,7 @@ class BinnedPairs(Pairs):
         return self
 
     def mean(self, V: Floats) -> tuple[float, Floats]:
-        """Q(V), on a lattice of its own. That makes it jump, so no derivative is given."""
-        lattice = Lattice.around(self.z, SUPPORT * np.sqrt(V.diagonal()), self.shape)
+        """Q(V). It jumps as V changes, so no derivative is given."""
+        lattice = Lattice.around(self.z, self.margins.get(0, SUPPORT * np.sqrt(V.diagonal())), self.shape)
         shares, offsets = _pair_shares(self.z, lattice, V)
         return float(np.vdot(shares, normal_on_lattice(offsets, V))), np.full_like(V, np.nan)

@@ -1,7 +1,6 @@
 """``kde`` and ``contourLevels``, as R's ks has them."""
 
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, read_only
+from rlocal._support.arrays import read_only
 from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError, warn_differs
 from rlocal.bandwidths.given_matrix import checked_matrix
@@ -30,7 +29,9 @@ def _selector(H: Any, h: Any, names: list[str], binning: Binning) -> Fixed | KsP
     if h is None:
         return KsPlugIn(binning) if H is None else Fixed(checked_matrix("H", H, names))
     if H is not None or len(names) > 1:
-        raise ValueError("h is the kernel's sd for one variable, and H its covariance. Give only H.")
+        raise ValueError(
+            "h is the kernel's sd for one variable, and H its covariance. Give only H."
+        )
     return Fixed(np.array([checks.positive("h", h)]))
 
 

@@ -166,6 +166,10 @@ class KdeFit(HasDensityBands):
         """The height above which the estimate has probability `prob`, as for `density`."""
         return self.density.hdr(prob)
 
+    def hdr_intervals(self, prob: Any = 0.95) -> pd.DataFrame:
+        """The intervals that make up that region, in one variable."""
+        return self.density.hdr_intervals(prob)
+
     @override
     def plot(
         self, ax: Any = None, *, cont: Any = None, drawpoints: bool = False, **options: Any
@@ -213,4 +217,6 @@ class KdeFit(HasDensityBands):
             "Observations": len(self.frame),
             "Evaluated at": f"{'a grid of ' * self.gridded}{size} points",
         }
-        return Report(_TITLE, facts, {"Bandwidth matrix": pd.DataFrame(self.H, self.names, self.names)})
+        return Report(
+            _TITLE, facts, {"Bandwidth matrix": pd.DataFrame(self.H, self.names, self.names)}
+        )

@@ -30,7 +30,7 @@ class GridOptions(NamedTuple):
     keeps_bins: bool = False  # the user has chosen the bins, so nothing is corrected
 
     def lattice(self, x: Floats, H: Floats) -> Lattice:
-        """ks widens a binned grid by the roots of H's diagonal, and others by its root's."""
+        """A binned grid is widened by the roots of H's diagonal, and others by its root's."""
         sds = np.sqrt(H.diagonal()) if self.is_binned else matrix_power(H, 0.5).diagonal()
         return self.limited(Lattice.around(x, self.support * sds, self.shape))
 
@@ -72,7 +72,7 @@ def on_axes(exact: KernelDensity, axes: list[Floats]) -> Floats:
 
 
 def boxed_density(exact: KernelDensity, lattice: Lattice, support: float) -> Floats:
-    """ks's unbinned estimate. In several variables each row adds only to a box of nodes."""
+    """The unbinned estimate of ks. In several variables each row adds only to a box of nodes."""
     x, H, axes = np.array(exact.data.values).T, exact.H, lattice.axes
     if len(axes) == 1:
         return on_axes(exact, axes)
@@ -93,7 +93,7 @@ def boxed_density(exact: KernelDensity, lattice: Lattice, support: float) -> Flo
 
 
 def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
-    """ks's grid, with exact sums in place of its values, or between them, where those are off."""
+    """The grid of ks, with exact sums at its nodes, or between them, if its own values are off."""
     x, weights = np.array(exact.data.values).T, exact.data.weights
     lattice = options.lattice(x, exact.H)
     is_inside = lattice.holds(x)

@@ -8,29 +8,12 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
-from rlocal._support.messages import shown
-from rlocal.bandwidths.given_matrix import checked_matrix
 from rlocal.bandwidths.sphering import matrix_power
 from rlocal.frames.columns.vectors import as_matrix, as_weights
+from rlocal.ports.ks.arguments import stacked_matrices
+from rlocal.ports.stats.variates import rnorm
 from rlocal.random.sampling import sample
 from rlocal.random.stream import drawing_from, stream_for
-from rlocal.ports.stats.variates import rnorm
-
-
-def stacked_matrices(argument: str, value: Any, count: int, names: list[str]) -> list[Floats]:
-    """Covariance matrices: one below another as in ks, or in a list."""
-    d = len(names)
-    try:
-        stack = np.array(value, float)
-    except (TypeError, ValueError):
-        stack = np.empty(0)
-    if stack.shape not in ((count * d, d), (count, d, d)):
-        raise ValueError(
-            f"{argument}={shown(value)} cannot be used. Give {count} matrices, each {d} by {d}, "
-            "in a list or one below another."
-        )
-    matrices = enumerate(stack.reshape(count, d, d))
-    return [checked_matrix(f"{argument}[{k}]", matrix, names) for k, matrix in matrices]
 
 
 @public(refuses=("mixt_label",))
@@ -68,7 +51,9 @@ def rmvnorm_mixt(
     if abs(shares.sum() - 1) > 1e-8:
         raise ValueError(f"props sums to {shares.sum():g}. Give probabilities that sum to 1.")
     names = [f"column {j}" for j in range(d)]
-    covariances = stacked_matrices("Sigmas", [np.eye(d)] * k if Sigmas is None else Sigmas, k, names)
+    covariances = stacked_matrices(
+        "Sigmas", [np.eye(d)] * k if Sigmas is None else Sigmas, k, names
+    )
     with drawing_from(stream_for(seed)):
         sizes = np.bincount(sample(k, n, True, shares), minlength=k) if k > 1 else [n]
         parts = [

@@ -7,7 +7,6 @@ Minimisation. Adam Hilger.
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
@@ -60,7 +59,9 @@ class OfRoot:
         return (2 * by_entry - np.diag(by_entry.diagonal()))[self._free]
 
 
-def variable_metric(objective: OfRoot, gradient: Callable[[Floats], Floats]) -> tuple[Floats, float]:
+def variable_metric(
+    objective: OfRoot, gradient: Callable[[Floats], Floats]
+) -> tuple[Floats, float]:
     """H and its value by Nash's BFGS, which backtracks, and restarts whenever it stalls."""
     point = objective.start
     value, slope = objective.value(point), gradient(point)

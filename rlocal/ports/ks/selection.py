@@ -91,8 +91,8 @@ def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
     if shape is not None:
         oversmoothed = (d + 8) ** (d / 2 + 3) / (2 ** (d + 4) * (d + 2) * n * math.gamma(d / 2 + 4))
         has_own_margin = is_plug_in and not selector.uses_samse(d)
-        margins = {4: SUPPORT * oversmoothed ** (1 / (d + 4))} if has_own_margin else {}
-        pairs = BinnedPairs(z, shape, margins)
+        margin = SUPPORT * oversmoothed ** (1 / (d + 4))
+        pairs = BinnedPairs(z, shape, {4: margin} if has_own_margin else {})
     if _is_misread(selector, d):
         pairs = _Misread(z, pairs)
     criterion = selector.criterion(pairs)
@@ -153,7 +153,7 @@ def least_squares_matrix(x: Floats, standard: Standardised, binning: Binning) ->
     whitening = np.linalg.inv(standard.root)
     found = None
     if shape is not None or type(_unbinned(x)) is Pairs:
-        found = _ks_least_squares(x, Pairs(x) if shape is None else BinnedPairs(x, shape))
+        found = _ks_least_squares(x, shape)
         if shape and binning.shape:
             return found
     findings: Findings = ()
@@ -179,8 +179,10 @@ def least_squares_matrix(x: Floats, standard: Standardised, binning: Binning) ->
     return Chosen(correct, in_kernel_units(np.eye(d))[0] / root.diagonal().prod(), findings)
 
 
-def _ks_least_squares(x: Floats, pairs: Pairs) -> Chosen:
+def _ks_least_squares(x: Floats, shape: tuple[int, ...] | None) -> Chosen:
     start = normal_scale(x)
+    margins = SUPPORT * np.sqrt(start.diagonal())
+    pairs = Pairs(x) if shape is None else BinnedPairs(x, shape, {0: margins})
     criterion = lscv(pairs.table(0, math.inf), len(x))
     at_start, size = criterion(start), np.linalg.det(start)
 
