@@ -36,6 +36,7 @@ Functionals: TypeAlias = dict[MultiIndex, float]
 
 _MOST_DIRECT_ROWS = {1: 500, 2: 500, 3: 1000, 4: 1000}
 _MOST_NODES = {1: 2**16, 2: 2048, 3: 256, 4: 64}  # along one axis
+_CHEAP_NODES = {1: 2**12, 2: 2**15, 3: 2**19, 4: 2**19}  # in all
 _MOST_ROWS_SUMMED, _MOST_ROWS_TABULATED = 20_000, 3000
 _BLOCK = 2**13
 
@@ -191,10 +192,12 @@ class SpectralPairs(Pairs):
         from scipy import fft
 
         n, d = self.z.shape
-        step = narrowest / 2
+        periods = self._extents + 6 * widest
+        # Two nodes to an sd suffice. Rounded data gain from more, where those are cheap.
+        step = np.clip((periods.prod() / _CHEAP_NODES[d]) ** (1 / d), narrowest / 5, narrowest / 2)
         shape = [
-            fft.next_fast_len(min(int((extent + 6 * widest) / step), _MOST_NODES[d]), real=True)
-            for extent in self._extents
+            fft.next_fast_len(min(int(period / step), _MOST_NODES[d]), real=True)
+            for period in periods
         ]
         transform = fft.rfftn(quadratic_bins(self.z.T / step, shape))
         power = transform.real**2 + transform.imag**2

@@ -159,6 +159,7 @@ def Hpi(
         The default is to bin over 500 rows of two variables, or over 1,000 of three or four.
     bgridsize : int or sequence of int, optional
         The number of bins on each axis. If given, a binned answer is R's however coarse it is.
+        As in R, the "samse" plug-in ignores it.
     amise : bool
         Whether to return a dict, with `H` and the criterion's minimum, `PI_star`.
 
@@ -179,7 +180,8 @@ def Hpi(
     Examples
     --------
     >>> rl.Hpi(rl.data("cars")).round(2)
-    X
+    array([[ 10.31,  35.12],
+           [ 35.12, 175.75]])
     """
     return _piloted("Hpi", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order)
 
@@ -201,7 +203,8 @@ def Hpi_diag(
     Examples
     --------
     >>> rl.Hpi_diag(rl.data("cars")).round(2)
-    X
+    array([[ 3.36,  0.  ],
+           [ 0.  , 62.81]])
     """
     return _piloted(
         "Hpi.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order
@@ -256,7 +259,8 @@ def Hscv_diag(
     Examples
     --------
     >>> rl.Hscv_diag(rl.data("cars")).round(2)
-    X
+    array([[ 5.31,  0.  ],
+           [ 0.  , 82.26]])
     """
     return _piloted(
         "Hscv.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order

@@ -124,8 +124,10 @@ class BinnedPairs(Pairs):
 
     @override
     def functionals(self, order: int, g: float) -> Functionals:
-        lattice = Lattice.around(self.z, self.margins.get(order, SUPPORT * g), self.shape)
-        shares, offsets = _pair_shares(self.z, lattice, g**2 * np.eye(len(self.shape)), order)
+        d = len(self.shape)
+        shape = self.shape if order == 4 else (BINS[d],) * d  # a pilot's pilot ignores bgridsize
+        lattice = Lattice.around(self.z, self.margins.get(order, SUPPORT * g), shape)
+        shares, offsets = _pair_shares(self.z, lattice, g**2 * np.eye(d), order)
         factors = [gaussian_derivatives(each, g, order) for each in offsets]
         return separable_sums(shares, factors, order)
 
@@ -135,6 +137,8 @@ class BinnedPairs(Pairs):
 
     def mean(self, V: Floats) -> tuple[float, Floats]:
         """Q(V). It jumps as V changes, so no derivative is given."""
-        lattice = Lattice.around(self.z, self.margins.get(0, SUPPORT * np.sqrt(V.diagonal())), self.shape)
+        lattice = Lattice.around(
+            self.z, self.margins.get(0, SUPPORT * np.sqrt(V.diagonal())), self.shape
+        )
         shares, offsets = _pair_shares(self.z, lattice, V)
         return float(np.vdot(shares, normal_on_lattice(offsets, V))), np.full_like(V, np.nan)

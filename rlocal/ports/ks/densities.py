@@ -19,15 +19,15 @@ from rlocal.frames.columns.vectors import as_weights
 from rlocal.ports.ks.arguments import by_position, frame_of, read_binning, read_grid, table_of
 from rlocal.ports.ks.density_fit import KdeFit, proportions
 from rlocal.ports.ks.grids import Surface, ks_surface
-from rlocal.ports.ks.selection import Binning, KsPlugIn
+from rlocal.ports.ks.selection import KsPlugIn
 from rlocal.ports.stats.density_curve import BinnedCurve, CurveLayout, density_curve
 from rlocal.ports.stats.density_fit import DensityFit
 from rlocal.ports.stats.density_forms import JointDensityFit
 
 
-def _selector(H: Any, h: Any, names: list[str], binning: Binning) -> Fixed | KsPlugIn:
+def _selector(H: Any, h: Any, names: list[str]) -> Fixed | KsPlugIn:
     if h is None:
-        return KsPlugIn(binning) if H is None else Fixed(checked_matrix("H", H, names))
+        return KsPlugIn() if H is None else Fixed(checked_matrix("H", H, names))
     if H is not None or len(names) > 1:
         raise ValueError(
             "h is the kernel's sd for one variable, and H its covariance. Give only H."
@@ -103,7 +103,7 @@ def kde(
     --------
     >>> fit = rl.kde(rl.data("cars"))
     >>> fit.estimate.shape, round(float(fit.predict(x=[15, 40]).iloc[0]), 5)
-    ((151, 151), 0.00138)
+    ((151, 151), 0.00155)
     """
     checks.refuse(gridtype=gridtype, adj_positive=adj_positive)
     if checks.flag("positive", positive):
@@ -118,7 +118,7 @@ def kde(
     binning = read_binning(binned, bgridsize, len(names))
     options = read_grid(frame, binning, gridsize, xmin, xmax, supp)
     is_binned = options is not None and options.is_binned
-    model = DensitySpecification(bandwidth=_selector(H, h, names, binning)).fit(frame)
+    model = DensitySpecification(bandwidth=_selector(H, h, names)).fit(frame)
     gridded = options is not None and eval_points is None
     surface = Surface([], np.empty(0))
     if options is not None and (gridded or is_binned):

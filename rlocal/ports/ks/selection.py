@@ -28,7 +28,7 @@ from rlocal.ports.kernsmooth.plug_in import DEFAULT_DPIK
 from rlocal.ports.ks.binning import BINS, SUPPORT, BinnedPairs, is_binned_by_default
 from rlocal.ports.ks.searches import OfRoot, simplex_search, variable_metric
 
-_TOLERATED = 0.145  # of a kernel's sd. The correct matrix is itself known to 0.005.
+_TOLERATED = 0.145  # of a kernel's sd. The correct matrix is itself known to about 0.005.
 _MOST_UNBINNED_ROWS = 1000  # beyond which sums by the characteristic function serve as unbinned
 
 
@@ -50,9 +50,6 @@ class Binning(NamedTuple):
         """The number of nodes along each axis, or None if ks does not bin."""
         is_binned = is_binned_by_default(n, d) if self.is_wanted is None else self.is_wanted
         return self.shape or (BINS[d],) * d if is_binned and d in BINS else None
-
-
-BY_DEFAULT = Binning()
 
 
 def _unbinned(z: Floats) -> Pairs:
@@ -125,10 +122,12 @@ def _departure(name: str, error: float, causes: Sequence[str]) -> str:
 
 
 def piloted_matrix(
-    name: str, selector: PilotedSelector, standard: Standardised, binning: Binning = BY_DEFAULT
+    name: str, selector: PilotedSelector, standard: Standardised, binning: Binning
 ) -> Chosen:
     """The plug-in or smoothed cross-validation matrix, which ks calls `name`."""
     n, d = standard.z.shape
+    if isinstance(selector, PlugInMatrix) and selector.uses_samse(d):
+        binning = binning._replace(shape=None)  # ks ignores it
     is_binned = binning.shape_for(n, d) is not None
     H, value, findings = _as_ks(selector, standard.z, binning)
     if not (is_binned and binning.shape):
@@ -201,8 +200,6 @@ def _ks_least_squares(x: Floats, shape: tuple[int, ...] | None) -> Chosen:
 class KsPlugIn:
     """The default of `kde` and `kda`: the square of `hpi` in one variable, and otherwise `Hpi`."""
 
-    binning: Binning = BY_DEFAULT
-
     def select(self, data: Mapping[str, SampleSummary]) -> Selection:
         """The kernel's covariance."""
         x = np.array([sample.x for sample in data.values()]).T
@@ -210,5 +207,5 @@ class KsPlugIn:
         if len(data) == 1:
             h, findings, _ = EachVariable(DEFAULT_DPIK, "hpi").select(data)
             return Selection(np.diag(h**2), findings)
-        H, _, findings = piloted_matrix("Hpi", PlugInMatrix(), standard, self.binning)
+        H, _, findings = piloted_matrix("Hpi", PlugInMatrix(), standard, Binning())
         return Selection(H, findings)
