@@ -84,6 +84,7 @@ from rlocal.ports.kknn.training import (
     TrainedKknnRegressor,
     train_kknn,
 )
+from rlocal.ports.ks.bandwidths import Hlscv, Hns, Hpi, Hpi_diag, Hscv, Hscv_diag, hns, hpi
 from rlocal.ports.ks.discriminant import KdaFit, kda
 from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.multivariate_normal import mvrnorm, rmvnorm
@@ -163,6 +164,12 @@ __all__ = [
     "GlmFit",
     "GlmValidation",
     "GroupedDensityFit",
+    "Hlscv",
+    "Hns",
+    "Hpi",
+    "Hpi_diag",
+    "Hscv",
+    "Hscv_diag",
     "IntervalSet",
     "JackAfterBoot",
     "JointDensityFit",
@@ -255,6 +262,8 @@ __all__ = [
     "get_knnx",
     "glm",
     "groupKFold",
+    "hns",
+    "hpi",
     "jack_after_boot",
     "kda",
     "kde2d",
