@@ -85,6 +85,7 @@ from rlocal.ports.kknn.training import (
     train_kknn,
 )
 from rlocal.ports.ks.bandwidths import Hlscv, Hns, Hpi, Hpi_diag, Hscv, Hscv_diag, hns, hpi
+from rlocal.ports.ks.densities import contourLevels, kde
 from rlocal.ports.ks.discriminant import KdaFit, kda
 from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.multivariate_normal import mvrnorm, rmvnorm
@@ -242,6 +243,7 @@ __all__ = [
     "compare",
     "condense",
     "confusionMatrix",
+    "contourLevels",
     "coords",
     "createDataPartition",
     "createFolds",
@@ -266,6 +268,7 @@ __all__ = [
     "hpi",
     "jack_after_boot",
     "kda",
+    "kde",
     "kde2d",
     "kknn",
     "knn",
