@@ -151,7 +151,54 @@ band = rl.density(eruptions).bands(kind="simultaneous")
 band.iloc[band.index.searchsorted([2, 3, 4.4])].round(2)
 
 # %% [markdown]
+# ## Where do the earthquakes strike?
+#
+# Here are 1,000 earthquakes near Fiji. A height of a density on a map means little, so each contour
+# is labelled by the probability inside it: the 50% region is the smallest area that holds half of
+# the estimate. The default rule takes each bandwidth from the spread of one variable. `bw="Hpi"`
+# chooses a full bandwidth matrix from the shape of the data, and here shows a little more detail.
+
+# %%
+quakes = rl.data("quakes", "datasets")
+figure, axes = plt.subplots(1, 2, figsize=(11, 6), layout="constrained", sharex=True, sharey=True)
+for ax, bw in zip(axes, ("nrd0", "Hpi"), strict=True):
+    rl.density("~ long + lat", quakes, bw).plot(ax, prob=[0.5, 0.95])
+    ax.set(title=bw, xlabel="Longitude", ylabel="Latitude", aspect=1.07)
+plt.show()
+
+# %% [markdown]
+# Each group gets its own matrix, so its kernel can lie along its own trench. The deep earthquakes
+# are to the west of the shallow ones off Tonga.
+
+# %%
+quakes["focus"] = np.where(quakes["depth"] > 300, "deep", "shallow")
+by_depth = rl.density("~ long + lat | focus", quakes, "Hpi")
+by_depth.plot().set(xlabel="Longitude", ylabel="Latitude", aspect=1.07)
+plt.show()
+
+# %% [markdown]
+# `hdr` gives the height of a contour, so it tells which places are inside. Do the regions from half
+# of the earthquakes hold their share of the other half?
+
+# %%
+first, second = quakes[::2], quakes[1::2]
+fit = rl.density("~ long + lat", first, "Hpi")
+{prob: float((fit.predict(second) >= fit.hdr(prob)).mean()) for prob in (0.5, 0.95)}
+
+# %% [markdown]
+# They hold more, as smoothing spreads the estimate wider than these narrow trenches.
+#
+# In one variable a region is a set of intervals. Here it finds a shallow layer and a deep one.
+
+# %%
+depth = rl.density("~ depth", quakes, "SJ")
+depth.plot(prob=[0.5, 0.95]).set(xlabel="Depth, km")
+plt.show()
+depth.hdr_intervals(0.5).round({"lower": 0, "upper": 0})
+
+# %% [markdown]
 # ## In short
 #
 # The kernel hardly matters and the bandwidth does. Use `bw="SJ"`, give `bounds=` where the variable
-# has them, and look at the simultaneous band before you believe a bump.
+# has them, and look at the simultaneous band before you believe a bump. In two variables, use
+# `bw="Hpi"` and read the contours as probabilities.

@@ -89,7 +89,7 @@ def _grid(within: Floats, limits: tuple[float, float]) -> Floats:
     if ends[0] == ends[1]:  # the region is beyond the limits
         ends = np.array(limits)
     crowded = np.quantile(within, np.linspace(0, 1, _CROWDED_NODES)).clip(*ends)
-    return np.union1d(np.linspace(*ends, _EVEN_NODES), crowded)
+    return np.union1d(np.linspace(ends[0], ends[1], _EVEN_NODES), crowded)
 
 
 def _longest(loops: Sequence[Floats], extents: Floats) -> list[Floats]:

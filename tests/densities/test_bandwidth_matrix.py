@@ -95,3 +95,46 @@ def test_the_distribution_function():
     expected = multivariate_normal(cov=H).cdf(points[:, None] - x).mean(axis=1)
     found = fit.cdf(pd.DataFrame(points, columns=fit.names))
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_the_plug_in_matrix_is_the_same_in_either_order_and_for_either_sign():
+    matrix = rl.density(BOTH, FAITHFUL, "Hpi").H
+    turned = rl.density("~ I(-waiting) + eruptions", FAITHFUL, "Hpi").H
+    np.testing.assert_allclose(turned[::-1, ::-1], matrix * [[1, -1], [-1, 1]], rtol=1e-5)
+
+
+def test_draws_have_the_kernel_s_covariance():
+    fit = rl.density(BOTH, FAITHFUL[:2], H, adjust=2, weights=[1, 0])
+    np.testing.assert_allclose(fit.sample(20_000, seed=1).cov(), 4 * H, rtol=0.05)
+
+
+def test_a_pair_s_grid_integrates_the_others_out():
+    fit = rl.density(rl.data("iris").iloc[:, :3], H3, n=5)
+    point = np.array([[fit.x[2], fit.y[1]]])
+    expected = kernels(point, fit.frame.matrix()[:, :2], H3[:2, :2]).mean()
+    assert fit.z[2, 1] == pytest.approx(expected)
+
+
+def test_the_smoothed_band_is_for_the_tilted_kernel():
+    band = rl.density(BOTH, FAITHFUL, H).bands(FAITHFUL[:20], target="smoothed")
+    np.testing.assert_allclose(band["corrected"], band["estimate"], rtol=1e-4)
+
+
+def test_refits_hold_a_matrix_or_choose_it_again():
+    fit = rl.density(BOTH, FAITHFUL, "Hscv")
+    half = fit.frame.take(np.arange(136))
+    np.testing.assert_allclose(fit.tuned_specification.fit(half).H, fit.H)
+    np.testing.assert_allclose(fit.specification.fit(half).H, fit.update(data=FAITHFUL[:136]).H)
+    assert rl.tune(fit, bw=[100 * H, H], seed=1).best["bw"] is H
+
+
+def test_each_group_chooses_its_own_matrix():
+    iris = rl.data("iris")
+    fit = rl.density("~ Sepal.Length + Sepal.Width | Species", iris, "Hpi")
+    np.testing.assert_allclose(fit.H["setosa"], rl.density(iris.iloc[:50, :2], "Hpi").H)
+    assert "Bandwidth matrix H of setosa" in str(fit.summary())
+
+
+def test_only_the_gaussian_kernel_has_a_matrix():
+    with pytest.raises(ValueError, match="cannot have a bandwidth matrix"):
+        rl.density(BOTH, FAITHFUL, H, kernel="biweight")

@@ -1,0 +1,6 @@
+"""The densities with a bandwidth matrix, and their regions."""
+
+import rlocal as rl
+
+MODELS = {"density, matrix": lambda d: rl.density("~ x + z", d, bw="Hpi")}
+OTHERS = {"hdr_intervals": lambda d: rl.density("~ x", d).hdr_intervals([0.5, 0.9])}
