@@ -42,7 +42,7 @@ def checked_matrix(argument: str, value: Any, names: Sequence[str]) -> Floats:
     correlation = sds_and_correlation(H)[1]
     gaps = abs(correlation - correlation.T)
     if gaps.max() > _ROUNDING:
-        i, j = np.unravel_index(gaps.argmax(), H.shape)
+        i, j = divmod(int(gaps.argmax()), len(H))
         raise ValueError(
             f"{argument} is not symmetric: for {names[i]!r} and {names[j]!r} it has both "
             f"{H[i, j]:.8g} and {H[j, i]:.8g}. Give the kernel's covariance matrix."

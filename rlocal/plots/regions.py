@@ -77,7 +77,8 @@ def draw_regions(
         angle = 0.8 + 2.4 * position + 1.1 * drawn  # apart from the neighbouring labels
         towards = np.array([np.cos(angle), np.sin(angle)]) / extents
         for loop in _longest(contours.allsegs[levels.searchsorted(height)], extents):
-            _label(ax, *loop[(loop @ towards).argmax()], prob, look["color"])
+            across, up = loop[(loop @ towards).argmax()]
+            _label(ax, across, up, prob, look["color"])
     if points:
         _draw_points(ax, columns, grids, look["color"])
 

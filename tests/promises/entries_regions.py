@@ -2,5 +2,5 @@
 
 import rlocal as rl
 
-MODELS = {"density, matrix": lambda d: rl.density("~ x + z", d, bw="Hpi")}
+MODELS = {"density, matrix joint": lambda d: rl.density("~ x + z", d, bw="Hpi")}
 OTHERS = {"hdr_intervals": lambda d: rl.density("~ x", d).hdr_intervals([0.5, 0.9])}
