@@ -35,7 +35,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.findings import InPart
-from rlocal._support.messages import SampleError, UnsupportedError, concerning
+from rlocal._support.messages import SampleError, concerning
 from rlocal.bandwidths.selector import Selector
 from rlocal.classification.calibration import calibrated
 from rlocal.classification.class_bandwidths import (
@@ -45,13 +45,15 @@ from rlocal.classification.class_bandwidths import (
     WithinClass,
 )
 from rlocal.classification.plots import plot_marginals, plot_regions
-from rlocal.classification.priors import BayesClassifier, class_prior
+from rlocal.classification.priors import BayesClassifier, weighted_density
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+from rlocal.models.case_weights import class_prior, class_totals, one_row_per_case
 from rlocal.models.model import Specification
 from rlocal.models.predictions import normalised
 from rlocal.plots.effects import chosen_predictors
+from rlocal.plots.informative import most_informative
 
 TITLE = "Kernel discriminant analysis"
 
@@ -158,12 +160,13 @@ class KernelDiscriminantModel(BayesClassifier):
         ax : Axes or array of Axes, optional
         kind : {"fit", "marginals"}
         which : str or list of str, optional
-            The predictors to show. For "fit", the others are held at typical values.
+            The predictors to show, as in a plot of `knn`.
         **style
             For the points over regions, or for the curves.
         """
         if checks.option("kind", kind, ("fit", "marginals")) == "fit":
             return plot_regions(self, TITLE, which, ax, style)
+        which = most_informative(self.frame, ax, which)
         chosen = [j for j in chosen_predictors(self.frame, which) if j in self.varying]
         curves = [(self.frame.predictors[j], partial(self._marginals, j)) for j in chosen]
         return plot_marginals(curves, list(self.bw.index), self.frame.response.name, ax, style)
@@ -174,7 +177,7 @@ class KernelDiscriminantModel(BayesClassifier):
         for k, density in self.densities.items():
             alone = ClassSample.of([self.frame.predictors[j]], self.frame.response, k)
             marginal = KernelDensity(alone.data, density.bandwidths[[self.varying.index(j)]])
-            logs.append(marginal.log_density(values[:, None]))
+            logs.append(weighted_density(marginal, self.frame, k).log_density(values[:, None]))
         return np.exp(logs)
 
 
@@ -192,26 +195,28 @@ class KernelDiscriminant(Specification):
         By class name, or in level order. The default is the classes' proportions.
     calibrates : bool
         Whether the selector's bandwidths are then `calibrated`, before any `adjust`.
+    loss : optional
+        The costs of errors.
     """
 
     selector: Selector[ClassSample] = field(default_factory=WithinClass)
     adjust: float = 1
     prior: Any = None
     calibrates: bool = field(default=True, kw_only=True)
+    loss: Any = field(default=None, kw_only=True)
 
     model_class: ClassVar[type[KernelDiscriminantModel]] = KernelDiscriminantModel
 
     @override
     def fit(self, frame: ModelFrame) -> KernelDiscriminantModel:
-        if frame.weights is not None:
-            raise UnsupportedError(f"{TITLE} takes no weights. Repeat the rows instead.")
+        frame = one_row_per_case(frame)
         varying = [j for j, column in enumerate(frame.predictors) if not column.is_constant]
         if not varying:
             raise SampleError(
                 f"Every predictor of {frame.formula!r} is constant. Give one that varies."
             )
         response = frame.response
-        prior = class_prior(self.prior, response, response.counts)
+        prior = class_prior(self.prior, response, class_totals(frame))
         columns = [frame.predictors[j] for j in varying]
         multipliers = np.array([1 if column.is_factor else self.adjust for column in columns])
         densities = {}
@@ -224,8 +229,11 @@ class KernelDiscriminant(Specification):
             densities[k] = KernelDensity.of(sample.data, selection.bandwidths)
             findings += [InPart(part, finding) for finding in selection.findings]
         if self.calibrates:
-            densities = dict(zip(densities, calibrated([*densities.values()]), strict=True))
-        densities = {k: f.scaled(multipliers) for k, f in densities.items()}
+            tuned = calibrated([*densities.values()], prior[list(densities)])
+            densities = dict(zip(densities, tuned, strict=True))
+        densities = {
+            k: weighted_density(f.scaled(multipliers), frame, k) for k, f in densities.items()
+        }
         return self.model_class(
             frame, prior, varying, densities, specification=self, findings=tuple(findings)
         )
