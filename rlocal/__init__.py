@@ -86,6 +86,7 @@ from rlocal.ports.kknn.training import (
 )
 from rlocal.ports.ks.bandwidths import Hlscv, Hns, Hpi, Hpi_diag, Hscv, Hscv_diag, hns, hpi
 from rlocal.ports.ks.densities import contourLevels, kde
+from rlocal.ports.ks.density_fit import KdeFit
 from rlocal.ports.ks.discriminant import KdaFit, kda
 from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.multivariate_normal import mvrnorm, rmvnorm
@@ -175,6 +176,7 @@ __all__ = [
     "JackAfterBoot",
     "JointDensityFit",
     "KdaFit",
+    "KdeFit",
     "KernelCurve",
     "KknnClassPredictions",
     "KknnNumericPredictions",
