@@ -88,6 +88,7 @@ from rlocal.ports.ks.bandwidths import Hlscv, Hns, Hpi, Hpi_diag, Hscv, Hscv_dia
 from rlocal.ports.ks.densities import contourLevels, kde
 from rlocal.ports.ks.density_fit import KdeFit
 from rlocal.ports.ks.discriminant import KdaFit, kda
+from rlocal.ports.ks.mixtures import rmvnorm_mixt
 from rlocal.ports.mass import DensityGrid, kde2d
 from rlocal.ports.multivariate_normal import mvrnorm, rmvnorm
 from rlocal.ports.naivebayes.fitting import naive_bayes
@@ -318,6 +319,7 @@ __all__ = [
     "rlogis",
     "rmultinom",
     "rmvnorm",
+    "rmvnorm_mixt",
     "rnbinom",
     "rnorm",
     "roc",
