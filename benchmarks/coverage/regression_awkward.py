@@ -65,6 +65,8 @@ def section(n_jobs: int = -1) -> str:
 The percentage of {SAMPLES} samples in which a 95% statement holds for the true function (standard
 error 1.5), with its mean width. The designs are in `benchmarks/coverage/regression_awkward.py`.
 The last three were fixed before any of them was run, and the method was developed on the others.
+A missing limit counts as a miss. With 15 rows, half the samples have a gap that is too wide for a
+band, and the simultaneous limits that are given hold in 98%.
 
 {table(rows)}
 """

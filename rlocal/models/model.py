@@ -199,9 +199,7 @@ class Regressor(Model):
     def plot(self, ax: Any = None, *, which: Any = None, **style: Any) -> Any:
         """Draw the fit against each predictor, or those named by `which`, with the others held."""
         frame = self.frame
-        return effects.plot_effects(
-            frame, frame.response, lambda rows: (self.predict_mean(rows), None), ax, which, style
-        )
+        return effects.plot_effects(frame, frame.response, self.predict_mean, ax, which, style)
 
 
 class Classifier(Model):

@@ -68,8 +68,9 @@ def plot_along(
     for panel, position in zip(axes, chosen, strict=True):
         if profiles.observed is not None:
             heights, free = observed, {position} | ({by} if by is not None else set())
-            if residuals is not None and len(free) < len(rows.predictors):
-                is_partial = True  # the other predictors' effects are taken out of the points too
+            holds_others = len(free) < len(rows.predictors)
+            is_partial |= holds_others
+            if residuals is not None and holds_others:  # their effects leave the points too
                 moved = rows.varying({j: shown.predictors[j].values for j in free})
                 heights = residuals + profiles.heights(moved, position)
             _draw_points(panel, shown, position, by, profiles.scale.restored(heights))
@@ -132,13 +133,13 @@ def _curves(rows: Rows, profiles: Profiles, position: int) -> Iterator[Curve]:
 def plot_effects(
     rows: Rows,
     response: Column,
-    predict: Callable[[Rows], tuple[Floats, None]],
+    predict: Callable[[Rows], Floats],
     ax: Any,
     which: str | Sequence[str] | None,
     style: dict[str, Any],
 ) -> Any:
     """The data and a fit that has no band."""
-    profiles = Profiles(response, lambda at, _: predict(at)[0], observed=response.values)
+    profiles = Profiles(response, lambda at, _: predict(at), observed=response.values)
     return canvas.returned(plot_along(rows, profiles, ax, which, style, Key()))
 
 

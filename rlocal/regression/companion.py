@@ -36,7 +36,7 @@ _FAR = 3.0  # bandwidths from the nearest row, beyond which there is no band
 _RIDGE = 1e-11
 
 
-class LocalWeights(NamedTuple):
+class CellWeights(NamedTuple):
     """The weights of the cells' means, by point, by coefficient and by cell.
 
     `is_known` says which coefficients the data determine.
@@ -97,7 +97,7 @@ class Companion:
 
     def weights(
         self, points: Floats, wanted: list[int], degree: int = 2, kept: Floats | None = None
-    ) -> LocalWeights:
+    ) -> CellWeights:
         """Those of the `wanted` coefficients: 0 is the fit, and j the slope in the j-th number.
 
         `kept` stands in for the cells' total weights, if some rows are left out.
@@ -105,9 +105,9 @@ class Companion:
         design = self._design(points, degree)
         kernel = self._kernel(points, design.shape[1], kept)[0]
         weights, is_known = _LeastSquares(design, kernel).coefficients(wanted)
-        return LocalWeights(weights / np.append(1, self.bandwidths)[wanted, None], is_known)
+        return CellWeights(weights / np.append(1, self.bandwidths)[wanted, None], is_known)
 
-    def derivative_weights(self, points: Floats) -> LocalWeights:
+    def derivative_weights(self, points: Floats) -> CellWeights:
         """Those of the fitted curve's derivative in each number.
 
         It is the local quadratic's slope, plus the change in the fit as the kernel moves over its
@@ -119,7 +119,7 @@ class Companion:
         weights, is_known = fit.coefficients(list(range(d + 1)))
         moving = weights[:, :1] * design[:, 1 : d + 1] / widening[:, None]
         derivatives = weights[:, 1:] + moving - fit.weights_of(design @ moving.transpose(0, 2, 1))
-        return LocalWeights(derivatives / self.bandwidths[:d, None], is_known[:, 1:])
+        return CellWeights(derivatives / self.bandwidths[:d, None], is_known[:, 1:])
 
     def _kernel(self, points: Floats, n_terms: int, kept: Floats | None) -> tuple[Floats, Floats]:
         """The cells' weights at each point, and the factor on its squared bandwidths."""

@@ -208,13 +208,6 @@ class KernelRegression:
         """The l_i(x), with a row for each point and a column for each row of the data."""
         return self.weights(points).of_unique_points()[:, self.data.point_of]
 
-    def gradient_weights(self, points: Floats, j: int) -> Floats:
-        """The same for the gradient in the j-th numeric regressor."""
-        if slope := self.slope_weights(points, j):
-            return slope.of_unique_points()[:, self.data.point_of]
-        is_flat = self.data.numeric[j].kernel.name == "rectangular"
-        return self.quotient_weights(points, j)[:, self.data.point_of] * (not is_flat)
-
     def weights(self, points: Floats) -> LocalWeights:
         """The l_i(x), as an object that need not list them."""
         return self.local_fit(points, self._kernel(points))[1]

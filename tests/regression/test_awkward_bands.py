@@ -101,6 +101,7 @@ def test_outcomes_are_drawn_as_they_are_and_wide_limits_do_not_dwarf_the_data(rn
     d = sample(rng).assign(y=lambda d: rng.binomial(1, d["x"]))
     for ax in rl.loess("y ~ x + u", d).plot():
         assert set(ax.collections[0].get_offsets()[:, 1]) == {0, 1}
+    assert fitted(d, "y ~ x + z").plot()[0].get_title("left") == "Other predictors held"
     mammals = rl.data("mammals", "MASS").query("body < 600")
     assert fitted(mammals, "brain ~ body").plot().get_ylim()[1] < 1.6 * mammals["brain"].max()
 
