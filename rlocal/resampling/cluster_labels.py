@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.messages import quietly, warn
+from rlocal._support.messages import quietly
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.tables import is_polars
 from rlocal.resampling.user_statistic.row_origins import Table
@@ -20,11 +20,6 @@ from rlocal.resampling.user_statistic.user_data import copied
 from rlocal.resampling.user_statistic.user_function import UserFunction
 
 Codes = dict[int, Ints]  # of the labels in some columns, by the columns' positions
-
-_REMEDY = (
-    "Give data.groupby(...) as the data instead of cluster=: d[i] is then a list with a table for "
-    "each draw."
-)
 
 
 def keeping_copies_apart(statistic: UserFunction, clusters: Clusters) -> UserFunction:
@@ -60,16 +55,19 @@ def keeping_copies_apart(statistic: UserFunction, clusters: Clusters) -> UserFun
         elif is_key:
             raise _merged(repr(names[at]))
         elif names[at] == clusters.name:
-            warn(
+            raise ValueError(
                 f"The statistic reads the values of {names[at]!r}, where a cluster that is drawn "
-                "twice has one label. If it also groups the rows by them, then it merges the "
-                f"copies, and the replicates are wrong. {_REMEDY}"
+                "twice has one label, so grouping by them would merge the copies. If it does not "
+                f"group by them, pass cluster=data[{names[at]!r}].to_numpy(). Otherwise give "
+                "data.groupby(...) as the data instead of cluster=."
             )
     if not grouping:
         return statistic
 
     # A resample that lacks the last cluster, and has the first twice.
     rows = clusters.rows_of(np.arange(clusters.count) % (clusters.count - 1))
+    if statistic.stype == "i" and value(data, rows) is None:  # a pivot fails on merged copies
+        rows = rows[: -clusters.sizes[0]]
     drawn, each_once = value(data, rows), np.arange(rows.size)
     if statistic.stype != "i":  # it may weight each group by its frequency
         is_right = _agree(drawn, value(_apart(data, rows, grouping), each_once, rows))
@@ -77,8 +75,9 @@ def keeping_copies_apart(statistic: UserFunction, clusters: Clusters) -> UserFun
         function = partial(_of_separate_copies, statistic.function, grouping)
         return UserFunction(function, data, "i", statistic.strata)
     else:  # it reads the whole data too, and they may be all that it groups
-        twice = _apart(data, np.tile(everything, 2), grouping)
-        is_right = _agree(value(twice, rows), value(twice, rows + statistic.n * _copy_of(rows)))
+        twice, copies = _apart(data, np.tile(everything, 2), grouping), _copy_of(rows)
+        apart = value(twice, rows + statistic.n * copies)
+        is_right = bool(copies.any()) and _agree(value(twice, rows), apart)
     if not is_right:
         raise _merged(repr(names[min(grouping)]))
     return statistic
@@ -87,7 +86,8 @@ def keeping_copies_apart(statistic: UserFunction, clusters: Clusters) -> UserFun
 def _merged(key: str) -> ValueError:
     return ValueError(
         f"The statistic groups the rows by {key}, so it would merge the copies of a cluster that "
-        f"is drawn twice. {_REMEDY}"
+        "is drawn twice. Give data.groupby(...) as the data instead of cluster=: d[i] is then a "
+        "list with a table for each draw."
     )
 
 

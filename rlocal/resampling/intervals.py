@@ -32,6 +32,8 @@ from rlocal._support.arrays import EPSILON, Floats
 normal_quantile = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 normal_cdf = np.vectorize(NormalDist().cdf, otypes=[float])
 
+FIT_ROUNDINGS = 1e4  # how many times `rounding_error` a fit can move when its rows are reordered
+
 
 class Limits(NamedTuple):
     """Lower and upper limits, one row per level, and their ranks among the replicates."""
@@ -44,9 +46,6 @@ class Limits(NamedTuple):
         if self.ranks is None:
             return np.inf
         return min(self.ranks.min(), count + 1 - self.ranks.max())
-
-
-FIT_ROUNDINGS = 1e4  # how many times `rounding_error` a fit can move when its rows are reordered
 
 
 def tails_of(levels: Floats) -> Floats:

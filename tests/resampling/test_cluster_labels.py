@@ -58,6 +58,14 @@ def test_groups_within_clusters_are_kept_apart():
     )
 
 
+def test_a_pivot_has_a_row_for_each_copy():
+    def of_first_visits(d, i):
+        return d.iloc[i].pivot(index="g", columns="visit", values="y")[0].mean()
+
+    visits = D.assign(visit=D.groupby("g").cumcount())
+    check(visits, of_first_visits, lambda groups: np.mean([Y[rows[0]] for rows in groups]))
+
+
 def test_a_polars_table_is_relabelled():
     pl = pytest.importorskip("polars")
     table = pl.DataFrame({"g": LABELS["text"], "y": Y})
@@ -81,7 +89,7 @@ def test_labels_that_are_values_are_left_alone():
         return rl.lm("y ~ x + year", d.iloc[i]).coefficients["x"]
 
     check(D.assign(year=1990 + G), slope, adjusted)
-    with pytest.warns(UserWarning, match="reads the values of 'year'"):
+    with pytest.raises(ValueError, match="reads the values of 'year'"):
         check(D.assign(year=1990 + G), slope, adjusted, cluster="year")
 
 

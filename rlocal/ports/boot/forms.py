@@ -242,6 +242,7 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
     cluster : sequence, or a column's name, optional
         Groups of dependent rows, such as schools, to resample whole. The draws are those of R's
         ``boot`` over ``split(data, cluster)``, and the statistic gets the positions of their rows.
+        If it groups by the labels, a cluster that is drawn twice counts as two.
     block : int or "auto", optional
         For a formula or a fit whose rows are in time order: the length of the blocks to resample.
     multipliers : {"rademacher", "mammen", "webb", "normal"}, optional
