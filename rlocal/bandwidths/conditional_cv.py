@@ -27,9 +27,10 @@ from rlocal._engine.kernel_sums.unique_points import Request
 from rlocal._support.arrays import Floats, Ints
 from rlocal.bandwidths.conditional_data import ConditionalData
 from rlocal.bandwidths.criteria import Criterion
+from rlocal.bandwidths.joint_search import ManyBandwidths
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.likelihood_cv import DensityCrossValidation, SpikesOnTies
-from rlocal.bandwidths.product_selectors import minimise
+from rlocal.bandwidths.product_selectors import minimise, normal_reference
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Selection
 
@@ -38,7 +39,7 @@ _SEARCH_LIMIT = 0.0101  # a search goes down to this many units
 _MOST_REFINEMENTS, _REFINEMENT = 3, 30
 _MANY_TIES = 0.1
 _FEW_ROWS = 300  # on more, the criterion seldom has rival optima that a jump would miss
-_CUTOFF = 30.0  # a weight below exp(-30) of the largest cannot move an optimum
+_CUTOFF = 20.0  # a weight below exp(-20) of the largest cannot move an optimum
 
 
 @dataclass(frozen=True)
@@ -82,14 +83,18 @@ class ConditionalCrossValidation(DensityCrossValidation):
         can_spike = (numeric < data.n_responses) & (ties > self.fewest_ties)
         roundings = np.zeros(numeric.size)
         roundings[can_spike] = [SampleSummary(data.values[j]).rounding for j in numeric[can_spike]]
-        least = np.zeros(numeric.size)
+        least, reference = np.zeros(numeric.size), normal_reference(data.numeric)
         while True:
             is_new = (is_at_limit | (bws * sds < roundings / 2)) & (roundings > 0) & (least == 0)
             if not is_new.any():
                 break
             least[is_new] = roundings[is_new]
-            optimum = self._above(self.criterion(data), least)
-            bws = optimum.bandwidths[numeric]
+            for _ in range(2):
+                optimum = ManyBandwidths(self.criterion(data), least).search(n_starts)
+                bws = optimum.bandwidths[numeric]
+                if not (is_stuck := (least > 0) & (bws < reference / 10)).any():
+                    break
+                least[is_stuck] = reference[is_stuck]  # most values are distinct, and close
         names = tuple(data.kernels[j].name for j in numeric[least > 0])
         return optimum._replace(findings=(SpikesOnTies(names),)) if names else optimum
 

@@ -24,8 +24,9 @@ import numpy as np
 
 from rlocal._engine.duplicates import distinct_rows
 from rlocal._engine.kernel_sums.unique_points import Request
-from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal._support.progress import progress
+from rlocal.densities import conditional_panels as panels
 from rlocal.densities.conditional_density import ConditionalDensity
 from rlocal.densities.distribution import UnivariateDistribution
 from rlocal.frames.columns.vectors import LARGEST
@@ -45,8 +46,10 @@ def distribution_function(estimate: ConditionalDensity, points: Floats) -> Float
     is_known = ~np.isnan(points).any(axis=1) & (abs(points[:, k:]) <= LARGEST).all(axis=1)
     distinct, same = _distinct(points[is_known])
     y = [data.kernels[j].coordinates(distinct[:, j]) for j in range(k)]
-    found = np.empty(len(distinct))
-    for at, weights, centres in _mixtures(estimate, distinct[:, k:]):
+    found = np.full(len(distinct), np.nan)
+    if panels.suits_panels(estimate, len(distinct)):
+        found = panels.probabilities(estimate, y[0], distinct[:, k:])
+    for at, weights, centres in _mixtures(estimate, distinct[:, k:], np.isnan(found)):
         differences = [t[at, None] - own for t, own in zip(y, centres, strict=True)]
         areas = data.areas_below(estimate.precisions, differences)
         found[at] = np.einsum("qi,qi->q", weights, areas)
@@ -65,8 +68,10 @@ def quantiles(estimate: ConditionalDensity, x: Floats, probabilities: Floats) ->
     is_known = (abs(cases) <= LARGEST).all(axis=1)
     distinct, same = _distinct(cases[is_known])
     x, wanted = np.hsplit(distinct, [x.shape[1]])
-    found = np.empty(wanted.shape)
-    for at, weights, (centres,) in _mixtures(estimate, x):
+    found = np.full(wanted.shape, np.nan)
+    if panels.suits_panels(estimate, len(x)):
+        found = panels.quantiles(estimate, x, wanted)
+    for at, weights, (centres,) in _mixtures(estimate, x, np.isnan(found).any(axis=1)):
         for j in range(wanted.shape[1]):
             found[at, j] = _solve(estimate, weights, centres, wanted[at, j])
     result = np.full((len(cases), wanted.shape[1]), np.nan)
@@ -91,14 +96,17 @@ def _distinct(rows: Floats) -> tuple[Floats, Ints]:
     return rows[first], same
 
 
-def _mixtures(estimate: ConditionalDensity, x: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
+def _mixtures(
+    estimate: ConditionalDensity, x: Floats, is_wanted: Bools
+) -> Iterator[tuple[Ints, Floats, Floats]]:
     """For some of the x at a time: their positions, and the weights and responses that matter."""
     data = estimate.data
     centres = data.unique.columns[data.of_responses]
-    with progress(len(x), "Summing distributions", "row") as bar:
-        for at, weights in _weights(estimate, x):
+    positions = np.flatnonzero(is_wanted)
+    with progress(positions.size, "Summing distributions", "row") as bar:
+        for at, weights in _weights(estimate, x[positions]):
             matters = ~(weights <= _NEGLIGIBLE).all(axis=0)
-            yield at, weights[:, matters], centres[:, matters]
+            yield positions[at], weights[:, matters], centres[:, matters]
             bar.update(at.size)
 
 

@@ -79,8 +79,7 @@ class ConditionalBandwidths(_AllVariables):
 
     @cached_property
     def _all(self) -> _AllVariables:
-        method = "cv.ls" if isinstance(self.model, DistributionModel) else "cv.ml"
-        return _AllVariables(self.model, method, self.n_grid)
+        return _AllVariables(self.model, self.bwmethod, self.n_grid)
 
     @property
     def xbw(self) -> Floats:
@@ -122,7 +121,8 @@ class ConditionalBandwidths(_AllVariables):
         self, ax: Any = None, *, which: str | Sequence[str] | None = None, **style: Any
     ) -> Any:
         """Draw the criterion against each bandwidth, or those named by `which`."""
-        return self._all.plot(ax, which=which, **style)
+        method = "cv.ls" if isinstance(self.model, DistributionModel) else "cv.ml"
+        return replace(self._all, bwmethod=method).plot(ax, which=which, **style)
 
     @override
     def printed(self, heading: str, facts: dict[str, str], of_bandwidths: bool = False) -> str:
@@ -149,11 +149,15 @@ class ConditionalBandwidths(_AllVariables):
     @override
     def __repr__(self) -> str:
         size = f"{len(self.frame)} observations, {self.bw.size} variable(s)"
-        return self.printed(f"{self._subject} data ({size})", self._facts(), of_bandwidths=True)
+        facts, first = dict(self._all.report().facts), "Bandwidth Selection Method"
+        del facts["Observations"]
+        facts = {first: facts[first]} | facts
+        return self.printed(f"{self._subject} data ({size})", facts, of_bandwidths=True)
 
     @override
     def report(self) -> Report:
-        table, specification = self._all.report().tables["Bandwidths"], self.model.specification
+        report, specification = self._all.report(), self.model.specification
+        table = report.tables["Bandwidths"]
         is_response = (np.arange(self.bw.size) < self._k).tolist()
         table["Kernel"] = [
             printing.kernel_name(
@@ -162,5 +166,4 @@ class ConditionalBandwidths(_AllVariables):
             for column, own in zip(self.frame.predictors, is_response, strict=True)
         ]
         table.insert(0, "Role", np.where(is_response, "Dependent", "Explanatory"))
-        facts = self.model.data_facts() | self._facts()
-        return Report(f"{self._subject} bandwidths", facts, {"Bandwidths": table})
+        return Report(f"{self._subject} bandwidths", report.facts, {"Bandwidths": table})

@@ -30,6 +30,10 @@ Chosen = TypeVar("Chosen", ConditionalBandwidths, DistributionBandwidths)
 # Scripts loosen np's tolerances to save time. The search here converges whatever they are.
 ACCEPTED = ("tol", "ftol", "eydat")
 _MOST_FOR_FULL_INTEGRAL = 2000
+_FALLING_DISTRIBUTION = (
+    "np sums Wang and van Ryzin's kernel wrongly above its centre, so that its distribution "
+    "function can fall. rlocal uses the right sum."
+)
 
 
 class SearchOptions(TypedDict, total=False):
@@ -128,6 +132,9 @@ def choose(
     model = (Conditional if is_density else Distribution)(*kernels, selector).fit(frame)
 
     findings = model.findings
+    responses = model.estimator.data.kernels[: model.estimator.data.n_responses]
+    if not is_density and any(each.kind == "ordered" and each.polynomial for each in responses):
+        findings += (_FALLING_DISTRIBUTION,)
     if isinstance(selector, ConditionalCrossValidation):
         findings += departures.about_unused_levels(model.frame)
     if isinstance(bws, result) and _has_same_rows(bws.model, model):

@@ -17,7 +17,6 @@ from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.standard_errors import wants_errors
-from rlocal.plots import canvas, planes
 from rlocal.plots.bands import band_options
 from rlocal.ports.np import departures, printing
 from rlocal.ports.np.bandwidths import DensityBandwidths
@@ -93,6 +92,7 @@ class NpDensityFit(MixedDensityModel):
         *,
         kind: str = "fit",
         which: str | Sequence[str] | None = None,
+        prob: Any = None,
         bands: Any = False,
         **style: Any,
     ) -> Any:
@@ -104,6 +104,9 @@ class NpDensityFit(MixedDensityModel):
         kind : {"fit", "surface"}
         which : str or list of str, optional
             The variables to show. As in np, the others are held at typical values.
+        prob : float or sequence of float, optional
+            The probabilities of the highest-density regions to show. "surface" has 0.25, 0.5, 0.75
+            and 0.95 by default.
         bands : bool or dict
             Whether "fit" has the `bands`. A dict gives their arguments, such as `cluster`.
         **style
@@ -112,13 +115,8 @@ class NpDensityFit(MixedDensityModel):
         if checks.option("kind", kind, ("fit", "surface")) == "surface":
             if band_options(bands, BAND_ARGUMENTS) is not None:
                 raise ValueError("kind='surface' has no bands. Use kind='fit'.")
-            plane = planes.Plane(self.bws.frame, which, planes.RESOLUTION // 2).of_two_numbers(kind)
-            (ax,) = canvas.panels(ax, 1)
-            heights = np.exp(self.log_density(plane.grid_rows()))
-            x, y = plane.axes_values()
-            planes.draw_contours(ax, x, y, heights.reshape(plane.shape), style)
-            return plane.finish(ax, "Density", {})
-        return self.plot_profiles(ax, which, bands, style)
+            return self.plot_slice(ax, which, prob, style)
+        return self.shade_profiles(self.plot_profiles(ax, which, bands, style), which, prob)
 
     @override
     def __repr__(self) -> str:

@@ -61,11 +61,11 @@ def two_sided_blocks(
     blocks = []
     for kind, label in _KINDS.items():
         names = {
-            role: kernel_name(kind, types, role == "Dependent")
+            role: kernel_name(kind, types, of_bandwidths and role == "Dependent")
             for role, (_, types) in sides.items()
         }
         counts = {role: kinds.count(kind) for role, (kinds, _) in sides.items() if kind in kinds}
-        if len({names[role] for role in (sides if of_bandwidths else counts)}) == 1:
+        if len({*names.values()}) == 1:
             lines = [f"{label} Kernel Type: {names[role]}" for role in list(counts)[:1]]
         else:
             lines = [f"{label} Kernel Type ({role[:3]}. Var.): {names[role]}" for role in counts]
