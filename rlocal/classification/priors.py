@@ -8,11 +8,8 @@ from rlocal._support.arrays import Floats
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.frames.frame import ModelFrame
-from rlocal.models.case_weights import class_prior
 from rlocal.models.held_out import HeldOut, left_out
 from rlocal.models.model import Classifier
-
-__all__ = ["BayesClassifier", "class_prior", "weighted_density"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -73,8 +73,10 @@ class ClassPlane(Plane):
             line.set_data(*(x + rng.uniform(-r, r, len(x)) if r else x for x, r in pairs))
         counts = response.counts
         rarest = counts[counts > 0].min()
+        is_balanced = counts.max() <= _CROWDED * rarest
+        faint_above = _CROWD if is_balanced else max(_CROWDED * rarest, _MANY_POINTS)
         for line, count in zip(handles, counts, strict=False):
-            if count > min(max(_CROWDED * rarest, _MANY_POINTS), _CROWD) and self.kept.all():
+            if count > faint_above and self.kept.all():
                 look = {"alpha": 0.45, "markersize": 3.5, "markeredgewidth": 0}
                 line.set(**{name: value for name, value in look.items() if name not in style})
             if "zorder" not in style:
