@@ -11,6 +11,7 @@ from typing_extensions import override
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Finding, Findings
 from rlocal._support.messages import SampleError
+from rlocal._support.progress import progress
 from rlocal.bandwidths import brent
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
@@ -49,9 +50,11 @@ def search(
     def score(spar: float) -> float:
         last[:] = [problem.fit(problem.lambda_at(spar))]
         scores[spar] = criterion(last[0])
+        bar.update()
         return scores[spar]
 
-    spar = brent.minimize(score, low, high, tol=1e-4)
+    with progress(0, "Smoothing parameter", "fit") as bar:
+        spar = brent.minimize(score, low, high, tol=1e-4)
     return Search(spar, scores[spar], last[0], len(scores))
 
 

@@ -144,6 +144,7 @@ def test_supsmu_keeps_the_labels_of_the_rows_that_it_uses():
     with pytest.warns(UserWarning, match="Dropped 1 row"):
         fit = rl.supsmu(x, x.mask(x.index == 103))
     assert fit.fitted().index.tolist() == x.index.drop(103).tolist()
+    assert "1 row omitted" in fit.summary().as_text()
 
 
 @pytest.mark.parametrize(

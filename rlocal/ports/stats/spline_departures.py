@@ -4,47 +4,49 @@ import numpy as np
 
 from rlocal._engine.splines import b_splines
 from rlocal._support.findings import Findings, wording
-from rlocal.regression.smoothing_spline import Spline
+from rlocal.regression.smoothing_spline import Spline, SplineProblem
 from rlocal.regression.spline_model import (
     MATERIAL_DF,
     USUAL_SPAR,
+    Search,
     SmootherThanSearched,
     SplineModel,
     search,
 )
 from rlocal.regression.super_smoother import LoneAmongTies, Weightless
 
-_FIRST_SPAR = -0.354  # where the search starts
 _NUDGE = 1e-11
+_MISJUDGED_LEVERAGE = (
+    "An x is so isolated that R misjudges its leverage, which leads its cross-validation to a "
+    "rougher curve. rlocal's leverages keep their digits."
+)
 
 
-def departures_of(fit: SplineModel) -> Findings:
-    """A spline's own findings, and those that come of R's arithmetic."""
-    return fit.findings + _lost_leverage(fit) + _lost_digits(fit.search.spline)
+def reconciled(fit: SplineModel) -> tuple[Search, Findings]:
+    """The search to report, which is R's unless that goes astray, and how the fit departs."""
+    ours, specification = fit.search, fit.specification
+    findings = fit.findings or _lost_digits(ours.spline)
+    if not (ours.n_tried and specification.leaves_one_out) or specification.df:
+        return ours, findings
+    theirs = _nudged_search(ours.spline.problem)
+    if abs(theirs.spar - ours.spar) < 0.001 and not findings:
+        return theirs, ()
+    is_rougher = theirs.spar < USUAL_SPAR - 0.01 and theirs.spline.df > ours.spline.df + MATERIAL_DF
+    return ours, (_MISJUDGED_LEVERAGE, *findings) if is_rougher else findings
 
 
-def _lost_leverage(fit: SplineModel) -> Findings:
+def _nudged_search(problem: SplineProblem) -> Search:
     """R takes the last point's leverage a little to its left, which matters if that is nearly 1."""
-    specification, problem = fit.specification, fit.search.spline.problem
-    if not (fit.search.n_tried and specification.leaves_one_out) or specification.df:
-        return ()
-    if problem.fit(problem.lambda_at(_FIRST_SPAR)).leverages.max() < 1 - 1000 * _NUDGE:
-        return ()
     last, weights = b_splines(problem.knots, np.array([1 - _NUDGE])), problem.points.weights
 
     def criterion(spline: Spline) -> float:
         nudged = np.append(
             spline.leverages[:-1], weights[-1] * spline.solution.quadratic_forms(last)
         )
-        return float(weights @ (spline.residuals / np.maximum(abs(1 - nudged), 1e-16)) ** 2)
+        left_out = spline.residuals / np.maximum(abs(1 - nudged), 1e-16)
+        return float(weights @ left_out**2 / weights.size)
 
-    theirs = search(problem, criterion, -USUAL_SPAR, USUAL_SPAR).spline
-    if theirs.df < fit.search.spline.df + MATERIAL_DF:
-        return ()
-    return (
-        "An x is so isolated that R misjudges its leverage, which leads its cross-validation to "
-        "a far rougher curve. rlocal's leverages keep their digits.",
-    )
+    return search(problem, criterion, -USUAL_SPAR, USUAL_SPAR)
 
 
 def _lost_digits(spline: Spline) -> Findings:

@@ -24,6 +24,13 @@ _SET_THE_PENALTY = frozenset({"df", "spar", "lambda_"})
 class SuperCurve(SmoothCurve, SuperSmootherModel):
     """The result of `supsmu`."""
 
+    @override
+    def report(self) -> Report:
+        report = super().report()
+        return replace(
+            report, facts={**report.facts, "Observations": self.data_facts()["Observations"]}
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SmoothSpline(SmoothCurve, SplineModel):

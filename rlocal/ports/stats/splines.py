@@ -15,7 +15,7 @@ from rlocal.frames.columns.tables import as_series, as_table, paired
 from rlocal.frames.columns.vectors import as_numbers, as_weights
 from rlocal.frames.frame import ModelFrame
 from rlocal.ports.smooth_curve import frame_of_pairs
-from rlocal.ports.stats.spline_departures import departures_of
+from rlocal.ports.stats.spline_departures import reconciled
 from rlocal.ports.stats.spline_fit import SmoothSpline, SuperCurve
 from rlocal.regression.smoothing_spline import Spline
 from rlocal.regression.spline_model import MATERIAL_DF, SmoothingSpline
@@ -116,9 +116,8 @@ def smooth_spline(
     )
     frame, given = frame_of_pairs(*_pairs(x, y))
     frame = _weighted(frame, "w", w, x)
-    fit = specification.fit(frame)
-    spline = fit.search.spline
-    findings = departures_of(fit)
+    search, findings = reconciled(specification.fit(frame))
+    spline = search.spline
     warn_differs(findings)
     _warn_of_doubts(specification, spline)
     settings: dict[str, Any] = {
@@ -132,7 +131,7 @@ def smooth_spline(
     points = spline.problem.points
     return SmoothSpline(
         frame,
-        fit.search,
+        search,
         specification=specification,
         x=points.x,
         y=spline.problem.level + (points.y - spline.residuals),
@@ -173,7 +172,7 @@ def supsmu(
 
     Returns
     -------
-    SmoothCurve
+    SuperCurve
         With fields `x`, the distinct values in order, and `y`. `predict` interpolates between them,
         and is level beyond them.
 
