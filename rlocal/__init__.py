@@ -132,7 +132,7 @@ from rlocal.ports.stats.local_regression import loess
 from rlocal.ports.stats.loess_fit import LoessFit
 from rlocal.ports.stats.simulated_series import arima_sim
 from rlocal.ports.stats.smoothers import KernelCurve, LowessCurve, ksmooth, lowess
-from rlocal.ports.stats.spline_fit import SmoothSpline
+from rlocal.ports.stats.spline_fit import SmoothSpline, SuperCurve
 from rlocal.ports.stats.splines import smooth_spline, supsmu
 from rlocal.ports.stats.transformed_variates import rcauchy, rlnorm, rlogis, rweibull
 from rlocal.ports.stats.variates import rbinom, rexp, rnorm, rpois, runif
@@ -222,6 +222,7 @@ __all__ = [
     "SmoothCurve",
     "SmoothSpline",
     "Specification",
+    "SuperCurve",
     "TrainControl",
     "TrainFit",
     "TrainedKknn",
