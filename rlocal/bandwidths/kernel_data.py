@@ -70,6 +70,12 @@ class KernelData:
         totals = np.broadcast_to(1.0, x.size) if counts is None else 1.0 * counts
         return UniquePoints(values[None], totals, ["numeric"])
 
+    def unmerged(self) -> UniquePoints:
+        """The rows as they stand, for a sum that would not repay sorting them."""
+        counts = np.ones(self.n) if self.weights is None else self.weights
+        kinds = [variable.kind for variable in self.in_order]
+        return UniquePoints(self.coordinates(self.values).T, counts, kinds, is_sorted=False)
+
     @property
     def point_of(self) -> Ints:
         """Each row's position among the unique points."""
@@ -82,7 +88,7 @@ class KernelData:
 
     def coordinates(self, variables: Sequence[Floats] | Floats) -> Floats:
         """Complete values and codes, with an array for each variable, as queries."""
-        return np.column_stack([self.kernels[j].coordinates(variables[j]) for j in self.order])
+        return np.array([self.kernels[j].coordinates(variables[j]) for j in self.order]).T
 
     def points(self, columns: Sequence[Column]) -> Floats:
         """The same from typed columns."""

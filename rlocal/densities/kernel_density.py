@@ -7,15 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
+from rlocal._engine.duplicates import has_many_duplicates
+from rlocal._engine.kernel_sums.boxes import suits_boxes
 from rlocal._engine.kernel_sums.exact import log_total_weight
 from rlocal._engine.kernel_sums.grids import product_on_grid
-from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
+from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request, UniquePoints
 from rlocal._engine.kernels import GAUSSIAN, Kernel
 from rlocal._support.arrays import Floats, Ints
 from rlocal.bandwidths.given_matrix import sds_and_correlation
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.variable_kernels import NumericKernel
 from rlocal.frames.columns.vectors import LARGEST
+
+_MANY_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +60,8 @@ class KernelDensity:
     With :math:`H = L D L^T`, for a unit triangular :math:`L` and a diagonal :math:`D`, that is a
     product kernel in :math:`L^{-1} x`, and so it is computed.
 
-    The sums are exact, and are taken on the log scale. With Gaussian kernels the log density is
-    thus finite however far a point is from the data.
+    The sums are exact, or to 1e-6 if they are large and in several variables. They are taken on the
+    log scale, so with Gaussian kernels the log density is finite however far out a point is.
 
     References
     ----------
@@ -164,8 +168,9 @@ class KernelDensity:
             return logs
         if self.is_tilted:
             return self._upright.log_density(self._sheared(points.T).T)
-        request = Request.of_totals(self.data.unique, self.data.coordinates(points.T))
-        logs = self._log_kernel_sums(request)
+        sources = self._sources_for(len(points))
+        request = Request.of_totals(sources, self.data.coordinates(points.T))
+        logs = self._log_kernel_sums(sources, request)
         return logs - math.log(self.data.n) if self.data.weights is None else logs
 
     def log_leave_one_out(self, positions: Ints | slice = slice(None)) -> Floats:
@@ -176,7 +181,8 @@ class KernelDensity:
             return self._upright.log_leave_one_out(positions)
         own = self.data.point_of[positions]
         request = Request.of_totals(self.data.unique, self.data.unique.columns.T[own])
-        return self._log_kernel_sums(request._replace(own=own)) - math.log(self.data.n - 1)
+        logs = self._log_kernel_sums(self.data.unique, request._replace(own=own))
+        return logs - math.log(self.data.n - 1)
 
     def on_grid(self, across: Floats, up: Floats) -> Floats:
         """The estimate `of_numbers` in two variables, with a row for each value `across`."""
@@ -206,7 +212,17 @@ class KernelDensity:
         variables = list(self._sheared(data.values))
         return KernelDensity(KernelData(data.kernels, variables, weights=data.weights), bandwidths)
 
-    def _log_kernel_sums(self, request: Request) -> Floats:
+    def _sources_for(self, n_queries: int) -> UniquePoints:
+        """A sum through grids needs no sorted rows, and sorting many would take as long as it."""
+        data = self.data
+        if data.n >= _MANY_ROWS and len(data.numeric) > 1 and data.bwtype == "fixed":
+            rows = data.unmerged()
+            is_gridded = suits_boxes(rows, self._same_everywhere[0], n_queries)
+            if is_gridded and not has_many_duplicates(rows.columns.T):
+                return rows
+        return data.unique
+
+    def _log_kernel_sums(self, sources: UniquePoints, request: Request) -> Floats:
         """The engine sums kernels of height 1, so their true height is put back."""
         if not len(request.queries):
             return np.empty(0)
@@ -214,7 +230,7 @@ class KernelDensity:
         kernel, log_height = (
             self._product_kernel(request.queries) if varies else self._same_everywhere
         )
-        return log_total_weight(self.data.unique, kernel, request) + log_height
+        return log_total_weight(sources, kernel, request) + log_height
 
     def _product_kernel(self, points: Floats) -> tuple[ProductKernel, Floats | float]:
         kernel = self.data.product_kernel(self.data.precisions(self.bandwidths), points)

@@ -12,6 +12,7 @@ from rlocal._engine.kernel_sums.exact import log_total_weight
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request, unique_points
 from rlocal._engine.loops import threads
 from rlocal.bandwidths import joint_search
+from rlocal.densities.kernel_density import KernelDensity
 
 N = 12_000
 SHAPES = {
@@ -119,3 +120,15 @@ def test_a_search_from_a_subsample_ends_where_the_full_search_does(search, rng, 
     monkeypatch.setattr(joint_search, "_SUBSAMPLE", 300)
     monkeypatch.setattr(boxes, "FEWEST_PAIRS", 1)
     assert_allclose(search(data).bw, full.bw, 0.01)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_density_of_many_rows_which_are_left_unsorted(is_weighted, rng, grids):
+    x = rng.standard_t(2, (50_000, 2))
+    weights = rng.choice([0, 1, 9.0], len(x)) if is_weighted else np.ones(len(x))
+    weights /= weights.sum()
+    new = np.vstack([x[:15_000], 100 * rng.standard_cauchy((60, 2))])
+    fit = KernelDensity.of_numbers(list(x.T), [0.2, 0.2], weights=weights if is_weighted else None)
+    expected = [logsumexp(-((x - at) ** 2).sum(axis=1) / 0.08, b=weights) for at in new[-120:]]
+    assert_allclose(fit.log_density(new)[-120:] + np.log(0.08 * np.pi), expected, 1e-13, 1e-6)
+    assert grids

@@ -7,6 +7,7 @@ whose sums may be inaccurate are done again directly, and from ever further unti
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,10 +49,8 @@ def boxed_moments(
     moments, needed = _one_pass(points, kernel, request, cutoff, gridded.REACH, may_grid=True)
     pending = np.flatnonzero(needed)
     needed, reach = needed[pending], 0.0
-    extent = np.max(
-        np.ptp(points.columns[: points.n_numeric], axis=1)
-        * gridded.inverse_bandwidths(points, kernel)
-    )
+    ranges = np.ptp(points.columns[: points.n_numeric], axis=1)
+    extent = np.max(ranges * gridded.inverse_bandwidths(points, kernel))
     while pending.size:
         part = request.only(pending)
         reach = max(math.sqrt(2 * np.quantile(needed, 0.8)) + 0.1, 1.5 * reach)
@@ -175,9 +174,8 @@ def _within(box: _Box, points: UniquePoints, request: Request) -> tuple[UniquePo
     asked = request if isinstance(box.queries, slice) else request.only(box.queries)
     if isinstance(box.points, slice):
         return points, asked
-    near = UniquePoints(
-        points.columns.take(box.points, axis=1), points.counts[box.points], points.kinds
-    )
+    columns = points.columns.take(box.points, axis=1)
+    near = replace(points, columns=columns, counts=points.counts[box.points])
     own = asked.own
     if own.max() >= 0:
         own = np.where(own < 0, -1, np.searchsorted(box.points, own))

@@ -45,6 +45,7 @@ def _weighting(points: UniquePoints, kernel: ProductKernel, cutoff: float) -> An
     inverse_widths = (
         np.empty((0, 0)) if kernel.inverse_widths is None else padded(kernel.inverse_widths)
     )
+    cutoff = cutoff if points.is_sorted else np.inf  # there is no window along the first variable
     return Weighting(*points.padded, kinds, polynomials, n_terms, inverse_widths, cutoff)
 
 
@@ -144,7 +145,7 @@ def points_within(points: UniquePoints, radius: float) -> float:
 
 def _cost(points: UniquePoints, kernel: ProductKernel, cutoff: float) -> float:
     window: float = len(points)
-    if points.n_numeric and kernel.is_fixed and kernel.precisions[0] > 0:
+    if points.is_sorted and points.n_numeric and kernel.is_fixed and kernel.precisions[0] > 0:
         radius = (1 if kernel.is_bounded else cutoff**0.5) / kernel.precisions[0] ** 0.5
         window = 2 * points_within(points, radius)
     return 200 + window * (1 + len(points.kinds) / 2)

@@ -56,11 +56,7 @@ def gridded_moments(
     """The requested sums, and the queries at which they may be off by more than 1e-6."""
     d, n_queries = points.n_numeric, len(request.queries)
     centres = request.features[:, len(points) // 2]
-    products = np.empty((len(request.pairs), len(points)))
-    for product, pair in zip(products, request.pairs.tolist(), strict=True):
-        product[:] = points.counts
-        for a in (a - 1 for a in pair if a):
-            product *= request.features[a] - centres[a]
+    products = request.products(points.counts, centres)
     if d == len(points.kinds):
         sums, inaccurate = _transform(points, kernel, request, products)
     else:
@@ -116,7 +112,7 @@ def _transform(
     # A thread adds to the nodes of one slab only, so no sum depends on the number of threads.
     n_slabs = threads.WORKERS * math.ceil(cost * len(points) / 1e9)
     n_slabs = n_slabs if d > 1 and cost * len(points) > 1e6 else 1
-    cuts = sources[0, np.arange(1, n_slabs) * len(points) // n_slabs]
+    cuts = np.quantile(sources[0, :: len(points) // 1000 + 1], np.arange(1, n_slabs) / n_slabs)
     cuts = [0, *np.unique(((cuts - origins[0]) * scales[0]).astype(int)).tolist(), int(shape[0])]
     threads.for_each(
         lambda j: loops.spread_points(placed, values, cuts[j], cuts[j + 1], **room(), grid=grid),
@@ -142,8 +138,8 @@ def _transform(
     if own_weights.size:  # a left-out row lies at the query
         sums -= values[:, own] * (own_weights * (own >= 0) / points.counts[own])
     height = (STEP * math.sqrt(2 / math.pi)) ** d
-    least = np.maximum(at_ends / _MOST_AT_ENDS, _LEAST_WEIGHT * values[0].sum() / height)
-    inaccurate = ~(sums[0] > least)
+    at_ends /= _MOST_AT_ENDS
+    inaccurate = ~((sums[0] > at_ends) & (sums[0] > _LEAST_WEIGHT * values[0].sum() / height))
     sums *= height
     return sums, inaccurate
 

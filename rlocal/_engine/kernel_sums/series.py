@@ -31,11 +31,8 @@ def series_moments(
     is_x = np.array([False, *(f[0] == x[0] and np.array_equal(f, x) for f in features)])
     centres = features[:, len(points) // 2]
     powers = is_x[pairs].sum(axis=1)
-    products = np.empty((len(pairs), x.size))
-    for product, pair in zip(products, pairs.tolist(), strict=True):
-        product[:] = points.counts
-        for a in (a - 1 for a in pair if a and not is_x[a]):
-            product *= features[a] - centres[a]
+    products = request.products(points.counts, centres, np.flatnonzero(is_x).tolist())
+    products = np.ascontiguousarray(products)  # equal counts are one number, broadcast
 
     is_sorted = (targets[1:] >= targets[:-1]).all()
     order = slice(None) if is_sorted else np.argsort(targets)

@@ -1,6 +1,6 @@
 """The distinct rows that a kernel sum runs over."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,12 +15,14 @@ from rlocal._support.arrays import Floats, Ints
 class UniquePoints:
     """Points with counts or weights, one variable to a row and sorted by the first.
 
-    `kinds` are "numeric", "ordered" or "nominal". Numeric variables come first.
+    `kinds` are "numeric", "ordered" or "nominal". Numeric variables come first. Sums over boxes
+    can also take plain rows, which are neither merged nor `is_sorted`.
     """
 
     columns: Floats
     counts: Floats
     kinds: Sequence[str]
+    is_sorted: bool = True
 
     def __len__(self) -> int:
         return self.counts.size
@@ -58,7 +60,7 @@ def unique_points(
 ) -> tuple[UniquePoints, Ints]:
     """The rows of `points` merged, each with its count or total weight, and where each row went."""
     groups, first = distinct_rows(list(points.T), sort=True)
-    columns = np.ascontiguousarray(points.take(first, axis=0).T)
+    columns = np.ascontiguousarray(points.T).take(first, axis=1)
     return UniquePoints(columns, np.bincount(groups, weights) * 1.0, kinds), groups
 
 
@@ -149,6 +151,16 @@ class Request(NamedTuple):
         """Just the total weight, with nothing left out."""
         no_features = np.empty((0, len(points)))
         return cls(no_features, np.zeros((1, 2), np.int64), queries, np.full(len(queries), -1))
+
+    def products(self, counts: Floats, centres: Floats, skipped: Container[int] = ()) -> Floats:
+        """For each pair, the counts times its centred features, but for any that are `skipped`."""
+        if len(self.pairs) == 1:
+            return counts[None]
+        products = np.tile(counts, (len(self.pairs), 1))
+        for product, pair in zip(products, self.pairs.tolist(), strict=True):
+            for a in (a for a in pair if a and a not in skipped):
+                product *= self.features[a - 1] - centres[a - 1]
+        return products
 
     def only(self, positions: Ints) -> "Request":
         """The same request for some of the queries."""
