@@ -65,7 +65,7 @@ def kde(
     """A Gaussian density estimate with a full bandwidth matrix, like R's ``ks::kde``.
 
     The estimate is the mean of normal densities with covariance `H`, one centred on each row. ks's
-    approximations are kept while they are within 5% of the peak. Otherwise the sums are exact, with
+    approximations are kept while they are within 5% of the peak. Otherwise they are corrected, with
     a `DiffersFromRWarning`.
 
     Parameters
@@ -81,7 +81,7 @@ def kde(
     supp : float
         How many of the kernel's sds the grid reaches beyond the data.
     eval_points : sequence, DataFrame or array, optional
-        Where to estimate, instead of on a grid. Beyond three variables the default is `x`.
+        Where to estimate, instead of on a grid. Beyond four variables the default is `x`.
     binned, bgridsize
         As in `Hpi`. One variable is binned by default.
     w : sequence of float, optional

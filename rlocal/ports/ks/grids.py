@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._engine.kernel_sums.lattices import interpolated
+from rlocal._engine.kernel_sums.lattices import gaussian_on_lattice, interpolated
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.progress import progress
@@ -13,8 +13,8 @@ from rlocal.bandwidths.sphering import matrix_power
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.ports.ks.binning import Lattice, binned_density, normal_on_lattice
 
-NODES = {1: 401, 2: 151, 3: 51}  # along each axis of a grid that is not binned
-_TOLERATED = 0.04  # of the peak, at the rows that are checked. Others may be a little further off.
+NODES = {1: 401, 2: 151, 3: 51, 4: 21}  # along each axis of a grid that is not binned
+_TOLERATED = 0.045  # of the peak, at the rows that are checked. Others may be a little further off.
 _MOST_CHECKED = 300
 
 
@@ -113,9 +113,14 @@ def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
         cause = "bins the data" if options.is_binned else "cuts the kernel short"
         finding = (
             f"R's kde {cause}, which here puts its grid off by {at_nodes:.0%} of the peak. "
-            "rlocal gives the exact sums."
+            "rlocal gives the correct values."
         )
-        return Surface(axes, on_axes(exact, axes), findings=(finding,))
+        sums = None
+        if is_inside.all() and tuple(map(len, axes)) == lattice.shape:
+            H = exact.H / np.outer(lattice.steps, lattice.steps)
+            sums = gaussian_on_lattice(lattice.positions(x), weights, H, lattice.shape)
+        heights = on_axes(exact, axes) if sums is None else sums / lattice.steps.prod()
+        return Surface(axes, heights, findings=(finding,))
     if between > _TOLERATED:
         finding = (
             f"R's contour levels and predictions interpolate its grid, which here is off by "

@@ -87,9 +87,8 @@ def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
     pairs = _unbinned(z)
     if shape is not None:
         oversmoothed = (d + 8) ** (d / 2 + 3) / (2 ** (d + 4) * (d + 2) * n * math.gamma(d / 2 + 4))
-        has_own_margin = is_plug_in and not selector.uses_samse(d)
         margin = SUPPORT * oversmoothed ** (1 / (d + 4))
-        pairs = BinnedPairs(z, shape, {4: margin} if has_own_margin else {})
+        pairs = BinnedPairs(z, shape, {} if selector.uses_samse(d) else {4: margin})
     if _is_misread(selector, d):
         pairs = _Misread(z, pairs)
     criterion = selector.criterion(pairs)
@@ -97,8 +96,8 @@ def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
         H = minimised(criterion, normal_scale(z), is_diagonal=True)
         return Chosen(H, criterion(H)[0])
     objective = OfRoot(criterion, normal_scale(z), selector.is_diagonal)
-    # R takes differences. Unbinned cross-validation is smooth and slow, so it has the derivative.
-    gradient = objective.differences if is_plug_in or shape else objective.gradient
+    # R takes differences. Cross-validation is slow, so it has the derivative.
+    gradient = objective.differences if is_plug_in else objective.gradient
     with np.errstate(all="ignore"):
         return Chosen(*variable_metric(objective, gradient))
 
@@ -129,19 +128,27 @@ def piloted_matrix(
     if isinstance(selector, PlugInMatrix) and selector.uses_samse(d):
         binning = binning._replace(shape=None)  # ks ignores it
     is_binned = binning.shape_for(n, d) is not None
-    H, value, findings = _as_ks(selector, standard.z, binning)
-    if not (is_binned and binning.shape):
-        kind = PlugInMatrix if isinstance(selector, PlugInMatrix) else SmoothedCrossValidation
-        criterion = kind(**vars(selector)).criterion(pairs_of(standard.z))
-        correct = minimised(criterion, normal_scale(standard.z), selector.is_diagonal)
-        if (error := _error(H, correct)) > _TOLERATED:
-            causes = {
-                "its pilot depends on the order of the columns": _is_misread(selector, d),
-                "it bins the data coarsely": is_binned,
-            }
-            findings = (_departure(name, error, [*filter(causes.get, causes)]),)
-            H, value = correct, criterion(correct)[0]
-    return Chosen(standard.restored(H), value, findings)
+    is_plug_in = isinstance(selector, PlugInMatrix)
+    found = _as_ks(selector, standard.z, binning) if is_plug_in or not is_binned else None
+    if found is not None and is_binned and binning.shape:
+        return found._replace(H=standard.restored(found.H))
+    kind = PlugInMatrix if is_plug_in else SmoothedCrossValidation
+    criterion = kind(**vars(selector)).criterion(pairs_of(standard.z))
+    correct = minimised(criterion, normal_scale(standard.z), selector.is_diagonal)
+    if found is None:
+        finding = (
+            f"R's {name} bins these data. That makes its criterion jump, and can move the kernel's "
+            "sd by a tenth or more. rlocal gives the matrix for binned=False."
+        )
+    elif (error := _error(found.H, correct)) <= _TOLERATED:
+        return found._replace(H=standard.restored(found.H))
+    else:
+        causes = {
+            "its pilot depends on the order of the columns": _is_misread(selector, d),
+            "it bins the data coarsely": is_binned,
+        }
+        finding = _departure(name, error, [*filter(causes.get, causes)])
+    return Chosen(standard.restored(correct), criterion(correct)[0], (finding,))
 
 
 def least_squares_matrix(x: Floats, standard: Standardised, binning: Binning) -> Chosen:

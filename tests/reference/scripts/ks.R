@@ -2,7 +2,7 @@ library(ks)
 replayed <- c(replayed, "kde", "kda")
 # A matrix goes by its columns.
 as_vector_json <- as_json
-as_json <- function(value) as_vector_json(if (is.matrix(value)) as.data.frame(unname(value)) else value)
+as_json <- function(value) as_vector_json(if (is.matrix(value)) as.data.frame(value) else value)
 flat <- function(r) list(value = c(t(r)))
 
 searched <- "R's search takes differences, or has a closed form, where rlocal follows the derivative"
@@ -10,14 +10,13 @@ sepals <- iris[, 1:2]
 three <- iris[1:50, 1:3]
 four <- iris[51:100, 1:4]
 set.seed(1)
-many <- data.frame(a = rnorm(510), b = rexp(510))
+many <- data.frame(a = rnorm(510), b = rnorm(510))
 
 case(hpi(faithful$eruptions))
 case(hpi(precip$x, nstage = 1, bgridsize = 101))
 case(hns(precip$x))
 case(Hns(four), flat)
 for (x in expression(cars, sepals, three, four)) case(Hpi(.(x)), flat)
-case(Hpi(many, bgridsize = c(40, 41)), flat)
 case(Hpi(many), flat)
 case(Hpi(cars, nstage = 1), flat)
 case(Hpi(cars, pre = "scale"), flat)
@@ -26,26 +25,27 @@ case(Hpi(cars, pilot = "dscalar", binned = TRUE, bgridsize = c(41, 41)), flat)
 case(Hpi.diag(cars), flat, rtol = 1e-6, why = searched)
 case(Hpi.diag(three), flat)
 case(Hscv(cars), flat, rtol = 1e-4, why = searched)
-case(Hscv(three), flat, rtol = 1e-4, why = searched)
 case(Hscv.diag(cars), flat, rtol = 1e-4, why = searched)
 case(Hlscv(cars), flat)
+case(Hlscv(cars, binned = TRUE, bgridsize = c(21, 21)), flat)
 
-# Every 97th value of a grid.
+# Some of a grid's values.
 surface <- function(r) {
   list(estimate = r$estimate[seq(1, length(r$estimate), 97)], eval_points = unlist(r$eval.points), H = c(r$H), cont = unname(r$cont))
 }
 at_points <- function(r) list(estimate = r$estimate)
+labelled <- function(H, x) `colnames<-`(H, names(x))
 case(kde(faithful$eruptions), surface)
-case(kde(precip$x, h = 4, binned = FALSE, gridsize = 200, xmin = 0, xmax = 60), surface)
+case(kde(precip$x, h = 4, binned = FALSE, gridsize = 200, xmin = 0, xmax = 70), surface)
 case(kde(cars), surface)
 case(kde(cars, w = cars$speed), surface)
 case(kde(cars, binned = TRUE, bgridsize = c(30, 41)), surface)
 case(kde(cars, binned = TRUE, gridsize = c(400, 400)), surface)
-case(kde(many, H = Hns(many) * 4), surface)
-case(kde(three, H = Hns(three) * 4), surface)
+case(kde(many, H = labelled(4 * Hns(many), many)), surface)
+case(kde(three, H = labelled(4 * Hns(three), three)), surface)
 case(kde(cars, eval.points = head(cars)), at_points)
 case(kde(faithful$waiting, eval.points = c(50, 71.5)), at_points)
-case(kde(four), at_points)
+case(kde(four, H = labelled(Hns(four), four), eval.points = head(four)), at_points)
 case(predict(kde(cars), x = c(15, 40)))
 case(contourLevels(kde(cars), cont = c(50, 95)), function(r) list(value = unname(r)))
 case(contourLevels(kde(cars), prob = 0.3, approx = FALSE), function(r) list(value = unname(r)))

@@ -1,0 +1,22 @@
+"""The ks package."""
+
+import rlocal as rl
+
+
+def _xz(d):
+    return d[["x", "z"]]
+
+
+MODELS = {"kda, matrices": lambda d: rl.kda("g ~ x + z + f", d, bw="Hns")}
+OTHERS = {
+    **{name: lambda d, name=name: getattr(rl, name)(d["x"]) for name in ("hpi", "hns")},
+    **{
+        name: lambda d, name=name: getattr(rl, name)(_xz(d))
+        for name in ("Hns", "Hpi", "Hpi_diag", "Hscv", "Hscv_diag", "Hlscv")
+    },
+    "kde": lambda d: rl.kde(_xz(d)),
+    "kde, one variable": lambda d: rl.kde(d["x"]),
+    "contourLevels": lambda d: rl.contourLevels(rl.kde(_xz(d)), cont=[50, 95]),
+    "kda, of arrays": lambda d: rl.kda(_xz(d), d["g"]),
+    "rmvnorm_mixt": lambda d: rl.rmvnorm_mixt(5, _xz(d)[:1], seed=1),
+}
