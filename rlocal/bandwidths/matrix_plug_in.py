@@ -55,6 +55,6 @@ class PlugInMatrix(PilotedSelector):
         def amise(H: Floats) -> tuple[float, Floats]:
             variance, slope = integrated_variance(H, n)
             weighted = psi @ H.ravel()
-            return variance + weighted @ H.ravel() / 4, slope + weighted.reshape(d, d) / 2
+            return variance + float(weighted @ H.ravel()) / 4, slope + weighted.reshape(d, d) / 2
 
         return amise

@@ -49,7 +49,7 @@ def standardised(x: Floats, spheres: bool, names: Sequence[str] | None = None) -
     """The data over the symmetric root of their covariance, or else each column over its sd."""
     check_selectable(x, names)
     sds, correlation = sds_and_correlation(covariance(x))
-    root = np.eye(len(sds))
+    root: Floats = np.eye(len(sds))
     if spheres:
         # A rotation of the correlation's root, which stays accurate whatever the columns' units.
         root = matrix_power(correlation, 0.5)

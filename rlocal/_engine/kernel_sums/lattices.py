@@ -51,7 +51,9 @@ def interpolated(values: Floats, positions: Floats) -> Floats:
     return result
 
 
-def quadratic_bins(positions: Floats, shape: Sequence[int], weights: Floats | None = None) -> Floats:
+def quadratic_bins(
+    positions: Floats, shape: Sequence[int], weights: Floats | None = None
+) -> Floats:
     """Each point spread by a quadratic B-spline, on a lattice whose opposite ends are joined.
 
     This multiplies the Fourier transform by sinc**3 in each variable, wherever a point lies.

@@ -137,8 +137,6 @@ class BinnedPairs(Pairs):
 
     def mean(self, V: Floats) -> tuple[float, Floats]:
         """Q(V). It jumps as V changes, so no derivative is given."""
-        lattice = Lattice.around(
-            self.z, self.margins[0], self.shape
-        )
+        lattice = Lattice.around(self.z, self.margins[0], self.shape)
         shares, offsets = _pair_shares(self.z, lattice, V)
         return float(np.vdot(shares, normal_on_lattice(offsets, V))), np.full_like(V, np.nan)

@@ -12,7 +12,8 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal._support.messages import shown
-from rlocal.densities.bands import BandInputs, HasDensityBands
+from rlocal.densities.band_limits import BandInputs
+from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.model import KernelDensityModel
 from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.frames.rows import Rows

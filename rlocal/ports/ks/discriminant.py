@@ -123,7 +123,6 @@ class _Kda(KernelDiscriminant):
     """`description` says where the bandwidths come from."""
 
     description: str = ""
-    loss: Any = field(default=None, kw_only=True)
 
     model_class = KdaFit
 

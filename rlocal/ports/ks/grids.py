@@ -79,7 +79,7 @@ def boxed_density(exact: KernelDensity, lattice: Lattice, support: float) -> Flo
     weights = np.full(len(x), 1 / len(x)) if exact.data.weights is None else exact.data.weights
     reach = support * matrix_power(H, 0.5).diagonal()
     starts, stops = (
-        np.array([*map(np.searchsorted, axes, ends.T, ["right"] * len(axes))]).T
+        np.array([axis.searchsorted(ends[:, j], "right") for j, axis in enumerate(axes)]).T
         for ends in (x - reach, x + reach)
     )
     heights = np.zeros(lattice.shape)
