@@ -22,6 +22,8 @@ def form_with(function, argument):
 
 FORMS = {
     "boot": lambda: form_with(rl.boot, "statistic"),
+    "contourLevels.kde": lambda: rl.contourLevels,
+    "vcovBS.lm": lambda: rl.vcovBS,
     "density.default": lambda: form_with(rl.density, "x"),
     "knn": lambda: form_with(rl.knn, "train"),
     **{f"{f.__name__}.formula": partial(form_with, f, "formula") for f in BY_FORMULA_OR_MATRIX},

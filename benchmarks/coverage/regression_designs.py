@@ -163,7 +163,7 @@ FURTHER += [
 ]
 
 
-# These were fixed when the method was final, and before any was run.
+# These were fixed before any was run, and the method was developed on others.
 HELD_OUT = [
     Design(
         "Damped wave",

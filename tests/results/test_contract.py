@@ -61,6 +61,8 @@ MAKERS = {
     "ksmooth": lambda d: rl.ksmooth(d[X], d["z"]),
     "locpoly": lambda d: rl.locpoly(d["z"], d[X], 1, bandwidth=0.6),
     "lowess": lambda d: rl.lowess(d[[X, "z"]]),
+    "smooth_spline": lambda d: rl.smooth_spline(d[X], d["z"]),
+    "supsmu": lambda d: rl.supsmu(d[X], d["z"], span=0.3),
     "loess": lambda d: rl.loess(f"z ~ `{X}`", d),
     "npreg with gradients": lambda d: rl.npreg("z ~ .", d, [9, 0.1], True, bwtype="adaptive_nn"),
     "npregbw": lambda d: rl.npregbw("z ~ .", d),
