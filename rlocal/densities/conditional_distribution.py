@@ -73,7 +73,8 @@ def quantiles(estimate: ConditionalDensity, x: Floats, probabilities: Floats) ->
         found = panels.quantiles(estimate, x, wanted)
     for at, weights, (centres,) in _mixtures(estimate, x, np.isnan(found).any(axis=1)):
         for j in range(wanted.shape[1]):
-            found[at, j] = _solve(estimate, weights, centres, wanted[at, j])
+            left = np.isnan(found[at, j])
+            found[at[left], j] = _solve(estimate, weights[left], centres, wanted[at[left], j])
     result = np.full((len(cases), wanted.shape[1]), np.nan)
     result[is_known] = found[same]
     return result
@@ -106,7 +107,7 @@ def _mixtures(
     with progress(positions.size, "Summing distributions", "row") as bar:
         for at, weights in _weights(estimate, x[positions]):
             matters = ~(weights <= _NEGLIGIBLE).all(axis=0)
-            yield positions[at], weights[:, matters], centres[:, matters]
+            yield positions[at], weights.compress(matters, axis=1), centres[:, matters]
             bar.update(at.size)
 
 

@@ -40,9 +40,9 @@ def plot_fan(
         look = canvas.styled(
             style, color=canvas.colour(0), linewidth=2, **marks if has_bars else {}
         )
-        canvas.data_points(
-            panel, canvas.positions(column, shown), response.restored(response.values[shown])
-        )
+        if len(frame.predictors) == 1:  # otherwise the points are not at the values that are held
+            observed = response.restored(response.values[shown])
+            canvas.data_points(panel, canvas.positions(column, shown), observed)
         key = {}
         for j in range(middle):
             low, high = curves[j], curves[probabilities.size - 1 - j]

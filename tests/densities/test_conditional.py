@@ -1,6 +1,7 @@
 """Conditional densities, distributions and quantiles: their definitions, searches and use."""
 
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -70,9 +71,9 @@ def test_panels_give_the_direct_sums(monkeypatch):
     d = table_of(n=600)
     d.loc[0, "y"] = 50
     fit, probs = rl.npcdist("y ~ x + f", d, BWS), [0, 0.01, 0.5, 0.9, 1]
-    direct = fit.predict(d), fit.quantiles(d, probs[1:-1]), fit.quantiles(d, probs)
+    direct = fit.predict(d), fit.quantiles(d, probs)
     monkeypatch.setattr(conditional_panels, "FEWEST_PAIRS", 0)
-    tabulated = fit.predict(d), fit.quantiles(d, probs[1:-1]), fit.quantiles(d, probs)
+    tabulated = fit.predict(d), fit.quantiles(d, probs)
     assert not direct[0].equals(tabulated[0])
     assert not direct[1].equals(tabulated[1])
     for ours, theirs in zip(tabulated, direct, strict=True):
@@ -179,3 +180,20 @@ def test_the_plots_draw_the_estimates(d):
 def test_bad_input_is_named(call, message, d):
     with pytest.raises((ValueError, TypeError), match=message):
         call(d)
+
+
+@pytest.mark.parametrize(
+    ("function", "formula", "power"),
+    [(rl.npcdens, "y ~ x", -1), (rl.npcdist, "y ~ x", 0), (rl.npudist, "~ x + y", 0)],
+)
+def test_units_offsets_and_unusable_rows_change_nothing(function, formula, power, d):
+    fit = function(formula, d, nmulti=1)
+    for unit, offset in ((1e-9, 0), (1e9, 0), (1, 1e9)):
+        moved = d[::-1].assign(x=d["x"] * unit + offset, y=d["y"] * unit + offset)
+        found = function(formula, moved, nmulti=1).predict()[::-1]
+        assert_allclose(found / unit**power, fit.predict(), 0, 1e-4)
+    new = d[:6].assign(x=[np.nan, np.inf, -np.inf, 1e300, -1e140, d["x"][5]])
+    with pytest.warns(rl.DiffersFromRWarning) if "y ~" in formula else nullcontext():
+        found = fit.predict(new, se=True)
+    assert found.loc[0].isna().all()
+    assert_allclose(found[5:], fit.predict(new[5:], se=True), 1e-12)
