@@ -37,8 +37,9 @@ problems$kda <- function() {
     fields("x.group.estimate", "prior.prob")
   )
 }
+# Matrices reach Python as tables.
+rmvnorm.mixt <- function(n, mus, Sigmas, props) ks::rmvnorm.mixt(n, as.matrix(mus), as.matrix(Sigmas), props)
 problems$rmvnorm_mixt <- function() {
   spreads <- as.data.frame(rbind(diag(2) + runif(1), diag(runif(2))))
-  rmvnorm.mixt <<- function(n, mus, Sigmas, props) ks::rmvnorm.mixt(n, as.matrix(mus), as.matrix(Sigmas), props)
   problem(call_to("rmvnorm.mixt", between(20, 200), as.data.frame(matrix(rnorm(4), 2)), spreads, c(0.4, 0.6)))
 }

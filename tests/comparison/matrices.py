@@ -76,7 +76,7 @@ def kda(case, found):
 
 
 def _agrees_in_sds(case, found, equal):
-    """R's search takes differences, or has a closed form, where rlocal follows the derivative."""
+    """R stops within about this of the minimum, and rounding decides where a long search ends."""
     expected = floats(case.expected["value"]).reshape(found.shape)
     assert_allclose(relative_sds(found, expected), 1, 5e-4)
 
@@ -89,4 +89,4 @@ _PILOTED = {
 }
 DEFINITIONS = {name: partial(_piloted, *kind) for name, kind in _PILOTED.items()}
 DEFINITIONS |= {each.__name__: each for each in (Hlscv, hpi, kde, contourLevels, kda)}
-AGREEMENTS = dict.fromkeys(("Hpi_diag", "Hscv", "Hscv_diag"), _agrees_in_sds)
+AGREEMENTS = dict.fromkeys(("Hpi", "Hpi_diag", "Hscv", "Hscv_diag"), _agrees_in_sds)

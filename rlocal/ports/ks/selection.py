@@ -96,8 +96,8 @@ def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
         H = minimised(criterion, normal_scale(z), is_diagonal=True)
         return Chosen(H, criterion(H)[0])
     objective = OfRoot(criterion, normal_scale(z), selector.is_diagonal)
-    # R takes differences. Cross-validation is slow, so it has the derivative.
-    gradient = objective.differences if is_plug_in else objective.gradient
+    # R takes differences. Cross-validation on many rows is slow, so it has the derivative.
+    gradient = objective.differences if is_plug_in or n <= 200 else objective.gradient
     with np.errstate(all="ignore"):
         return Chosen(*variable_metric(objective, gradient))
 
@@ -159,7 +159,8 @@ def least_squares_matrix(x: Floats, standard: Standardised, binning: Binning) ->
     whitening = np.linalg.inv(standard.root)
     found = None
     if shape is not None or type(_unbinned(x)) is Pairs:
-        found = _ks_least_squares(x, shape)
+        with np.errstate(all="ignore"):  # extreme units overflow its determinants
+            found = _ks_least_squares(x, shape)
         if shape and binning.shape:
             return found
     findings: Findings = ()
@@ -198,9 +199,8 @@ def _ks_least_squares(x: Floats, shape: tuple[int, ...] | None) -> Chosen:
         result = criterion(H)
         return result if abs(result[0]) <= 1e10 * abs(at_start[0]) else at_start
 
-    with np.errstate(all="ignore"):
-        H = simplex_search(OfRoot(truncated, start))
-        return Chosen(H, truncated(H)[0])
+    H = simplex_search(OfRoot(truncated, start))
+    return Chosen(H, truncated(H)[0])
 
 
 @dataclass(frozen=True)
