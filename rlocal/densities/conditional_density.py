@@ -100,7 +100,7 @@ class ConditionalDensity:
         if power == 2:
             pairs = zip(regressors.in_order, kernel.polynomials, strict=True)
             is_bounded = [variable.kind == "numeric" and bool(p) for variable, p in pairs]
-            squares = tuple(tuple(polymul(p, p)) if p else () for p in kernel.polynomials)
+            squares = tuple(tuple(polymul(p, p).tolist()) if p else () for p in kernel.polynomials)
             kernel = ProductKernel(kernel.precisions * np.where(is_bounded, 1, 2), squares)
         logs = np.full(len(x), np.nan)
         logs[is_known] = log_total_weight(regressors.unique, kernel, request)

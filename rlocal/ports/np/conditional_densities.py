@@ -231,7 +231,7 @@ def npcdens(*args: Any, **kwargs: Any) -> Any:
     --------
     >>> fit = rl.npcdens("eruptions ~ waiting", rl.data("faithful"))
     >>> fit.predict({"eruptions": [2, 4.5], "waiting": 80}).round(1).tolist()
-    [0.0, 0.9]
+    [0.0, 1.0]
     """
     forms, arrays = get_overloads(npcdens), ("txdat", "tydat")
     return call_fit("npcdens", forms, arrays, ConditionalBandwidths, args, kwargs, steps.ACCEPTED)

@@ -16,6 +16,7 @@ from rlocal.densities.conditional_models import (
     ConditionalDensityModel,
     ConditionalModel,
     DistributionModel,
+    Quantile,
     QuantileModel,
 )
 from rlocal.frames.rows import Rows
@@ -267,6 +268,8 @@ class QuantileFit(_OfRegressors, QuantileModel):
     tau : float
     bws : ConditionalBandwidths
     """
+
+    specification: Quantile
 
     _TITLE, _FIELDS = "Quantile regression data", ("quantile", "quanterr")
 

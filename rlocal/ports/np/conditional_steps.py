@@ -129,7 +129,9 @@ def choose(
         selector = ConditionalCrossValidation(method, n_starts)
     else:
         selector = DistributionCrossValidation(method, n_starts, n_grid)
-    model = (Conditional if is_density else Distribution)(*kernels, selector).fit(frame)
+    model = (Conditional if is_density else Distribution)(kernels[0], kernels[1], selector).fit(
+        frame
+    )
 
     findings = model.findings
     responses = model.estimator.data.kernels[: model.estimator.data.n_responses]
