@@ -78,7 +78,16 @@ def kda(case, found):
 def _agrees_in_sds(case, found, equal):
     """R stops within about this of the minimum, and rounding decides where a long search ends."""
     expected = floats(case.expected["value"]).reshape(found.shape)
-    assert_allclose(relative_sds(found, expected), 1, 5e-4)
+    if abs(relative_sds(found, expected) - 1).max() > 5e-4:
+        # Then R must have stopped short: ours has to be the better of two nearby matrices.
+        assert_allclose(relative_sds(found, expected), 1, 0.01)
+        (x,), options = case.arguments()
+        kind, is_diagonal = _PILOTED[case.name.replace(".", "_")]
+        z, root = standardised(x.to_numpy(float), not (is_diagonal or "pre" in options))
+        criterion = kind(is_diagonal, pilot=options.get("pilot")).criterion(Pairs(z))
+        inverse = np.linalg.inv(root)
+        ours, rs = (criterion(inverse @ H @ inverse.T)[0] for H in (found, expected))
+        assert ours <= rs
 
 
 _PILOTED = {

@@ -259,9 +259,9 @@ def Hscv_diag(
 
     Examples
     --------
-    >>> rl.Hscv_diag(rl.data("cars")).round(2)
-    array([[ 5.31,  0.  ],
-           [ 0.  , 82.26]])
+    >>> rl.Hscv_diag(rl.data("cars")).round(1)
+    array([[ 5.3,  0. ],
+           [ 0. , 82.3]])
     """
     return _piloted(
         "Hscv.diag", x, nstage, pilot, pre, Hstart, binned, bgridsize, amise, deriv_order

@@ -92,7 +92,8 @@ def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
     if _is_misread(selector, d):
         pairs = _Misread(z, pairs)
     criterion = selector.criterion(pairs)
-    if selector.is_diagonal and is_plug_in and selector.uses_samse(d):  # ks has a closed form
+    # Here ks has a closed form, or a search that ends nearer the minimum than the one below.
+    if selector.is_diagonal and (not is_plug_in or selector.uses_samse(d)):
         H = minimised(criterion, normal_scale(z), is_diagonal=True)
         return Chosen(H, criterion(H)[0])
     objective = OfRoot(criterion, normal_scale(z), selector.is_diagonal)
