@@ -197,3 +197,14 @@ def test_units_offsets_and_unusable_rows_change_nothing(function, formula, power
         found = fit.predict(new, se=True)
     assert found.loc[0].isna().all()
     assert_allclose(found[5:], fit.predict(new[5:], se=True), 1e-12)
+
+
+@pytest.mark.parametrize("function", [rl.npcdens, rl.npcdist, rl.npqreg, rl.npudist])
+def test_results_are_summarised_tidied_and_drawn(function, d):
+    formula = "~ y + x" if function is rl.npudist else "y ~ x"
+    fit = function(formula, d, bwmethod="normal-reference")
+    for result in (fit, fit.bws):
+        assert "Normal Reference" in result.summary().as_html()
+    assert_allclose(fit.tidy().iloc[:, -2:], fit.predict(se=True))
+    assert fit.bws.tidy()["term"].tolist() == ["y", "x"]
+    assert [ax.get_xlabel() for ax in fit.bws.plot()] == ["Bandwidth of y", "Bandwidth of x"]
