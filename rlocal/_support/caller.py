@@ -32,6 +32,8 @@ def user_name_for(value: object) -> str | None:
     """The name under which the calling code holds `value`, for printed calls."""
     frame, _ = user_frame()
     for variables in (frame.f_locals, frame.f_globals):
+        if id(value) not in map(id, list(variables.values())):  # quicker than the loop below
+            continue
         for name, held in list(variables.items()):
             if held is value and not name.startswith("_"):
                 return name

@@ -229,7 +229,6 @@ def compare(
         check_predicts(model, " Pass the models one by one, or as one dict by name.")
     if len(models) < 2:
         raise ValueError("compare() needs at least two models. For one, use cv().")
-    names = tuple(named or _names(models))
     cases = [as_cases(model) for model in models]
     if loss is None:
         classifiers = [each for each in cases if each.classifies] or cases[:1]
@@ -240,6 +239,7 @@ def compare(
         K=K, method=method, R=R, folds=folds, groups=groups, strata=strata, repeats=repeats,
         train_size=train_size,
     )  # fmt: skip
+    names = tuple(named or _names(models))
     for name, entrant in zip(names, trial.entrants, strict=True):
         if not have_same_truth(trial.entrants[0], entrant):
             raise ValueError(
@@ -252,14 +252,17 @@ def compare(
     return Comparison(trial, names, tuple(models), verdicts)
 
 
+def _name(model: Model) -> str:
+    if model.recipe:
+        return getattr(model.recipe.func, "__name__", "model")
+    if isinstance(method := getattr(model.specification, "method", None), str):
+        return method
+    return (model.call or "").partition("(")[0] or type(model.specification).__name__
+
+
 def _names(models: Sequence[Model]) -> list[str]:
     """The functions that made them, numbered where one made several."""
-    names = [
-        getattr(model.recipe.func, "__name__", "model")
-        if model.recipe
-        else type(model.specification).__name__
-        for model in models
-    ]
+    names = list(map(_name, models))
     counts = Counter(names)
     return [f"{name} {j + 1}" if counts[name] > 1 else name for j, name in enumerate(names)]
 

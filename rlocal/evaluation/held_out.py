@@ -12,6 +12,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.limits import check_size
 from rlocal._support.messages import listed, quietly, shown
+from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.evaluation.calibration import calibration_table, plot_calibration
 from rlocal.evaluation.confusion import MOST_SHOWN, Confusion
 from rlocal.evaluation.judging import Entrant, Trial, Verdict
@@ -27,7 +28,9 @@ from rlocal.models.model import Model
 from rlocal.models.predictions import probability_table
 from rlocal.models.report import Report
 from rlocal.models.result import Result
+from rlocal.neighbors.model import KnnFit
 from rlocal.plots import canvas
+from rlocal.regression.kernel_model import KernelRegressionModel
 
 _MOST_PROBABILITIES = 2 * 10**7
 _MOST_CURVES = 8
@@ -92,8 +95,11 @@ class CrossValidation(Result):
             return self._model
         with quietly():
             tuned: Any = learner.fit(np.arange(learner.rows.size))
-        changes = {"k": tuned.k} if hasattr(tuned, "k") else {"bws": tuned.estimator.bandwidths}
-        return self._model.update(**changes) if self._model.recipe else tuned
+        if self._model.recipe and isinstance(tuned, KnnFit):
+            return self._model.update(k=tuned.k)
+        if self._model.recipe and isinstance(tuned, KernelRegressionModel | MixedDensityModel):
+            return self._model.update(bws=tuned.estimator.bandwidths)
+        return tuned
 
     @property
     def _entrant(self) -> Entrant:

@@ -1,17 +1,16 @@
 """What `cv`, `tune` and `compare` share: some learners, judged on the same rows and splits."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import counted, quietly
-from rlocal.evaluation.learners import Learner, Refit
+from rlocal.evaluation.learners import Learner, Refit, SplitsItsRows
 from rlocal.evaluation.nested import BestSetting, TunedByGroups, sharing_searches
 from rlocal.evaluation.plan import SplitPlan
 from rlocal.evaluation.prediction_error import ErrorEstimate, error_632_plus, held_out_errors
@@ -20,13 +19,10 @@ from rlocal.evaluation.scoring import Scorer
 from rlocal.frames.frame import ModelFrame
 from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models.class_report import prior_text
-from rlocal.models.model import Model
+from rlocal.models.model import CHOSEN_BY, Model
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import run_job
 
-Fit = TypeVar("Fit", bound=Model)
-
-_TUNED_BY = "_tuned_by"
 _TRACED = (
     "The bandwidths are those that a selector finds on these rows, so each fold chose its own."
 )
@@ -34,6 +30,10 @@ _RETUNED = "The model came from tune(), so each fold chose its own setting."
 _BY_GROUPS = (
     "Each fold chose k or the bandwidths by leaving out whole groups. The model that was passed "
     "left out single rows, and may smooth too little: the error is that of this result's fit."
+)
+_BY_ROWS = (
+    "Each fold tuned the model in its own way, which knows nothing of groups=. The error holds, "
+    "but more smoothing may lower it."
 )
 
 
@@ -50,8 +50,8 @@ class Entrant(NamedTuple):
         """All that led to `fit`, as far as it can be traced."""
         scorer = Scorer.of(fit, loss)
         refit = Refit.of(fit, with_probabilities or scorer.judges_probabilities, scorer.loss)
-        if tuned_by := vars(fit).get(_TUNED_BY):
-            search, rows = tuned_by
+        if found := (choice := vars(fit).get(CHOSEN_BY)) and choice.search_for(fit):
+            search, rows = found
             learner = _with_probabilities(search, refit.n_classes)
             return cls(learner, scorer.take(rows), refit.frame.keeping(rows), (_RETUNED,))
         return cls(refit, scorer, refit.frame).selecting(traced_selector(fit))
@@ -78,8 +78,10 @@ class Entrant(NamedTuple):
         if isinstance(learner, BestSetting):
             plan = replace(learner.plan, groups=groups, folds=None, has_copies=False)
             return self._replace(learner=replace(learner, plan=plan))
-        if not (isinstance(learner, Refit) and learner.chooses and validates_itself(learner, fit)):
+        if not (isinstance(learner, Refit) and learner.chooses):
             return self
+        if not validates_itself(learner, fit):
+            return self._replace(notes=(*self.notes, _BY_ROWS))
         scorer = Scorer.of(fit, None).take(learner.rows)
         by_groups = TunedByGroups(**vars(learner), groups=groups, scorer=scorer)
         return self._replace(learner=by_groups, notes=(*self.notes, _BY_GROUPS))
@@ -87,6 +89,8 @@ class Entrant(NamedTuple):
 
 def validates_itself(learner: Refit, fit: Model) -> bool:
     """Whether the learner's choice is one that whole groups can make."""
+    if isinstance(own := learner.specification, SplitsItsRows):
+        return own.with_training_sets([learner.rows]) is not own
     return bool(smoother_rivals(replace(fit, specification=learner.specification)))
 
 
@@ -97,18 +101,10 @@ def _with_probabilities(learner: Any, n_classes: int) -> Any:
     return replace(learner, n_classes=max(n_classes, learner.n_classes))
 
 
-def marked_as_tuned(fit: Fit, search: BestSetting, rows: Ints) -> Fit:
-    """The same model, with the search on some of its `rows` that chose it. `update` drops it."""
-    marked = copy(fit)
-    vars(marked)[_TUNED_BY] = search, rows
-    return marked
-
-
 def as_cases(fit: Model) -> Model:
-    """`Model.as_cases`, which keeps that mark."""
+    """`Model.as_cases`, which keeps any record of how its settings were chosen."""
     cases = fit.as_cases()
-    is_marked = cases is not fit and _TUNED_BY in vars(fit)
-    return marked_as_tuned(cases, *vars(fit)[_TUNED_BY]) if is_marked else cases
+    return cases if cases is fit else cases.chosen_by(vars(fit).get(CHOSEN_BY))
 
 
 def common_rows(frames: Sequence[ModelFrame]) -> list[Ints]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,17 @@ from rlocal.models.model import Classifier, Model, Regressor, Specification
 from rlocal.models.predictions import cheapest
 from rlocal.models.protocols import PredictsLogDensities, PredictsMeans
 from rlocal.neighbors.model import KnnFit
+
+
+@runtime_checkable
+class SplitsItsRows(Protocol):
+    """A specification that tunes itself on splits, which may be lists of positions."""
+
+    def on_rows(self, rows: Ints) -> Specification:
+        """The same for a frame of only these rows."""
+
+    def with_training_sets(self, sets: list[Ints]) -> Specification:
+        """With these in the place of any splits that it would draw at random."""
 
 
 class Learner(ABC):
@@ -93,10 +104,17 @@ class Refit(Learner):
     def fit(self, training: Ints) -> Model:
         """A resample's distinct rows choose any tuning values, which copies would mislead."""
         rows = self.rows[training]
-        specification = self.specification
         if self.chooses and np.bincount(rows).max() > 1:
-            specification = specification.fit(self.frame.take(np.unique(rows))).tuned_specification
-        return specification.fit(self.frame.take(rows))
+            return self._fit_to(np.unique(rows)).tuned_specification.fit(self.frame.take(rows))
+        return self._fit_to(rows)
+
+    def specification_for(self, rows: Ints) -> Specification:
+        """That for some rows of the frame."""
+        own = self.specification
+        return own.on_rows(rows) if isinstance(own, SplitsItsRows) else own
+
+    def _fit_to(self, rows: Ints) -> Model:
+        return self.specification_for(rows).fit(self.frame.take(rows))
 
     @override
     def predict(self, training: Ints, at: Ints) -> Floats:
@@ -160,5 +178,10 @@ def _chooses(model: Model) -> bool:
     """Whether fixing its tuning values would change its specification."""
     given, tuned = vars(model.specification), vars(model.tuned_specification)
     return given.keys() != tuned.keys() or not all(
-        value is tuned[name] or isinstance(value, Fixed) for name, value in given.items()
+        value is tuned[name] or isinstance(value, Fixed) or _is_empty(tuned[name])
+        for name, value in given.items()
     )
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, dict) and not value

@@ -16,7 +16,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, blocks, first_least
 from rlocal._support.messages import SampleError
-from rlocal.evaluation.learners import Learner, Refit
+from rlocal.evaluation.learners import Learner, Refit, SplitsItsRows
 from rlocal.evaluation.plan import SplitPlan
 from rlocal.evaluation.prediction_error import held_out_errors
 from rlocal.evaluation.retuning import smoother_rivals
@@ -130,8 +130,15 @@ class TunedByGroups(Refit):
     def fit(self, training: Ints) -> Model:
         distinct = np.unique(training)
         plan = SplitPlan(self.rows.size, count=_FOLDS_OF_GROUPS, groups=self.groups).take(distinct)
-        model = super().fit(distinct)
+        own = self.specification_for(self.rows[distinct])
+        if isinstance(own, SplitsItsRows) and plan.n_units > 1:
+            scheme = plan.scheme()
+            sets = [scheme.split(each).training for each in scheme.resamples(stream_for(0))]
+            own = own.with_training_sets(sets)
+        model = own.fit(self.frame.take(self.rows[distinct]))
         specifications = smoother_rivals(model) if plan.n_units > 1 else []
+        if not specifications and distinct.size == training.size:
+            return model
         best = model.tuned_specification
         if specifications:
             rows = self.rows[distinct]

@@ -5,34 +5,59 @@ its value: it has many digits, and is what a selector finds on these very rows. 
 selected on other rows, or rounded, is held as given.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import quietly
+from rlocal.bandwidths.conditional_cv import ConditionalCrossValidation
 from rlocal.bandwidths.criteria import Criterion
+from rlocal.bandwidths.distribution_cv import DistributionCrossValidation
+from rlocal.bandwidths.full_matrix import MATRIX_METHODS, read_matrix
 from rlocal.bandwidths.likelihood_cv import DensityCriterion, DensityCrossValidation
 from rlocal.bandwidths.product_selectors import GivenBandwidths, NormalReference, normal_reference
 from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.regression_plug_in import RuppertSheatherWand
-from rlocal.bandwidths.selector import Fixed
+from rlocal.bandwidths.selector import Fixed, Selector
 from rlocal.bandwidths.univariate import EachVariable
+from rlocal.classification.discriminant import KernelDiscriminant
+from rlocal.densities.conditional_models import ConditionalModel, Distribution
 from rlocal.densities.mixed_model import MixedDensityModel
-from rlocal.densities.model import KernelDensityModel
+from rlocal.densities.model import DensitySpecification
 from rlocal.models.model import Model, Specification
 from rlocal.neighbors.model import KnnFit
 from rlocal.neighbors.specification import Knn
 from rlocal.regression.kernel_cv import RegressionCriterion, RegressionCrossValidation
 from rlocal.regression.kernel_model import KernelRegressionModel
 from rlocal.regression.local_polynomial_models import PolynomialRegression
+from rlocal.regression.spline_model import SplineModel
 
 _STEP = 0.005  # a bandwidth is the optimum if no step of this relative size improves on it
 _FLOORS = (0.25, 0.4, 0.6, 1, 1.5, 2.5, 4, 10)  # times the normal reference
 _LARGEST_K = 1000
+_WIDENINGS = np.geomspace(1, 64, 13)
+
+_ProductKernel = KernelRegressionModel | MixedDensityModel | ConditionalModel
+
+
+@runtime_checkable
+class SuspectsSelectors(Protocol):
+    """A density whose bandwidth may have come from a selector that no specification names."""
+
+    def suspected_selectors(self) -> Iterator[Selector[Any]]:
+        """Each takes the samples of the variables."""
+
+
+@runtime_checkable
+class ChoseAmongRivals(Protocol):
+    """A model that chose among specifications by leaving out single rows."""
+
+    def rival_specifications(self) -> Sequence[Specification]:
+        """Those that it chose among."""
 
 
 def traced_selector(model: Model) -> Any:
@@ -41,9 +66,9 @@ def traced_selector(model: Model) -> Any:
     if not isinstance(given, Fixed):
         return None
     bandwidths = np.asarray(given.bandwidths, float)
-    is_product = isinstance(model, KernelRegressionModel | MixedDensityModel)
+    is_product = isinstance(model, _ProductKernel)
     counts_neighbours = is_product and cast(Any, model).estimator.data.bwtype != "fixed"
-    if all(float(f"{h:.4g}") == h for h in bandwidths) and not counts_neighbours:
+    if all(float(f"{h:.4g}") == h for h in bandwidths.flat) and not counts_neighbours:
         return None
     with quietly():
         for selector, gives in _suspects(model):
@@ -68,11 +93,21 @@ def _suspects(model: Model) -> Iterator[tuple[Any, Any]]:
                 yield DensityCrossValidation(method), partial(_is_optimum, of_density)
         if isinstance(model, MixedDensityModel):
             yield NormalReference(), partial(_selects, NormalReference(), data)
-    elif isinstance(model, KernelDensityModel):
+    elif isinstance(model, ConditionalModel):
+        is_cumulative = isinstance(model.specification, Distribution)
+        validation = (
+            DistributionCrossValidation() if is_cumulative else ConditionalCrossValidation()
+        )
+        yield validation, partial(_is_optimum, validation.criterion(model.estimator.data))
+    elif isinstance(model.specification, DensitySpecification):
         names = [column.name for column in model.frame.predictors]
-        samples = dict(zip(names, model.samples, strict=True))
-        for name, each in SELECTORS.items():
-            yield EachVariable(each, name), partial(_selects, EachVariable(each, name), samples)
+        samples = dict(zip(names, model.specification.fit(model.frame).samples, strict=True))
+        others = model.suspected_selectors() if isinstance(model, SuspectsSelectors) else ()
+        own: list[Any] = [EachVariable(each, name) for name, each in SELECTORS.items()]
+        if len(samples) > 1 and np.ndim(cast(Fixed, model.specification.bandwidth).bandwidths) > 1:
+            own = [read_matrix("bw", name, names) for name in MATRIX_METHODS]
+        for selector in (*own, *others):
+            yield selector, partial(_selects, selector, samples)
     elif isinstance(model, PolynomialRegression):
         pairs = model.frame.predictors[0].values, model.frame.response.values
         yield RuppertSheatherWand(), partial(_selects, RuppertSheatherWand(), pairs)
@@ -116,7 +151,19 @@ def smoother_rivals(model: Model) -> list[Specification]:
         default = np.unique(np.geomspace(1, most, 30).round())
         ks = default if specification.k is None else specification.k
         return [replace(specification, k=int(k)) for k in ks]
-    if isinstance(model, KernelRegressionModel | MixedDensityModel):
+    if isinstance(model, ChoseAmongRivals):
+        return list(model.rival_specifications())
+    if isinstance(specification, KernelDiscriminant) and specification.calibrates:
+        tuned: Any = model.tuned_specification
+        return [replace(tuned, adjust=c) for c in _WIDENINGS.tolist()]
+    if isinstance(model, SplineModel) and (
+        specification.df is specification.spar is specification.lambda_ is None
+    ):
+        spline = model.search.spline
+        dfs = np.geomspace(2.01, max(spline.df, 2.01), 12)[:-1]
+        smoother = [replace(specification, df=df) for df in np.unique(dfs).tolist()]
+        return [*smoother, model.tuned_specification]
+    if isinstance(model, _ProductKernel):
         data, chosen = model.estimator.data, model.estimator.bandwidths
         is_validated = isinstance(
             specification.bandwidth, RegressionCrossValidation | DensityCrossValidation

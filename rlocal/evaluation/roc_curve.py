@@ -252,7 +252,8 @@ class Roc(Result):
         earlier += ax.plot(x, y, **look)
         ax.plot([0, 1], chance, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
-        is_low = (self.auc if kind == "roc" else self.average_precision) < 0.5
+        curves = (np.asarray(line.get_xydata()).T for line in earlier)
+        is_low = all(abs(np.diff(across)) @ up[1:] < 0.5 for across, up in curves)
         corner = {"roc": ("lower right", "upper left"), "pr": ("lower left", "upper right")}
         ax.legend(handles=earlier, loc=corner[kind][is_low], frameon=False, fontsize="small")
         return ax

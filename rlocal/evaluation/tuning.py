@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,11 @@ import pandas as pd
 from rlocal._support.frozen import Portable
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
-from rlocal._support.messages import quietly, warn
+from rlocal._support.messages import warn
 from rlocal._support.progress import progress
-from rlocal.evaluation.judging import Entrant, Trial, have_same_truth, marked_as_tuned, trial_of
-from rlocal.evaluation.learners import Refit
+from rlocal.evaluation.choices import GridChoice, at_each_setting
+from rlocal.evaluation.judging import Entrant, Trial, have_same_truth, trial_of
 from rlocal.evaluation.nested import BestSetting, best_of
-from rlocal.evaluation.retuning import traced_selector
-from rlocal.evaluation.scoring import Scorer
 from rlocal.evaluation.tuning_result import Tuning, settings_of
 from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models.model import Model
@@ -25,8 +23,6 @@ from rlocal.resampling.refitting import check_predicts
 from rlocal.resampling.running import number_of_jobs
 
 __all__ = ["Tuning", "tune"]
-
-_BANDWIDTHS = {"bw", "bws", "bandwidth"}
 
 
 @public()
@@ -89,17 +85,12 @@ def tune(
     settings = settings_of(choices)
     n_jobs = number_of_jobs(n_jobs)
     cases = fit.as_cases()
-    selector = None if _BANDWIDTHS & choices.keys() else traced_selector(cases)
     models: list[Model] = []
     entrants: list[Entrant] = []
-    with quietly(), progress(count, "Settings", "setting") as bar:
-        for setting in settings:
-            model = fit.update(**setting).as_cases()
-            entrant = _entrant(model, loss, selector)
-            entrants.append(_sharing_rows(entrant, entrants[0]) if entrants else entrant)
-            # Only a choice by groups needs the models, each of which may hold a large index.
-            models.append(model if groups is not None else cases)
-            bar.update()
+    for model, entrant in at_each_setting(fit, choices, loss):
+        entrants.append(entrant)
+        # Only a choice by groups needs the models, each of which may hold a large index.
+        models.append(model if groups is not None else cases)
     trial, rows = trial_of(
         models, entrants, cases is not fit,
         K=K, method=method, R=R, folds=folds, groups=groups, strata=strata, repeats=repeats,
@@ -116,8 +107,14 @@ def tune(
     means, notes = _judged(trial, stream, n_jobs)
     best = best_of(means)
     search = BestSetting(tuple(each.learner for each in trial.entrants), first.scorer, trial.plan)
+    chosen = fit.update(**settings[best])
+    choice = GridChoice.of(fit, choices, loss, trial.plan, first.frame)
+    # Where an earlier search chose other arguments, the two are done again as one.
+    joint = choice.search_for(chosen.as_cases()) if choice.grid.keys() - choices.keys() else None
+    if joint and np.array_equal(joint[1], rows[best]):
+        search = joint[0]
     return Tuning(
-        fit=marked_as_tuned(fit.update(**settings[best]), search, rows[best]),
+        fit=chosen.chosen_by(replace(choice, made=(search, rows[best]))),
         _grid=choices,
         _means=tuple(means),
         _trial=replace(trial, entrants=(first._replace(learner=search),)),
@@ -125,36 +122,6 @@ def tune(
         _n_jobs=n_jobs,
         _notes=notes,
     )
-
-
-def _entrant(model: Model, loss: Any, selector: Any) -> Entrant:
-    scorer = Scorer.of(model, loss)
-    refit = Refit.of(model, scorer.judges_probabilities, scorer.loss)
-    return Entrant(refit, scorer, refit.frame).selecting(selector)
-
-
-def _sharing_rows(entrant: Entrant, first: Entrant) -> Entrant:
-    """With the first's frame in place of an equal one, to save memory and to share searches."""
-    own, frame = entrant.frame, first.frame
-    columns = [(*each.predictors, *each.responses) for each in (own, frame)]
-    is_same = (
-        own.formula == frame.formula
-        and len(columns[0]) == len(columns[1])
-        and np.array_equal(own.rows, frame.rows)
-        and (own.weights is frame.weights or np.array_equal(own.weights, frame.weights))  # type: ignore[arg-type]
-        and all(
-            a.kind == b.kind and np.array_equal(a.values, b.values, equal_nan=True)
-            for a, b in zip(*columns, strict=True)
-        )
-    )
-    if not is_same:
-        return entrant
-    theirs = cast(Refit, first.learner)
-    refit = replace(
-        cast(Refit, entrant.learner), frame=frame, rows=theirs.rows, inputs=theirs.inputs
-    )
-    scorer = first.scorer if entrant.scorer.loss is first.scorer.loss else entrant.scorer
-    return Entrant(refit, scorer, frame, entrant.notes)
 
 
 def _judged(trial: Trial, stream: Stream, n_jobs: int) -> tuple[list[MeanLoss], tuple[str, ...]]:

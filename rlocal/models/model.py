@@ -6,6 +6,7 @@ take it.
 """
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
 
 _OF_THE_FRAME = ("data", "subset", "na_action")
+CHOSEN_BY = "_chosen_by"
 
 
 class Specification(ABC):
@@ -136,8 +138,24 @@ class Model(Updatable):
 
         In a new formula, a dot stands for what that side was: ``". ~ . + z"`` adds a term.
         """
+        choice = vars(self).get(CHOSEN_BY)
+        left = choice and choice.after([*changes, *(["formula"] if formula else [])])
         if self.recipe is not None:
-            return super().update(formula, **changes)
+            return super().update(formula, **changes).chosen_by(left)
+        return self._refitted(formula, changes).chosen_by(left)
+
+    def chosen_by(self, choice: Any) -> Self:
+        """With any record of the search that chose its settings, for `cv` to search again.
+
+        `update` hands on ``choice.after(names)``, with the names of the arguments that it changed.
+        """
+        if choice is None:
+            return self
+        marked = copy(self)
+        vars(marked)[CHOSEN_BY] = choice
+        return marked
+
+    def _refitted(self, formula: str | None, changes: dict[str, Any]) -> Self:
         frame = self.training_frame
         if isinstance(frame, FormulaFrame):
             of_frame = {name: changes.pop(name) for name in _OF_THE_FRAME if name in changes}

@@ -212,3 +212,29 @@ ERRORS = {
 def test_bad_input_is_named(message):
     with pytest.raises((ValueError, TypeError), match=message):
         ERRORS[message]()
+
+
+def test_a_repeated_fit_ignores_the_variables_of_whoever_reads_it():
+    cars = rl.data("mtcars")
+    first, second = (rl.lm("mpg ~ log(wt) + sqrt(hp)", cars) for _ in range(2))
+
+    def predicted(fit):
+        def log(x):
+            return x * 0
+
+        return fit.predict(cars)
+
+    np.testing.assert_allclose(predicted(second), first.predict(cars))
+
+
+def test_a_repeated_fit_pickles_no_rows_of_an_earlier_one():
+    cars = rl.data("mtcars")
+    rl.lm("mpg ~ drat + qsec", cars.assign(drat=cars["drat"].where(cars["wt"] < 5, 1234.5)))
+    assert np.float64(1234.5).tobytes() not in pickle.dumps(rl.lm("mpg ~ drat + qsec", cars))
+
+
+def test_a_vector_named_like_a_function_does_not_hide_it():
+    cars = rl.data("mtcars")
+    expected = rl.lm("mpg ~ I(log(wt))", cars).estimate
+    log = np.ones(len(cars))
+    np.testing.assert_allclose(rl.lm("mpg ~ log(wt)", cars, weights=log).estimate, expected)

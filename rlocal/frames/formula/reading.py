@@ -15,7 +15,13 @@ from rlocal.frames.columns.tables import NamedColumns, as_series, paired
 from rlocal.frames.formula.evaluation import Evaluator
 from rlocal.frames.formula.stored_data import StoredData
 from rlocal.frames.formula.subsets import subset_rows
-from rlocal.frames.formula.syntax import Formula, ParsedFormula, parse, parse_condition
+from rlocal.frames.formula.syntax import (
+    Formula,
+    ParsedFormula,
+    SelfContained,
+    parse,
+    parse_condition,
+)
 from rlocal.frames.formula.variables import Translator, Variable
 
 
@@ -37,6 +43,7 @@ def read_formula(
         None if data is None else len(whole),
         getattr(text, "captured", {}),
         _earlier_vectors(text, has_same_data=bool(earlier)),
+        sees_caller=not isinstance(text, SelfContained),
     )
     reserved = {
         *getattr(text, "reserved", ()),

@@ -41,6 +41,10 @@ class Formula(str):
         return updated
 
 
+class SelfContained(str):
+    """The text of a formula that uses none of the caller's variables, whoever reads it later."""
+
+
 def _sides(formula: str) -> list[str]:
     sides = (tokens for _, tokens in split(tokenize(formula), 0, "~"))
     return [formula[tokens[0].start : tokens[-1].end] if tokens else "" for tokens in sides]

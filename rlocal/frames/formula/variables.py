@@ -81,7 +81,9 @@ class Translator:
         n_rows: int | None,
         captured: Mapping[str, Any],
         earlier_vectors: Mapping[str, Any],
+        sees_caller: bool = True,
     ) -> None:
+        self._sees_caller = sees_caller
         self.columns, self._data_name = data.positions, data.name
         self.n_rows, self._earlier_vectors = n_rows, earlier_vectors
         self.captured = Portable(captured)
@@ -89,7 +91,7 @@ class Translator:
 
     @cached_property
     def _visible(self) -> Mapping[str, Any]:
-        return {**user_variables(), **self._earlier_vectors}
+        return {**(user_variables() if self._sees_caller else {}), **self._earlier_vectors}
 
     def variable(self, formula: str, tokens: list[Token]) -> Variable:
         """Translate the words of one variable."""
@@ -138,7 +140,7 @@ class Translator:
             start = ".".join(parts[:count])
             if start in self.columns and hasattr(pd.Series, parts[count]):
                 return start, name[len(start) :]
-        if self._vector_length(name) and name not in self.captured:
+        if not is_called and self._vector_length(name) and name not in self.captured:
             self.n_rows = self.n_rows or self._vector_length(name)
             if self._vector_length(name) == self.n_rows:
                 self.vectors[name] = self._visible[name]

@@ -1,17 +1,18 @@
 """``trainControl``, and the splits that it stands for."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Ints
 from rlocal._support.frozen import PortablePartial
 from rlocal._support.interface import public
-from rlocal._support.messages import shown, warn
+from rlocal._support.messages import SampleError, shown, warn
 from rlocal.evaluation.splits import LeaveOneOut, Split
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.vectors import as_numbers
@@ -94,6 +95,26 @@ class TrainControl:
         return list(training), map(
             Split, training.values(), held_out.values() if held_out else others
         )
+
+    def on_rows(self, rows: Ints) -> "TrainControl":
+        """With any `index` and `indexOut` as positions among these distinct rows."""
+        if self.index is None:
+            return self
+        kept = pd.Index(rows)
+        index, index_out = {}, {}
+        given = list((self.indexOut or {}).values())
+        for j, (name, training) in enumerate(self.index.items()):
+            out = given[j] if given else np.setdiff1d(rows, training)
+            sides = [found[found >= 0] for found in map(kept.get_indexer, (training, out))]
+            if all(side.size for side in sides):
+                index[name], index_out[name] = sides
+        if not index:
+            raise SampleError(
+                "No resample of index= has both training and held-out rows in this fold. Give "
+                "more resamples, or leave index out."
+            )
+        seeds = self.seeds if len(index) == len(self.index) else None
+        return replace(self, index=index, indexOut=index_out, seeds=seeds)
 
     def _drawn(self, y: Column, stream: Stream) -> Resamples:
         if self.method == "LGOCV":

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import Any, TypedDict, Unpack, get_overloads, overload
 
@@ -94,6 +94,19 @@ class Training(Specification):
             frame, fit.finalModel, fit.coding, fit.scaling, workflow, search,
             specification=self, findings=findings,
         )  # fmt: skip
+
+    def on_rows(self, rows: Ints) -> "Training":
+        """The same for a fold of `cv`, which has only these rows."""
+        return replace(self, trControl=self.trControl and self.trControl.on_rows(rows))
+
+    def with_training_sets(self, sets: list[Ints]) -> "Training":
+        """With these in the place of any resamples that it would draw at random."""
+        control = self.trControl or trainControl()
+        if control.index is not None or control.method in ("none", "timeslice"):
+            return self
+        index = {f"Fold{j}": rows for j, rows in enumerate(sets, 1)}
+        given = replace(control, index=index, indexOut=None, seeds=None)
+        return replace(self, trControl=replace(given, method="cv", number=len(sets)))
 
     def _check(self, frame: ModelFrame, control: Any) -> None:
         if not (isinstance(self.method, str) and self.method in METHODS):

@@ -127,6 +127,11 @@ class TrainedKknn(KknnFit):
     def tuned_specification(self) -> Kknn:
         return Kknn(self.k, self.distance, self.kernel, self.specification.scale)
 
+    def rival_specifications(self) -> list[Kknn]:
+        """Those that it chose among."""
+        chosen, kernels = self.tuned_specification, self.specification.kernel
+        return [replace(chosen, k=k, kernel=each) for each in kernels for k in self._ks.tolist()]
+
     @property
     def fitted_values(self) -> pd.DataFrame:
         """The leave-one-out predictions, which are computed anew."""

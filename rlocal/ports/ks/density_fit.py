@@ -22,6 +22,7 @@ from rlocal.models.model import Specification
 from rlocal.models.report import Report
 from rlocal.ports.ks.arguments import by_position
 from rlocal.ports.ks.grids import Surface
+from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _TITLE = "Kernel density estimate"
 
@@ -35,7 +36,7 @@ def proportions(argument: str, values: Any, whole: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class KdeFit(HasDensityBands):
+class KdeFit(HasDensityBands, SuspectsPorts):
     """The result of `kde`.
 
     Attributes

@@ -23,6 +23,7 @@ from rlocal.plots.bands import band_options, draw_band, explain_bands
 from rlocal.ports.stats.density_curve import BinnedCurve
 from rlocal.ports.stats.density_options import HasSpellings
 from rlocal.ports.stats.density_selectors import plot_criterion, selector_table
+from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _SIX_NUMBERS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 
@@ -33,7 +34,7 @@ def _zero_weights(finding: ZeroWeightsLeftOut) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DensityFit(KernelDensityModel, HasSpellings):
+class DensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
     """The result of `density`.
 
     Attributes

@@ -24,6 +24,7 @@ from rlocal.ports.sm import compare_groups
 from rlocal.ports.stats.density_curve import CurveLayout
 from rlocal.ports.stats.density_fit import bandwidth_source
 from rlocal.ports.stats.density_options import HasSpellings
+from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _GRID_POINTS = 128
 _MOST_GRID_POINTS = 4096
@@ -32,7 +33,7 @@ _GROUPS_CONTOURS = 0.5, 0.95
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JointDensityFit(KernelDensityModel, HasSpellings):
+class JointDensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
     """The result of `density` for several variables.
 
     Attributes

@@ -34,7 +34,9 @@ class LmFit(LinearResult):
         if in_full := vars(self).get("in_full"):
             with quietly():
                 whole = in_full()
-            vars(self).update(frame=whole.frame, recipe=whole.recipe, in_full=None)
+            # Its first design holds the rows of the fit that met the formula first.
+            parts = {"frame": whole.frame, "design": whole.design, "recipe": whole.recipe}
+            vars(self).update(parts, in_full=None)
 
     if not TYPE_CHECKING:
 

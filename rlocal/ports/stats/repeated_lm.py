@@ -15,6 +15,7 @@ from rlocal.frames.columns.vectors import LARGEST
 from rlocal.frames.formula.design import Design
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.formula.plain import PlainFormula
+from rlocal.frames.formula.syntax import SelfContained
 from rlocal.ports.stats.linear_fits import LmFit
 from rlocal.regression.linear import Linear
 from rlocal.regression.linear_arrays import LinearArrays
@@ -71,7 +72,7 @@ def repeated(formula: Any, data: Any, subset: Any, in_full: Callable[..., LmFit]
         if not arrays.solver.is_well_posed(LARGEST**0.5):
             return None
     return LmFit.deferred(
-        partial(in_full, formula, table, subset),
+        partial(in_full, SelfContained(formula), table, subset),
         design=design,
         arrays=arrays,
         estimate=arrays.solver.coefficients,

@@ -16,6 +16,8 @@ Key = tuple[Hashable, Hashable]  # a Series, column or dict within the value, an
 
 def as_vector(returned: Any) -> Floats:
     """What a statistic returned, as numbers."""
+    if type(returned) is pd.Series and returned.dtype == np.float64:
+        return returned.values.copy()
     values = list(returned.values()) if isinstance(returned, Mapping) else returned
     try:
         if isinstance(values, list | tuple):
@@ -70,6 +72,7 @@ class Components:
         self._places = {key: place for place, key in enumerate(self._keys)}
         self._parts = pd.factorize(np.fromiter((part for part, _ in self._keys), object))[0]
         self._has_labels = _has_labels(returned)
+        self._index = returned.index if isinstance(returned, pd.Series) else None
         self.names = [f"t{position + 1}" for position in range(self.t0.size)]
         if _is_named(returned) and len(returned) == self.t0.size:
             self.names = [label_text(label) for label in returned.keys()]  # noqa: SIM118
@@ -111,7 +114,12 @@ class Components:
         if isinstance(returned, float) and self.t0.size == 1:
             return returned
         values = as_vector(returned)
-        if self._has_labels and (keys := list(self._keys_of(returned))) != self._keys:
+        is_alike = isinstance(returned, pd.Series) and returned.index.is_(self._index)
+        if (
+            self._has_labels
+            and not is_alike
+            and (keys := list(self._keys_of(returned))) != self._keys
+        ):
             places = [self._places.get(key) for key in keys]
             if None not in places and len(set(places)) == values.size:
                 return self._with_totals(_Reordered(values, np.array(places, np.int64)), resample)
