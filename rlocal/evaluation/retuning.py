@@ -6,7 +6,7 @@ selected on other rows, or rounded, is held as given.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, cast, runtime_checkable
 
@@ -22,7 +22,8 @@ from rlocal.bandwidths.likelihood_cv import DensityCriterion, DensityCrossValida
 from rlocal.bandwidths.product_selectors import GivenBandwidths, NormalReference, normal_reference
 from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.regression_plug_in import RuppertSheatherWand
-from rlocal.bandwidths.selector import Fixed, Selector
+from rlocal.bandwidths.sample_summary import SampleSummary
+from rlocal.bandwidths.selector import Fixed, Selection, Selector
 from rlocal.bandwidths.univariate import EachVariable
 from rlocal.classification.discriminant import KernelDiscriminant
 from rlocal.densities.conditional_models import ConditionalModel, Distribution
@@ -33,7 +34,7 @@ from rlocal.neighbors.model import KnnFit
 from rlocal.neighbors.specification import Knn
 from rlocal.regression.kernel_cv import RegressionCriterion, RegressionCrossValidation
 from rlocal.regression.kernel_model import KernelRegressionModel
-from rlocal.regression.local_polynomial_models import PolynomialRegression
+from rlocal.regression.local_polynomial_models import PolynomialDensity, PolynomialRegression
 from rlocal.regression.spline_model import SplineModel
 
 _STEP = 0.005  # a bandwidth is the optimum if no step of this relative size improves on it
@@ -58,6 +59,16 @@ class ChoseAmongRivals(Protocol):
 
     def rival_specifications(self) -> Sequence[Specification]:
         """Those that it chose among."""
+
+
+@dataclass(frozen=True)
+class _OfPredictor:
+    """A density's selector, for local polynomials."""
+
+    selector: Selector[Any]
+
+    def select(self, data: tuple[Floats, Any]) -> Selection:
+        return self.selector.select({"x": SampleSummary(data[0])})
 
 
 def traced_selector(model: Model) -> Any:
@@ -108,6 +119,9 @@ def _suspects(model: Model) -> Iterator[tuple[Any, Any]]:
             own = [read_matrix("bw", name, names) for name in MATRIX_METHODS]
         for selector in (*own, *others):
             yield selector, partial(_selects, selector, samples)
+    elif isinstance(model, PolynomialDensity) and isinstance(model, SuspectsSelectors):
+        for of_x in map(_OfPredictor, model.suspected_selectors()):
+            yield of_x, partial(_selects, of_x, (model.frame.predictors[0].values, None))
     elif isinstance(model, PolynomialRegression):
         pairs = model.frame.predictors[0].values, model.frame.response.values
         yield RuppertSheatherWand(), partial(_selects, RuppertSheatherWand(), pairs)

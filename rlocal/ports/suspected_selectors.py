@@ -40,10 +40,10 @@ class SuspectsPorts:
 
         if len(self.frame.predictors) > 1:
             if self.specification.bandwidth.bandwidths.ndim > 1:
-                matrices = ks.Hpi, ks.Hns, ks.Hpi_diag, ks.Hscv, ks.Hscv_diag, ks.Hlscv
+                matrices: Any = ks.Hpi, ks.Hns, ks.Hpi_diag, ks.Hscv, ks.Hscv_diag, ks.Hlscv
                 yield from map(Calling, matrices)
             return
-        kernel = self.specification.kernel
+        kernel = getattr(self.specification, "kernel", None)
         for scalest, level in product(("minim", "stdev", "iqr"), (2, 1, 3, 0, 4, 5)):
             yield Calling(partial(dpik, scalest=scalest, level=level))
         for name in ("box", "epanech", "biweight", "triweight"):

@@ -53,6 +53,14 @@ def test_a_densitys_selected_bandwidth_is_selected_again(fit, columns):
     assert_allclose(held_out.error, log_loss_by_hand(exact, TABLE[columns]))
 
 
+def test_a_local_polynomial_densitys_bandwidth_is_selected_again():
+    def fit(x):
+        return rl.locpoly(x, bandwidth=rl.dpik(x), range_x=(-5, 5))
+
+    x = TABLE["x"].clip(-1.5, 1.5)
+    assert_allclose(rl.cv(fit(x), folds=FOLDS).error, log_loss_by_hand(fit, x))
+
+
 def test_a_matrix_from_other_rows_is_held():
     x = TABLE[["x", "z"]]
     H = rl.Hns(x[:50])
@@ -62,7 +70,8 @@ def test_a_matrix_from_other_rows_is_held():
 
 def test_a_conditional_densitys_bandwidths_are_selected_again():
     table = TABLE.assign(y=TABLE["y"] + TABLE["x"])
-    direct, passed = rl.npcdens("y ~ x", table), rl.npcdens(rl.npcdensbw("y ~ x", table))
+    direct = rl.npcdens("y ~ x", table)
+    passed = rl.npcdens("y ~ x", table, bws=direct.estimator.bandwidths)
     expected = log_loss_by_hand(lambda rows: rl.npcdens("y ~ x", rows), table)
     assert_allclose([rl.cv(fit, folds=FOLDS).error for fit in (direct, passed)], expected, 1e-3)
 

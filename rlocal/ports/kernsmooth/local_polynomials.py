@@ -22,6 +22,7 @@ from rlocal.densities.curve import TOLERATED, refined_points
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.kernsmooth.plug_in import kernsmooth_bins, kernsmooth_grid
 from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs
+from rlocal.ports.suspected_selectors import SuspectsPorts
 from rlocal.regression.local_polynomial import FARTHEST
 from rlocal.regression.local_polynomial_models import (
     LocalPolynomial,
@@ -43,7 +44,7 @@ class PolynomialCurve(SmoothCurve, PredictsErrors, PolynomialRegression):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PolynomialDensityCurve(SmoothCurve, HasDensityBands, PolynomialDensity):
+class PolynomialDensityCurve(SmoothCurve, HasDensityBands, PolynomialDensity, SuspectsPorts):
     """The result of `locpoly` without `y`."""
 
     @override
