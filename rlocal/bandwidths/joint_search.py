@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from rlocal._engine.kernel_sums.boxes import FEWEST_PAIRS
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, Ints
 from rlocal._support.progress import progress
 from rlocal.bandwidths import brent
 from rlocal.bandwidths.criteria import FIRST_FRACTION, FIRST_SCALE, FLAT, Criterion
+from rlocal.bandwidths.kernel_data import KernelData, RegressionData
 from rlocal.bandwidths.selector import Selection
 
 _OFFSET = 0.01
 _SUBSAMPLE, _DIFFERENCE, _LARGE_TOLERANCE = 2000, 1e-3, 1e-7
+_FEWEST_UNTIED = 20
 _LEAST_RATIO = 1e-12
 _SAME_BASIN = 0.5  # about a quarter, in a bandwidth
 _JUMPS = (1e-3, 0.15, 0.6, 0.95)
@@ -25,16 +27,30 @@ _TRIALS_PER_VARIABLE = 24
 _TINY_RATIOS = (1e-4, 1e-5, 1e-6, 1e-8)
 
 
+def _subsample(data: KernelData) -> Ints:
+    """Random rows, with enough more that a column which is nearly constant still varies."""
+    random = np.random.default_rng(0)
+    parts = [rows := random.choice(data.n, _SUBSAMPLE, replace=False)]
+    for values in [*data.values, *([data.y] if isinstance(data, RegressionData) else [])]:
+        is_untied = values != np.median(values[rows])
+        if np.count_nonzero(is_untied[rows]) < _FEWEST_UNTIED:
+            parts.append(random.permutation(np.flatnonzero(is_untied))[:_FEWEST_UNTIED])
+    return np.unique(np.concatenate(parts))
+
+
 class ManyBandwidths:
     """Descent from several starts, then jumps along each axis out of a local optimum.
 
     Each coordinate is log(offset + r), r being a numeric variable's squared inverse scale factor
     or a factor's weight ratio. It is a log scale, yet reaches r = 0 with a slope to come back on.
     A number of neighbours has the scale factor at which it is the square root of the most.
-    `least` are the numeric variables' smallest bandwidths.
+    `least` are the numeric variables' smallest bandwidths. A subsample is given the `ranges` of
+    the whole, so that both have the same bounds.
     """
 
-    def __init__(self, criterion: Criterion, least: Floats | None = None) -> None:
+    def __init__(
+        self, criterion: Criterion, least: Floats | None = None, ranges: Floats | None = None
+    ) -> None:
         self.criterion = criterion
         self.finest_bandwidths = least
         data = criterion.data
@@ -43,7 +59,8 @@ class ManyBandwidths:
         self.is_numeric = np.arange(len(self.kernels)) < q
         self.units = np.array([variable.unit for variable in data.numeric])
         self.per_unit = np.array([variable.precision(variable.unit) for variable in data.numeric])
-        flattest = (self.units / (FLAT * np.ptp(data.unique.columns[:q], axis=1))) ** 2
+        self.ranges = np.ptp(data.unique.columns[:q], axis=1) if ranges is None else ranges
+        flattest = (self.units / (FLAT * self.ranges)) ** 2
         finest = np.maximum(0 if least is None else least / self.units, np.full(q, 0.01))
         if data.bwtype != "fixed":
             self.most_neighbours = np.array([values.size - 1 for values in data.unique.distinct])
@@ -91,12 +108,12 @@ class ManyBandwidths:
 
         All the rows may show detail that the subsample hides, so distant values get a try too.
         """
-        n = self.criterion.data.n
-        rows = np.sort(np.random.default_rng(0).choice(n, _SUBSAMPLE, replace=False))
-        subsample = ManyBandwidths(self.criterion.of_rows(rows), self.finest_bandwidths)
+        n, rows = self.criterion.data.n, _subsample(self.criterion.data)
+        of_rows = self.criterion.of_rows(rows)
+        subsample = ManyBandwidths(of_rows, self.finest_bandwidths, self.ranges)
         best, start = subsample._best(n_starts)
         plain = np.exp(best) - _OFFSET
-        growth = (n / _SUBSAMPLE) ** (2 / (4 + self.units.size))
+        growth = (n / rows.size) ** (2 / (4 + self.units.size))
         plain *= np.where(self.is_numeric, growth, np.where(plain < 0.5, 1 / growth, 1))
         best = np.clip(np.log(_OFFSET + plain), *self.bounds)
         with progress(2, "Refining bandwidths", "step") as self._bar:

@@ -122,6 +122,61 @@ def test_a_search_from_a_subsample_ends_where_the_full_search_does(search, rng, 
     assert_allclose(search(data).bw, full.bw, 0.01)
 
 
+@pytest.mark.filterwarnings("ignore::rlocal.DiffersFromRWarning")
+@pytest.mark.parametrize("kind", ["sparse regressor", "rare outcome", "outlier"])
+def test_a_search_copes_with_what_its_subsample_misses(kind, rng, monkeypatch):
+    data = pd.DataFrame({"a": np.sort(rng.normal(size=900)), "b": 0.0, "y": 0.0})
+    missed = np.setdiff1d(data.index, np.random.default_rng(0).choice(900, 200, replace=False))
+    data.loc[missed[300:306], "y"] = rng.uniform(1, 5, 6)
+    if kind == "sparse regressor":
+        data = data.assign(b=data.y, y=data.y + np.sin(2 * data.a) + rng.normal(0, 0.5, 900))
+    else:
+        data = data.assign(b=rng.normal(size=900), y=np.sign(data.y))
+    if kind == "outlier":
+        data.loc[missed[0], "b"] = 1e100
+
+    def criterion():
+        if kind == "outlier":
+            return -rl.npudensbw("~ a + b", data).fval
+        return rl.npregbw("y ~ a + b", data).fval
+
+    full = criterion()
+    monkeypatch.setattr(joint_search, "FEWEST_PAIRS", 1)
+    monkeypatch.setattr(joint_search, "_SUBSAMPLE", 200)
+    assert 0 < criterion() < 1.001 * full
+
+
+@pytest.mark.parametrize("regtype", ["lc", "ll"])
+@pytest.mark.parametrize("outliers", [[99999999], [1e100, -1e14], np.logspace(3, 12, 40)])
+def test_outlying_responses_count_however_small_their_weight(regtype, outliers, rng, grids):
+    x, y = rng.uniform(0, 25, (8000, 2)), rng.normal(5, 1, 8000)
+    y[: len(outliers)] = outliers
+    data = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": y})
+    fit = rl.npreg("y ~ a + b", data, bws=[1, 1], regtype=regtype, gradients=True)
+    means, slopes = np.asarray(fit.mean), np.asarray(fit.grad)[:, 0]
+    assert grids
+    for row in range(0, 8000, 80):
+        weights = np.exp(-((x - x[row]) ** 2).sum(axis=1) / 2)
+        design = np.column_stack([np.ones(8000), x - x[row]])[:, : 1 if regtype == "lc" else 3]
+        inverse, terms = np.linalg.inv(design.T * weights @ design), design.T * weights * y
+        mean = inverse[0] @ terms.sum(axis=1)
+        assert abs(means[row] - mean) < 1e-6 * np.abs(inverse[0]) @ abs(terms).sum(axis=1)
+        if regtype == "lc":
+            terms = weights * (x[:, 0] - x[row, 0]) * (y - mean) / weights.sum()
+            assert abs(slopes[row] - terms.sum()) < 1e-6 * abs(terms).sum()
+
+
+def test_an_outlying_response_is_left_out_of_its_own_sum(rng):
+    points = unique_points(rng.uniform(0, 12, (8000, 2)), ["numeric"] * 2)[0]
+    y = np.where(np.arange(8000) == 4000, 1e30, rng.normal(5, 1, 8000))
+    request = Request(y[None], np.array([(0, 0), (0, 1)]), points.columns.T.copy(), np.arange(8000))
+    _, origins, sums = boxes.boxed_moments(points, ProductKernel(np.full(2, 0.5)), request, 44)
+    for row in (0, 3999, 4000):
+        weights = np.exp(-((request.queries - request.queries[row]) ** 2).sum(axis=1) / 2)
+        expected = np.average(np.delete(y, row), weights=np.delete(weights, row))
+        assert origins[row, 0] + sums[row, 1] / sums[row, 0] == pytest.approx(expected, 1e-6)
+
+
 @pytest.mark.parametrize("is_weighted", [False, True])
 def test_a_density_of_many_rows_which_are_left_unsorted(is_weighted, rng, grids):
     x = rng.standard_t(2, (50_000, 2))

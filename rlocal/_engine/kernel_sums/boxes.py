@@ -14,6 +14,7 @@ import numpy as np
 
 from rlocal._engine.kernel_sums import gridded
 from rlocal._engine.kernel_sums.direct import direct_moments
+from rlocal._engine.kernel_sums.outlying import added, has_outlying_feature
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request, UniquePoints
 from rlocal._support.arrays import Floats, Ints
 
@@ -46,6 +47,21 @@ def boxed_moments(
     points: UniquePoints, kernel: ProductKernel, request: Request, cutoff: float
 ) -> Moments:
     """The requested sums, each total within 1e-6 of its own value."""
+    is_outlying = has_outlying_feature(points, request)
+    if not is_outlying.any():
+        return _in_passes(points, kernel, request, cutoff)
+    usual, of_usual = _among(np.flatnonzero(~is_outlying), points, request)
+    others, of_others = _among(np.flatnonzero(is_outlying), points, request)
+    if suits_boxes(others, kernel, len(request.queries)):
+        rest = boxed_moments(others, kernel, of_others, cutoff)
+    else:
+        rest = direct_moments(others, kernel, of_others, np.inf)
+    return added(_in_passes(usual, kernel, of_usual, cutoff), rest, request.pairs)
+
+
+def _in_passes(
+    points: UniquePoints, kernel: ProductKernel, request: Request, cutoff: float
+) -> Moments:
     moments, needed = _one_pass(points, kernel, request, cutoff, gridded.REACH, may_grid=True)
     pending = np.flatnonzero(needed)
     needed, reach = needed[pending], 0.0
@@ -80,6 +96,7 @@ def _one_pass(
         np.empty(n), np.empty((n, len(request.features))), np.empty((n, len(request.pairs)))
     )
     needed, unknown = np.zeros(n), 4 * reach**2
+    regressors = _regressors(points, request)
 
     def exponents_needed(found: Moments, spreads: Floats, at: Ints | slice) -> Floats:
         """Where all the weight together would be 1e-7 of what has been found, or of its spread."""
@@ -95,13 +112,14 @@ def _one_pass(
             continue
         if box.is_gridded:
             found, inaccurate = gridded.gridded_moments(near, kernel, asked)
-            spreads = _least_spreads(near, kernel, asked, found)
+            spreads = _least_spreads(near, kernel, asked, found, regressors)
             at = np.flatnonzero(inaccurate | (spreads < _LEAST_SPREAD))
             wanted = exponents_needed(found, spreads, at)
             needed[_picked(box.queries, at)] = wanted.clip(max=reach**2)
         else:
             found = direct_moments(near, kernel, asked, min(cutoff, reach**2 / 2))
-            wanted = exponents_needed(found, _least_spreads(near, kernel, asked, found), _ALL)
+            spreads = _least_spreads(near, kernel, asked, found, regressors)
+            wanted = exponents_needed(found, spreads, _ALL)
             needed[box.queries] = np.where(wanted > reach**2 / 2, wanted, 0)
         if isinstance(box.queries, slice):
             return found, needed
@@ -170,32 +188,51 @@ def _picked(positions: Ints | slice, at: Ints) -> Ints:
 
 
 def _within(box: _Box, points: UniquePoints, request: Request) -> tuple[UniquePoints, Request]:
-    """A box as a problem of its own. A left-out point lies at its query, and so is in the box."""
+    """A box as a problem of its own."""
     asked = request if isinstance(box.queries, slice) else request.only(box.queries)
-    if isinstance(box.points, slice):
-        return points, asked
-    columns = points.columns.take(box.points, axis=1)
-    near = replace(points, columns=columns, counts=points.counts[box.points])
-    own = asked.own
-    if own.max() >= 0:
-        own = np.where(own < 0, -1, np.searchsorted(box.points, own))
-    return near, asked._replace(features=request.features.take(box.points, axis=1), own=own)
+    return (points, asked) if isinstance(box.points, slice) else _among(box.points, points, asked)
+
+
+def _among(at: Ints, points: UniquePoints, request: Request) -> tuple[UniquePoints, Request]:
+    """The same request of only the points `at` some rising positions."""
+    some = replace(points, columns=points.columns.take(at, axis=1), counts=points.counts[at])
+    own = request.own
+    if at.size and own.max() >= 0:
+        places = np.searchsorted(at, own)
+        own = np.where(at.take(places, mode="clip") == own, places, -1)
+    return some, request._replace(features=request.features.take(at, axis=1), own=own)
+
+
+def _regressors(points: UniquePoints, request: Request) -> dict[int, int]:
+    """The variable of each feature that a local fit has a slope for. A constant has none."""
+    pairs = request.pairs.tolist()
+    return {
+        a: j
+        for j, column in enumerate(points.columns[: points.n_numeric])
+        for a, feature in enumerate(request.features, 1)
+        if [a, a] in pairs
+        and [0, a] in pairs
+        and np.array_equal(feature, column)
+        and np.ptp(column)
+    }
 
 
 def _least_spreads(
-    points: UniquePoints, kernel: ProductKernel, request: Request, moments: Moments
+    points: UniquePoints,
+    kernel: ProductKernel,
+    request: Request,
+    moments: Moments,
+    regressors: dict[int, int],
 ) -> Floats:
     """The least variance of a local fit's regressors, as a share of what the kernel would give.
 
     Where it is small, distant points decide the slopes. It is 1 for sums that have none.
     """
     column_of = {(a, b): at for at, (a, b) in enumerate(request.pairs.tolist())}
-    variances = {}
-    for j, scale in enumerate(gridded.inverse_bandwidths(points, kernel)):
-        for a, feature in enumerate(request.features, 1):
-            has_square = (a, a) in column_of and (0, a) in column_of
-            if has_square and np.array_equal(feature, points.columns[j]):
-                variances[a] = min(1 / scale, feature.std() or 1 / scale) ** 2
+    widths = 1 / gridded.inverse_bandwidths(points, kernel)
+    variances = {
+        a: min(widths[j], points.columns[j].std() or widths[j]) ** 2 for a, j in regressors.items()
+    }
     if not variances:
         return np.broadcast_to(1.0, len(request.queries))
     with np.errstate(all="ignore"):

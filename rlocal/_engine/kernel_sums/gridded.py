@@ -112,8 +112,8 @@ def _transform(
     # A thread adds to the nodes of one slab only, so no sum depends on the number of threads.
     n_slabs = threads.WORKERS * math.ceil(cost * len(points) / 1e9)
     n_slabs = n_slabs if d > 1 and cost * len(points) > 1e6 else 1
-    cuts = np.quantile(sources[0, :: len(points) // 1000 + 1], np.arange(1, n_slabs) / n_slabs)
-    cuts = [0, *np.unique(((cuts - origins[0]) * scales[0]).astype(int)).tolist(), int(shape[0])]
+    walls = np.quantile(sources[0, :: len(points) // 1000 + 1], np.arange(1, n_slabs) / n_slabs)
+    cuts = [0, *np.unique(((walls - origins[0]) * scales[0]).astype(int)).tolist(), int(shape[0])]
     threads.for_each(
         lambda j: loops.spread_points(placed, values, cuts[j], cuts[j + 1], **room(), grid=grid),
         range(len(cuts) - 1),
