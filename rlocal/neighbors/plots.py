@@ -1,8 +1,9 @@
-"""Plots of a k-NN model: its fit, its error and its metric."""
+"""Plots of a k-NN model: its fit, its error, its metric and any posterior."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from rlocal._engine.search.choice import build_index
 from rlocal._engine.search.distances import Norm
@@ -67,6 +68,25 @@ def plot_classifier(model: Any, plane: Plane, title: str, ax: Any, style: Any) -
 def resolution(space: Space) -> int:
     """Grid points along an axis: few where each distance is slow to compute."""
     return RESOLUTION if isinstance(space.distance, Norm) else RESOLUTION // 4
+
+
+def plot_posterior(probabilities: pd.Series, ax: Any, style: dict[str, Any]) -> Any:
+    """The probabilities of the likely k, or the density of beta from those of equal cells."""
+    (ax,), name = canvas.panels(ax, 1), probabilities.index.name
+    look = canvas.styled(style, color=canvas.colour(0), drawstyle="steps-mid")
+    if name == "k":
+        likely = probabilities.index[probabilities > 1e-4 * probabilities.max()]
+        heights = probabilities.loc[likely[0] - 2 : likely[-1] + 2]
+        ax.locator_params("x", integer=True)
+    else:
+        heights = probabilities / np.diff(probabilities.index[:2])
+    ax.plot(heights.index, heights.to_numpy(), **look)
+    ax.fill_between(
+        heights.index, heights, step="mid", color=look["color"], alpha=0.25, linewidth=0
+    )
+    ax.set_ylim(bottom=0)
+    canvas.label_axes(ax, name, "Probability" if name == "k" else "Density", f"Posterior of {name}")
+    return ax
 
 
 def _plot_error_curve(model: "KnnFit", ax: Any, style: dict[str, Any]) -> Any:
