@@ -12,6 +12,8 @@ from rlocal.models.model import Classifier
 from rlocal.plots import canvas
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
 
+_SPIKE = 10  # times the height of the next class
+
 # A predictor, and its density or probability at some values, with a row for each class.
 Marginal = tuple[Column, Callable[[Floats], Floats]]
 
@@ -88,9 +90,22 @@ def _draw_curves(
     grid = np.union1d(canvas.span(column, 400, margin=0.15), observed[~np.isnan(observed)])
     if is_count:
         grid = np.unique(np.maximum(grid.round(), 0))
-    lines = []
-    for k, curve in enumerate(heights(grid)):
+    lines, curves = [], heights(grid)
+    for k, curve in enumerate(curves):
         look = {"color": canvas.colour(k), "linestyle": canvas.dashes(k)}
         lines += ax.plot(column.restored(grid), curve, **canvas.styled(style, **look))
     canvas.label_axes(ax, column.name, "Probability" if is_count else "Density")
+    if not is_count:
+        _cut_spikes(ax, curves.max(axis=1))
     return lines
+
+
+def _cut_spikes(ax: Any, peaks: Floats) -> None:
+    """A class that hardly varies would flatten all the others' curves."""
+    peaks = np.sort(peaks[peaks > 0])
+    (jumps,) = np.nonzero(peaks[1:] > _SPIKE * peaks[:-1])
+    if jumps.size:
+        top = 1.3 * peaks[jumps[-1]]
+        ax.set_ylim(-0.04 * top, top)
+        note = f"Cut off: peaks at {peaks[-1]:.3g}"
+        ax.set_title(note, loc="right", fontsize="x-small", color=canvas.GREY)

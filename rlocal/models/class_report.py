@@ -82,9 +82,10 @@ def held_out_report(model: "Classifier") -> Report:
         method += f", on {errors.predicted.size:,} of the rows"
     label, baseline = errors.baseline()
     facts = weighting_facts(model) | error_facts(loss.mean_label, mean, is_rate, method)
-    facts[f"Always the {'commonest' if is_rate else 'cheapest'} class"] = (
-        f"{layout.number(baseline, 4)} ({label_text(label)})"
-    )
+    always = f"Always the {'commonest' if is_rate else 'cheapest'} class"
+    if is_rate and model.given_prior is not None:  # the prior's favourite may be rare in the data
+        always = "Always one class"
+    facts[always] = f"{layout.number(baseline, 4)} ({label_text(label)})"
 
     by_class = errors.by_class()
     worst_first = by_class[by_class["rows"] > 0].sort_values("sensitivity", kind="stable")

@@ -110,6 +110,13 @@ def _make_room(figure: Any, width: float = 0, height: float = 0) -> None:
         figure.set_size_inches(figure.get_size_inches() + np.array([width, height]))
 
 
+def heighten(ax: Any, inches: float) -> None:
+    """Give each row of panels at least this height, unless the figure is the user's."""
+    if ax.figure.get_gid() == _OUR_FIGURE:
+        lack = ax.get_gridspec().nrows * inches - ax.figure.get_figheight()
+        _make_room(ax.figure, height=max(lack, 0))
+
+
 def legend(ax: Any, handles: Sequence[Any], labels: Sequence[Any], title: str = "") -> None:
     """A legend to the right of the Axes, where it hides no data."""
     shown = min(len(labels), 4 * _LEGEND_ROWS)

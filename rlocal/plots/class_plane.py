@@ -18,6 +18,7 @@ from rlocal.plots.planes import RESOLUTION, Plane, plot_classes
 _CROWDED = 3  # times the rows of the rarest class
 _MANY_POINTS, _CROWD, _FEW_VALUES = 100, 500, 50
 _AVERAGED, _MOST_LEVELS = 0.4, 12  # the first is a fraction of the points that a plot may have
+_MOST_TICKS = 6
 _MOST_CELLS = 10**6  # of the grid's rows, which have every predictor
 
 
@@ -39,6 +40,18 @@ class ClassPlane(Plane):
         self._others_follow = which is None and len(frame.predictors) > 2
         which = best_pair(frame) if which is None else which
         super().__init__(frame, which, min(resolution, affordable), rows)
+        self._jitters = [_jitter(column) for column in self.columns]
+
+    @override
+    def grids(self) -> list[Floats]:
+        grids = super().grids()
+        for j, (column, reach) in enumerate(zip(self.columns, self._jitters, strict=True)):
+            if reach and len(grids) == 2:  # its points must stay in view
+                low, high = _distinct(column)[[0, -1]] + [-1.3 * reach, 1.3 * reach]
+                grids[j] = np.linspace(
+                    min(low, grids[j][0]), max(high, grids[j][-1]), grids[j].size
+                )
+        return grids
 
     @override
     def grid_rows(self) -> Rows:
@@ -59,6 +72,9 @@ class ClassPlane(Plane):
     @override
     def label(self, ax: Any, title: str, vertical: str) -> None:
         super().label(ax, title, vertical)
+        for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=False):
+            if _jitter(column) and (values := _distinct(column)).size <= _MOST_TICKS:
+                axis.set_ticks(values)
         if self._others_follow:
             ax.set_title(ax.get_title().replace("typical values", "local averages"))
 
@@ -67,9 +83,8 @@ class ClassPlane(Plane):
         before = len(ax.lines)
         handles = super()._draw_points(ax, response, style)
         rng = np.random.default_rng(0)
-        reaches = [_jitter(column) for column in self.columns]
-        for line in ax.lines[before:] if any(reaches) else ():
-            pairs = zip(line.get_data(), reaches, strict=True)
+        for line in ax.lines[before:] if any(self._jitters) else ():
+            pairs = zip(line.get_data(), self._jitters, strict=True)
             line.set_data(*(x + rng.uniform(-r, r, len(x)) if r else x for x, r in pairs))
         counts = response.counts
         rarest = counts[counts > 0].min()
@@ -110,11 +125,15 @@ def _local_average(column: Column, across: Floats, up: Floats, held: Column) -> 
     return column.holding(totals(np.nan_to_num(column.values)) / weights)
 
 
+def _distinct(column: Column) -> Floats:
+    return np.unique(column.values[~np.isnan(column.values)])
+
+
 def _jitter(column: Column) -> float:
     """How far to spread out a number with so few values that its points would hide each other."""
     if column.is_factor or column.restored(column.values[:1]).dtype.kind not in "fiu":
         return 0
-    distinct = np.unique(column.values[~np.isnan(column.values)])
+    distinct = _distinct(column)
     is_heaped = 1 < distinct.size <= min(_FEW_VALUES, column.values.size / 20)
     return 0.3 * np.diff(distinct).min() if is_heaped else 0
 

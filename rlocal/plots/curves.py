@@ -14,6 +14,7 @@ from rlocal.plots.bands import Band, draw_band, explain_bands
 
 MOST_BANDS = 6  # in one panel, beyond which none could be read
 _STRIP = 1.25  # the height of a class's strip, with its margins
+_STRIP_INCHES = 0.85
 
 
 class Curve(NamedTuple):
@@ -134,6 +135,7 @@ def _label_strips(ax: Any, count: int) -> None:
         ax.axhline(floor - margin, color="black", linewidth=0.8)
     ax.set_yticks(np.ravel(floors[:, None] + [0, 0.5, 1]), ["0", "0.5", "1"] * count, size="small")
     ax.set_ylim(-margin, floors[-1] + 1 + margin)
+    canvas.heighten(ax, _STRIP_INCHES * (count + 1))  # with room for the labels
 
 
 def keep_in_view(ax: Any, limits: tuple[float, float], bands: Sequence[Band]) -> None:

@@ -11,6 +11,7 @@ from rlocal.plots import canvas
 
 _EVEN_NODES, _CROWDED_NODES = 130, 70  # along each axis
 _MOST_LABELS = 3  # for one region's parts
+_LABEL_SIZE = (0.09, 0.06)  # as shares of the regions' extents
 _VIEW = 1.0  # how far points are shown beyond the regions, in multiples of their extent
 _UNLIMITED = ((-np.inf, np.inf),) * 2
 
@@ -77,7 +78,7 @@ def draw_regions(
         angle = 0.8 + 2.4 * position + 1.1 * drawn  # apart from the neighbouring labels
         towards = np.array([np.cos(angle), np.sin(angle)]) / extents
         for loop in _longest(contours.allsegs[levels.searchsorted(height)], extents):
-            across, up = loop[(loop @ towards).argmax()]
+            across, up = _free_place(ax, loop[np.argsort(-loop @ towards)], extents)
             _label(ax, across, up, prob, look["color"])
     if points:
         _draw_points(ax, columns, grids, look["color"])
@@ -99,9 +100,18 @@ def _longest(loops: Sequence[Floats], extents: Floats) -> list[Floats]:
     return [loops[j] for j in chosen if lengths[j] > 0.4 * lengths.max()]
 
 
+def _free_place(ax: Any, places: Floats, extents: Floats) -> Floats:
+    """The first that is clear of the earlier labels, or else the clearest."""
+    taken = np.reshape(
+        [each.get_position() for each in ax.texts if each.get_gid() == "share"], (-1, 2)
+    )
+    gaps = abs(places[:, None] - taken) / (extents * _LABEL_SIZE)
+    return places[gaps.max(axis=2).min(axis=1, initial=1).argmax()]
+
+
 def _label(ax: Any, x: float, y: float, prob: float, colour: Any) -> None:
     box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
-    place = {"ha": "center", "va": "center", "clip_on": True}
+    place = {"ha": "center", "va": "center", "clip_on": True, "gid": "share"}
     ax.text(x, y, f"{100 * prob:g}%", color=colour, fontsize="x-small", bbox=box, **place)
 
 

@@ -12,11 +12,13 @@ from rlocal._support.arrays import Floats
 from rlocal._support.messages import quietly
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_text
+from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
 from rlocal.plots.bands import Band, band_options
 from rlocal.plots.curves import MOST_BANDS, Key
 from rlocal.plots.effects import Profiles, chosen_predictors, plot_along
+from rlocal.plots.informative import most_informative
 from rlocal.random.stream import drawing_from, stream_for
 from rlocal.regression.band import NoBandError
 from rlocal.regression.banded import HasBands
@@ -157,8 +159,10 @@ def numeric_scale(response: Column) -> Column:
     return replace(response, name=name, kind="numeric", levels=())
 
 
-def first_predictors(frame: Rows, ax: Any, which: Any) -> Any:
-    """`which`, or else as many as there is room for."""
+def first_predictors(frame: ModelFrame, ax: Any, which: Any) -> Any:
+    """`which`, or else as many as there is room for. For classes, the most informative."""
+    if len(frame.responses) == 1 and frame.response.is_factor:
+        return most_informative(frame, ax, which)
     shown = frame.predictors[: _MOST_UNNAMED if ax is None else np.size(ax)]
     return [column.name for column in shown] if which is None else which
 

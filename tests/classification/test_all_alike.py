@@ -3,6 +3,7 @@
 import pickle
 from functools import partial
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -267,3 +268,37 @@ def test_kdas_default_bandwidths_follow_the_prior():
     data = sample(300).assign(b=lambda d: d["b"] * np.where(d["y"] == "rare", 0.2, 1))
     fits = [rl.kda(FORMULA, data, prior=prior) for prior in (None, {"rare": 0.99, "common": 0.01})]
     assert not np.allclose(fits[0].bw, fits[1].bw)
+
+
+def test_the_baseline_under_a_prior_is_not_called_the_commonest_class():
+    facts = rl.naive_bayes(FORMULA, DATA, prior=PRIOR).summary().report.facts
+    assert facts["Always one class"] == "0.4 (rare)"
+
+
+def test_kknn_shows_the_informative_predictor():
+    data = DATA[["b", "a", "y"]]
+    ax = rl.kknn("y ~ .", data, data).plot(plt.subplots()[1], bands=False)
+    assert ax.get_xlabel() == "a"
+
+
+def test_jittered_points_stay_in_view():
+    data = DATA.assign(a=1 * (DATA.a > 0), b=DATA.b.clip(-1, 1).round())
+    ax = rl.knn(FORMULA, data, k=15).plot()
+    points = np.vstack([line.get_xydata() for line in ax.lines])
+    assert len(points) == len(data)
+    assert all(ax.viewLim.contains(*point) for point in points)
+    assert ax.get_xticks().tolist() == [0, 1]
+
+
+def test_a_class_that_hardly_varies_does_not_flatten_the_others():
+    data = DATA.assign(a=DATA.a.where(DATA.y == "common", DATA.a / 1000))
+    spiked, plain = rl.naive_bayes(FORMULA, data).plot()
+    assert 0.4 < spiked.get_ylim()[1] < 1
+    assert spiked.get_title("right").startswith("Cut off")
+    assert not plain.get_title("right")
+
+
+def test_many_classes_get_taller_panels():
+    data = DATA.assign(y=pd.qcut(DATA.a + DATA.b, 6, labels=list("uvwxyz")).astype(str))
+    axes = rl.knn(FORMULA, data, k=15).plot(kind="probabilities")
+    assert axes[0].figure.get_figheight() > 0.8 * 6

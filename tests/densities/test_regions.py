@@ -188,3 +188,10 @@ def test_each_group_has_its_contours():
     fit = rl.density("~ Petal.Length + Sepal.Width | Species", IRIS)
     drawn = [each.levels for each in contours(fit.plot())]
     np.testing.assert_allclose(drawn, fit.hdr([0.95, 0.5]).T)
+
+
+def test_the_labels_of_overlapping_groups_are_apart():
+    ax = rl.density("~ FL + RW | sex", rl.data("crabs", "MASS"), bw="Hpi").plot()
+    ax.figure.canvas.draw()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 4
