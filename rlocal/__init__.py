@@ -22,7 +22,8 @@ from rlocal.models.protocols import (
     PredictsProbabilities,
 )
 from rlocal.models.result import Result
-from rlocal.neighbors.bayesian import BayesKnnFit, bayes_knn
+from rlocal.neighbors.bayesian import bayes_knn
+from rlocal.neighbors.bayesian_model import BayesKnnFit
 from rlocal.neighbors.model import KnnClassifierFit, KnnFit, KnnMeanFit, KnnRegressorFit
 from rlocal.ports.base.scaling import scale
 from rlocal.ports.base.seeding import set_seed
