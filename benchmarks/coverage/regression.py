@@ -117,8 +117,8 @@ def section(n_jobs: int = -1) -> str:
 The percentage of {SAMPLES} samples in which a 95% statement holds for the true function
 (standard error 1.3), with its mean width in brackets. The designs, of 200 to 1,000 rows, are in
 `benchmarks/coverage/regression_designs.py`. nprobust 0.5.0 has its IMSE bandwidth and robust
-interval, on the first {PEER_SAMPLES} samples. The last five designs were fixed before any of them was
-run, and the method was developed on others.
+interval, on the first {PEER_SAMPLES} samples. The last five designs were fixed before any of
+them was run, and the method was developed on others.
 
 {table(bands)}
 
