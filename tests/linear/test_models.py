@@ -238,3 +238,20 @@ def test_a_vector_named_like_a_function_does_not_hide_it():
     expected = rl.lm("mpg ~ I(log(wt))", cars).estimate
     log = np.ones(len(cars))
     np.testing.assert_allclose(rl.lm("mpg ~ log(wt)", cars, weights=log).estimate, expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64", "Int64", "category", "bool", "object"])
+@pytest.mark.parametrize("columns", [["x"], ["x", "y"]])
+def test_a_formula_that_met_floats_reads_other_types_afresh(dtype, columns):
+    floats = pd.DataFrame({"x": np.arange(12.0) % 3, "y": np.arange(12.0) % 5})
+    table = floats.astype(dict.fromkeys(columns, dtype))
+    outcomes = []
+    for na_action in ("fail", "omit"):  # the first takes the full route
+        rl.lm("y ~ x", floats)
+        try:
+            outcomes.append(
+                rl.lm("y ~ x", table, na_action=na_action).coefficients.round(9).to_dict()
+            )
+        except (ValueError, TypeError) as error:
+            outcomes.append(str(error))
+    assert outcomes[0] == outcomes[1]

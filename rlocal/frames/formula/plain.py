@@ -28,6 +28,7 @@ _ARITHMETIC = (
 )
 _OF_NUMBERS = ("I", "offset", "log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
 _FACTORS = ("factor", "as.factor")
+_FEW_COLUMNS = 30
 
 
 def _learnt_and_applied(name: str, *arguments: Any, **options: Any) -> Floats:
@@ -52,10 +53,10 @@ class _Numbers:
     functions: dict[str, Any]
     width: int
 
-    def __call__(self, table: pd.DataFrame, rows: Any) -> list[Array] | None:
+    def __call__(self, table: Any, rows: Any) -> list[Array] | None:
         inputs = {}
         for position, name in enumerate(self.variable.columns):
-            values = table[name].values
+            values = table[name] if type(table) is dict else table[name].values
             if type(values) is not np.ndarray or values.dtype.kind not in "fi":
                 return None
             inputs[f"_c{position}"] = values[rows].astype(float)
@@ -106,9 +107,9 @@ class PlainFormula:
     columns: list[Any]
     readers: list[_Numbers | _Codes]
     functions: set[str]
-    swept: list[
-        tuple[int, Column]
-    ]  # what a dot brought in that could be an identifier, by position
+    # What a dot brought in that could be an identifier, by position.
+    swept: list[tuple[int, Column]]
+    was_matrix: bool
 
     @classmethod
     def of(cls, frame: FormulaFrame) -> "PlainFormula | None":
@@ -129,7 +130,14 @@ class PlainFormula:
             for position, (variable, (column, *_)) in enumerate(variables.items())
             if position and variable not in blueprint.parsed.named and column.storage != "real"
         ]
-        return cls(columns, readers, functions, swept) if len(readers) == len(variables) else None
+        if len(readers) < len(variables):
+            return None
+        is_matrix = all(isinstance(each, _Numbers) for each in readers) and all(
+            dtype == np.float64 for dtype in table.dtypes
+        )
+        return cls(
+            columns, readers, functions, swept, is_matrix and 1 < len(columns) <= _FEW_COLUMNS
+        )
 
     def values(self, table: pd.DataFrame, rows: Any) -> list[list[Array]] | None:
         """The columns of the response and of each variable. None if the table needs more care."""
@@ -140,10 +148,14 @@ class PlainFormula:
             is_numpys = visible.get("np", np) is CONSTANTS["np"]
             if not is_numpys or any(is_users_own(visible.get(name)) for name in self.functions):
                 return None
+        source: Any = table
+        # Only the view of one block of numbers is read-only. It is far quicker than a Series each.
+        if self.was_matrix and not (matrix := table.to_numpy()).flags.writeable:
+            source = dict(zip(self.columns, matrix.T, strict=True))
         values = []
         for reader in self.readers:
             try:
-                columns = reader(table, rows)
+                columns = reader(source, rows)
             except (ValueError, TypeError, IndexError):
                 return None
             if columns is None:
