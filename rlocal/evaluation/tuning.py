@@ -80,6 +80,11 @@ def tune(
         raise ValueError(
             "tune() has no values to try. Give some for an argument, as in k=[1, 3, 5]."
         )
+    if len(choices.get("subset", ())) > 1:
+        raise ValueError(
+            "subset= cannot be tuned, as errors on different rows are not comparable. Call cv() on "
+            "the fit to each subset."
+        )
     count = math.prod(map(len, choices.values()))
     check_size(count, "The grid has {} settings", "Try fewer", 10**5)
     settings = settings_of(choices)

@@ -117,21 +117,25 @@ def plot_fit(
     source = BandSource(model, style.pop("bands", None), key)
     response = frame.responses[0]
     fit: Any = model
+    # With two classes, the first one's curve and band would only mirror the second's.
+    is_binary = model.classifies and len(response.levels) == 2
+    columns = np.s_[:, 1] if is_binary else np.s_[:]
 
     def heights(rows: Rows, position: int) -> Floats:
         if of_gradients:
             return model.predict_gradient(rows, position)
         if model.classifies:
-            return fit.predict_probabilities(rows)
+            return fit.predict_probabilities(rows)[columns]
         return fit.predict_mean(rows).reshape(len(rows), -1)[:, 0]
 
     def band(rows: Rows, position: int) -> Band | None:
-        return source.at(rows, position if of_gradients else None)
+        found = source.at(rows, position if of_gradients else None)
+        return found and found.part(columns)
 
     profiles = Profiles(numeric_scale(response), heights, band, by=by)
     if by is not None:
         key.title = frame.predictors[by].name
-    if model.classifies:
+    if model.classifies and not is_binary:
         key.title = response.name
         scale = Column("Probability", "numeric", np.empty(0))
         profiles = profiles._replace(scale=scale, columns=response.levels)

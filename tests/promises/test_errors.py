@@ -174,6 +174,7 @@ MISTAKES = {
     "no argument 'trim'...give a function": lambda: rl.boot(SEPALS, "mean", 99, trim=0.1),
     "offset() is not supported...I(y - z)": lambda: knn("Petal.Width ~ offset(Petal.Length)"),
     "method='boot632' is not supported...'boot632+'": lambda: rl.cv(knn(), method="boot632"),
+    "subset= cannot be tuned...cv()": lambda: rl.tune(knn(), subset=[[0, 1, 2], [3, 4, 5]]),
     "method='boot632' is not supported": lambda: rl.tune(knn(), method="boot632", k=[1]),
     "no argument 'probs'": lambda: rl.boot(SEPALS, "mean", 9, probs=0.1),
     "'Species'...numbers": lambda: rl.boot(IRIS, "mean", 9),
