@@ -1,24 +1,72 @@
 """The statistics that ``boot`` takes by name."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support import checks
+from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import counted, shown
-from rlocal.frames.columns.tables import as_table, has_names
+from rlocal.frames.clusters import Clusters
+from rlocal.frames.columns.tables import NamedColumns, as_table, has_names, paired
 from rlocal.frames.columns.vectors import as_numbers, complete_numbers
+from rlocal.frames.formula.reading import is_column_of
+from rlocal.frames.frame import ModelFrame
+from rlocal.models.case_weights import one_row_per_case, with_case_weights
 from rlocal.ports.boot.arguments import FOR_BLOCKS
 from rlocal.resampling.statistic import Statistic
 from rlocal.resampling.summaries import Means, Quantiles, Spreads
 from rlocal.resampling.user_statistic.user_data import Groups
+from rlocal.resampling.weighted_summaries import WeightedMoments, WeightedQuantiles
+
+
+class Cases(NamedTuple):
+    """The `rows` of the data, once for each case, and their sampling weights if they have any."""
+
+    rows: Ints
+    weights: Floats | None
+    column: str | None  # that of the weights
+
+    @classmethod
+    def of(cls, weights: Any, data: Any, n: int) -> "Cases":
+        """Read ``weights=``: a column's name, or a value for each of the `n` rows."""
+        column = weights if isinstance(weights, str) else None
+        if isinstance(weights, pd.Series) and isinstance(data, pd.DataFrame):
+            is_column = is_column_of(weights, NamedColumns("data", data), str(weights.name))
+            column = str(weights.name) if is_column else None
+        if isinstance(weights, str) and has_names(data):
+            weights = NamedColumns("data", data)[weights]
+        elif not isinstance(weights, str):
+            weights = paired("weights", weights, data, n).array
+        cases = one_row_per_case(with_case_weights(ModelFrame((), pd.RangeIndex(n)), weights))
+        return cls(cases.rows, cases.weights, column)
+
+    def clusters(self, cluster: Any, data: Any, n: int) -> Clusters:
+        """Read ``cluster=``, which is for the `n` rows of the data."""
+        if isinstance(cluster, str):
+            return Clusters.of(cluster, data, n, rows=self.rows)
+        labels = paired("cluster", cluster, data, n).array[self.rows]
+        return Clusters.of(labels, None, self.rows.size)
+
+    @property
+    def note(self) -> str:
+        """For a summary."""
+        if self.weights is None:
+            return "The weights are counts, and the cases are drawn one by one."
+        return "The rows are drawn with equal chances, and keep their sampling weights."
 
 
 def built_in(
-    name: str, data: Any, options: Mapping[str, Any], cluster: str | None = None
+    name: str,
+    data: Any,
+    options: Mapping[str, Any],
+    cluster: str | None = None,
+    cases: Cases | None = None,
 ) -> Statistic:
-    """The statistic of that name, for a vector or for each column of a table but `cluster`."""
+    """The statistic of that name, for a vector or each column but those of clusters and weights."""
     kind = checks.option("statistic", name, ("mean", "median", "var", "sd", "cor", "quantile"))
     if "block" in options:
         raise TypeError(FOR_BLOCKS)
@@ -33,9 +81,13 @@ def built_in(
             "function, such as lambda d, i: pd.concat(d[i]).mean()."
         )
     named = {"data": data} if np.ndim(data) == 1 and not has_names(data) else as_table("data", data)
-    wanted = [(str(label), values) for label, values in named.items() if str(label) != cluster]
-    if cluster is not None and not wanted:
-        raise ValueError(f"data has only the column cluster={cluster!r}. Add some numbers.")
+    roles = {"cluster": cluster, "weights": cases and cases.column}
+    wanted = [(str(key), values) for key, values in named.items() if str(key) not in roles.values()]
+    if not wanted and (used := [f"{k}={v!r}" for k, v in roles.items() if v is not None]):
+        raise ValueError(f"data has only the column {' and '.join(used)}. Add some numbers.")
+    weights = None if cases is None else cases.weights
+    if cases is not None:
+        wanted = [(label, as_numbers(label, values)[cases.rows]) for label, values in wanted]
     labels = [label for label, _ in wanted]
     columns = np.array([complete_numbers(label, values) for label, values in wanted])
     is_too_small = columns.shape[1] < 2 or len(columns) < (2 if kind == "cor" else 1)
@@ -45,16 +97,17 @@ def built_in(
             f"{counted(len(columns), 'column')}. Give two rows, and for 'cor' two columns."
         )
     names = labels if len(labels) > 1 else [kind]
-    if kind == "mean":
-        return Means(columns, names)
+    quantiles = Quantiles if weights is None else partial(WeightedQuantiles, weights=weights)
     if kind == "median":
-        return Quantiles(columns, names, np.array([0.5]))
+        return quantiles(columns, names, np.array([0.5]))
     if kind != "quantile":
-        return Spreads(columns, names, kind)
+        if weights is not None:
+            return WeightedMoments(columns, names, kind, weights)
+        return Means(columns, names) if kind == "mean" else Spreads(columns, names, kind)
     probs = as_numbers("probs", options.get("probs", (0, 0.25, 0.5, 0.75, 1))).copy()
     if not (probs.size and ((probs >= 0) & (probs <= 1)).all()):
         raise ValueError(
             f"probs={shown(options['probs'])} cannot be used. Give probabilities from 0 to 1."
         )
     starts = [f"{label} " for label in labels] if len(labels) > 1 else [""]
-    return Quantiles(columns, [f"{start}{100 * p:g}%" for start in starts for p in probs], probs)
+    return quantiles(columns, [f"{start}{100 * p:g}%" for start in starts for p in probs], probs)

@@ -18,7 +18,7 @@ from rlocal.frames.formula.design import linear_frame
 from rlocal.models.result import Result
 from rlocal.ports.boot import sampling
 from rlocal.ports.boot.arguments import bound_statistic, workers
-from rlocal.ports.boot.built_in import built_in
+from rlocal.ports.boot.built_in import Cases, built_in
 from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.sampling import ModelSampling
@@ -54,7 +54,7 @@ def boot(
     strata: Any = None,
     L: None = None,
     m: Any = 0,
-    weights: None = None,
+    weights: Any = None,
     ran_gen: Callable[[Any, Any], Any] | None = None,
     mle: Any = None,
     simple: bool = False,
@@ -79,11 +79,16 @@ def boot(
         given |= {"cluster": cluster}
         function = bound_statistic(statistic, extra, n_given, get_overloads(boot)[0], given)
     checks.refuse(L=L)
-    if weights is not None:
-        raise UnsupportedError(f"R's importance weights= are not supported.{FOR_COUNTS}")
+    if weights is not None and not isinstance(statistic, str):
+        raise UnsupportedError(
+            "R's importance weights= are not supported. Only a built-in statistic, such as "
+            f"'mean', takes case or survey weights.{FOR_COUNTS}"
+        )
     stype = checks.option("stype", stype, ("i", "f", "w"))
     copy = private_data("data", data, resamples_rows=not is_parametric)
-    groups = Strata.of(strata, data, len(copy))
+    cases = None if weights is None else Cases.of(weights, data, len(copy))
+    rows = None if cases is None else cases.rows
+    groups = Strata.of(strata, data, len(copy), rows)
     n_jobs = workers(n_jobs, parallel, ncpus)
     further = sampling.further_rows(m, groups, sim)
     simple = checks.flag("simple", simple)
@@ -103,7 +108,11 @@ def boot(
     clusters = None
     if cluster is not None:
         sampling.check_takes_clusters(sim, further)
-        clusters = Clusters.of(cluster, data, len(copy))
+        clusters = (
+            Clusters.of(cluster, data, len(copy))
+            if cases is None
+            else cases.clusters(cluster, data, len(copy))
+        )
 
     count = replicate_count(R)
     scheme: Scheme
@@ -114,7 +123,8 @@ def boot(
     else:
         scheme = sampling.of_rows(sim, groups, count, simple, clusters, further)
         if isinstance(statistic, str):
-            bound = built_in(statistic, copy, extra, cluster if isinstance(cluster, str) else None)
+            column = cluster if isinstance(cluster, str) else None
+            bound = built_in(statistic, copy, extra, column, cases)
         else:
             bound = UserFunction(function, copy, stype, groups, sum(further))
             if clusters is not None:
@@ -123,10 +133,13 @@ def boot(
     kept |= {"strata": groups.argument(strata), "ran_gen": pinned(ran_gen), "mle": deepcopy(mle)}
     kept |= {"R": R, "sim": sim, "simple": simple, "n_jobs": n_jobs, "seed": seed}
     kept |= {"cluster": deepcopy(cluster)}
+    if cases is not None:
+        kept |= {"weights": cases.column or deepcopy(weights), "strata": deepcopy(strata)}
     recipe = PortablePartial(boot, **kept, **extra)
     is_wrong_in_r = bound.takes_weights and clusters is None and np.ptp(groups.sizes)
     findings = (_WRONG_WEIGHTS,) if is_wrong_in_r else ()
-    return reported(bootstrap(bound, scheme, stream_for(seed), n_jobs), recipe, findings=findings)
+    replicates = bootstrap(bound, scheme, stream_for(seed), n_jobs)
+    return reported(replicates, recipe, findings=findings, notes=(cases.note,) if cases else ())
 
 
 @overload
@@ -247,8 +260,11 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
         For a formula or a fit whose rows are in time order: the length of the blocks to resample.
     multipliers : {"rademacher", "mammen", "webb", "normal"}, optional
         For "wild", in place of the signs.
-    L, weights
-        R's arguments for antithetic and importance resampling. They are not supported.
+    weights : sequence of float, or a column's name, optional
+        For a built-in statistic. Whole numbers count cases, as if the rows were repeated. Others
+        are sampling weights, which the rows take into each resample.
+    L
+        R's antithetic resampling is not supported, nor are its importance `weights`.
     m : int, or one for each stratum
         The number of further positions to draw, for the statistic's third argument.
     ran_gen, mle

@@ -1,0 +1,103 @@
+"""``weights=`` of the built-in statistics."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rlocal as rl
+from rlocal.resampling.statistic import Statistic
+
+RNG = np.random.default_rng(3)
+N = 41
+D = pd.DataFrame({"x": RNG.normal(size=N), "y": RNG.poisson(4, N) + 1e6})
+W, COUNTS, GROUPS = RNG.lognormal(size=N), RNG.integers(0, 4, N), np.arange(N) % 12
+
+
+def quantiles(v, w, probs):
+    return np.quantile(v, probs, axis=0, weights=w, method="inverted_cdf").T.ravel()
+
+
+DEFINITIONS = {
+    "mean": lambda v, w: np.average(v, axis=0, weights=w),
+    "var": lambda v, w: np.cov(v.T, aweights=w).diagonal(),
+    "sd": lambda v, w: np.cov(v.T, aweights=w).diagonal() ** 0.5,
+    "cor": lambda v, w: [(s := np.cov(v.T, aweights=w))[0, 1] / (s[0, 0] * s[1, 1]) ** 0.5],
+    "median": lambda v, w: quantiles(v, w, [0.5]),
+    "quantile": lambda v, w: quantiles(v, w, [0, 0.25, 0.5, 0.75, 1]),
+}
+each_statistic = pytest.mark.parametrize("name", DEFINITIONS)
+each_design = pytest.mark.parametrize("design", [None, "strata", "cluster"])
+
+
+@each_statistic
+@each_design
+def test_sampling_weights_follow_the_definition(name, design):
+    options = {"seed": 1} | ({design: GROUPS} if design else {})
+    ours = rl.boot(D, name, 20, weights=W, **options)
+    plain = rl.boot(D.to_numpy(), lambda v, i: DEFINITIONS[name](v[i], W[i]), 20, **options)
+    assert_allclose(ours.t0, plain.t0, rtol=1e-8)
+    assert_allclose(ours.t, plain.t, rtol=1e-8)
+    assert_allclose(ours.update(weights=W / 7e5).t, ours.t)
+
+
+@each_statistic
+@pytest.mark.parametrize("times", [0, 2])
+@pytest.mark.parametrize("weights", [W, np.full(N, 0.1)])
+def test_the_quick_jackknife_is_the_plain_one(name, times, weights):
+    statistic = rl.boot(D, name, 2, weights=weights).statistic
+    assert_allclose(statistic.jackknife(times), Statistic.jackknife(statistic, times))
+    clusters = rl.boot(D, name, 2, weights=weights, cluster=GROUPS).clusters
+    plain = Statistic.cluster_jackknife(statistic, clusters, times)
+    assert_allclose(statistic.cluster_jackknife(clusters, times), plain)
+
+
+@each_statistic
+@each_design
+def test_counts_are_repeated_rows(name, design):
+    rows = np.arange(N).repeat(COUNTS)
+    ours = rl.boot(D, name, 20, weights=COUNTS, seed=1, **({design: GROUPS} if design else {}))
+    plain = rl.boot(D.iloc[rows], name, 20, seed=1, **({design: GROUPS[rows]} if design else {}))
+    assert_array_equal(ours.t, plain.t)
+    assert_array_equal(ours.update().t, plain.t)
+
+
+@pytest.mark.parametrize("name", ["mean", "median", "sd"])
+def test_equal_weights_and_rows_without_weight_change_nothing(name):
+    x, w = np.append(D.x[:40], np.nan), np.append(np.full(40, 0.3), 0)
+    ours = rl.boot(x, name, 20, weights=w, cluster=GROUPS, seed=1)
+    assert_allclose(ours.t, rl.boot(x[:40], name, 20, cluster=GROUPS[:40], seed=1).t)
+
+
+def test_a_column_of_weights_is_no_variable_and_is_kept():
+    table = D.assign(w=W)
+    for weights in ("w", table.w):
+        b = pickle.loads(pickle.dumps(rl.boot(table, "mean", 199, weights=weights, seed=1)))
+        assert b.names == ["x", "y"]
+        assert "sampling weights" in str(b.summary())
+        assert_allclose(b.update(data=table[:9]).t0, np.average(D[:9], axis=0, weights=W[:9]))
+        lower, upper = b.confint(0.8, type="bca").iloc[0]
+        assert lower < b.t0[0] < upper
+
+
+@pytest.mark.parametrize("weights", [-W, W[1:], 0 * W, np.where(W > 1, np.nan, W), "w"])
+def test_bad_weights_are_named(weights):
+    with pytest.raises(ValueError, match="weights"):
+        rl.boot(D.x.to_numpy(), "mean", 9, weights=weights)
+
+
+def test_intervals_cover_the_population_mean_under_informative_sampling():
+    rng, covered = np.random.default_rng(1), []
+    for seed in range(100):
+        x = rng.normal(size=600)
+        chance = 0.15 + 0.5 * (x > 0)
+        seen = rng.random(x.size) < chance
+        fits = (
+            rl.boot(x[seen], "mean", 199, weights=w, seed=seed) for w in (1 / chance[seen], None)
+        )
+        covered.append([abs(b.t0[0]) < 1.96 * b.se[0] for b in fits])
+    weighted, unweighted = np.mean(covered, axis=0)
+    assert weighted > 0.88
+    assert unweighted < 0.05
