@@ -185,7 +185,10 @@ def _neighbour_distances(distinct: Floats, k: int, points: Floats) -> Floats:
 
 
 class RegressionData(KernelData):
-    """Each unique point also has its mean response, and the scatter about that."""
+    """Each unique point also has its mean response, and the scatter about that.
+
+    Any `weights` are positive, and sum to 1 at most. A point's count is then its total weight.
+    """
 
     def __init__(
         self,
@@ -193,17 +196,24 @@ class RegressionData(KernelData):
         columns: Sequence[Column] | Sequence[Floats],
         y: Floats,
         bwtype: str,
+        weights: Floats | None = None,
     ) -> None:
-        super().__init__(kernels, columns, bwtype)
+        super().__init__(kernels, columns, bwtype, weights)
         self.y = y
         self.level = float(np.median(y))  # taken out of the response, so that no offset matters
         centred = y - self.level
         # Mean squared errors below this are rounding noise, and no reason to prefer a bandwidth.
         self.rounding_floor = max(1e-20 * float(np.mean(centred**2)), 1e-300)
-        self.means = np.bincount(self.point_of, centred) / self.unique.counts
-        self.scatter = np.bincount(self.point_of, (centred - self.means[self.point_of]) ** 2)
+        self.means = self.totals(centred) / self.unique.counts
+        self.scatter = self.totals((centred - self.means[self.point_of]) ** 2)
+
+    def totals(self, values: Floats) -> Floats:
+        """The weighted sum of the rows' `values` at each unique point."""
+        weighted = values if self.weights is None else values * self.weights
+        return np.bincount(self.point_of, weighted).astype(float, copy=False)
 
     @override
     def keeping(self, rows: Ints) -> "RegressionData":
         values = [x[rows] for x in self.values]
-        return RegressionData(self.kernels, values, self.y[rows], self.bwtype)
+        weights = None if self.weights is None else self.weights[rows]
+        return RegressionData(self.kernels, values, self.y[rows], self.bwtype, weights)

@@ -79,8 +79,12 @@ class DensityCrossValidation:
         copies = CopiesLeftOut(data.n - originals.size)
         return optimum._replace(findings=(copies, *optimum.findings))
 
+    def _criterion(self, data: KernelData) -> "DensityCriterion":
+        """What it minimises."""
+        return DensityCriterion(data, self.method)
+
     def _search(self, data: KernelData) -> Selection:
-        criterion = DensityCriterion(data, self.method)
+        criterion = self._criterion(data)
         optimum = minimise(criterion, self.n_starts)
         q = len(data.numeric)
         numbers = data.unique.columns[:q]
@@ -127,48 +131,57 @@ class DensityCriterion(Criterion):
     def __init__(self, data: KernelData, method: str) -> None:
         self.data = data
         self.is_likelihood = method == "cv.ml"
-        self._all = Request.of_totals(data.unique, data.unique.columns.T.copy())
-        self._others = self._all._replace(own=np.arange(len(data.unique)))
-        self._proportions = data.unique.counts / data.n
+        self.at_points = Request.of_totals(data.unique, data.unique.columns.T.copy())
+        self._others = self.at_points._replace(own=np.arange(len(data.unique)))
+        self._total: float = data.n
+        # Those of the unique points, and those of the left-out densities.
+        self._proportions: Floats = data.unique.counts / data.n
+        self._shares: Floats = self._proportions
 
     @override
     def __call__(self, precisions: Floats) -> float:
-        kernel = self.data.product_kernel(precisions, self._all.queries)
-        logs = self._left_out(kernel, log_total_weight(self.data.unique, kernel, self._others))
+        kernel = self.data.product_kernel(precisions, self.at_points.queries)
+        logs = self._left_out(kernel)
         if self.is_likelihood:
-            return -float(self._proportions @ np.maximum(logs, _LEAST_LOG_DENSITY))
-        return self._integral(precisions) - 2 * float(self._proportions @ np.exp(logs))
+            return -float(self._shares @ np.maximum(logs, _LEAST_LOG_DENSITY))
+        return self._integral(precisions) - 2 * float(self._shares @ np.exp(logs))
 
-    def _left_out(self, kernel: ProductKernel, log_totals: Floats) -> Floats:
-        """The log of f_{-i}(X_i), from that of the other rows' total weight."""
+    def _left_out(self, kernel: ProductKernel) -> Floats:
+        """The log of f_{-i}(X_i)."""
+        return self._of_totals(kernel, log_total_weight(self.data.unique, kernel, self._others))
+
+    def _left_out_and_distances(self, kernel: ProductKernel) -> tuple[Floats, Floats]:
+        log_totals, mean_distances = self.totals_and_distances(kernel, self._others)
+        return self._of_totals(kernel, log_totals), mean_distances
+
+    def _of_totals(self, kernel: ProductKernel, log_totals: Floats) -> Floats:
         return log_totals + self.data.log_peak(kernel) - math.log(self.data.n - 1)
 
     def _convolved(self, precisions: Floats) -> tuple[ProductKernel, float]:
         """The kernel convolved with itself, and the log of what makes its sum a density."""
         pairs = zip(self.data.in_order, precisions, strict=True)
         wider, polynomials, log_peaks = zip(*(v.convolved(p) for v, p in pairs), strict=True)
-        return ProductKernel(np.array(wider), polynomials), sum(log_peaks) - math.log(self.data.n)
+        return ProductKernel(np.array(wider), polynomials), sum(log_peaks) - math.log(self._total)
 
     def _integral(self, precisions: Floats) -> float:
         kernel, log_factor = self._convolved(precisions)
-        log_totals = log_total_weight(self.data.unique, kernel, self._all)
+        log_totals = log_total_weight(self.data.unique, kernel, self.at_points)
         return float(self._proportions @ np.exp(log_totals + log_factor))
 
     @override
     def with_gradient(self, precisions: Floats) -> tuple[float, Floats]:
-        kernel = self.data.product_kernel(precisions, self._all.queries)
-        log_totals, mean_distances = self._totals_and_distances(kernel, self._others)
-        logs = self._left_out(kernel, log_totals)
+        kernel = self.data.product_kernel(precisions, self.at_points.queries)
+        logs, mean_distances = self._left_out_and_distances(kernel)
         pairs = zip(self.data.in_order, precisions, strict=True)
         log_slopes = [_derivative(v.log_peak, p) for v, p in pairs] - mean_distances
         if self.is_likelihood:
-            value = -float(self._proportions @ np.maximum(logs, _LEAST_LOG_DENSITY))
-            return value, -(self._proportions * (logs > _LEAST_LOG_DENSITY)) @ log_slopes
-        densities = self._proportions * np.exp(logs)
+            value = -float(self._shares @ np.maximum(logs, _LEAST_LOG_DENSITY))
+            return value, -(self._shares * (logs > _LEAST_LOG_DENSITY)) @ log_slopes
+        densities = self._shares * np.exp(logs)
         integral, gradient = self._integral_and_gradient(precisions)
         return integral - 2 * float(densities.sum()), gradient - 2 * densities @ log_slopes
 
-    def _totals_and_distances(
+    def totals_and_distances(
         self, kernel: ProductKernel, request: Request
     ) -> tuple[Floats, Floats]:
         """At each unique point, the log total weight and each variable's weighted mean distance."""
@@ -177,7 +190,7 @@ class DensityCriterion(Criterion):
 
     def _integral_and_gradient(self, precisions: Floats) -> tuple[float, Floats]:
         kernel, log_factor = self._convolved(precisions)
-        log_totals, mean_distances = self._totals_and_distances(kernel, self._all)
+        log_totals, mean_distances = self.totals_and_distances(kernel, self.at_points)
         terms = self._proportions * np.exp(log_totals + log_factor)
 
         def partial_derivative(j: int) -> float:
@@ -193,7 +206,7 @@ class DensityCriterion(Criterion):
 
     @override
     def of_rows(self, rows: Ints) -> Criterion:
-        return DensityCriterion(self.data.keeping(rows), "cv.ml" if self.is_likelihood else "cv.ls")
+        return type(self)(self.data.keeping(rows), "cv.ml" if self.is_likelihood else "cv.ls")
 
     @override
     def scale_at(self, value: float) -> float:

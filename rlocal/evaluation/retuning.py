@@ -18,13 +18,14 @@ from rlocal.bandwidths.conditional_cv import ConditionalCrossValidation
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.distribution_cv import DistributionCrossValidation
 from rlocal.bandwidths.full_matrix import MATRIX_METHODS, read_matrix
-from rlocal.bandwidths.likelihood_cv import DensityCriterion, DensityCrossValidation
+from rlocal.bandwidths.likelihood_cv import DensityCrossValidation
 from rlocal.bandwidths.product_selectors import GivenBandwidths, NormalReference, normal_reference
 from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.regression_plug_in import RuppertSheatherWand
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selection, Selector
 from rlocal.bandwidths.univariate import EachVariable
+from rlocal.bandwidths.weighted_likelihood import density_criterion
 from rlocal.classification.discriminant import KernelDiscriminant
 from rlocal.densities.conditional_models import ConditionalModel, Distribution
 from rlocal.densities.mixed_model import MixedDensityModel
@@ -32,10 +33,11 @@ from rlocal.densities.model import DensitySpecification
 from rlocal.models.model import Model, Specification
 from rlocal.neighbors.model import KnnFit
 from rlocal.neighbors.specification import Knn
-from rlocal.regression.kernel_cv import RegressionCriterion, RegressionCrossValidation
+from rlocal.regression.kernel_cv import RegressionCrossValidation
 from rlocal.regression.kernel_model import KernelRegressionModel
 from rlocal.regression.local_polynomial_models import PolynomialDensity, PolynomialRegression
 from rlocal.regression.spline_model import SplineModel
+from rlocal.regression.weighted_cv import regression_criterion
 
 _STEP = 0.005  # a bandwidth is the optimum if no step of this relative size improves on it
 _FLOORS = (0.25, 0.4, 0.6, 1, 1.5, 2.5, 4, 10)  # times the normal reference
@@ -95,14 +97,17 @@ def _suspects(model: Model) -> Iterator[tuple[Any, Any]]:
     """Each selector that suits the model, and a test of whether it gives some bandwidths."""
     if isinstance(model, KernelRegressionModel | MixedDensityModel):
         data = model.estimator.data
-        for method in ("cv.ls", "cv.aic") if model.frame.responses else ("cv.ml", "cv.ls"):
+        of_regression = ("cv.ls", "cv.aic") if data.weights is None else ("cv.ls",)
+        for method in of_regression if model.frame.responses else ("cv.ml", "cv.ls"):
             if isinstance(model, KernelRegressionModel):
-                of_means = RegressionCriterion(model.estimator.data, model.estimator.degree, method)
+                of_means = regression_criterion(
+                    model.estimator.data, model.estimator.degree, method
+                )
                 yield RegressionCrossValidation(method), partial(_is_optimum, of_means)
             else:
-                of_density = DensityCriterion(data, method)
+                of_density = density_criterion(data, method)
                 yield DensityCrossValidation(method), partial(_is_optimum, of_density)
-        if isinstance(model, MixedDensityModel):
+        if isinstance(model, MixedDensityModel) and data.weights is None:
             yield NormalReference(), partial(_selects, NormalReference(), data)
     elif isinstance(model, ConditionalModel):
         is_cumulative = isinstance(model.specification, Distribution)

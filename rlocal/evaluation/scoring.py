@@ -62,13 +62,19 @@ class Scorer:
         """Read ``loss=``. The default is the model's own."""
         own = fit.loss  # a model that nothing can judge, such as a derivative, refuses here
         n = len(fit.training_frame)
+        is_classifier = isinstance(fit, Classifier)
+        weights = (
+            sampling_weights(fit.training_frame)
+            if is_classifier
+            else getattr(fit, "sampling_weights", None)
+        )
         if isinstance(fit, PredictsLogDensities):
             if loss is not None:
                 raise ValueError(
                     f"loss={shown(loss)} cannot be used for a density, which is judged by its "
                     "log-likelihood. Leave it out."
                 )
-            return cls(n, None)
+            return cls(n, None, weights=weights)
         responses = fit.training_frame.responses
         first = responses[0]
         is_binary = not fit.classifies and len(responses) == 1 and _has_two_classes(first)
@@ -79,7 +85,7 @@ class Scorer:
             is_for_classes = True
         else:
             if is_binary and (stored is None or str(stored) == "squared"):
-                return cls(n, SQUARED, responses, True)
+                return cls(n, SQUARED, responses, True, weights=weights)
             fitted, as_seen = fit_loss(stored, responses)
             is_for_classes = as_seen[0].is_factor
         if is_for_classes and not (fit.classifies or is_binary):
@@ -87,13 +93,12 @@ class Scorer:
                 f"loss={shown(loss)} is for classes, but {first.name!r} is numeric. Fit "
                 f"factor({first.name})."
             )
-        if not isinstance(fit, Classifier):
-            return cls(n, fitted, as_seen, is_binary)
-        weights = sampling_weights(fit.training_frame)
         if fitted == "auc" and weights is not None:
             raise UnsupportedError(
                 "loss='auc' cannot allow for the model's sampling weights. Use 'brier' or 'log'."
             )
+        if not isinstance(fit, Classifier):
+            return cls(n, fitted, as_seen, is_binary, weights=weights)
         has_prior = fit.given_prior is not None and fitted != "auc"  # no prior changes the area
         return cls(n, fitted, as_seen, False, fit.prior.to_numpy() if has_prior else None, weights)
 

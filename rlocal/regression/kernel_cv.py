@@ -96,13 +96,17 @@ class RegressionCrossValidation:
         fewest_rows = 2 if self.method == "cv.ls" else 5 + len(data.numeric) * degree
         check_enough_rows(data, self.method, fewest_rows)
         check_varying(data)
-        criterion = RegressionCriterion(data, degree, self.method)
+        criterion = self.criterion(data, degree)
         optimum = minimise(criterion, self.n_starts)
         at_optimum = criterion.findings(data.precisions(optimum.bandwidths))
         return optimum._replace(findings=(*optimum.findings, *at_optimum))
 
+    def criterion(self, data: RegressionData, degree: int) -> "RegressionCriterion":
+        """What it minimises."""
+        return RegressionCriterion(data, degree, self.method)
 
-class _Batch(NamedTuple):
+
+class Batch(NamedTuple):
     """The rows with a given number of copies, merged by the unique point at which they lie.
 
     The counts in `data` are divided by that number, so leaving out one leaves out all the copies.
@@ -116,16 +120,18 @@ class _Batch(NamedTuple):
     offsets: Floats
     scatter: Floats
 
-    def only(self, at: Ints) -> "_Batch":
+    def only(self, at: Ints) -> "Batch":
+        """Some of its points."""
         by_point = self.points[at], self.counts[at], self.offsets[at], self.scatter[at]
-        return _Batch(self.data, self.request.only(at), *by_point)
+        return Batch(self.data, self.request.only(at), *by_point)
 
     def fit(self, moments: Moments, no_slopes: Bools | bool = False) -> LocalFit:
+        """The fits at its points."""
         n_slopes = len(self.request.features) - 1
         return LocalFit(moments, self.request.queries[:, :n_slopes], no_slopes)
 
 
-def _batches(whole: _Batch, sizes: Ints) -> Iterator[_Batch]:
+def _batches(whole: Batch, sizes: Ints) -> Iterator[Batch]:
     """Split the rows by the `sizes` of their sets of copies."""
     data = whole.data
     deviations = data.y - data.level - data.means[data.point_of]
@@ -137,7 +143,7 @@ def _batches(whole: _Batch, sizes: Ints) -> Iterator[_Batch]:
         scatter = np.bincount(point_of, (deviations[rows] - offsets[point_of]) ** 2) * 1.0
         scaled = copy(data)
         scaled.unique = replace(data.unique, counts=data.unique.counts / size)
-        yield _Batch(scaled, whole.request.only(points), points, counts, offsets, scatter)
+        yield Batch(scaled, whole.request.only(points), points, counts, offsets, scatter)
 
 
 class RegressionCriterion(Criterion):
@@ -151,17 +157,21 @@ class RegressionCriterion(Criterion):
 
     def __init__(self, data: RegressionData, degree: int, method: str) -> None:
         self.data = data
-        self._degree, self._method = degree, method
+        self.degree, self.method = degree, method
         self._leaves_out = method == "cv.ls"
-        self._cutoff = LINEAR_CUTOFF if degree else NEGLIGIBLE
+        self.cutoff = LINEAR_CUTOFF if degree else NEGLIGIBLE
         points, counts = np.arange(len(data.unique)), data.unique.counts
         request = regression_request(data, degree, data.unique.columns.T.copy())
         if self._leaves_out:
             request = request._replace(own=points)
-        self._batches = [_Batch(data, request, points, counts, 0 * counts, 1.0 * data.scatter)]
+        self._batches = [Batch(data, request, points, counts, 0 * counts, 1.0 * data.scatter)]
         self._in_trace = counts  # how often each unique point's leverage counts
         self._n_copies = 0
-        labels = copy_labels([*data.values, data.y]) if points.size < data.n else None
+        self._allow_for_copies()
+
+    def _allow_for_copies(self) -> None:
+        data = self.data
+        labels = copy_labels([*data.values, data.y]) if len(data.unique) < data.n else None
         if labels is not None:
             sizes = np.bincount(labels)[labels]
             self._in_trace = np.bincount(data.point_of, sizes) * 1.0
@@ -174,13 +184,13 @@ class RegressionCriterion(Criterion):
         fits = ((batch, *self._fit(batch, precisions)) for batch in self._batches)
         return sum(self._score(batch, kernel, fit)[0] for batch, kernel, _, fit in fits)
 
-    def _fit(self, batch: _Batch, precisions: Floats) -> tuple[ProductKernel, LocalSums, LocalFit]:
+    def _fit(self, batch: Batch, precisions: Floats) -> tuple[ProductKernel, LocalSums, LocalFit]:
         kernel = self.data.product_kernel(precisions, batch.request.queries)
-        sums = local_sums(batch.data, kernel, batch.request, self._cutoff)
+        sums = local_sums(batch.data, kernel, batch.request, self.cutoff)
         return kernel, sums, batch.fit(sums.moments, no_slopes=sums.is_empty)
 
     def _score(
-        self, batch: _Batch, kernel: ProductKernel, fit: LocalFit
+        self, batch: Batch, kernel: ProductKernel, fit: LocalFit
     ) -> tuple[float, Floats, Floats]:
         """A batch's part of the criterion, and its derivatives in each fit and leverage."""
         n, counts, scatter = self.data.n, batch.counts, batch.scatter
@@ -207,10 +217,10 @@ class RegressionCriterion(Criterion):
         values, gradients = zip(*(self._part(b, precisions) for b in self._batches), strict=True)
         return sum(values), np.sum(gradients, axis=0)
 
-    def _part(self, batch: _Batch, precisions: Floats) -> tuple[float, Floats]:
+    def _part(self, batch: Batch, precisions: Floats) -> tuple[float, Floats]:
         unique, request = batch.data.unique, batch.request
         kernel = self.data.product_kernel(precisions, request.queries)
-        moments = direct_moments(unique, kernel, request, self._cutoff, self._kept)
+        moments = direct_moments(unique, kernel, request, self.cutoff, self._kept)
         fit = batch.fit(moments)
         value, by_mean, by_leverage = self._score(batch, kernel, fit)
         # With w = l / K, each row's distance D and its residual r from the local line:
@@ -218,12 +228,12 @@ class RegressionCriterion(Criterion):
         w = fit.weight_coefficients() / moments.sums[:, :1]
         combined = by_leverage[:, None] * w - by_mean[:, None] * fit.residual_coefficients()
         forms = moments.origins, w, combined
-        by_point = distance_moments(unique, kernel, request, self._cutoff, forms, self._kept)[1]
+        by_point = distance_moments(unique, kernel, request, self.cutoff, forms, self._kept)[1]
         return value, by_point[:, :-1].sum(axis=0)
 
     @override
     def of_rows(self, rows: Ints) -> Criterion:
-        return RegressionCriterion(self.data.keeping(rows), self._degree, self._method)
+        return RegressionCriterion(self.data.keeping(rows), self.degree, self.method)
 
     @override
     def scale_at(self, value: float) -> float:

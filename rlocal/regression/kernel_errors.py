@@ -1,11 +1,12 @@
 """The robust standard errors of a kernel regression. `standard_errors.py` states the method."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
+from rlocal.bandwidths.weighted_rows import MOST_SUBTRACTED, has_one_row, without_own_points
 from rlocal.frames.rows import Rows
 from rlocal.regression.band_noise import LEVEL_WIDTH
 from rlocal.regression.cells import Coding
@@ -27,6 +28,8 @@ class RobustErrors:
     def left_out(self) -> tuple[Floats, Floats]:
         """Each row's residual from the fit without it, and that fit's sum of squared weights."""
         data = self.estimator.data
+        if data.weights is not None:
+            return self._left_out_whole(data.weights)
         fit, weights = self.estimator.left_out()
         leverage, at = fit.leverage, data.point_of
         if weights.kernel.inverse_widths is not None:
@@ -36,13 +39,36 @@ class RobustErrors:
         residuals = (data.means - fit.mean)[at] + deviations * (1 + leverage[at])
         return residuals, weights.variances(np.ones(leverage.size))[at]
 
+    def _left_out_whole(self, w: Floats) -> tuple[Floats, Floats]:
+        """The same for rows with the sampling weights `w`."""
+        data = self.estimator.data
+        points, at = data.unique.columns.T.copy(), data.point_of
+        kernel = data.product_kernel(data.precisions(self.estimator.bandwidths), points)
+        fit, weights = self.estimator.local_fit(points, kernel)
+        mean_weights = data.totals(w) / data.unique.counts
+        means, leverage, spreads = fit.mean, fit.leverage, weights.variances(mean_weights)
+        is_large = data.unique.counts * leverage > MOST_SUBTRACTED
+        if (out := np.flatnonzero(is_large & has_one_row(data))).size:
+            kernel, request = without_own_points(
+                kernel, weights.request, out, np.arange(len(points))
+            )
+            fit, weights = self.estimator.local_fit(points[out], kernel, request.own)
+            means[out], leverage[out], spreads[out] = fit.mean, 0, weights.variances(mean_weights)
+        own = w * leverage[at]
+        rest = np.maximum(1 - own, np.finfo(float).eps)
+        return (data.y - data.level - means[at]) / rest, (spreads[at] - own**2).clip(0) / rest**2
+
     @cached_property
     def noise(self) -> Floats:
-        """The variance of a row's noise at each unique point."""
+        """The variance of a row's noise at each unique point, or that of a unit of weight."""
         data = self.estimator.data
         squares = squared_residuals(*self.left_out, len(data.kernels))
         places, n_numeric = self._places()
-        return pooled(places, data.point_of, squares, n_numeric)
+        pool = partial(pooled, places, data.point_of, n_numeric=n_numeric)
+        if (w := data.weights) is None:
+            return pool(squares)
+        # The weights may depend on the noise, so each square counts as it does in the variance.
+        return pool(w**2 * squares) / pool(w**2) * data.totals(w) / data.unique.counts
 
     def _places(self) -> tuple[Floats, int]:
         """The unique points, in units that say which are near, and how many numbers each has.

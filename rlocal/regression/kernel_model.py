@@ -17,14 +17,17 @@ from rlocal.bandwidths.kernel_data import RegressionData
 from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.bandwidths.selector import Selection, Selector
 from rlocal.bandwidths.variable_kernels import KernelTypes, variable_kernels
+from rlocal.bandwidths.weighted_rows import check_counts, shares_of
 from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+from rlocal.models.case_weights import one_row_per_case
 from rlocal.models.model import Regressor, Specification
 from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.kernel_cv import RegressionCrossValidation, RegressionTask
 from rlocal.regression.kernel_errors import RobustErrors
 from rlocal.regression.kernel_regression import KernelRegression
+from rlocal.regression.weighted_cv import WeightedCrossValidation
 
 _BLOCK_CELLS = 2**24
 
@@ -71,14 +74,18 @@ class ProductKernelRegression(Specification):
 
     @override
     def fit(self, frame: ModelFrame) -> "KernelRegressionModel":
+        given, frame = frame, one_row_per_case(frame)
         variables, about_variables = variable_kernels(frame.predictors, self.kernels)
         about_response = _about_response(frame.response)
-        y = frame.response.values
-        data = RegressionData(variables, frame.predictors, y, self.kernels.bwtype)
-        if isinstance(self.bandwidth, GivenBandwidths):
-            selection = self.bandwidth.select(data)
+        y, bwtype, selector = frame.response.values, self.kernels.bwtype, self.bandwidth
+        data = RegressionData(variables, frame.predictors, y, bwtype, shares_of(frame, bwtype))
+        if isinstance(selector, GivenBandwidths):
+            selection = selector.select(data)
         else:
-            selection = self.bandwidth.select(RegressionTask(data, self.degree))
+            check_counts(given, frame)
+            if data.weights is not None and isinstance(selector, RegressionCrossValidation):
+                selector = WeightedCrossValidation(selector.method, selector.n_starts)
+            selection = selector.select(RegressionTask(data, self.degree))
         return KernelRegressionModel(
             frame,
             KernelRegression(data, selection.bandwidths, self.degree),
@@ -111,6 +118,11 @@ class KernelRegressionModel(PlotsBands, Regressor):
     @override
     def tuned_specification(self) -> ProductKernelRegression:
         return replace(self.specification, bandwidth=GivenBandwidths(self.estimator.bandwidths))
+
+    @property
+    def sampling_weights(self) -> Floats | None:
+        """Those of the training rows, if they have any."""
+        return self.frame.weights
 
     @override
     def predict_mean(self, rows: Rows) -> Floats:

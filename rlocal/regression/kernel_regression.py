@@ -3,7 +3,8 @@ r"""Kernel regression: the Nadaraya-Watson and the local linear estimator.
 Notes
 -----
 At a point x, row i has the weight K_i, a product of one kernel for each regressor. For a number
-that is K((X_ij - x_j) / h_j) / h_j. Nadaraya and Watson estimate E(y | x) by the weighted mean
+that is K((X_ij - x_j) / h_j) / h_j. Any sampling weight is one more factor. Nadaraya and Watson
+estimate E(y | x) by the weighted mean
 
 .. math:: \bar y(x) = \frac{\sum_i K_i y_i}{\sum_i K_i}.
 
@@ -206,7 +207,8 @@ class KernelRegression:
 
     def smoother_weights(self, points: Floats) -> Floats:
         """The l_i(x), with a row for each point and a column for each row of the data."""
-        return self.weights(points).of_unique_points()[:, self.data.point_of]
+        of_rows = self.weights(points).of_unique_points()[:, self.data.point_of]
+        return of_rows if self.data.weights is None else of_rows * self.data.weights
 
     def weights(self, points: Floats) -> LocalWeights:
         """The l_i(x), as an object that need not list them."""

@@ -28,14 +28,18 @@ class LocalWeights:
     coefficients: Floats
 
     def of_unique_points(self, at: Ints | slice = slice(None)) -> Floats:
-        """The weight of one row at each unique point, with a row for each query or those `at`."""
+        """The weight of one row at each unique point, with a row for each query or those `at`.
+
+        Under sampling weights, it is that of a unit of weight.
+        """
         at = np.arange(len(self.coefficients))[at]
         coefficients, origins = self.coefficients[at], self.sums.moments.origins[at]
         factors = coefficients[:, :1]
         for j, x in enumerate(self._regressors):
             factors = factors + coefficients[:, [j + 1]] * (x - origins[:, [j]])
         weights = kernel_weights(self.data, self.kernel.only(at), self.request.only(at))
-        return weights * factors / np.maximum(self._counts(at), 1)
+        counts = self._counts(at)
+        return weights * factors / np.where(counts > 0, counts, 1)
 
     def variances(self, of_rows: Floats) -> Floats:
         """The sum of l_i² v_i at each query, from the v of a row at each unique point."""

@@ -148,11 +148,10 @@ def test_counts_weigh_numeric_predictors_too(options):
 
 
 def test_where_counts_are_not_taken_the_remedy_keeps_them():
-    for use in (rl.knn, rl.kda, rl.npreg):
-        with pytest.raises(TypeError, match="repeat them"):
-            use("Survived ~ Sex", TITANIC, weights="Freq")
+    with pytest.raises(TypeError, match="repeat them"):
+        rl.npcdens("Survived ~ Sex", TITANIC, weights="Freq")
     with pytest.raises(ValueError, match="repeat them"):
-        rl.boot(Z, "mean", 9, weights=Z**2)
+        rl.boot(Z, lambda z, i: z[i].mean(), 9, weights=Z**2)
 
 
 @pytest.mark.parametrize("value", [0, 7.5])

@@ -150,6 +150,11 @@ class ModelSampling:
                 strata, count, errors, multipliers=kind, shared=Dependence(clusters, length)
             )
         if self.sim == "residual":
+            if getattr(fit, "sampling_weights", None) is not None:
+                raise ValueError(
+                    "sim='residual' would part the errors from their rows' sampling weights. Use "
+                    "sim='ordinary' or sim='wild'."
+                )
             return self._of_residuals(errors_of(statistic, fit), strata, count, length)
         if length is not None:
             return FixedBlocks(strata, count, length=length, size=strata.n)

@@ -1,7 +1,7 @@
 """The arguments that np's densities and regressions share."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar, cast
 
 import numpy as np
 
@@ -35,10 +35,13 @@ class BandwidthOptions(TypedDict, total=False):
     na_action: str
 
 
-def of_fit(bws: Any, options: BandwidthOptions) -> BandwidthOptions:
+Options = TypeVar("Options", bound=BandwidthOptions)
+
+
+def of_fit(bws: Any, options: Options) -> Options:
     """A fit searches by default only if it has no `bws`."""
     if options.get("bandwidth_compute") is None:
-        return options | {"bandwidth_compute": bws is None}
+        return cast(Options, options | {"bandwidth_compute": bws is None})
     return options
 
 

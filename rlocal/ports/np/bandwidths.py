@@ -11,10 +11,11 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support.arrays import Floats, Ints, read_only
+from rlocal._support.messages import counted
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.kernel_data import KernelData
-from rlocal.bandwidths.likelihood_cv import DensityCriterion
 from rlocal.bandwidths.product_selectors import GivenBandwidths
+from rlocal.bandwidths.weighted_likelihood import density_criterion
 from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.models import layout
@@ -23,8 +24,8 @@ from rlocal.models.result import Updatable
 from rlocal.plots import canvas
 from rlocal.plots.effects import chosen_predictors
 from rlocal.ports.np import printing
-from rlocal.regression.kernel_cv import RegressionCriterion
 from rlocal.regression.kernel_model import KernelRegressionModel
+from rlocal.regression.weighted_cv import regression_criterion
 
 _SMOOTHED_OUT = 5  # ranges: the weights across the data then differ by under 2%
 
@@ -151,12 +152,21 @@ class Bandwidths(Updatable):
         typical = unit or bw
         return bw, np.geomspace(min(bw, typical) / 3, max(bw, typical) * 4, 40)
 
+    def about_weights(self) -> dict[str, str]:
+        """A line of a printout, if there are weights."""
+        if (shares := self._data.weights) is not None:
+            return {"Weights": f"sampling weights, as precise as {1 / (shares @ shares):.0f} rows"}
+        if self.recipe is None or "weights" not in self.recipe.keywords:
+            return {}
+        return {"Weights": f"counts, on {counted(np.unique(self.rows).size, 'row')}"}
+
     def _facts(self) -> dict[str, str]:
         is_given = isinstance(self.model.specification.bandwidth, GivenBandwidths)
         facts = {
             "Bandwidth Selection Method": "Manual" if is_given else printing.METHODS[self.bwmethod],
             "Formula": self.frame.formula,
             "Bandwidth Type": printing.TYPES[self.bwtype],
+            **self.about_weights(),
         }
         if start := self.model.selection.start:
             achieved = f"{layout.number(self.fval)} (achieved on multistart {start})"
@@ -215,7 +225,7 @@ class RegressionBandwidths(Bandwidths):
     @override
     def criterion(self) -> Criterion:
         estimator = self.model.estimator
-        return RegressionCriterion(estimator.data, estimator.degree, self.bwmethod)
+        return regression_criterion(estimator.data, estimator.degree, self.bwmethod)
 
     @property
     @override
@@ -263,4 +273,4 @@ class DensityBandwidths(Bandwidths):
     @cached_property
     @override
     def criterion(self) -> Criterion:
-        return DensityCriterion(self._data, "cv.ls" if self.bwmethod == "cv.ls" else "cv.ml")
+        return density_criterion(self._data, "cv.ls" if self.bwmethod == "cv.ls" else "cv.ml")

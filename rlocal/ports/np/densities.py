@@ -16,10 +16,10 @@ from rlocal.densities.mixed_model import MixedDensity
 from rlocal.frames.columns.tables import as_table
 from rlocal.frames.formula.frame import model_frame
 from rlocal.ports.np import arguments, departures
-from rlocal.ports.np.arguments import BandwidthOptions
 from rlocal.ports.np.bandwidths import DensityBandwidths
 from rlocal.ports.np.density_fit import NpDensityFit
 from rlocal.ports.np.forms import Form, call_fit, call_formula_or_arrays, show_defaults
+from rlocal.ports.np.weights import WeightedOptions, stored_weights, weighted_frame
 
 
 def _evaluate(bws: DensityBandwidths, edat: Any, is_new: bool = True) -> NpDensityFit:
@@ -31,6 +31,7 @@ def _evaluate(bws: DensityBandwidths, edat: Any, is_new: bool = True) -> NpDensi
     at_rows = tuple(model.estimator.data.about_edges(bws.bw, rows))
     warn_differs(bws.findings + at_rows if is_new else at_rows)
     stored = arguments.fit_arguments(bws, is_new)
+    shares = model.row_masses() if edat is None else None
     return NpDensityFit(
         model.frame,
         model.estimator,
@@ -39,7 +40,7 @@ def _evaluate(bws: DensityBandwidths, edat: Any, is_new: bool = True) -> NpDensi
         bws=bws,
         dens=density,
         errors=model.standard_errors(rows, density),
-        log_likelihood=float(np.nansum(logs)),
+        log_likelihood=float(np.nansum(logs if shares is None else logs * shares * shares.size)),
         edat=None if edat is None else rows,
         findings=bws.findings + at_rows,
         recipe=partial(npudens, **stored, edat=arguments.private_copy(edat, bws.frame)),
@@ -63,6 +64,7 @@ def npudensbw(
     ckerorder: int = 2,
     subset: Any = None,
     na_action: str = "omit",
+    weights: Any = None,
 ) -> DensityBandwidths:
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ml", "cv.ls", "normal-reference"))
     kernels = arguments.read_kernels(ckertype, ukertype, okertype, bwtype)
@@ -76,9 +78,16 @@ def npudensbw(
             f"bwmethod='cv.ls' with ckertype={ckertype!r} and bwtype={bwtype!r} "
             "is not supported. Use bwmethod='cv.ml'."
         )
-    frame = model_frame(
-        formula, data, subset=subset, na_action=na_action, has_response=False, interactions=False
+    given = model_frame(
+        formula,
+        data,
+        subset=subset,
+        na_action=na_action,
+        has_response=False,
+        interactions=False,
+        weights=weights,
     )
+    frame = weighted_frame(given, weights)
     bandwidth: Selector[KernelData]
     if bws is not None:
         bandwidth = arguments.read_bws(bws, frame)
@@ -93,15 +102,14 @@ def npudensbw(
         findings = (departures.WRONG_CONVOLUTION, *findings)
     if isinstance(bandwidth, DensityCrossValidation):
         findings += departures.about_unused_levels(frame)
-    recipe = partial(
-        npudensbw, **frame.arguments, **arguments.stored(model, nmulti), bwmethod=bwmethod
-    )
+    stored = arguments.stored(model, nmulti) | stored_weights(given, weights)
+    recipe = partial(npudensbw, **given.arguments, **stored, bwmethod=bwmethod)
     return DensityBandwidths(model, bwmethod, findings=findings, recipe=recipe)
 
 
 @overload
 def npudensbw(
-    dat: Any, *, bws: Any = None, **options: Unpack[BandwidthOptions]
+    dat: Any, *, bws: Any = None, **options: Unpack[WeightedOptions]
 ) -> DensityBandwidths:
     return _choose("~ .", as_table("dat", dat), bws=bws, **options)
 
@@ -122,6 +130,8 @@ def npudensbw(*args: Any, **kwargs: Any) -> Any:
         they are.
     ckertype, ukertype, okertype, bwtype, nmulti, bws, bandwidth_compute, bwscaling, ckerorder
         As in `npregbw`.
+    weights : sequence of float, or a column's name, optional
+        Counts or sampling weights, as in `npregbw`. Either criterion takes them.
 
     Returns
     -------
@@ -163,7 +173,7 @@ def npudens(
     edat: Any = None,
     *,
     newdata: Any = None,
-    **options: Unpack[BandwidthOptions],
+    **options: Unpack[WeightedOptions],
 ) -> NpDensityFit:
     edat = arguments.one_of("edat", edat, newdata)
     chosen = _choose(formula, data, bws=bws, **arguments.of_fit(bws, options))
@@ -187,7 +197,7 @@ def npudens(
     *,
     edat: Any = None,
     newdata: Any = None,
-    **options: Unpack[BandwidthOptions],
+    **options: Unpack[WeightedOptions],
 ) -> NpDensityFit:
     edat = arguments.one_of("edat", edat, newdata)
     return npudens("~ .", as_table("tdat", tdat), bws, edat, **options)
@@ -203,7 +213,7 @@ def npudens(*args: Any, **kwargs: Any) -> Any:
     Parameters
     ----------
     formula, data
-        As in `npudensbw`, whose other arguments are accepted too.
+        As in `npudensbw`, whose other arguments, such as `weights`, are accepted too.
     bws : result of `npudensbw`, or sequence of float, optional
         The bandwidths, in formula order or in a dict by name. The default is to choose them.
     edat, newdata : DataFrame, optional

@@ -31,7 +31,7 @@ class NpDensityFit(MixedDensityModel):
     dens, derr : ndarray
         The density and its asymptotic standard error, at the training rows or at `edat`.
     log_likelihood : float
-        The sum of the logs of `dens`.
+        The sum of the logs of `dens`. Training rows have any sampling weights, with a mean of 1.
     bws : DensityBandwidths
     bw : ndarray
     """
@@ -124,6 +124,7 @@ class NpDensityFit(MixedDensityModel):
         heading = printing.data_line("Density", len(self.frame), n_evaluated, self.bw.size)
         facts = {
             "Bandwidth Type": printing.TYPES[self.bws.bwtype],
+            **self.bws.about_weights(),
             "Log Likelihood": layout.number(self.log_likelihood),
         }
         return self.bws.printed(heading, facts)

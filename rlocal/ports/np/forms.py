@@ -95,13 +95,23 @@ def call_fit(
 def _with_defaults_from(
     bws: Bandwidths, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """Earlier bandwidths bring their settings, and their data to a formula that has none."""
+    """Earlier bandwidths bring their settings and weights, and their data if a formula has none."""
     kwargs = bws.settings | kwargs
     data = args[1] if len(args) > 1 else kwargs.get("data")
-    if data is None and has_formula(args, kwargs):
-        kwargs.setdefault("subset", bws.frame.arguments["subset"])
+    has_same_data = data is None and has_formula(args, kwargs)
+    keywords = getattr(bws.recipe, "keywords", {})
+    earlier = keywords if "weights" in keywords else bws.frame.arguments
+    if "weights" in earlier and "weights" not in kwargs:
+        kwargs["weights"] = earlier["weights"]
+        if not (has_same_data or isinstance(earlier["weights"], str)):
+            raise ValueError(
+                "bws were chosen with a weight for each of their own rows. Give weights= for "
+                "these data, or weights=None."
+            )
+    if has_same_data:
+        kwargs.setdefault("subset", earlier["subset"])
         if len(args) > 1:
-            args = (args[0], bws.frame.stored, *args[2:])
+            args = (args[0], earlier["data"], *args[2:])
         else:
-            kwargs["data"] = bws.frame.stored
+            kwargs["data"] = earlier["data"]
     return args, kwargs

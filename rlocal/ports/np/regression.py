@@ -10,10 +10,10 @@ from rlocal._support.messages import counted, warn_differs
 from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.frames.formula.frame import as_formula_and_data, model_frame
 from rlocal.ports.np import arguments, departures
-from rlocal.ports.np.arguments import BandwidthOptions
 from rlocal.ports.np.bandwidths import RegressionBandwidths
 from rlocal.ports.np.forms import Form, call_fit, call_formula_or_arrays, show_defaults
 from rlocal.ports.np.regression_fit import ERRORS, RegressionFit
+from rlocal.ports.np.weights import WeightedOptions, refuse_with, stored_weights, weighted_frame
 from rlocal.regression.kernel_cv import CopiedRows, RegressionCrossValidation
 from rlocal.regression.kernel_model import ProductKernelRegression
 
@@ -27,6 +27,8 @@ def _evaluate(
     """The fit at `exdat`. Bandwidths that are not new have given their warning already."""
     errors = checks.option("errors", errors, ERRORS)
     model = bws.model
+    if errors == "asymptotic":
+        refuse_with(model.sampling_weights, "errors='asymptotic'", "Use errors='robust'.")
     rows = None if exdat is None else model.rows_of(exdat)
     mean, asymptotic, at_rows = model.estimates(model.rows_of(rows))
     y = model.frame.response.values
@@ -76,13 +78,17 @@ def npregbw(
     ckerorder: int = 2,
     subset: Any = None,
     na_action: str = "omit",
+    weights: Any = None,
 ) -> RegressionBandwidths:
     regtype = checks.option("regtype", regtype, _DEGREES)
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ls", "cv.aic"))
     kernels = arguments.read_kernels(ckertype, ukertype, okertype, bwtype)
     arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder)
     # A product kernel lets every regressor interact with every other already.
-    frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
+    given = model_frame(
+        formula, data, subset=subset, na_action=na_action, interactions=False, weights=weights
+    )
+    frame = weighted_frame(given, weights)
     bandwidth: RegressionCrossValidation | GivenBandwidths
     if bws is None:
         bandwidth = RegressionCrossValidation(bwmethod, arguments.read_starts(nmulti))
@@ -93,8 +99,8 @@ def npregbw(
     findings = model.findings
     if bws is None:
         findings += departures.about_unused_levels(frame)
-    stored = arguments.stored(model, nmulti)
-    recipe = partial(npregbw, **frame.arguments, **stored, regtype=regtype, bwmethod=bwmethod)
+    stored = arguments.stored(model, nmulti) | stored_weights(given, weights)
+    recipe = partial(npregbw, **given.arguments, **stored, regtype=regtype, bwmethod=bwmethod)
     return RegressionBandwidths(model, bwmethod, regtype, findings=findings, recipe=recipe)
 
 
@@ -105,7 +111,7 @@ def npregbw(
     *,
     regtype: str = "lc",
     bws: Any = None,
-    **options: Unpack[BandwidthOptions],
+    **options: Unpack[WeightedOptions],
 ) -> RegressionBandwidths:
     formula, data = as_formula_and_data("xdat", xdat, "ydat", ydat)
     return _choose(formula, data, regtype, bws=bws, **options)
@@ -143,6 +149,10 @@ def npregbw(*args: Any, **kwargs: Any) -> Any:
         With ``bandwidth_compute=False``, the bandwidths to take as they are.
     bwscaling, ckerorder
         Only np's defaults: `bws` are not scale factors, and kernels are of second order.
+    weights : sequence of float, or a column's name, optional
+        Whole numbers count cases, and give the model of the repeated rows. Others are sampling
+        weights, which multiply each row's kernel weight and its term of "cv.ls". They need
+        ``bwtype="fixed"``. np has no such argument.
 
     Returns
     -------
@@ -196,7 +206,7 @@ def npreg(
     residuals: bool = False,
     errors: str = "robust",
     regtype: str = "lc",
-    **options: Unpack[BandwidthOptions],
+    **options: Unpack[WeightedOptions],
 ) -> RegressionFit:
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
     chosen = _choose(formula, data, regtype, bws=bws, **arguments.of_fit(bws, options))
@@ -232,7 +242,7 @@ def npreg(
     residuals: bool = False,
     errors: str = "robust",
     regtype: str = "lc",
-    **options: Unpack[BandwidthOptions],
+    **options: Unpack[WeightedOptions],
 ) -> RegressionFit:
     formula, data = as_formula_and_data("txdat", txdat, "tydat", tydat)
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
@@ -249,7 +259,7 @@ def npreg(*args: Any, **kwargs: Any) -> Any:
     Parameters
     ----------
     formula, data
-        As in `npregbw`, whose other arguments are accepted too.
+        As in `npregbw`, whose other arguments, such as `weights`, are accepted too.
     bws : result of `npregbw`, or sequence of float, optional
         The bandwidths, in formula order or in a dict by name. The default is to choose them.
     gradients : bool

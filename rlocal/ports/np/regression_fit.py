@@ -42,7 +42,7 @@ class RegressionFit(KernelRegressionModel):
     bw : ndarray
         The bandwidths, in formula order.
     R2, MSE : float
-        np's measures of fit, on the training rows.
+        np's measures of fit, on the training rows and with their weights.
     """
 
     bws: RegressionBandwidths
@@ -108,14 +108,17 @@ class RegressionFit(KernelRegressionModel):
     def R2(self) -> float:
         """The squared correlation of the response and the fit, both about the response's mean."""
         y = self.frame.response.values
-        observed, fitted = y - y.mean(), self._fitted - y.mean()
+        observed, fitted = np.array([y, self._fitted]) - np.average(y, weights=self.frame.weights)
+        if self.frame.weights is not None:
+            observed, fitted = np.sqrt(self.frame.weights) * [observed, fitted]
         norms = np.linalg.norm(observed) * np.linalg.norm(fitted)
         return float(observed @ fitted / norms) ** 2 if norms else 0.0
 
     @property
     def MSE(self) -> float:
         """The mean squared residual."""
-        return float(np.mean((self.frame.response.values - self._fitted) ** 2))
+        squares = (self.frame.response.values - self._fitted) ** 2
+        return float(np.average(squares, weights=self.frame.weights))
 
     @override
     def predict_mean(self, rows: Rows) -> Floats:
@@ -225,6 +228,7 @@ class RegressionFit(KernelRegressionModel):
         facts = {
             "Kernel Regression Estimator": printing.ESTIMATORS[self.bws.regtype],
             "Bandwidth Type": printing.TYPES[self.bws.bwtype],
+            **self.bws.about_weights(),
         }
         return self.bws.printed(heading, facts)
 

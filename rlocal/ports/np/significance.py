@@ -15,6 +15,7 @@ from rlocal.ports.np.bandwidths import RegressionBandwidths
 from rlocal.ports.np.regression import npreg
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance_result import SigTest
+from rlocal.ports.np.weights import refuse_with
 from rlocal.random.stream import Stream, stream_for
 from rlocal.regression.kernel_model import KernelRegressionModel
 from rlocal.resampling.constant_variance import VaryingVariance, varying_variance
@@ -116,6 +117,7 @@ def npsigtest(
     settings = {**options} if regtype is None else {"regtype": regtype, **options}
     bandwidths, findings = _read_bandwidths(bws, data, xdat, ydat, settings)
     model = bandwidths.model
+    refuse_with(model.sampling_weights, "npsigtest()", "Use the fit's effects(), which do.")
     tested = _read_index(index, bandwidths.xnames)
     sets = [tested] if joint else [[j] for j in tested]
     _check_testable(model, tested, count * len(tested))
