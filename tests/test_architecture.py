@@ -3,6 +3,7 @@ import inspect
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -92,7 +93,7 @@ def test_no_module_is_named_like_an_exported_function():
 
 
 def test_slow_libraries_load_on_first_use():
-    code = "import sys, rlocal; print(*sys.modules)"
+    code = "import sys; from rlocal import *; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "matplotlib", "statsmodels", "scipy", "patsy"} & set(loaded)
 
@@ -103,3 +104,22 @@ def test_a_public_function_shows_its_arguments_its_r_equivalent_and_an_example(n
     assert "args" not in inspect.signature(function).parameters
     assert "R's" in function.__doc__
     assert f"rl.{name}(" in function.__doc__.partition("Examples")[2]
+
+
+def test_a_finding_is_worded_before_its_port_is_used():
+    code = "from rlocal.regression.kernel_cv import IsolatedRows; print(IsolatedRows(3))"
+    assert "3 rows" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_no_modules_import_each_other_as_they_load():
+    """Any public name can be the first that is used, so no order may be relied on."""
+    needs = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): {
+            name
+            for node in ast.parse(path.read_text("utf-8")).body
+            if isinstance(node, ast.ImportFrom)
+            for name in (node.module, *(f"{node.module}.{each.name}" for each in node.names))
+        }
+        for path in MODULES
+    }
+    assert set(TopologicalSorter(needs).static_order()) >= needs.keys()

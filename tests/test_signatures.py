@@ -79,7 +79,8 @@ def test_a_subset_in_rs_place_is_not_taken_for_an_option(case, subset):
 
 
 @pytest.mark.parametrize(
-    "function", [f for f in map(vars(rl).get, rl.__all__) if isfunction(f) and get_overloads(f)]
+    "function",
+    [f for f in map(partial(getattr, rl), rl.__all__) if isfunction(f) and get_overloads(f)],
 )
 def test_the_signature_of_a_function_with_several_forms_accepts_each(function):
     for form in get_overloads(function):

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar, get_type_hints
 
+import rlocal
+
 Wording = TypeVar("Wording", bound=Callable[[Any], str])
 
 _WORDINGS: dict[type, Callable[[Any], str]] = {}
@@ -17,6 +19,9 @@ class Finding:
     """
 
     def __str__(self) -> str:
+        if type(self) not in _WORDINGS:  # the port that words it has not been used yet
+            for name in rlocal.__all__:
+                getattr(rlocal, name)
         return _WORDINGS[type(self)](self)
 
 

@@ -234,7 +234,7 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
 
     Parameters
     ----------
-    data : DataFrame, Series, array or list of tables
+    data : DataFrame, Series, array or list of DataFrame
         Rows or elements are resampled. In the statistic, ``d[i]``, ``d.loc[i]`` and ``d.iloc[i]``
         all pick the same rows, and resampled values meet others by position, as in R. The index
         holds positions, unless the statistic reads its labels as data.
