@@ -18,6 +18,16 @@ def npsigtest(case, found):
     assert_allclose(found.P, (replicates > statistics).mean(axis=0))
 
 
+def _npsigtest_agrees(case, found, equal):
+    """Where np's local lines lose digits, the statistics must be the definition's, and P np's."""
+    try:
+        equal(case, found)
+    except AssertionError:
+        equal(case, found, rtol=1e-3)
+        assert_allclose(found.P, case.expected["P"], 1e-8)
+        npsigtest(case, found)
+
+
 def sm_density_compare(case, found):
     (x, group), _ = case.arguments()
     codes, points, h = np.asarray(group.codes), found.eval_points, found.h
@@ -56,4 +66,4 @@ def jack_after_boot(case, found):
 
 
 DEFINITIONS = {each.__name__: each for each in (npsigtest, sm_density_compare, jack_after_boot)}
-AGREEMENTS = {"jack_after_boot": _agrees_in_order_of_influence}
+AGREEMENTS = {"jack_after_boot": _agrees_in_order_of_influence, "npsigtest": _npsigtest_agrees}
