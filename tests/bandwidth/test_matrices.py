@@ -1,4 +1,5 @@
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from numpy.testing import assert_allclose
 import rlocal as rl
 from rlocal.bandwidths.matrices import MATRIX_SELECTORS
 from rlocal.bandwidths.matrix_cv import NoMinimumError
+from rlocal.bandwidths.matrix_pilots import normal_derivatives
 from rlocal.bandwidths.matrix_selector import normal_scale, relative_sds
 from rlocal.bandwidths.pair_means import Pairs, SpectralPairs
 from rlocal.bandwidths.sphering import standardised
@@ -63,11 +65,26 @@ def test_the_characteristic_function_gives_the_matrix_of_the_direct_sums(name, s
     assert_allclose(relative_sds(spectral, direct), 1, 0.005)
 
 
-# The plug-in's pilot for three variables is not tuned to make its bias vanish.
 @pytest.mark.parametrize(("name", "d"), [("Hpi", 2), ("Hscv", 2), ("Hscv", 3)])
 def test_many_normal_rows_get_nearly_the_best_matrix(name, d):
     x = np.random.default_rng(1).normal(size=(50_000, d)) @ np.triu(np.ones((d, d)))
     assert_allclose(relative_sds(select(name, x), normal_scale(x)), 1, 0.08)
+
+
+def test_the_plug_in_for_three_variables_is_as_narrow_as_its_pilots_make_it():
+    """Each row's pair with itself inflates the functionals, by a known amount for normal rows."""
+    n, d = 50_000, 3
+
+    def expected(order, g):
+        own, others = (normal_derivatives(v * np.eye(d), order) for v in (g**2, g**2 + 2))
+        return {r: (own[r] + (n - 1) * others[r]) / n for r in own}
+
+    x = np.random.default_rng(1).normal(size=(n, d)) @ np.triu(np.ones((d, d)))
+    z = standardised(x, True).z
+    limit = MATRIX_SELECTORS["Hpi"].minimum(SimpleNamespace(z=z, functionals=expected))
+    narrowing = relative_sds(limit, normal_scale(z))
+    assert_allclose(narrowing, 0.84, 0.01)
+    assert_allclose(relative_sds(select("Hpi", x), normal_scale(x)), narrowing, 0.03)
 
 
 def test_least_squares_refuses_heavy_ties():

@@ -14,7 +14,7 @@ problems$Hns <- function() problem(call_to("Hns", cloud(d = between(2, 6))))
 problems$Hpi <- function() problem(call_to("Hpi", x <- cloud(), pilot = pilot_for(x), pre = maybe("scale")))
 problems$Hpi_diag <- function() problem(call_to("Hpi.diag", x <- cloud(), pilot = pilot_for(x)))
 problems$Hscv <- function() problem(call_to("Hscv", x <- cloud(between(20, 60)), pilot = if (ncol(x) == 2) maybe("dscalar", 0.8)))
-problems$Hscv_diag <- function() problem(call_to("Hscv.diag", cloud(between(20, 60)), pilot = "dscalar"))
+problems$Hscv_diag <- function() problem(call_to("Hscv.diag", x <- cloud(between(20, 60)), pilot = pilot_for(x)))
 problems$Hlscv <- function() problem(call_to("Hlscv", cloud(between(30, 80), 2)))
 
 problems$kde <- function() {

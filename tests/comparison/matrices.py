@@ -78,16 +78,7 @@ def kda(case, found):
 def _agrees_in_sds(case, found, equal):
     """R stops within about this of the minimum, and rounding decides where a long search ends."""
     expected = floats(case.expected["value"]).reshape(found.shape)
-    if abs(relative_sds(found, expected) - 1).max() > 5e-4:
-        # Then R must have stopped short: ours has to be the better of two nearby matrices.
-        assert_allclose(relative_sds(found, expected), 1, 0.01)
-        (x,), options = case.arguments()
-        kind, is_diagonal = _PILOTED[case.name.replace(".", "_")]
-        z, root = standardised(x.to_numpy(float), not (is_diagonal or "pre" in options))
-        criterion = kind(is_diagonal, pilot=options.get("pilot")).criterion(Pairs(z))
-        inverse = np.linalg.inv(root)
-        ours, rs = (criterion(inverse @ H @ inverse.T)[0] for H in (found, expected))
-        assert ours <= rs
+    assert_allclose(relative_sds(found, expected), 1, 5e-4)
 
 
 _PILOTED = {
@@ -98,4 +89,4 @@ _PILOTED = {
 }
 DEFINITIONS = {name: partial(_piloted, *kind) for name, kind in _PILOTED.items()}
 DEFINITIONS |= {each.__name__: each for each in (Hlscv, hpi, kde, contourLevels, kda)}
-AGREEMENTS = dict.fromkeys(("Hpi", "Hpi_diag", "Hscv", "Hscv_diag"), _agrees_in_sds)
+AGREEMENTS = dict.fromkeys(("Hpi", "Hpi_diag", "Hscv"), _agrees_in_sds)

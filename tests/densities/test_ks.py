@@ -62,9 +62,10 @@ def test_a_displaced_grid_is_corrected(d):
     assert_allclose(table[:, -1], exact, 0, 0.003 * exact.max())
 
 
-def test_smoothed_cross_validation_says_that_it_never_bins():
-    with pytest.warns(rl.DiffersFromRWarning, match="binned=False"):
-        assert_allclose(rl.Hscv(CARS, binned=True), rl.Hscv(CARS), 1e-3)
+def test_smoothed_cross_validation_is_corrected_where_bins_spoil_it():
+    x = rl.data("quakes")[["lat", "long"]].to_numpy()
+    with pytest.warns(rl.DiffersFromRWarning, match="off by 33%.*bins the data"):
+        assert_allclose(rl.Hscv(x), MATRIX_SELECTORS["Hscv"].select(x).bandwidths)
 
 
 def test_least_squares_gives_way_where_ties_leave_no_minimum():

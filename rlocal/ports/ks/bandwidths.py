@@ -227,7 +227,6 @@ def Hscv(
 
     The arguments are those of `Hpi`, and `amise` gives `SCV_star`. The criterion has the exact
     squared bias of a pilot estimate, and not the asymptotic one. See `rlocal.bandwidths.matrix_cv`.
-    Where R would bin, the matrix is still the unbinned one, with a `DiffersFromRWarning`.
 
     References
     ----------

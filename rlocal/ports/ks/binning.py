@@ -61,6 +61,10 @@ class Lattice(NamedTuple):
         sides = zip(x.T, self.low, self.high, strict=True)
         return reduce(np.logical_and, [(low <= v) & (v <= high) for v, low, high in sides])
 
+    def offsets(self, lags: Sequence[Ints]) -> list[Floats]:
+        """Lags along each axis, in the units of the data."""
+        return [lag * step for lag, step in zip(lags, self.steps, strict=True)]
+
     def kernel_lags(self, V: Floats, order: int = 0) -> tuple[list[Ints], Ints]:
         """The lags at which ks samples a kernel, and the nodes by which it displaces the sum."""
         reach = (4 + order) * math.sqrt(np.linalg.eigvalsh(V)[-1])
@@ -84,7 +88,7 @@ def binned_density(x: Floats, weights: Floats | None, H: Floats, lattice: Lattic
 
     counts = multilinear_bins(lattice.positions(x), lattice.shape, weights)
     lags, shifts = lattice.kernel_lags(H)
-    kernel = normal_on_lattice([a * b for a, b in zip(lags, lattice.steps, strict=True)], H)
+    kernel = normal_on_lattice(lattice.offsets(lags), H)
     sizes = list(zip(lattice.shape, lags, shifts, strict=True))
     padded = [fft.next_fast_len(int(size + lag[-1] + 1), real=True) for size, lag, _ in sizes]
     sums = fft.irfftn(fft.rfftn(counts, padded) * fft.rfftn(kernel, padded), padded)
@@ -92,13 +96,10 @@ def binned_density(x: Floats, weights: Floats | None, H: Floats, lattice: Lattic
     return np.maximum(sums[kept], 0) / counts.sum()
 
 
-def _pair_shares(
-    z: Floats, lattice: Lattice, V: Floats, order: int = 0
-) -> tuple[Floats, list[Floats]]:
-    """The share of all pairs of binned rows that ks takes to lie at each of a kernel's offsets."""
+def _pair_shares(z: Floats, lattice: Lattice, lags: Sequence[Ints]) -> Floats:
+    """The share of all pairs of binned rows that lie at each combination of lags."""
     from scipy import fft
 
-    lags, shifts = lattice.kernel_lags(V, order)
     shares = multilinear_bins(lattice.positions(z), lattice.shape, None)
     padded = [
         fft.next_fast_len(int(size + lag[-1] + 1), real=True)
@@ -110,33 +111,66 @@ def _pair_shares(
         shares = fft.fft(shares, size, axis, overwrite_x=True)
     shares *= shares.conj()
     for axis in range(len(lags) - 1):
-        shares = fft.ifft(shares, axis=axis, overwrite_x=True).take(lags[axis] + shifts[axis], axis)
-    shares = fft.irfft(shares, padded[-1]).take(lags[-1] + shifts[-1], -1)
-    return shares / len(z) ** 2, [lag * step for lag, step in zip(lags, lattice.steps, strict=True)]
+        shares = fft.ifft(shares, axis=axis, overwrite_x=True).take(lags[axis], axis)
+    return fft.irfft(shares, padded[-1]).take(lags[-1], -1) / len(z) ** 2
 
 
 @dataclass(frozen=True, eq=False)
 class BinnedPairs(Pairs):
-    """The pairs of rows as ks bins them. `margins` replace the usual one, by derivative order."""
+    """The pairs of rows as ks bins them.
+
+    `margins` replace the usual one, and `shapes` replace `shape`, for a derivative order. With a
+    margin for order 0, one lattice serves every Q.
+    """
 
     shape: tuple[int, ...]
     margins: dict[int, Floats | float] = field(default_factory=dict)
+    shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
     @override
     def functionals(self, order: int, g: float) -> Functionals:
-        d = len(self.shape)
-        shape = self.shape if order == 4 else (BINS[d],) * d  # a pilot's pilot ignores bgridsize
+        d, shape = len(self.shape), self.shapes.get(order, self.shape)
         lattice = Lattice.around(self.z, self.margins.get(order, SUPPORT * g), shape)
-        shares, offsets = _pair_shares(self.z, lattice, g**2 * np.eye(d), order)
-        factors = [gaussian_derivatives(each, g, order) for each in offsets]
+        lags, shifts = lattice.kernel_lags(g**2 * np.eye(d), order)
+        shares = _pair_shares(self.z, lattice, [*map(np.add, lags, shifts)])
+        factors = [gaussian_derivatives(each, g, order) for each in lattice.offsets(lags)]
         return separable_sums(shares, factors, order)
 
     @override
     def table(self, narrowest: float, widest: float) -> GaussianMeans:
-        return self
+        if 0 not in self.margins:
+            return _RebinnedMeans(self.z)
+        lattice = Lattice.around(self.z, self.margins[0], self.shape)
+        every_lag = [np.arange(1 - size, size) for size in self.shape]
+        return _BinnedMeans(lattice, _pair_shares(self.z, lattice, every_lag))
+
+
+class _RebinnedMeans(NamedTuple):
+    """The rows `z`, which are binned afresh for each kernel, on a lattice of the default shape."""
+
+    z: Floats
+
+    def mean(self, V: Floats) -> tuple[float, Floats]:
+        """Q(V), without a derivative."""
+        lattice = Lattice.around(self.z, SUPPORT * np.sqrt(V.diagonal()), (BINS[len(V)],) * len(V))
+        lags, shifts = lattice.kernel_lags(V)
+        shares = _pair_shares(self.z, lattice, [*map(np.add, lags, shifts)])
+        kernel = normal_on_lattice(lattice.offsets(lags), V)
+        return float(np.vdot(shares, kernel)), np.full_like(V, np.nan)
+
+
+class _BinnedMeans(NamedTuple):
+    """The `shares` of pairs at every lag of a lattice, with lag 0 in the middle."""
+
+    lattice: Lattice
+    shares: Floats
 
     def mean(self, V: Floats) -> tuple[float, Floats]:
         """Q(V). It jumps as V changes, so no derivative is given."""
-        lattice = Lattice.around(self.z, self.margins[0], self.shape)
-        shares, offsets = _pair_shares(self.z, lattice, V)
-        return float(np.vdot(shares, normal_on_lattice(offsets, V))), np.full_like(V, np.nan)
+        lags, shifts = self.lattice.kernel_lags(V)
+        centres = np.array(self.lattice.shape) - 1 + shifts
+        reached = [
+            slice(at + lag[0], at + lag[-1] + 1) for at, lag in zip(centres, lags, strict=True)
+        ]
+        kernel = normal_on_lattice(self.lattice.offsets(lags), V)
+        return float(np.vdot(self.shares[tuple(reached)], kernel)), np.full_like(V, np.nan)

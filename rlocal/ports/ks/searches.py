@@ -59,10 +59,8 @@ class OfRoot:
         return (2 * by_entry - np.diag(by_entry.diagonal()))[self._free]
 
 
-def variable_metric(
-    objective: OfRoot, gradient: Callable[[Floats], Floats]
-) -> tuple[Floats, float]:
-    """H and its value by Nash's BFGS, which backtracks, and restarts whenever it stalls."""
+def variable_metric(objective: OfRoot, gradient: Callable[[Floats], Floats]) -> Floats:
+    """H by Nash's BFGS, which backtracks, and restarts whenever it stalls."""
     point = objective.start
     value, slope = objective.value(point), gradient(point)
     n_gradients, age = 1, 0  # `age` counts the updates of the inverse Hessian
@@ -87,7 +85,7 @@ def variable_metric(
                 cross = np.outer(step, predicted)
                 own = (1 + change @ predicted / curvature) * np.outer(step, step)
                 inverse = inverse + (own - cross - cross.T) / curvature
-    return objective.matrix(point), value
+    return objective.matrix(point)
 
 
 def _backtracked(

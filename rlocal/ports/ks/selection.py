@@ -22,7 +22,7 @@ from rlocal.bandwidths.matrix_selector import minimised, normal_scale, relative_
 from rlocal.bandwidths.pair_means import Functionals, Pairs, pairs_of
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Selection
-from rlocal.bandwidths.sphering import Standardised, standardised
+from rlocal.bandwidths.sphering import Standardised, covariance, matrix_power, standardised
 from rlocal.bandwidths.univariate import EachVariable
 from rlocal.ports.kernsmooth.plug_in import DEFAULT_DPIK
 from rlocal.ports.ks.binning import BINS, SUPPORT, BinnedPairs, is_binned_by_default
@@ -72,35 +72,50 @@ class _Misread(Pairs):
 
 @dataclass(frozen=True)
 class KsSmoothedCrossValidation(SmoothedCrossValidation):
-    """Its first guess is ks's one-stage plug-in, which is binned however few the rows are."""
+    """Its first guess is ks's one-stage plug-in, which Hscv bins however few the rows are."""
 
     @override
     def first_guess(self, pairs: Pairs) -> Floats:
         standard = standardised(pairs.z, spheres=True)
-        return standard.restored(_as_ks(PlugInMatrix(stages=1), standard.z, Binning(True)).H)
+        binning = Binning(not self.is_diagonal or isinstance(pairs, BinnedPairs))
+        return standard.restored(_as_ks(PlugInMatrix(stages=1), standard.z, binning).H)
+
+
+def _binned(selector: PilotedSelector, z: Floats, shape: tuple[int, ...]) -> BinnedPairs:
+    """On ks's lattices, whose margins mostly come from the sd of the oversmoothed kernel."""
+    n, d = z.shape
+    oversmoothed = (d + 8) ** (d / 2 + 3) / (2 ** (d + 4) * (d + 2) * n * math.gamma(d / 2 + 4))
+    sd = oversmoothed ** (1 / (d + 4))
+    # Hscv takes the root of that kernel's covariance for the covariance itself.
+    root = sd * matrix_power(covariance(z), 0.5)
+    margin = SUPPORT * (sd if selector.is_diagonal else np.sqrt(root.diagonal()))
+    margins: dict[int, Floats | float] = {0: margin} if is_binned_by_default(n, d) else {}
+    if selector.uses_samse(d):
+        return BinnedPairs(z, shape, margins)
+    if not selector.is_diagonal:
+        margins[4] = SUPPORT * sd
+    return BinnedPairs(z, shape, margins, {6: (BINS[d],) * d})
 
 
 def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
     n, d = z.shape
     is_plug_in = isinstance(selector, PlugInMatrix)
     shape = binning.shape_for(n, d)
-    pairs = _unbinned(z)
-    if shape is not None:
-        oversmoothed = (d + 8) ** (d / 2 + 3) / (2 ** (d + 4) * (d + 2) * n * math.gamma(d / 2 + 4))
-        margin = SUPPORT * oversmoothed ** (1 / (d + 4))
-        pairs = BinnedPairs(z, shape, {} if selector.uses_samse(d) else {4: margin})
+    pairs = _unbinned(z) if shape is None else _binned(selector, z, shape)
     if _is_misread(selector, d):
         pairs = _Misread(z, pairs)
     criterion = selector.criterion(pairs)
-    # Here ks has a closed form, or a search that ends nearer the minimum than the one below.
-    if selector.is_diagonal and (not is_plug_in or selector.uses_samse(d)):
-        H = minimised(criterion, normal_scale(z), is_diagonal=True)
-        return Chosen(H, criterion(H)[0])
     objective = OfRoot(criterion, normal_scale(z), selector.is_diagonal)
-    # R takes differences. Cross-validation on many rows is slow, so it has the derivative.
-    gradient = objective.differences if is_plug_in or n <= 200 else objective.gradient
     with np.errstate(all="ignore"):
-        return Chosen(*variable_metric(objective, gradient))
+        if selector.is_diagonal and not is_plug_in:
+            H = simplex_search(objective)
+        elif selector.is_diagonal and selector.uses_samse(d):  # ks has a closed form
+            H = minimised(criterion, normal_scale(z), is_diagonal=True)
+        else:
+            # R takes differences. Unbinned cross-validation on many rows is too slow for that.
+            is_slow = not is_plug_in and shape is None and n > 200
+            H = variable_metric(objective, objective.gradient if is_slow else objective.differences)
+        return Chosen(H, criterion(H)[0])
 
 
 def _is_misread(selector: PilotedSelector, d: int) -> bool:
@@ -129,26 +144,19 @@ def piloted_matrix(
     if isinstance(selector, PlugInMatrix) and selector.uses_samse(d):
         binning = binning._replace(shape=None)  # ks ignores it
     is_binned = binning.shape_for(n, d) is not None
-    is_plug_in = isinstance(selector, PlugInMatrix)
-    found = _as_ks(selector, standard.z, binning) if is_plug_in or not is_binned else None
-    if found is not None and is_binned and binning.shape:
+    found = _as_ks(selector, standard.z, binning)
+    if is_binned and binning.shape:
         return found._replace(H=standard.restored(found.H))
-    kind = PlugInMatrix if is_plug_in else SmoothedCrossValidation
+    kind = PlugInMatrix if isinstance(selector, PlugInMatrix) else SmoothedCrossValidation
     criterion = kind(**vars(selector)).criterion(pairs_of(standard.z))
     correct = minimised(criterion, normal_scale(standard.z), selector.is_diagonal)
-    if found is None:
-        finding = (
-            f"R's {name} bins these data. That makes its criterion jump, and can move the kernel's "
-            "sd by a tenth or more. rlocal gives the matrix for binned=False."
-        )
-    elif (error := _error(found.H, correct)) <= _TOLERATED:
+    if (error := _error(found.H, correct)) <= _TOLERATED:
         return found._replace(H=standard.restored(found.H))
-    else:
-        causes = {
-            "its pilot depends on the order of the columns": _is_misread(selector, d),
-            "it bins the data coarsely": is_binned,
-        }
-        finding = _departure(name, error, [*filter(causes.get, causes)])
+    causes = {
+        "its pilot depends on the order of the columns": _is_misread(selector, d),
+        "it bins the data coarsely": is_binned,
+    }
+    finding = _departure(name, error, [*filter(causes.get, causes)])
     return Chosen(standard.restored(correct), criterion(correct)[0], (finding,))
 
 

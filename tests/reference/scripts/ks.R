@@ -5,10 +5,11 @@ as_vector_json <- as_json
 as_json <- function(value) as_vector_json(if (is.matrix(value)) as.data.frame(value) else value)
 flat <- function(r) list(value = c(t(r)))
 
-searched <- "R's search takes differences, or has a closed form, where rlocal follows the derivative"
+searched <- "R has a closed form, where rlocal searches"
 sepals <- iris[, 1:2]
 three <- iris[1:50, 1:3]
 four <- iris[51:100, 1:4]
+positions <- quakes[, 1:2]
 set.seed(1)
 many <- data.frame(a = rnorm(510), b = rnorm(510))
 
@@ -24,8 +25,13 @@ case(Hpi(cars, pilot = "dscalar", amise = TRUE), function(r) list(H = c(r$H), PI
 case(Hpi(cars, pilot = "dscalar", binned = TRUE, bgridsize = c(41, 41)), flat)
 case(Hpi.diag(cars), flat, rtol = 1e-6, why = searched)
 case(Hpi.diag(three), flat)
-case(Hscv(cars), flat, rtol = 1e-4, why = searched)
-case(Hscv.diag(cars), flat, rtol = 1e-4, why = searched)
+case(Hpi.diag(many, pilot = "dscalar"), flat)
+case(Hscv(cars), flat)
+case(Hscv(many), flat)
+case(Hscv(positions, pre = "scale", bgridsize = c(41, 31)), flat)
+case(Hscv.diag(cars, pilot = "dscalar", binned = TRUE, bgridsize = c(21, 21)), flat)
+case(Hscv.diag(cars), flat)
+case(Hscv.diag(positions, bgridsize = c(41, 41)), flat)
 case(Hlscv(cars), flat)
 case(Hlscv(cars, binned = TRUE, bgridsize = c(21, 21)), flat)
 
