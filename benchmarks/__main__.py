@@ -1,7 +1,8 @@
 """Print tables of rlocal's times beside its peers'.
 
 Usage: python -m benchmarks RSCRIPT RSCRIPT_FOR_KKNN [WORD ...]
-A word picks a whole table (targets, wide, start-up, memory, machine), or the rows that contain it.
+A word picks a whole table (targets, wide, start-up, memory, machine), a file such as
+targets_linear, or the rows that contain it.
 """
 
 import sys
@@ -19,10 +20,10 @@ def main(rscript: str, rscript_for_kknn: str, *words: str) -> None:
 
     warnings.simplefilter("ignore")
     r = R(rscript, rscript_for_kknn)
-    workloads = neighbours.WORKLOADS + targets.WORKLOADS
+    by_file = {"targets": neighbours.WORKLOADS + targets.WORKLOADS}
     for path in sorted(Path(__file__).parent.glob("targets_*.py")):
-        workloads += import_module(f"benchmarks.{path.stem}").WORKLOADS
-    targets.report([each for each in workloads if is_chosen("targets", each.name)], r)
+        by_file[path.stem] = import_module(f"benchmarks.{path.stem}").WORKLOADS
+    targets.report([w for file in by_file for w in by_file[file] if is_chosen(file, w.name)], r)
     wide.report([each for each in features.FEATURES if is_chosen("wide", each.name)], r)
     for name, table in {"start-up": startup, "memory": memory, "machine": machine}.items():
         if is_chosen(name):
