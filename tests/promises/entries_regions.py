@@ -3,4 +3,4 @@
 import rlocal as rl
 
 MODELS = {"density, matrix joint": lambda d: rl.density("~ x + z", d, bw="Hpi")}
-OTHERS = {"hdr_intervals": lambda d: rl.density("~ x", d).hdr_intervals([0.5, 0.9])}
+OTHERS = {"density, regions": lambda d: rl.density("~ x", d).hdr_intervals([0.5, 0.9])}

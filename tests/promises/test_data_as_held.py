@@ -143,8 +143,8 @@ def test_counts_weigh_numeric_predictors_too(options):
     fit = rl.naive_bayes("factor(am) ~ qsec + carb", data, weights="n", **options)
     same = fit.update(data=data.iloc[np.repeat(range(32), data["n"])], weights=None)
     assert_allclose(fit.tidy()["estimate"], same.tidy()["estimate"])
-    with pytest.raises(ValueError, match=r"2.62.*whole numbers"):
-        fit.update(weights="wt")
+    prior = fit.update(weights="wt").prior  # fractions are sampling weights
+    assert_allclose(prior, CARS.groupby("am")["wt"].sum() / CARS["wt"].sum())
 
 
 def test_where_counts_are_not_taken_the_remedy_keeps_them():

@@ -35,7 +35,9 @@ TABLES = {
 DOCUMENTED_GAPS = {"scale", "sample", "daisy", "ksmooth"}
 WITHOUT_DATA = {"data", "minkowski", "pinball", "tangent", "set_seed"}
 WITHOUT_DATA |= {"trainControl", "tune_control", "defaultSummary", "twoClassSummary"}
-WITHOUT_DATA |= {"rbinom", "rexp", "rnorm", "rpois", "runif"}
+WITHOUT_DATA |= {"rbinom", "rexp", "rnorm", "rpois", "runif", "rgamma", "rchisq", "rt", "rf"}
+WITHOUT_DATA |= {"rbeta", "rlnorm", "rweibull", "rcauchy", "rlogis", "rgeom", "rnbinom"}
+WITHOUT_DATA |= {"rmultinom", "mvrnorm", "rmvnorm", "arima_sim"}
 
 
 def test_every_public_function_has_an_entry():

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 every_model = pytest.mark.parametrize("name", MODELS)
 few = settings(max_examples=4)
 seeds = st.integers(0, 10**6)
-NUMBERS, DENSITIES = ["x", "z", "y"], ("density", "npudens")
+NUMBERS, DENSITIES = ["x", "z", "y"], ("density", "npudens", "npcdens")
 SEARCHED = {"npreg", "npreg, mixed", "npudens"}
 # R's bins are counted from zero, and so move with an offset.
 BINNED = {"density, by group"}
