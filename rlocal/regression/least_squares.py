@@ -18,7 +18,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rlocal._support.arrays import Bools, Floats
+from rlocal._support.arrays import Bools, Floats, blocks
 
 # The proportion of a column that the earlier ones leave unexplained, if it is aliased: of its
 # length, or in least squares of its length beyond the first column, which is the intercept.
@@ -26,13 +26,15 @@ _ALIASED = 1e-11
 NEARLY_ALIASED = 1e-7
 _MOST_CONDITION = 1e5  # of normal equations that are solved as they are
 MOST_PRODUCT_CELLS = 2**23
-_FEW_COLUMNS = 16
+_FEW_COLUMNS, _BLOCK_ROWS = 16, 2048
 _UPPER = np.triu(np.ones((_FEW_COLUMNS, _FEW_COLUMNS)))
 
 
 def triangle_of(x: Floats) -> Floats:
     """The T of x = QT. It is square, even if x has too few rows."""
     p = x.shape[1]
+    if p <= _FEW_COLUMNS and len(x) > 16 * _BLOCK_ROWS:  # blocks that fit in the cache are quicker
+        return triangle_of(np.vstack([triangle_of(x[at]) for at in blocks(len(x), _BLOCK_ROWS)]))
     if p <= _FEW_COLUMNS <= len(x):  # NumPy takes longer to clear the lower half than to factor
         return np.linalg.qr(x, "raw")[0].T[:p] * _UPPER[:p, :p]
     triangle = np.asarray(np.linalg.qr(x, "r"))

@@ -98,6 +98,9 @@ class OneAtATime(Ordinary):
 
     @override
     def index_matrices(self, stream: Stream) -> Iterator[Array]:
+        n, dtype = self.strata.n, _index_type(self.strata)
+        if n > 1 and not (self.strata.are_several or any(self.extra)):
+            return (stream.indices(n, n, dtype)[:, None] for _ in range(self.count))
         return (self._matrix(stream, 1, slice(0, 1)) for _ in range(self.count))
 
 

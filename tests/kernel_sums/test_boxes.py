@@ -187,3 +187,11 @@ def test_a_density_of_many_rows_which_are_left_unsorted(is_weighted, rng, grids)
     expected = [logsumexp(-((x - at) ** 2).sum(axis=1) / 0.08, b=weights) for at in new[-120:]]
     assert_allclose(fit.log_density(new)[-120:] + np.log(0.08 * np.pi), expected, 1e-13, 1e-6)
     assert grids
+
+
+@pytest.mark.parametrize("d", [2, 3])
+def test_second_passes_keep_every_point_within_reach(d, rng, monkeypatch):
+    monkeypatch.setattr(boxes, "_MANY_POINTS", 0)
+    points = unique_points(rng.standard_t(3, (N, d)), ["numeric"] * d)[0]
+    request = Request.of_totals(points, points.columns.T)._replace(own=np.arange(N))
+    check(points, np.full(d, 8.0), request, rng)

@@ -22,6 +22,7 @@ FEWEST_PAIRS = 50_000_000  # fewer are summed exactly in a few hundredths of a s
 _MOST_NODES = 2**23
 _WORTH_DIVIDING = 1_500_000  # nanoseconds
 _FEWEST_TO_DIVIDE = 20  # queries
+_MANY_POINTS, _LATTICE_CELLS = 40_000, 2**18
 _LEAST_SPREAD = 1e-3
 _ALL = slice(None)
 
@@ -140,6 +141,9 @@ def _boxes(
     stack: list[tuple[Ints | slice, Floats, Ints | slice, Floats]] = [
         (_ALL, everything, _ALL, points.columns[:d])
     ]
+    if not may_grid and len(points) > _MANY_POINTS:  # such queries often surround the bulk
+        at = _near_any(points.columns[:d], everything, reach / scales)
+        stack = [(_ALL, everything, at, points.columns[:d].take(at, axis=1))]
     while stack:
         asked, targets, near, sources = stack.pop()
         low, high = targets.min(axis=1), targets.max(axis=1)
@@ -181,6 +185,27 @@ def _boxes(
                 yield _Box(asked, near, False)
             elif at.size:
                 stack.append((_picked(asked, at), targets.take(at, axis=1), near, sources))
+
+
+def _near_any(sources: Floats, targets: Floats, radii: Floats) -> Ints:
+    """The positions of all the sources within these radii of some target, and of a few more."""
+    from scipy.ndimage import maximum_filter
+
+    low, high = targets.min(axis=1) - radii, targets.max(axis=1) + radii
+    n_cells = int(_LATTICE_CELLS ** (1 / len(radii)))
+    widths = np.maximum((high - low) / n_cells, radii / 8)
+
+    def cells(columns: Floats) -> Ints:
+        keys = np.zeros(columns.shape[1], np.int64)
+        for x, first, width in zip(columns, low, widths, strict=True):
+            keys *= n_cells
+            keys += ((x - first) / width).clip(0, n_cells - 1).astype(np.int64)
+        return keys
+
+    has_target = np.zeros([n_cells] * len(radii), bool)
+    has_target.flat[cells(targets)] = True
+    is_near = maximum_filter(has_target, 2 * np.ceil(radii / widths).astype(int) + 1)
+    return np.flatnonzero(is_near.ravel()[cells(sources)])
 
 
 def _picked(positions: Ints | slice, at: Ints) -> Ints:

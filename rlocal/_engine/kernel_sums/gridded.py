@@ -14,13 +14,14 @@ than the part of the sum that comes from the window's ends, and that is measured
 """
 
 import math
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
 from rlocal._engine.duplicates import distinct_rows
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request, UniquePoints
-from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints, blocks
 
 STEP = 0.54
 REACH = 16 * STEP  # in bandwidths: the windows of points further apart do not meet
@@ -95,7 +96,6 @@ def _transform(
     origins = np.minimum(sources.min(axis=1), targets.min(axis=1)) - (WIDTH / 2 + 0.5) / scales
     highest = np.maximum(sources.max(axis=1), targets.max(axis=1))
     shape = ((highest - origins) * scales).astype(int) + WIDTH // 2 + 2
-    grid = np.zeros((len(values), *[1] * (3 - d), *shape))
     placed, queries = (
         loops.Placed(each, origins, scales, STEP, _by_bricks(each, origins, scales, shape))
         for each in (sources, targets)
@@ -109,15 +109,24 @@ def _transform(
             "weights": np.empty(loops.BATCH * d * WIDTH),
         }
 
-    # A thread adds to the nodes of one slab only, so no sum depends on the number of threads.
-    n_slabs = threads.WORKERS * math.ceil(cost * len(points) / 1e9)
-    n_slabs = n_slabs if d > 1 and cost * len(points) > 1e6 else 1
+    # A task adds one half of the points to one slab of that half's own grid, so no sum depends on
+    # the number of threads.
+    is_long = d > 1 and cost * len(points) > 1e6
+    halves = list(blocks(len(points), -(-len(points) // 2) if is_long else len(points)))
+    grids = np.zeros((len(halves), len(values), *[1] * (3 - d), *shape))
+    n_slabs = math.ceil(threads.WORKERS / 2 * max(cost * len(points) / 1e9, 1)) if is_long else 1
     walls = np.quantile(sources[0, :: len(points) // 1000 + 1], np.arange(1, n_slabs) / n_slabs)
     cuts = [0, *np.unique(((walls - origins[0]) * scales[0]).astype(int)).tolist(), int(shape[0])]
-    threads.for_each(
-        lambda j: loops.spread_points(placed, values, cuts[j], cuts[j + 1], **room(), grid=grid),
-        range(len(cuts) - 1),
-    )
+
+    def spread(task: tuple[int, tuple[int, int]]) -> None:
+        half, slab = task
+        visits = halves[half].start, min(halves[half].stop, len(points))
+        loops.spread_points(placed, values, *visits, *slab, **room(), grid=grids[half])
+
+    threads.for_each(spread, product(range(len(halves)), pairwise(cuts)))
+    grid = grids[0]
+    if is_long:
+        grid += grids[1]
     sums, at_ends = np.empty((len(values), own.size)), np.empty(own.size)
     own_weights = np.empty(own.size if own.max() >= 0 else 0)
 

@@ -65,6 +65,8 @@ def _windows(points: Placed, visits: Ints, size: int, weights: Floats, corners: 
 def spread_points(
     points: Placed,
     values: Floats,
+    start: int,
+    end: int,
     low: int,
     high: int,
     visits: Ints,
@@ -74,13 +76,13 @@ def spread_points(
 ) -> None:
     """Add each row of `values` to its layer, at the first variable's nodes from `low` to `high`.
 
-    `corners` must start as zeros.
+    Only the visits from `start` to `end` are made. `corners` must start as zeros.
     """
-    d, n = points.columns.shape
+    d = len(points.columns)
     n_rows, n_lanes = grid.shape[2], grid.shape[3]
-    for batch in range(0, n, BATCH):  # alike in every slab, as batches order the additions
+    for batch in range(start, end, BATCH):  # alike in every slab, as batches order the additions
         size = 0
-        for visit in range(batch, min(batch + BATCH, n)):
+        for visit in range(batch, min(batch + BATCH, end)):
             visits[size] = _point(points, visit)
             at = (points.columns[0, visits[size]] - points.origins[0]) * points.scales[0]
             size += low - WIDTH < int(at) - _BEFORE < high
