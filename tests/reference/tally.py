@@ -22,11 +22,12 @@ of the tests.
 def note(record, actual=(), expected=()):
     call = record["call"]
     name = (call["arguments"][0]["result_of"] if call["name"] == "predict" else call)["name"]
-    name = name.replace("columns", "formula terms")
+    name = name.replace("columns", "formula terms").replace("own_resamples", "train")
     actual, expected = np.array(actual), np.array(expected)
     finite = np.isfinite(expected)
     gap = abs(actual[finite] - expected[finite]).max(initial=0)
-    error = gap / (abs(expected[finite]).max(initial=0) or 1)
+    largest = abs(expected[finite]).max(initial=0)
+    error = gap / largest if largest > record.get("atol", 0) else gap  # R's values may all be 0
     _WORST[name][id(record)] = max(error, _WORST[name].get(id(record), 0))
 
 
