@@ -83,7 +83,7 @@ def test_influence_values_and_pickles_keep_the_copies_apart():
 def test_labels_that_are_values_are_left_alone():
     def adjusted(groups):
         rows = np.concatenate(groups)
-        return np.linalg.lstsq(np.c_[X, G, np.ones(60)][rows], Y[rows])[0][0]
+        return np.linalg.lstsq(np.c_[X, G, np.ones(60)][rows], Y[rows], rcond=None)[0][0]
 
     def slope(d, i):
         return rl.lm("y ~ x + year", d.iloc[i]).coefficients["x"]

@@ -17,7 +17,11 @@ W, COUNTS, GROUPS = RNG.lognormal(size=N), RNG.integers(0, 4, N), np.arange(N) %
 
 
 def quantiles(v, w, probs):
-    return np.quantile(v, probs, axis=0, weights=w, method="inverted_cdf").T.ravel()
+    """For each column, the least values with these shares of the weight at or below them."""
+    shares = [(x <= x[:, None]) @ w / w.sum() for x in v.T]
+    return np.array(
+        [x[s >= p].min() for x, s in zip(v.T, shares, strict=True) for p in np.ravel(probs)]
+    )
 
 
 DEFINITIONS = {
