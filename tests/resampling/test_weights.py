@@ -18,10 +18,9 @@ W, COUNTS, GROUPS = RNG.lognormal(size=N), RNG.integers(0, 4, N), np.arange(N) %
 
 def quantiles(v, w, probs):
     """For each column, the least values with these shares of the weight at or below them."""
-    shares = [(x <= x[:, None]) @ w / w.sum() for x in v.T]
-    return np.array(
-        [x[s >= p].min() for x, s in zip(v.T, shares, strict=True) for p in np.ravel(probs)]
-    )
+    below = [(x <= x[:, None]) @ w for x in v.T]
+    pairs = zip(v.T, below, strict=True)
+    return np.array([x[total >= p * total.max()].min() for x, total in pairs for p in probs])
 
 
 DEFINITIONS = {
