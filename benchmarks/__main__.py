@@ -10,7 +10,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks import features, machine, memory, neighbours, startup, targets, wide
+from benchmarks import machine, memory, neighbours, startup, targets, wide
 from benchmarks.timing import R
 
 
@@ -24,7 +24,11 @@ def main(rscript: str, rscript_for_kknn: str, *words: str) -> None:
     for path in sorted(Path(__file__).parent.glob("targets_*.py")):
         by_file[path.stem] = import_module(f"benchmarks.{path.stem}").WORKLOADS
     targets.report([w for file in by_file for w in by_file[file] if is_chosen(file, w.name)], r)
-    wide.report([each for each in features.FEATURES if is_chosen("wide", each.name)], r)
+    by_name = {}
+    for path in sorted(Path(__file__).parent.glob("features*.py")):
+        for each in import_module(f"benchmarks.{path.stem}").FEATURES:
+            by_name[each.name] = each, path.stem
+    wide.report([each for each, file in by_name.values() if is_chosen("wide", file, each.name)], r)
     for name, table in {"start-up": startup, "memory": memory, "machine": machine}.items():
         if is_chosen(name):
             table.report()
