@@ -81,6 +81,12 @@ def compare(*arguments: str) -> None:
     _run(_development("test"), "-m", "tests.comparison", _rscript(), _rscript("-kknn"), *arguments)
 
 
+def sweep(*arguments: str) -> None:
+    """Compare with live R on 200 real data sets. Pass --help for the options."""
+    python = _development("test")
+    _run(python, "-m", "tests.comparison.sweep", _rscript(), _rscript("-kknn"), *arguments)
+
+
 def site() -> None:
     """Run the vignettes, and build them with the docs and the reference into build/site."""
     options = "--quiet", "--fail-on-warning", "--conf-dir", "docs", "--builder", "html"
@@ -131,7 +137,7 @@ def wheel() -> None:
 
 
 if __name__ == "__main__":
-    checks = (test, lint, reference, compare, oldest, wheel)
+    checks = (test, lint, reference, compare, sweep, oldest, wheel)
     commands = {f.__name__: f for f in (tour, *checks, site, parity, benchmark, coverage)}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__ + "".join(f"\n  {name:10} {f.__doc__}" for name, f in commands.items()))

@@ -4,39 +4,23 @@ Usage: python -m tests.comparison RSCRIPT RSCRIPT_FOR_KKNN [options] [FUNCTION .
 """
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
+from tests.comparison.running import DOCS, FAULT, HERE, as_markdown, solved_by_r, write_section
 from tests.comparison.verdicts import VERDICTS, verdict
-from tests.reference.cases import Case
-
-HERE = Path(__file__).parent
-PAGE = HERE.parent.parent / "docs" / "comparison.md"
-FAULT = "Faults"
-
-
-def solved_by_r(options, family):
-    """Each problem of a family, as its function's name, its number and its case."""
-    rscript = options.rscript_for_kknn if family.stem == "kknn" else options.rscript
-    numbers = str(options.first), str(options.count)
-    command = [rscript, "--vanilla", HERE / "harness.R", family, *numbers, *options.functions]
-    printed = subprocess.check_output(command, env=os.environ | {"LC_ALL": "C.UTF-8"})
-    for line in map(json.loads, printed.splitlines()):
-        yield line["name"], line["number"], Case(line["case"], line["inputs"] or {})
 
 
 def judged(options, family):
     counts = Counter()
-    for name, number, case in solved_by_r(options, family):
+    rscript = options.rscript_for_kknn if family.stem == "kknn" else options.rscript
+    problems = solved_by_r(rscript, family, options.first, options.count, options.functions)
+    for name, number, case in problems:
         try:
             counts[name, verdict(name, case)] += 1
         except Exception:
@@ -46,15 +30,13 @@ def judged(options, family):
     return counts
 
 
-def as_markdown(counts):
+def tabulated(counts):
     table = (
         pd.Series(counts).unstack(fill_value=0).reindex(columns=[*VERDICTS, FAULT], fill_value=0)
     )
     table = table.sort_index(key=lambda names: names.str.lower()).rename(index="`{}`".format)
     table.loc[f"All {table.sum(axis=None).sum():,}"] = table.sum()
-    rows = [["Function", *table], ["---"] * (table.shape[1] + 1)]
-    rows += [[name, *(f"{count:,}" for count in row)] for name, row in table.iterrows()]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return table.map("{:,}".format)
 
 
 def main():
@@ -64,15 +46,14 @@ def main():
     parser.add_argument("functions", nargs="*", help="the default is all")
     parser.add_argument("--first", type=int, default=1, help="the number of the first problem")
     parser.add_argument("--count", type=int, default=10, help="problems for each function")
-    parser.add_argument("--write", action="store_true", help=f"put the counts in {PAGE.name}")
+    parser.add_argument("--write", action="store_true", help="put the counts in comparison.md")
     options = parser.parse_intermixed_args()
-    families = sorted(set(HERE.glob("*.R")) - {HERE / "harness.R"})
+    families = sorted(set(HERE.glob("*.R")) - {HERE / "harness.R", HERE / "real_data.R"})
     with ProcessPoolExecutor() as pool:
         counts = sum(pool.map(partial(judged, options), families), Counter())
-    print(table := as_markdown(counts))
+    print(table := as_markdown(tabulated(counts)))
     if options.write:
-        text, heading, _ = PAGE.read_text("utf-8").partition("## Counts\n")
-        PAGE.write_text(f"{text}{heading}\n{table}", "utf-8")
+        write_section(DOCS / "comparison.md", "## Counts", table)
     return any(outcome == FAULT for _, outcome in counts)
 
 

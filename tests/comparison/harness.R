@@ -85,7 +85,7 @@ suppressPackageStartupMessages(source(script))
 chosen <- if (length(arguments) > 3) intersect(names(problems), arguments[-(1:3)]) else names(problems)
 for (name in chosen) {
   for (number in as.integer(arguments[2]) + seq_len(as.integer(arguments[3])) - 1) {
-    set.seed(sum(utf8ToInt(name) * seq_len(nchar(name))) * 1e5 + number, sample.kind = "Rejection")
+    set.seed(sum(utf8ToInt(name) * seq_len(nchar(name))) %% 21474 * 1e5 + number, sample.kind = "Rejection")
     held <- new.env()
     cases <- inputs <- list()
     capture.output(problems[[name]]())

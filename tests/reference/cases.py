@@ -59,7 +59,7 @@ class Case:
     """One call to R: `r_call`, `expected`, and whatever else the script recorded."""
 
     def __init__(self, record, inputs):
-        self.record, self._inputs = record, inputs
+        self.record, self.inputs = record, inputs
         self.r_call, self.expected = record["r_call"], record["expected"]
         self.name = record["call"]["name"]
         self.glm_by_statsmodels = self.name == "cv.glm"
@@ -74,7 +74,7 @@ class Case:
             return self.evaluate(content)
         if kind == "twin":
             return getattr(twins, content)
-        return _decode(self._inputs[content] if kind == "input" else content)
+        return _decode(self.inputs[content] if kind == "input" else content)
 
     def arguments(self, call=None):
         call = call or self.record["call"]
