@@ -69,6 +69,12 @@ class Kernel:
             () if self.is_gaussian else (1.0, *(float(c) / self._peak for c in self._half.coef[1:]))
         )
 
+    @property
+    def pieces(self) -> tuple[Floats, int]:
+        """Edges across the `radius`, between which `area_below` is a polynomial; its degree."""
+        n_edges, degree = (19, 16) if self.is_gaussian else (3, self.degree + 1)
+        return np.linspace(-self.radius, self.radius, n_edges), degree
+
     def precision(self, bw: Any) -> Any:
         """The precision of a `ProductKernel`, for the standard deviation `bw`."""
         return (0.5 if self.is_gaussian else self.shape_sd**2) / bw**2

@@ -77,15 +77,15 @@ class UnivariateDistribution:
         kernel = self.estimate.kernel
         order = np.argsort(points)
         targets = points[order]
-        n_edges = 2 * math.ceil(kernel.radius) + 1 if kernel.is_gaussian else 3
-        edges = np.linspace(-self._radius, self._radius, n_edges)
+        edges, degree = kernel.pieces
+        edges = edges * self._bandwidth
         (around,) = window_sums(
             self._x,
             self._masses[None],
             targets,
             lambda difference: kernel.area_below(-difference / self._bandwidth),
             edges,
-            degree=16 if kernel.is_gaussian else kernel.degree + 1,
+            degree,
             rounds_ends=True,
         )
         to_the_left = self._mass_before[np.searchsorted(self._x, targets + edges[0])]

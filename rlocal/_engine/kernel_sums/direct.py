@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlocal._engine.kernel_sums.profiles import profile_moments
 from rlocal._engine.kernel_sums.unique_points import (
     Moments,
     ProductKernel,
@@ -60,6 +61,8 @@ def direct_moments(
     from rlocal._engine.loops import kernel_moments, threads
     from rlocal._engine.loops.lanes import WIDTH
 
+    if kernel.has_profiles:
+        return profile_moments(points, kernel, request)
     weighting = _weighting(points, kernel, cutoff)
     n = len(request.queries)
     log_scales = np.zeros(n)

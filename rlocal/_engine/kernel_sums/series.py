@@ -5,11 +5,18 @@ is a polynomial, whose sums follow from the sums of powers in a sliding window.
 """
 
 import math
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
 
-from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request, UniquePoints
+from rlocal._engine.kernel_sums.unique_points import (
+    Moments,
+    ProductKernel,
+    Profile,
+    Request,
+    UniquePoints,
+)
 from rlocal._engine.kernel_sums.windows import window_sums
 from rlocal._support.arrays import Bools, Floats
 
@@ -65,7 +72,7 @@ def _extent(x: Floats, targets: Floats) -> float:
 
 
 def _sliding_sums(
-    polynomial: tuple[float, ...],
+    polynomial: tuple[float, ...] | Profile,
     points: UniquePoints,
     values: Floats,
     powers: Floats,
@@ -75,17 +82,25 @@ def _sliding_sums(
     """The same as `_gauss_transform`, for a polynomial of |u| below 1."""
     from rlocal._engine.loops.kernel_moments import INSIDE
 
+    x = points.columns[0]
+    shape: Callable[[Floats], Floats]
+    radius = min(h * INSIDE, 1.01 * _extent(x, targets))  # far wider, and the sums would cancel
+    if isinstance(polynomial, Profile):
+        shape, reach = polynomial, polynomial.reach * h
+        degree = len(polynomial.pieces.c) - 1 + int(powers.max())
+        edges = h * polynomial.edges(min(radius, reach) / h)
+    else:
+        shape, reach = partial(np.polyval, polynomial[::-1]), h
+        degree = len(polynomial) - 1 + int(powers.max())
+        has_corner = any(abs(term) > 1e-9 for term in polynomial[1::2])
+        edges = np.linspace(-radius, radius, 3 if has_corner or degree > 6 else 2)
+
     def terms(differences: Floats) -> Floats:
         u = differences / h
-        return np.polyval(polynomial[::-1], abs(u)) * u ** powers[:, None]
+        return shape(abs(u)) * u ** powers[:, None]
 
-    x = points.columns[0]
-    degree = len(polynomial) - 1 + int(powers.max())
-    has_corner = any(abs(term) > 1e-9 for term in polynomial[1::2])
-    radius = min(h * INSIDE, 1.01 * _extent(x, targets))  # far wider, and the sums would cancel
-    edges = np.linspace(-radius, radius, 3 if has_corner or degree > 6 else 2)
     before = np.append(0, np.cumsum(points.counts))
-    low, high = (before[np.searchsorted(x, targets + step)] for step in (-2 * h, h))
+    low, high = (before[np.searchsorted(x, targets + step)] for step in (-2 * reach, reach))
     return window_sums(x, values, targets, terms, edges, degree), high - low
 
 

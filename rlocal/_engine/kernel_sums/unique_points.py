@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,6 +82,36 @@ def padded(values: Floats) -> Floats:
     return np.concatenate([values, np.zeros((*values.shape[:-1], WIDTH))], axis=-1)
 
 
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """An even function that is 0 outside (-1, 1). From 0 to 1 it is the `pieces`, a SciPy PPoly."""
+
+    pieces: Any
+
+    def __call__(self, t: Floats) -> Floats:
+        """The function's values."""
+        t = abs(t)
+        values, is_inside = np.zeros(t.shape), t < 1 - 1e-14
+        values[is_inside] = np.maximum(self.pieces(t[is_inside]), 0)
+        return values
+
+    def times(self, factor: float) -> "Profile":
+        """The same, multiplied."""
+        return Profile(type(self.pieces)(self.pieces.c * factor, self.pieces.x))
+
+    @cached_property
+    def reach(self) -> float:
+        """Where all but 1e-14 of the area is spent."""
+        areas = np.diff(self.pieces.antiderivative()(self.pieces.x))
+        beyond = np.cumsum(areas[::-1])[::-1]
+        return float(self.pieces.x[np.count_nonzero(beyond > 1e-14 * beyond[0])])
+
+    def edges(self, radius: float) -> Floats:
+        """Those of the pieces, from -radius to radius."""
+        right = np.append(self.pieces.x[self.pieces.x < radius], radius)
+        return np.append(-right[:0:-1], right)
+
+
 class ProductKernel(NamedTuple):
     """How a point's weight falls from 1 with its distance from a query, by a factor per variable.
 
@@ -95,13 +125,14 @@ class ProductKernel(NamedTuple):
     polynomials : tuple
         Coefficients for each variable, from the constant up, where it has any. A numeric variable's
         factor is then instead that polynomial of t = sqrt(precision * distance), while t is below
-        1. An ordered one's is also multiplied by the polynomial of any distance but 0.
+        1. An ordered one's is also multiplied by the polynomial of any distance but 0. The
+        numeric variables may all have a `Profile` in place of coefficients.
     inverse_widths : ndarray, optional
         For each numeric variable and point, a multiplier of both the difference and the weight.
     """
 
     precisions: Floats
-    polynomials: tuple[tuple[float, ...], ...] = ()
+    polynomials: tuple[Any, ...] = ()
     inverse_widths: Floats | None = None
 
     @property
@@ -113,6 +144,11 @@ class ProductKernel(NamedTuple):
     def is_bounded(self) -> bool:
         """Whether the first variable has a polynomial."""
         return bool(self.polynomials and self.polynomials[0])
+
+    @property
+    def has_profiles(self) -> bool:
+        """Whether the compiled direct sums cannot take it."""
+        return self.is_bounded and isinstance(self.polynomials[0], Profile)
 
     @property
     def width(self) -> float:

@@ -11,6 +11,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._engine.kernels import KERNELS, Kernel
+from rlocal._engine.user_kernel import user_kernel
 from rlocal._support import checks
 from rlocal._support.messages import shown
 from rlocal.bandwidths.full_matrix import MATRIX_METHODS, read_matrix
@@ -50,8 +51,7 @@ class DensityArguments:
             raise ValueError(
                 f"window={shown(window)} contradicts kernel={kernel!r}. Give only one."
             )
-        name = checks.option("kernel", kernel if window is None else window, _KERNELS)
-        self.kernel = KERNELS[name]
+        self.kernel = _kernel(kernel if window is None else window)
         self.layout = CurveLayout(
             n=None if n is None else checks.whole("n", n, 1, MOST_POINTS),
             from_=_end("from_", from_),
@@ -90,6 +90,12 @@ def complete_column(argument: str, series: pd.Series) -> Column:
     return column if series.name is None else replace(column, name=str(series.name))
 
 
+def _kernel(given: Any) -> Kernel:
+    if callable(given):
+        return user_kernel(given).kernel
+    return KERNELS[checks.option("kernel", given, _KERNELS)]
+
+
 def _end(name: str, value: Any) -> float | None:
     if isinstance(value, date | np.datetime64):
         value = as_column(name, [value]).values[0]
@@ -108,7 +114,7 @@ def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
         return checks.option(name, value, (*SELECTORS, *MATRIX_METHODS))
     if name == "bw" and is_matrix(value):
         return value
-    full_width = 4 if kernel.is_gaussian else 2 * kernel.support
+    full_width = 4 if kernel.is_gaussian else 2 * kernel.radius
     divisor = full_width if name == "width" else 1
     value = by_name(value)
     if isinstance(value, Mapping):
