@@ -47,7 +47,7 @@ class PiecewiseKernel(Kernel):
     def polynomial(self) -> Any:
         if self.degree:
             return super().polynomial
-        return self.shape.times(1 / self._peak)
+        return self.shape.times(1 / self.shape(np.zeros(1))[0])
 
     @property
     @override
