@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_text
 
 WIDTH = 80
+MOST_ROWS, MOST_COLUMNS = 200, 60  # of a table that is shown
+_TIME_UNITS = {"days": 1, "hours": 24, "minutes": 1440, "seconds": 86400}  # in a day
 _NOT_FINITE = {"nan": "NA", "inf": "Inf", "-inf": "-Inf"}
 
 
@@ -35,6 +38,21 @@ def number(value: float, digits: int = 7) -> str:
     return numbers([value], digits)[0]
 
 
+def length(value: float, column: Column, digits: int = 4) -> str:
+    """A bandwidth or another length along a column. One in time has its unit."""
+    if not column.is_time:
+        return number(value, digits)
+    unit = next((unit for unit, count in _TIME_UNITS.items() if value * count >= 1), "seconds")
+    return f"{number(value * _TIME_UNITS[unit], digits)} {unit}"
+
+
+def abridgement(n_rows: int, n_columns: int) -> str:
+    """What is said of a table that is too large to show, or nothing."""
+    sizes = {"rows": (n_rows, MOST_ROWS), "columns": (n_columns, MOST_COLUMNS)}
+    parts = [f"{most} of {size:,} {name}" for name, (size, most) in sizes.items() if size > most]
+    return f"the first {' and '.join(parts)}" if parts else ""
+
+
 def zap_small(values: Floats, digits: int = 8) -> Floats:
     """R's ``zapsmall``: round away what is negligible beside the largest value."""
     largest = np.abs(values).max()
@@ -47,12 +65,14 @@ def _widest(texts: Iterable[str]) -> int:
 
 def right_aligned(texts: Sequence[str]) -> list[str]:
     """Texts padded on the left to one width."""
-    return [text.rjust(_widest(texts)) for text in texts]
+    width = _widest(texts)
+    return [text.rjust(width) for text in texts]
 
 
 def left_aligned(texts: Sequence[str]) -> list[str]:
     """Texts padded on the right to one width."""
-    return [text.ljust(_widest(texts)) for text in texts]
+    width = _widest(texts)
+    return [text.ljust(width) for text in texts]
 
 
 def matrix(
@@ -62,13 +82,15 @@ def matrix(
     corner: str = "",
 ) -> str:
     """Formatted columns under their names, continued below when a line is full."""
-    stubs = left_aligned([corner, *map(label_text, row_names)])
+    stubs = left_aligned([corner, *map(label_text, islice(row_names, MOST_ROWS))])
     bands = [stubs]
-    for name, cells in zip(column_names, columns, strict=True):
-        column = right_aligned([label_text(name), *cells])
+    for name, cells in islice(zip(column_names, columns, strict=True), MOST_COLUMNS):
+        column = right_aligned([label_text(name), *islice(cells, MOST_ROWS)])
         if bands[-1] is not stubs and len(bands[-1][0]) + 1 + len(column[0]) > WIDTH:
             bands.append(stubs)
         bands[-1] = [f"{line} {cell}" for line, cell in zip(bands[-1], column, strict=True)]
+    if shown := abridgement(len(row_names), len(column_names)):
+        bands.append([f" [ {shown} ]"])
     return "\n".join(line for band in bands for line in band)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from rlocal.frames.columns.levels import label_text
 from rlocal.models import layout
 
+_LONGEST_FACT = 2000  # characters
 _LATEX = str.maketrans(
     {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}  # [ and * would attach to a preceding \\
@@ -53,7 +54,7 @@ class Report:
 
     def grids(self) -> list[TextTable]:
         """The facts and the tables, with their numbers formatted."""
-        facts = [[f"{label}:", _cell(value)] for label, value in self.facts.items()]
+        facts = [[f"{label}:", _fact(value)] for label, value in self.facts.items()]
         return [TextTable(self.title, [], facts), *(_grid(*item) for item in self.tables.items())]
 
     def html(self) -> str:
@@ -97,7 +98,14 @@ def _cell(value: Any) -> str:
     return layout.number(value) if isinstance(value, float) else str(value)
 
 
+def _fact(value: Any) -> str:
+    text = _cell(value)
+    return text if len(text) <= _LONGEST_FACT else f"{text[:_LONGEST_FACT]} ..."
+
+
 def _grid(title: str, table: pd.DataFrame) -> TextTable:
+    if shown := layout.abridgement(*table.shape):
+        title, table = f"{title} ({shown})", table.iloc[: layout.MOST_ROWS, : layout.MOST_COLUMNS]
     columns = [
         [text.strip() for text in layout.numbers(values)]
         if values.dtype.kind == "f"

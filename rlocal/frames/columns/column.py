@@ -67,6 +67,11 @@ class Column(Frozen):
         return self.kind != "numeric"
 
     @property
+    def is_time(self) -> bool:
+        """Whether the values are days: dates or durations."""
+        return self.storage in ("date", "duration")
+
+    @property
     def is_constant(self) -> bool:
         """Whether complete values differ by rounding error at most, as sums of proportions do."""
         low, high = self.values.min(), self.values.max()
