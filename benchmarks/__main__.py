@@ -1,7 +1,7 @@
 """Print tables of rlocal's times beside its peers'.
 
 Usage: python -m benchmarks RSCRIPT RSCRIPT_FOR_KKNN [WORD ...]
-A word picks a whole table (targets, wide, start-up, memory, machine), a file such as
+A word picks a whole table (targets, wide, start-up, memory, growth, machine), a file such as
 targets_linear, or the rows that contain it.
 """
 
@@ -10,7 +10,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks import machine, memory, neighbours, startup, targets, wide
+from benchmarks import growth, machine, memory, neighbours, startup, targets, wide
 from benchmarks.timing import R
 
 
@@ -29,7 +29,8 @@ def main(rscript: str, rscript_for_kknn: str, *words: str) -> None:
         for each in import_module(f"benchmarks.{path.stem}").FEATURES:
             by_name[each.name] = each, path.stem
     wide.report([each for each, file in by_name.values() if is_chosen("wide", file, each.name)], r)
-    for name, table in {"start-up": startup, "memory": memory, "machine": machine}.items():
+    tables = {"start-up": startup, "memory": memory, "growth": growth, "machine": machine}
+    for name, table in tables.items():
         if is_chosen(name):
             table.report()
 
