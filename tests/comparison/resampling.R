@@ -17,7 +17,7 @@ problems$scale <- function() {
 }
 problems$table <- function() {
   d <- with_gaps(predictors(between(12, 300), 2, TRUE, are_tied = TRUE), 0.5)
-  problem(call_to("table", d$x1, maybe(d$x2, 0.7), useNA = maybe(pick("ifany", "always"), 0.5)))
+  problem(call_to("table", d$x1, maybe(d$x2, 0.7), useNA = maybe(pick("ifany", "always"), 0.5), exclude = maybe(pick("b", c("A", "c"), 0))))
 }
 
 bootstrap <- function(count, statistics, sims = "ordinary") {

@@ -2,24 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
+from rlocal._support.arrays import Ints
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
 from rlocal.frames.columns.column import Column, as_factor
+from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import as_series, as_table, has_names
 
 _MOST_CELLS = 10**8
 _WORTH_THREADS = 10**5
 
 
-@public(refuses=("exclude", "deparse_level"))
+@public(refuses=("deparse_level",))
 def table(
-    *variables: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **named: Any
+    *variables: Any,
+    exclude: Any = np.nan,
+    useNA: str | None = None,
+    dnn: Sequence[str] | None = None,
+    **named: Any,
 ) -> pd.Series | pd.DataFrame:
     """Count the combinations of some variables, like R's ``table``.
 
@@ -29,8 +36,11 @@ def table(
     ----------
     *variables, **named : sequences of equal length, or one DataFrame
         The variables to count.
-    useNA : {"no", "ifany", "always"}
-        Whether missing values get a row or column.
+    exclude : label, sequence of labels or None
+        Levels to leave out of every variable. None is R's ``NULL``, which leaves out nothing.
+    useNA : {"no", "ifany", "always"}, optional
+        Whether missing values get a row or column. By default "no" if `exclude` has a missing
+        value, and otherwise "ifany".
     dnn : sequence of str, optional
         A name for each variable.
 
@@ -46,6 +56,10 @@ def table(
     a          1  0
     b          1  1
     """
+    excluded = as_factor("exclude", [] if exclude is None else exclude)
+    excludes_missing = (excluded.codes < 0).any()
+    if useNA is None:
+        useNA = "no" if excludes_missing else "ifany"
     use_missing = checks.option("useNA", useNA, ("no", "ifany", "always"))
     if len(variables) == 1 and has_names(variables[0]):
         variables = tuple(values for _, values in as_table("x", variables[0]).items())
@@ -62,11 +76,7 @@ def table(
     codes = []
     margins = []
     for name, factor in zip(names, _as_factors(names, vectors), strict=True):
-        code = factor.codes
-        levels = list(factor.levels)
-        if use_missing == "always" or (use_missing == "ifany" and (code < 0).any()):
-            code = np.where(code < 0, len(levels), code)
-            levels.append(np.nan)
+        code, levels = _counted_levels(factor, excluded, use_missing)
         codes.append(code)
         margins.append(pd.Index(levels, name=name, tupleize_cols=False))
     shape = tuple(map(len, margins))
@@ -82,6 +92,20 @@ def table(
         return pd.DataFrame(counts.reshape(shape), *margins)
     index = margins[0] if len(margins) == 1 else pd.MultiIndex.from_product(margins)
     return pd.Series(counts, index, name="count")
+
+
+def _counted_levels(factor: Column, excluded: Column, use_missing: str) -> tuple[Ints, list[Any]]:
+    """The levels that get a margin, and each row's position among them, or -1."""
+    codes, levels = factor.codes, list(factor.levels)
+    is_kept = match_labels(factor.levels, excluded.levels) < 0
+    shows_missing = use_missing == "always" or (use_missing == "ifany" and (codes < 0).any())
+    if is_kept.all() and not shows_missing:
+        return codes, levels
+    positions = np.where(is_kept, is_kept.cumsum() - 1, -1)
+    levels = list(compress(levels, is_kept))
+    if shows_missing:
+        return np.append(positions, len(levels))[codes], [*levels, np.nan]
+    return np.append(positions, -1)[codes], levels
 
 
 def _as_factors(names: list[Any], vectors: list[pd.Series]) -> list[Column]:

@@ -10,6 +10,7 @@ counts <- function(result) list(value = as.vector(t(result)), rows = I(rownames(
 case(table(penguins$species, penguins$sex), counts)
 case(table(penguins$sex, penguins$island, useNA = "ifany"), counts)
 case(table(mtcars$cyl, mtcars$gear), counts)
+case(table(penguins$sex, penguins$island, exclude = "Dream"), counts)
 case(table(iris$Petal.Length - iris$Petal.Width), counts)
 case(table(iris$Species[1:60]), counts)
 case(table(c("b", "A", "B", "a", "a b", "ab", "a_b", "Z", "10", "9", "\u00e9", "e", "f", "\u00d8l", "_x", "(y)")), counts)
