@@ -63,7 +63,7 @@ if (nzchar(system.file(package = "kknn"))) {
     })
   })
   add("lm", "lm", function(d) call_to("lm", y ~ x * g, all_rows()), fields("coefficients"))
-  add("glm", "glm", function(d) call_to("glm", g ~ x, quote(binomial()), all_rows()), fields("fitted.values", "deviance"))
+  add("glm", "glm", function(d) call_to("predict", call_to("glm", g ~ x, quote(binomial()), all_rows()), d, type = "response"))
   add("boot", "boot", function(d) call_to("boot", d$x, quote(median_of), 99, sim = "ordinary", stype = "i"), fields("t0", "t"))
   add("boot_ci", "boot_ci", function(d) {
     call_to("boot.ci", call_to("boot", d$x, quote(mean_of), 999, sim = "ordinary", stype = "i"), conf = 0.95, type = "bca")
