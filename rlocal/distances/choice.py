@@ -12,11 +12,11 @@ from rlocal.distances.powers import NAMED_POWERS, Minkowski, minkowski
 from rlocal.distances.space import Metric, Space
 from rlocal.distances.sphere import Sphere
 from rlocal.distances.tangents import tangent
-from rlocal.distances.whitening import WhitenedSpace
+from rlocal.distances.whitening import WhitenedSpace, mahalanobis
 from rlocal.frames.rows import Rows
 
 _NEVER_SCALED: dict[str, Callable[[Rows], Space]] = {
-    "mahalanobis": WhitenedSpace,
+    "mahalanobis": WhitenedSpace.of,
     "gower": GowerSpace,
     "haversine": Sphere,
 }
@@ -25,6 +25,11 @@ _WITH_OPTIONS = {"minkowski": "rl.minkowski(p)", "tangent": "rl.tangent((height,
 
 def as_metric(metric: Any) -> Metric | str:
     """A metric's full name, or an object that can be stored."""
+    if metric is mahalanobis:
+        raise ValueError(
+            "metric=rl.mahalanobis needs its matrix. Pass metric=rl.mahalanobis(cov), or "
+            "metric='mahalanobis' for the covariance of the training rows."
+        )
     name = metric.__name__ if metric is minkowski or metric is tangent else metric
     if isinstance(name, str) and name in _WITH_OPTIONS:
         raise ValueError(f"metric={name!r} needs its options. Pass metric={_WITH_OPTIONS[name]}.")

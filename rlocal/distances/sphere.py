@@ -17,8 +17,6 @@ References
 - Sinnott, R. W. (1984). Virtues of the haversine. Sky and Telescope 68(2).
 """
 
-import re
-
 import numpy as np
 from typing_extensions import override
 
@@ -26,11 +24,8 @@ from rlocal._engine.search.distances import PowerNorm
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted, listed
 from rlocal.distances.space import ROUNDING, Space, check_numeric
+from rlocal.frames.positions import EARTH_RADIUS, check_degrees, latitude_first, unit_vectors
 from rlocal.frames.rows import Rows
-
-EARTH_RADIUS = 6371.0  # km
-_LATITUDE = re.compile(r"(?<![a-z])lat|latitude", re.IGNORECASE)
-_LONGITUDE = re.compile(r"(?<![a-z])(lon|lng)|longitude", re.IGNORECASE)
 
 
 class _Arc(PowerNorm):
@@ -57,24 +52,15 @@ class Sphere(Space):
                 f"metric='haversine' needs a latitude and a longitude, but the formula has "
                 f"{counted(len(names), 'predictor')}: {listed(names)}. Write 'y ~ lat + lon'."
             )
-        like_latitude = [bool(_LATITUDE.search(n)) - bool(_LONGITUDE.search(n)) for n in names]
-        self.order = (1, 0) if like_latitude[1] > like_latitude[0] else (0, 1)
+        self.order = latitude_first(training.predictors)
         latitude, longitude = (names[position] for position in self.order)
         self.description = f"Haversine, in km (latitude {latitude}, longitude {longitude})"
 
     @override
     def coordinates(self, rows: Rows) -> Floats:
         north, east = (rows.predictors[position] for position in self.order)
-        for column, role, limit in ((north, "latitude", 90), (east, "longitude", 360)):
-            if (beyond := column.values[abs(column.values) > limit]).size:
-                raise ValueError(
-                    f"{column.name!r} is the {role}, but contains {beyond[0]:g}. Give degrees from "
-                    f"-{limit} to {limit}, with the latitude first in the formula."
-                )
-        latitude, longitude = np.radians(north.values), np.radians(east.values)
-        radius = np.cos(latitude)
-        x, y = radius * np.cos(longitude), radius * np.sin(longitude)
-        return np.array([x, y, np.sin(latitude)]).T
+        check_degrees(north, east)
+        return unit_vectors(north.values, east.values)
 
     @override
     def rounding_error(self, points: Floats) -> Floats:

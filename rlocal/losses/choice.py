@@ -13,7 +13,9 @@ from rlocal.frames.columns.suspects import check_classes
 from rlocal.losses.classes import ZERO_ONE, Costs
 from rlocal.losses.custom import FunctionLoss
 from rlocal.losses.numeric import ABSOLUTE, SQUARED, Loss, pinball
+from rlocal.losses.sphere import Haversine
 
+_NAMES = ("squared", "absolute", "zero_one", "haversine")
 _NAMED = {"squared": SQUARED, "absolute": ABSOLUTE, "zero_one": ZERO_ONE}
 
 
@@ -26,10 +28,10 @@ def storable_loss(loss: Any, also: Collection[str] = ()) -> Any:
     if loss is None or isinstance(loss, Loss):
         return loss
     if isinstance(loss, str):
-        return checks.option("loss", loss, [*_NAMED, *also])
+        return checks.option("loss", loss, [*_NAMES, *also])
     if not callable(loss):
         raise TypeError(
-            f"loss={shown(loss)} cannot be used. Give {listed(_NAMED)}, rl.pinball(tau), a "
+            f"loss={shown(loss)} cannot be used. Give {listed(_NAMES)}, rl.pinball(tau), a "
             "function loss(y, z), or a DataFrame of costs whose rows and columns are labelled by "
             "class."
         )
@@ -38,6 +40,8 @@ def storable_loss(loss: Any, also: Collection[str] = ()) -> Any:
 
 def fit_loss(stored: Any, responses: Sequence[Column]) -> tuple[Loss, tuple[Column, ...]]:
     """The loss, and the responses as it sees them: a loss for classes makes classes of numbers."""
+    if isinstance(stored, str) and stored == "haversine":
+        return Haversine.of(responses), tuple(responses)
     loss = _NAMED[stored] if isinstance(stored, str) else stored
     is_for_classes = loss is ZERO_ONE or isinstance(loss, pd.DataFrame | Costs)
     if not (is_for_classes or any(column.is_factor for column in responses)):

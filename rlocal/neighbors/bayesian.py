@@ -10,6 +10,7 @@ import numpy as np
 from typing_extensions import override
 
 from rlocal._support import checks
+from rlocal._support.arrays import Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import SampleError, shown, warn
 from rlocal.distances.choice import as_metric, fit_space
@@ -27,7 +28,8 @@ from rlocal.models.case_weights import (
 from rlocal.models.model import Specification
 from rlocal.neighbors.bayesian_model import BayesKnnFit, about_cap
 from rlocal.neighbors.neighbourhoods import IndexOptions, NeighbourSearch
-from rlocal.neighbors.posterior import Posterior
+from rlocal.neighbors.posterior import Evidence, Posterior
+from rlocal.neighbors.priors import Prior, prior_of_beta, prior_of_k
 from rlocal.neighbors.tuning import checked_k, copies_in
 
 _LARGEST_BETA = 1000
@@ -35,7 +37,10 @@ _LARGEST_BETA = 1000
 
 @dataclass(frozen=True, eq=False)
 class BayesKnn(Specification):
-    """Bayesian k-NN with the settings of `bayes_knn`, and perhaps an earlier fit's `posterior`."""
+    """Bayesian k-NN with the settings of `bayes_knn`, and perhaps an earlier fit's `posterior`.
+
+    With `training_sets`, the posterior is from how each set predicts the rows that it lacks.
+    """
 
     metric: Metric | str = "auto"
     scale: bool = True
@@ -44,6 +49,17 @@ class BayesKnn(Specification):
     posterior: Posterior | None = None
     prior: Any = None
     loss: Any = None
+    prior_k: Prior | None = None
+    prior_beta: Prior | None = None
+    training_sets: list[Ints] | None = None
+
+    def on_rows(self, rows: Ints) -> "BayesKnn":
+        """The same for a frame of only these rows, which any training sets do not describe."""
+        return replace(self, training_sets=None)
+
+    def with_training_sets(self, sets: list[Ints]) -> "BayesKnn":
+        """Leaving out single rows would favour a small k, if a row's own group predicts it."""
+        return replace(self, training_sets=sets)
 
     @override
     def fit(self, frame: ModelFrame) -> "BayesKnnFit":
@@ -64,13 +80,25 @@ class BayesKnn(Specification):
         search = NeighbourSearch(IndexOptions(space), space.coordinates(frame), response.values)
         posterior = self.posterior
         if posterior is None:
-            left_out = search.apart_from_copies(copies_in(frame, search))
-            posterior = Posterior(left_out, response.codes, k_max, float(self.beta_max))
+            evidence, codes = self._evidence(frame, search, response.codes), response.codes
+            beta_max = float(self.beta_max)
+            posterior = Posterior(evidence, codes, k_max, beta_max, self.prior_k, self.prior_beta)
         if posterior.is_cut_off and self.k_max is None:
             warn(about_cap(posterior, n))
         classes = posterior.classes_of_points(search, response.codes)
         frame = replace(frame, responses=(response,))
-        return BayesKnnFit(frame, posterior, search, classes, ratios, specification=self)
+        given = replace(self, training_sets=None)  # they are positions in this frame alone
+        return BayesKnnFit(frame, posterior, search, classes, ratios, specification=given)
+
+    def _evidence(self, frame: ModelFrame, search: NeighbourSearch, codes: Ints) -> list[Evidence]:
+        if self.training_sets is None:
+            return [Evidence(search.apart_from_copies(copies_in(frame, search)), codes)]
+        evidence = []
+        for rows in self.training_sets:
+            others = np.delete(np.arange(search.n), rows)
+            among = NeighbourSearch(search.options, search.coordinates(rows), codes[rows])
+            evidence.append(Evidence(among, codes[rows], search.coordinates(others), codes[others]))
+        return evidence
 
 
 @public()
@@ -82,6 +110,8 @@ def bayes_knn(
     metric: str | Metric | Callable[[Any, Any], float] = "auto",
     k_max: int | None = None,
     beta_max: float = 50,
+    prior_k: Any = None,
+    prior_beta: Any = None,
     prior: Any = None,
     loss: Any = None,
     weights: Any = None,
@@ -103,12 +133,17 @@ def bayes_knn(
     scale, metric, subset, na_action
         As in `knn`.
     k_max : int, optional
-        The prior on k is uniform from 1 to this. By default that is n - 1, except that from 1,000
+        The prior on k runs from 1 to this. By default that is n - 1, except that from 1,000
         rows on the sum stops where the posterior has died out.
     beta_max : float
-        The prior on beta is uniform from 0 to this, at most 1,000. Without a bound, the posterior
+        The prior on beta runs from 0 to this, at most 1,000. Without a bound, the posterior
         would be improper wherever some k classifies every row correctly. The printout says when
         the bound matters.
+    prior_k : sequence, dict, function or SciPy distribution, optional
+        Weights for k = 1, 2 and so on, or by k, or as a function of k. A k without one is ruled
+        out. They need not sum to 1. The default is uniform.
+    prior_beta : function or SciPy distribution, optional
+        The density of beta, up to a constant, which is cut off at `beta_max`. The default is flat.
     prior, loss
         The classes' probabilities and the costs of errors, as in `knn`. They change predictions,
         but not the posterior, which describes the training rows.
@@ -134,6 +169,9 @@ def bayes_knn(
         setosa  versicolor  virginica
     0     1.00        0.00        0.0
     70    0.01        0.79        0.2
+    >>> sceptic = fit.update(prior_k=lambda k: 1 / k, prior_beta=lambda beta: np.exp(-beta))
+    >>> round(fit.beta_mean, 1), round(sceptic.beta_mean, 1)
+    (7.0, 5.7)
     """
     metric = as_metric(metric)
     if checks.positive("beta_max", beta_max) > _LARGEST_BETA:
@@ -146,6 +184,8 @@ def bayes_knn(
         "scale": scale,
         "k_max": k_max,
         "beta_max": beta_max,
+        "prior_k": prior_of_k(prior_k),
+        "prior_beta": prior_of_beta(prior_beta),
         "prior": deepcopy(prior),
         "loss": class_loss(loss, as_classes(frame.response)),
     }

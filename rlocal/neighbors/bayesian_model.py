@@ -98,9 +98,9 @@ class BayesKnnFit(VotingClassifier):
 
     @override
     def predict_held_out(self) -> HeldOut:
+        given = cast("BayesKnn", self.specification)
         if len(self.frame) > _MOST_ROWS_REFITTED:
             return in_folds(self, lambda _: self.tuned_specification, "with the posterior held")
-        given = cast("BayesKnn", self.specification)
         most = given.k_max
         return in_folds(self, lambda rows: replace(given, k_max=most and min(most, len(rows) - 1)))
 
@@ -162,14 +162,22 @@ class BayesKnnFit(VotingClassifier):
     def _facts(self) -> dict[str, Any]:
         cap = self._posterior.of_k.size
         bound = self._posterior.grid.largest
+        of_k, of_beta = self._posterior.prior_k, self._posterior.prior_beta
+        prior = f"uniform, on k from 1 to {cap} and beta from 0 to {bound:g}"
+        if of_k or of_beta:
+            prior = (
+                f"{of_k or 'uniform'} on k from 1 to {cap}; "
+                f"{of_beta or 'uniform'} on beta from 0 to {bound:g}"
+            )
         return (
             self.data_facts()
             | {
                 "Distance": self._search.space.description,
-                "Prior": f"uniform, on k from 1 to {cap} and beta from 0 to {bound:g}",
+                "Prior": prior,
                 "k": f"mode {self.k}, mean {layout.number(self.k_mean, 3)}",
                 "beta": f"mean {layout.number(self.beta_mean, 3)}",
             }
+            | ({"Left out": "whole groups"} if self._posterior.is_by_groups else {})
             | weighting_facts(self)
         )
 

@@ -45,7 +45,7 @@ class FittedRule(PlotsBands):
     def error_curve(self) -> ErrorCurve:
         """The curve that k was chosen from, or else the error at its own size."""
         if self.parent:
-            return ErrorCurve(self.size.ks, np.full(1, np.nan), np.full(1, np.nan))
+            return ErrorCurve(self.size.ks, np.full(1, np.nan), np.full(1, np.nan), np.zeros(1))
         return self.tuning_curve or error_curve(self.left_out_rule, self.size)
 
     @cached_property

@@ -54,6 +54,7 @@ from rlocal._support.limits import check_size
 from rlocal.frames.columns.levels import label_order
 from rlocal.losses.classes import Costs
 from rlocal.losses.numeric import Loss, SampleLoss
+from rlocal.losses.sphere import Haversine
 from rlocal.neighbors.neighbourhoods import (
     Answer,
     IndexOptions,
@@ -174,15 +175,24 @@ class NeighbourMean(NeighbourRule):
 
     @override
     def decide(self, neighbours: Neighbourhoods, weights: NeighbourWeights) -> Floats:
-        return weighted_means(neighbours, weights, self.point_means)[0]
+        return self.from_means(weighted_means(neighbours, weights, self.point_means)[0])
+
+    @property
+    def averaged(self) -> Floats:
+        """What is averaged, for each training row."""
+        return self.y
+
+    def from_means(self, means: Floats) -> Floats:
+        """The predictions that some means stand for."""
+        return means
 
     @cached_property
     def point_means(self) -> Floats:
-        """The mean of the responses at each unique point, which stands for its rows."""
+        """The mean at each unique point, which stands for its rows."""
         search = self.search
         if not search.has_ties:
-            return self.y
-        sums = np.column_stack([np.bincount(search.point_of, column) for column in self.y.T])
+            return self.averaged
+        sums = np.column_stack([np.bincount(search.point_of, column) for column in self.averaged.T])
         return sums / search.counts[:, None]
 
     def smoother_weights(self, queries: Floats, size: NeighbourhoodSize) -> Floats:
@@ -198,6 +208,21 @@ class NeighbourMean(NeighbourRule):
         self.for_neighbourhoods(weigh_block, queries, size)
         totals = (by_point @ self.search.counts)[:, None]
         return (by_point / np.where(totals, totals, np.nan))[:, self.search.point_of]
+
+
+class NeighbourDirection(NeighbourMean):
+    """For places on a sphere: the direction of the weighted mean of their unit vectors."""
+
+    loss: Haversine
+
+    @cached_property
+    @override
+    def averaged(self) -> Floats:
+        return self.loss.vectors(self.y)
+
+    @override
+    def from_means(self, means: Floats) -> Floats:
+        return self.loss.places(means)
 
 
 class NeighbourMinimiser(NeighbourRule):
@@ -236,6 +261,8 @@ def neighbour_rule(
         # Only rows with the same class and weight may be merged.
         kinds = y[:, 0] if weights is None else distinct_rows([y[:, 0], weights])[0]
         return NeighbourVote(NeighbourSearch(options, x, kinds), y, loss, kernel, labels, weights)
+    if isinstance(loss, Haversine):
+        return NeighbourDirection(NeighbourSearch(options, x), y, loss, kernel)
     rule = NeighbourMinimiser if isinstance(loss, SampleLoss) else NeighbourMean
     return rule(NeighbourSearch(options, x), y, loss, kernel)
 

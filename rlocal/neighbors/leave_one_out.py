@@ -32,16 +32,17 @@ _BLOCK_CELLS = 2**18
 
 
 class ErrorCurve(NamedTuple):
-    """Leave-one-out error against k, with its standard error."""
+    """Leave-one-out error against k, with its standard error, for the `n` rows with predictions."""
 
     k: Ints
     error: Floats
     se: Floats
+    n: Floats
 
     @property
     def best(self) -> int:
-        """The smallest k with the least error, to rounding."""
-        return int(self.k[first_least(self.error)])
+        """The smallest k with the least error, to rounding, of those that predict the most rows."""
+        return int(self.k[first_least(np.where(self.n == self.n.max(), self.error, np.inf))])
 
 
 def error_curve(rule: NeighbourRule, size: NeighbourhoodSize) -> ErrorCurve:
@@ -65,7 +66,7 @@ def error_curve(rule: NeighbourRule, size: NeighbourhoodSize) -> ErrorCurve:
     n, sums, squares = np.sum(rule.for_neighbourhoods(moments, None, size), axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         variances = np.maximum(squares - sums**2 / n, 0) / (n * (n - 1))
-        return ErrorCurve(size.ks, unit * sums / n, unit * np.sqrt(variances))
+        return ErrorCurve(size.ks, unit * sums / n, unit * np.sqrt(variances), n)
 
 
 def _weighted_error_curve(
@@ -86,7 +87,7 @@ def _weighted_error_curve(
     with np.errstate(invalid="ignore", divide="ignore"):
         n, error = ones[0], losses[1] / ones[1]
         spread = np.maximum(squares[2] - 2 * error * losses[2] + error**2 * ones[2], 0)
-        return ErrorCurve(size.ks, error, np.sqrt(spread * n / (n - 1)) / ones[1])
+        return ErrorCurve(size.ks, error, np.sqrt(spread * n / (n - 1)) / ones[1], n)
 
 
 def left_out_predictions(rule: NeighbourRule, size: NeighbourhoodSize) -> Floats:
@@ -158,9 +159,9 @@ def _left_out(
             leverage = own_weights(neighbours, weights) / np.where(totals, totals, np.nan)
             for block in blocks(rows.size, _BLOCK_CELLS // means[0].size):
                 at = query[block]
-                excess = rule.point_means[neighbours.queries[at]] - rule.y[rows[block]]
+                excess = rule.point_means[neighbours.queries[at]] - rule.averaged[rows[block]]
                 without = means[at] + excess[:, None] * leverage[at, :, None]
-                yield rows[block], weights.columns, without
+                yield rows[block], weights.columns, rule.from_means(without)
         else:  # the rows at a point have the same class, and so the same prediction
             winners = rule.decide(neighbours, weights)
             for block in blocks(rows.size, _BLOCK_CELLS // winners.shape[1]):

@@ -14,12 +14,13 @@ from rlocal.frames.columns.column import as_codes
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.held_out import MOST_ROWS_IN_FOLDS, HeldOut
-from rlocal.models.model import Classifier, Regressor, Specification
+from rlocal.models.model import CHOSEN_BY, Classifier, Regressor, Specification
 from rlocal.models.predictions import check_numeric_type, prediction_table
 from rlocal.models.report import Report
 from rlocal.neighbors import plots, summaries
 from rlocal.neighbors.fitted_rule import FittedRule
 from rlocal.neighbors.k_nearest import (
+    NeighbourDirection,
     NeighbourMean,
     NeighbourMinimiser,
     NeighbourVote,
@@ -129,18 +130,22 @@ class KnnFit(FittedRule):
         columns = {"query": positions[query], "row": self.rows[row], "distance": distance}
         return pd.DataFrame(columns, copy=False)
 
+    def beside(self, values: Floats, others: Floats) -> Floats:
+        """Predictions in the form in which they can be subtracted from `others`."""
+        return values
+
     def residuals(self) -> pd.Series | pd.DataFrame:
         """The response minus the fitted values."""
         if self.classifies:
             raise TypeError("Classes have no residuals. Compare fitted() with the response.")
-        residuals = self.rule.y - self.predict_values(self.frame)
+        residuals = self.rule.y - self.beside(self.predict_values(self.frame), self.rule.y)
         table = pd.DataFrame(residuals, self.frame.index, [c.name for c in self.frame.responses])
         return table if table.shape[1] > 1 else table.iloc[:, 0]
 
     @property
     @override
     def fits_mean(self) -> bool:
-        return not isinstance(self.rule, NeighbourMinimiser)
+        return not isinstance(self.rule, NeighbourMinimiser | NeighbourDirection)
 
     @override
     def leave_one_out_residuals(self) -> Floats | None:
@@ -193,7 +198,10 @@ class KnnFit(FittedRule):
         resized: Any = {name: changes.pop(name) for name in ("k", "radius") if name in changes}
         if resized:
             thinning = replace(thinning, resized=resized)
-        return cast(Self, thinning.applied_to(self.parent.update(formula, **changes)))
+        choice = vars(self).get(CHOSEN_BY)
+        left = choice and choice.after([*changes, *resized, *(["formula"] if formula else [])])
+        thinned = thinning.applied_to(self.parent.update(formula, **changes))
+        return cast(Self, thinned.chosen_by(left))
 
     @override
     def outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
@@ -224,7 +232,7 @@ class KnnFit(FittedRule):
             editing or condensing removed are hollow. "probabilities" is each class's against each
             predictor, "surface" a numeric response over two predictors, "cv" the error against k,
             "voronoi" the cell of each training row, and "metric" the contours of the distance from
-            a typical row.
+            a typical row. For places on a sphere, "fit" without `which` is a map of the errors.
         which : str or list of str, optional
             The predictors to show, with the others held at typical values. Decision regions are by
             default over the most informative pair, and the others take their local averages.
@@ -290,3 +298,14 @@ class KnnMeanFit(KnnRegressorFit):
         check_smoother_size(len(rows), len(self.frame))
         weights = partial(self.rule.smoother_weights, size=self.size)
         return self.rule.search.for_each_row(rows, weights)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KnnPositionFit(KnnRegressorFit):
+    """A `KnnFit` to latitude and longitude, under ``loss="haversine"``."""
+
+    rule: NeighbourDirection
+
+    @override
+    def beside(self, values: Floats, others: Floats) -> Floats:
+        return self.rule.loss.beside(values, others)

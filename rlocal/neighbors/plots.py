@@ -11,7 +11,9 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal.distances.space import Space
 from rlocal.frames.rows import Rows
+from rlocal.losses.sphere import Haversine
 from rlocal.models.model import Classifier
+from rlocal.neighbors.leave_one_out import left_out_predictions
 from rlocal.plots import canvas
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
 from rlocal.plots.informative import most_informative
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from rlocal.neighbors.model import KnnFit
 
 _CELL_DETAIL = 4  # the edges of cells need a finer grid than regions do
+_PLACES_SHOWN = 0.2  # of the points that a plot may have, as each has a line too
 
 
 def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, Any]) -> Any:
@@ -37,6 +40,8 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
 
     if kind == "cv":
         return _plot_error_curve(model, ax, style)
+    if kind == "fit" and which is None and isinstance(model.rule.loss, Haversine):
+        return _plot_map(model, model.rule.loss, ax, style)
     if kind == "fit" and not model.classifies:
         return plot_fit(model, ax, which, style)
     if kind == "probabilities":
@@ -107,6 +112,33 @@ def _plot_error_curve(model: "KnnFit", ax: Any, style: dict[str, Any]) -> Any:
     canvas.label_axes(
         ax, "k", model.rule.loss.mean_label, f"Leave-one-out error ± 1 s.e. (k = {model.k})"
     )
+    return ax
+
+
+def _plot_map(model: "KnnFit", loss: Haversine, ax: Any, style: dict[str, Any]) -> Any:
+    """Each place, joined to its prediction from the other rows."""
+    from matplotlib.collections import LineCollection
+
+    (ax,) = canvas.panels(ax, 1)
+    shown = canvas.thinned(len(model.frame), _PLACES_SHOWN)
+    observed = model.rule.y[shown]
+    # The map is cut at the widest gap between longitudes, which need not be the date line.
+    east = np.sort(observed[:, loss.east] % 360)
+    gaps = np.diff(east, append=east[0] + 360)
+    centre = (east[gaps.argmax()] + gaps.max() / 2 - loss.west + 180) % 360 + loss.west
+    observed = loss.beside(observed, np.full(2, centre))
+    predicted = loss.beside(left_out_predictions(model.left_out_rule, model.size)[shown], observed)
+    xy = [loss.east, loss.north]
+    errors = np.stack([observed[:, xy], predicted[:, xy]], axis=1)
+    ax.add_collection(LineCollection(list(errors), colors=canvas.GREY, linewidths=0.4, alpha=0.5))
+    dots = {"linestyle": "none", "markersize": 3.5}
+    look = canvas.styled(style, color=canvas.colour(1), marker="x", **dots)
+    handles = ax.plot(*observed[:, xy].T, color=canvas.colour(0), marker="o", **dots)
+    handles += ax.plot(*predicted[:, xy].T, **look)
+    names = (model.frame.responses[j].name for j in xy)
+    canvas.label_axes(ax, *names, "Places and their leave-one-out predictions")
+    ax.xaxis.set_major_formatter(lambda x, _: f"{(x - loss.west) % 360 + loss.west:.8g}")
+    canvas.legend(ax, handles, ["Observed", "Predicted"])
     return ax
 
 

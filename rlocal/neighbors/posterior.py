@@ -7,10 +7,10 @@ with all that tie with the k-th. The model is a softmax whose strength is :math:
 
 .. math:: p(c \mid x, k, \beta) = \frac{\exp(\beta s_{kc}(x))}{\sum_g \exp(\beta s_{kg}(x))}
 
-The priors on k and :math:`\beta` are uniform. With each row left out of its own neighbours, the
-posterior is proportional to the pseudo-likelihood,
+The priors :math:`p(k)` and :math:`p(\beta)` are independent, and by default uniform. With each row
+left out of its own neighbours, the posterior is proportional to them and the pseudo-likelihood,
 
-.. math:: p(k, \beta \mid y) \propto \prod_i p(y_i \mid x_i, k, \beta)
+.. math:: p(k, \beta \mid y) \propto p(k) \, p(\beta) \prod_i p(y_i \mid x_i, k, \beta)
 
 and a new row gets
 
@@ -25,13 +25,16 @@ References
 """
 
 import math
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlocal._support.arrays import Floats, Ints, blocks
-from rlocal.neighbors.beta_grid import BetaGrid
+from rlocal._support.messages import SampleError
+from rlocal.neighbors.beta_grid import BetaGrid, quadrature, refined
 from rlocal.neighbors.neighbourhoods import Neighbourhoods, NeighbourhoodSize, NeighbourSearch
+from rlocal.neighbors.priors import Prior
 
 _FIRST_CAP = 256
 _ALL_K_BELOW = 1000
@@ -42,8 +45,20 @@ _BLOCK_CELLS = 2**21
 _BETA_CELLS = 512
 
 
+class Evidence(NamedTuple):
+    """Training rows with their class `codes`, and the rows that they are to predict.
+
+    Without `queries`, each training row is predicted by the others.
+    """
+
+    search: NeighbourSearch
+    codes: Ints
+    queries: Floats | None = None
+    query_codes: Ints | None = None
+
+
 class Posterior:
-    """The posterior, given the class `codes` of the rows in `search`. It keeps none of the rows.
+    """The posterior, from evidence about rows of the classes `codes`. It keeps none of the rows.
 
     The prior on k ends at `k_max`, or else at a cap that grows until the posterior has died out.
 
@@ -55,29 +70,66 @@ class Posterior:
         The probability of k = 1, 2 and so on.
     beta_mean, near_bound : float
         The mean of beta, and the probability of the top fifth of its range.
+    is_by_groups : bool
+        Whether rows were predicted without their groups.
     is_cut_off : bool
-        Whether the cap is below n - 1 and the posterior has not died out before it.
+        Whether the prior goes on beyond the cap, and the posterior has not died out before it.
     """
 
     def __init__(
-        self, search: NeighbourSearch, codes: Ints, k_max: int | None, beta_max: float
+        self,
+        evidence: Sequence[Evidence],
+        codes: Ints,
+        k_max: int | None,
+        beta_max: float,
+        prior_k: Prior | None = None,
+        prior_beta: Prior | None = None,
     ) -> None:
-        self.classes = np.unique(codes)
+        self.classes, self.prior_k, self.prior_beta = np.unique(codes), prior_k, prior_beta
         doublings = math.log2(max(self.classes.size, 2)) - 1 + max(math.log2(beta_max / 50), 0)
         self.grid = BetaGrid(beta_max, n_nodes=32 + 16 * math.ceil(doublings / 2))
         self._margins: Floats = np.empty(0)
         self._log_totals: Floats = np.empty((0, self.grid.n_nodes))
-        n = search.n
-        limit = k_max or min(n - 1, max(_MOST_NEIGHBOURS // n, _FIRST_CAP))
-        cap = limit if k_max or n < _ALL_K_BELOW else _FIRST_CAP
+        self.is_by_groups = evidence[0].queries is not None
+        n = codes.size
+        self._edges = self._intervals(n)
+        log_prior = prior_k.log(np.arange(1, n)) if prior_k else np.zeros(n - 1)
+        possible = np.flatnonzero(log_prior > -np.inf) + 1
+        if not (possible <= (k_max or n)).any():
+            raise SampleError(
+                f"prior_k gives no weight to any k from 1 to {k_max or n - 1}. Give some to those."
+            )
+        least, most = int(possible[0]), int(possible[-1])
+        limit = min(k_max or max(_MOST_NEIGHBOURS // n, _FIRST_CAP, least), most)
+        cap = limit if k_max or n < _ALL_K_BELOW else min(max(_FIRST_CAP, least), limit)
         while True:
-            self._extend_likelihood(search, codes, cap)
-            self._integrate(n)
-            self.is_cut_off = bool(cap < n - 1 and self.of_k[3 * cap // 4 :].sum() > _DIED_OUT)
+            self._extend_likelihood(evidence, cap)
+            log_factors = self._integrate(log_prior[:cap])
+            # The last quarter of the range stands for what is beyond it, at the prior's highest.
+            last = 3 * cap // 4
+            beyond = np.logaddexp.reduce(log_factors[last:]) + log_prior[last:].max()
+            self.is_cut_off = bool(cap < most and beyond > math.log(_DIED_OUT))
             if cap == limit or not self.is_cut_off:
                 break
-            is_rising = self.of_k.argmax() > 3 * cap // 4
+            is_rising = self.of_k.argmax() > last
             cap = min((4 if is_rising else 2) * cap, limit)
+
+    def _intervals(self, n: int) -> Floats:
+        """The edges of intervals of beta, on each of which the posterior is smooth."""
+        # On the grid's scale, the likelihood's sd is never much below 1 / sqrt(n).
+        edges, prior = self.grid.edges(int(16 * math.sqrt(n)) + 256), self.prior_beta
+        if prior is None:
+            return edges
+        edges = refined(np.union1d(edges, prior.landmarks.clip(0, edges[-1])), prior.log)
+        if prior.log(quadrature(edges)[0]).max() == -np.inf:
+            raise ValueError(
+                f"prior_beta gives no weight to beta from 0 to beta_max={self.grid.largest:g}. "
+                "Widen the prior, or raise beta_max."
+            )
+        return edges
+
+    def _log_prior(self, beta: Floats) -> Floats:
+        return self.prior_beta.log(beta) if self.prior_beta else np.zeros(beta.size)
 
     def _log_likelihood(self, ks: Ints | slice, beta: Floats, from_nodes: Floats) -> Floats:
         """By k and beta. Each softmax is taken relative to its leading class, for accuracy.
@@ -87,74 +139,95 @@ class Posterior:
         """
         return -(self._margins[ks, None] * beta + self._log_totals[ks] @ from_nodes)
 
-    def _extend_likelihood(self, search: NeighbourSearch, codes: Ints, cap: int) -> None:
-        """Sum the margins and log totals for each further k up to `cap`, in a compiled loop."""
+    def _extend_likelihood(self, evidence: Sequence[Evidence], cap: int) -> None:
+        """Sum the margins and log totals for each further k up to `cap`."""
+        ks = np.arange(self._margins.size + 1, cap + 1)
+        margins, log_totals = np.zeros(ks.size), np.zeros((ks.size, self.grid.n_nodes))
+        for each in evidence:
+            for block_margins, block_totals in self._sums(each, ks):
+                margins += block_margins
+                log_totals += block_totals
+        self._margins = np.append(self._margins, margins)
+        self._log_totals = np.vstack([self._log_totals, log_totals])
+
+    def _sums(self, evidence: Evidence, ks: Ints) -> Iterator[tuple[Floats, Floats]]:
+        """Those of each block of rows, from a compiled loop."""
         from rlocal._engine.loops.softmax import add_evidence
 
-        ks = np.arange(self._margins.size + 1, cap + 1)
+        search, codes, queries, query_codes = evidence
         betas = self.grid.nodes
-        classes = self.classes_of_points(search, codes)
+        classes, counts, first = self.classes_of_points(search, codes), search.counts, 0
+        if query_codes is not None:  # the queries follow the training points, with a row each
+            first, counts = counts.size, np.append(counts, np.ones_like(query_codes))
+            classes = np.append(classes, np.searchsorted(self.classes, query_codes))
 
         def sums(near: Neighbourhoods) -> tuple[Floats, Floats]:
             margins, log_totals = np.zeros(ks.size), np.zeros((ks.size, betas.size))
             add_evidence(
-                near.points, near.counts, near.sizes, classes, search.counts, near.own, betas,
+                near.points, near.counts, near.sizes, classes, counts, first + near.queries, betas,
                 **self._scratch(near), product=np.empty(betas.size),
                 lags=margins, log_totals=log_totals,
             )  # fmt: skip
             return margins, log_totals
 
-        margins, log_totals = np.zeros(ks.size), np.zeros((ks.size, betas.size))
-        for block_margins, block_totals in search.map(
-            sums,
-            None,
-            NeighbourhoodSize(ks),
-            cells_each=self.classes.size,
-            block_cells=_BLOCK_CELLS,
-        ):
-            margins += block_margins
-            log_totals += block_totals
-        self._margins = np.append(self._margins, margins)
-        self._log_totals = np.vstack([self._log_totals, log_totals])
+        size = NeighbourhoodSize(ks)
+        return search.map(
+            sums, queries, size, cells_each=self.classes.size, block_cells=_BLOCK_CELLS
+        )
 
-    def _integrate(self, n: int) -> None:
-        """For each k, integrate 1, beta, the top fifth and each node's polynomial over beta."""
-        # On the grid's scale, the posterior's sd is never much below 1 / sqrt(n).
-        beta, widths = self.grid.quadrature(int(16 * math.sqrt(n)) + 256)
-        from_nodes = self.grid.interpolation(beta)
+    def _integrate(self, log_prior_k: Floats) -> Floats:
+        """For each k, integrate 1, beta, the top fifth and each node's polynomial over beta.
+
+        Returns the log of each k's posterior over its prior.
+        """
+        beta, widths = quadrature(self._edges)
+        from_nodes, log_prior = self.grid.interpolation(beta), self._log_prior(beta)
         is_near_bound = beta > 0.8 * self.grid.largest
-        integrands = widths[:, None] * np.column_stack([beta**0, beta, is_near_bound, from_nodes.T])
+        integrands = np.column_stack([beta**0, beta, is_near_bound, from_nodes.T])
         cap = self._margins.size
         peaks, sums = np.empty(cap), np.empty((cap, integrands.shape[1]))
         for block in blocks(cap, _BLOCK_CELLS // beta.size):
-            logs = self._log_likelihood(block, beta, from_nodes)
+            logs = self._log_likelihood(block, beta, from_nodes) + (log_prior + np.log(widths))
             peaks[block] = logs.max(axis=1)
             sums[block] = np.exp(np.maximum(logs - peaks[block, None], -600)) @ integrands
-        sums *= np.exp(peaks - peaks.max())[:, None]
-        sums /= sums[:, 0].sum()
-        self.of_k = sums[:, 0].copy()
+        log_factors = peaks + np.log(sums[:, 0])
+        log_factors -= np.logaddexp.reduce(log_factors + log_prior_k)
+        of_k = np.exp(log_factors + log_prior_k)
+        self.of_k = of_k / of_k.sum()
+        sums *= (self.of_k / sums[:, 0])[:, None]
         self.beta_mean, self.near_bound = sums[:, 1:3].sum(axis=0).tolist()
         self._node_weights = sums[:, 3:]
         self._likely = np.flatnonzero(self.of_k > _NEGLIGIBLE)
-        self._beta = beta
+        self._log_prior_k = log_prior_k
+        return log_factors
 
     def of_beta(self) -> tuple[Floats, Floats]:
-        """Evenly spaced values over the likely range of beta, and their probabilities."""
+        """The midpoints of equal cells over the likely range of beta, and their probabilities."""
 
-        def relative_density(beta: Floats) -> Floats:
+        def log_likelihood(beta: Floats) -> Floats:
+            """Averaged over the prior on k."""
             from_nodes = self.grid.interpolation(beta)
             logs = np.full(beta.size, -np.inf)
             for block in blocks(self._likely.size, _BLOCK_CELLS // beta.size):
-                part = self._log_likelihood(self._likely[block], beta, from_nodes)
+                ks = self._likely[block]
+                part = self._log_likelihood(ks, beta, from_nodes) + self._log_prior_k[ks, None]
                 peak = part.max(axis=0)
                 logs = np.logaddexp(logs, peak + np.log(np.exp(part - peak).sum(axis=0)))
-            return np.exp(logs - logs.max())
+            return logs
 
-        likely = np.flatnonzero(relative_density(self._beta) > 1e-8)
-        ends = np.concatenate([[0], self._beta, [self.grid.largest]])[[likely[0], likely[-1] + 2]]
-        beta = ends[0] + np.ptp(ends) * (np.arange(_BETA_CELLS) + 0.5) / _BETA_CELLS
-        heights = relative_density(beta)
-        return beta, heights / heights.sum()
+        beta, widths = quadrature(self._edges)
+        logs = log_likelihood(beta) + self._log_prior(beta) + np.log(widths)
+        likely = np.flatnonzero(logs > logs.max() + math.log(1e-8))
+        ends = np.concatenate([[0], beta, [self.grid.largest]])[[likely[0], likely[-1] + 2]]
+        cells = np.linspace(ends[0], ends[1], _BETA_CELLS + 1)
+        middles = (cells[1:] + cells[:-1]) / 2
+        # The likelihood is smooth within a cell, but the prior need not be.
+        beta, widths = quadrature(np.union1d(cells, self._edges.clip(*ends)))
+        of_prior = self._log_prior(beta) + np.log(widths)
+        logs = log_likelihood(middles) + np.logaddexp.reduceat(
+            of_prior, beta.searchsorted(cells[:-1])
+        )
+        return middles, np.exp(logs - np.logaddexp.reduce(logs))
 
     def predictive(self, search: NeighbourSearch, classes: Ints, queries: Floats) -> Floats:
         """p(c | x) for each query, among the points of `search` with their `classes_of_points`."""

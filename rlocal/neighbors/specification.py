@@ -8,6 +8,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
+from rlocal._support.kernel_function import KernelFunction
 from rlocal.distances.choice import fit_space
 from rlocal.distances.space import Metric
 from rlocal.frames.frame import ModelFrame
@@ -21,16 +22,27 @@ from rlocal.models.case_weights import (
 )
 from rlocal.models.model import Specification
 from rlocal.neighbors.k_nearest import (
+    NeighbourDirection,
     NeighbourMean,
     NeighbourVote,
     neighbour_rule,
 )
-from rlocal.neighbors.model import KnnClassifierFit, KnnFit, KnnMeanFit, KnnRegressorFit
+from rlocal.neighbors.model import (
+    KnnClassifierFit,
+    KnnFit,
+    KnnMeanFit,
+    KnnPositionFit,
+    KnnRegressorFit,
+)
 from rlocal.neighbors.neighbourhoods import IndexOptions
 from rlocal.neighbors.tuning import SizeChoice
-from rlocal.neighbors.weighting import NeighbourKernel
+from rlocal.neighbors.weighting import NeighbourKernel, as_kernel
 
-_MODELS: dict[type, type[KnnFit]] = {NeighbourVote: KnnClassifierFit, NeighbourMean: KnnMeanFit}
+_MODELS: dict[type, type[KnnFit]] = {
+    NeighbourVote: KnnClassifierFit,
+    NeighbourMean: KnnMeanFit,
+    NeighbourDirection: KnnPositionFit,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +54,7 @@ class Knn(Specification):
     metric: Metric | str = "auto"
     scale: bool = True
     loss: Any = None
-    kernel: str = "rectangular"
+    kernel: str | KernelFunction = "rectangular"
     index: str = "auto"
     recall: float = 0.95
     prior: Any = None
@@ -59,7 +71,7 @@ class Knn(Specification):
             x=space.coordinates(frame),
             y=np.column_stack([column.values for column in responses]),
             loss=loss,
-            kernel=NeighbourKernel(self.kernel, len(frame.predictors)),
+            kernel=NeighbourKernel(as_kernel(self.kernel), len(frame.predictors)),
             options=options,
             labels=responses[0].levels,
             weights=self._row_weights(frame),

@@ -11,6 +11,7 @@ from rlocal.frames.columns.column import as_codes
 from rlocal.losses.classes import ZeroOne
 from rlocal.losses.mean_loss import MeanLoss
 from rlocal.losses.numeric import Squared
+from rlocal.losses.sphere import Haversine
 from rlocal.models import layout
 from rlocal.models.class_report import error_facts, held_out_report, weighting_facts
 from rlocal.models.held_out import MOST_ROWS_IN_FOLDS
@@ -71,8 +72,12 @@ def _facts(model: "KnnFit") -> dict[str, Any]:
         among = f"among {ks.size} values from {ks[0]} to {ks[-1]}"
         facts["k"] = f"{model.k} (by leave-one-out, {among})"
     if rule.kernel.name != "rectangular":
-        facts["Kernel"] = rule.kernel.name
-    if not isinstance(rule.loss, ZeroOne | Squared):
+        kernel = rule.kernel.name
+        facts["Kernel"] = kernel if isinstance(kernel, str) else f"The function {kernel}"
+    if isinstance(rule.loss, Haversine):
+        north, east = (model.frame.responses[j].name for j in (rule.loss.north, rule.loss.east))
+        facts["Averages"] = f"on the sphere (latitude {north}, longitude {east})"
+    elif not isinstance(rule.loss, ZeroOne | Squared):
         facts["Minimises"] = rule.loss.mean_label
     if isinstance(model, Classifier):
         facts |= weighting_facts(model)
@@ -86,9 +91,13 @@ def _left_out_errors(model: "KnnFit") -> Report:
     """How well each row's numbers are predicted by the others."""
     rule = model.rule
     predicted, method = model.quick_held_out_values()
-    mean = MeanLoss.of(rule.loss.score(rule.y, predicted), model.copies)
-    names = [column.name for column in model.frame.responses]
-    tables = {"Leave-one-out residuals": _residual_table(rule.y - predicted, names)}
+    losses = rule.loss.score(rule.y, predicted)
+    mean = MeanLoss.of(losses, model.copies)
+    if isinstance(rule.loss, Haversine):
+        tables = {"Leave-one-out errors": _residual_table(losses, ["km"])}
+    else:
+        names = [column.name for column in model.frame.responses]
+        tables = {"Leave-one-out residuals": _residual_table(rule.y - predicted, names)}
     return Report(
         "", error_facts(rule.loss.mean_label, mean, False, method), tables if mean.n else {}
     )

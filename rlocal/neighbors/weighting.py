@@ -9,7 +9,7 @@ distance to the (k + 1)-th row, or the radius. Two kernels use its rank :math:`i
 .. math:: w_i = \frac{1}{k} \left(1 + \frac{d}{2}
           - \frac{d}{2 k^{2/d}} \left(i^{1 + 2/d} - (i - 1)^{1 + 2/d}\right)\right)
 
-Tied rows share the weights of their ranks equally.
+Tied rows share the weights of their ranks equally. :math:`K` may also be the user's function.
 
 References
 ----------
@@ -28,7 +28,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._engine.kernels import GAUSSIAN, KERNELS
+from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.kernel_function import KernelFunction
 from rlocal.neighbors.neighbourhoods import Neighbourhoods, NeighbourhoodSize
 
 CLIP = 1e-6  # keeps every weight positive and finite
@@ -65,6 +67,21 @@ BY_RANK: dict[str, Callable[[Any, Any, Any, int], Floats]] = {
 KERNEL_NAMES = ("rectangular", *BY_DISTANCE, *BY_RANK)
 
 
+def as_kernel(kernel: Any) -> str | KernelFunction:
+    """Read ``kernel=``."""
+    if isinstance(kernel, KernelFunction):
+        return kernel
+    if not callable(kernel):
+        return checks.option("kernel", kernel, KERNEL_NAMES)
+    function = KernelFunction(kernel)
+    if not function(np.linspace(CLIP, 1 - CLIP, 101)).any():
+        raise ValueError(
+            f"kernel={function.name} is zero from 0 to 1, where the neighbours' scaled distances "
+            "lie. Give a function that is positive near 0."
+        )
+    return function
+
+
 class NeighbourWeights(NamedTuple):
     """By query and neighbouring point, the weight of one row there and of all of them.
 
@@ -84,9 +101,9 @@ class NeighbourWeights(NamedTuple):
 
 
 class NeighbourKernel(NamedTuple):
-    """One of `KERNEL_NAMES`, and the number of predictors."""
+    """One of `KERNEL_NAMES` or a function, and the number of predictors."""
 
-    name: str = "rectangular"
+    name: str | KernelFunction = "rectangular"
     dimension: int = 1
 
     def weights(self, neighbours: Neighbourhoods, size: NeighbourhoodSize) -> NeighbourWeights:
@@ -133,13 +150,14 @@ class KernelWeights:
             return self.by_rank(n_rows, width)
         h = np.maximum(self.bandwidth(k), np.finfo(float).tiny)
         u = np.minimum(self.distances[:, :width], h) / h
-        return BY_DISTANCE[name](u.clip(CLIP, 1 - CLIP), n_rows)
+        u = u.clip(CLIP, 1 - CLIP)
+        return BY_DISTANCE[name](u, n_rows) if isinstance(name, str) else name(u)
 
     def by_rank(self, k: Any, width: int) -> Floats:
         """The mean weight of the ranks that each row ties for. Those beyond k have none."""
         before, through = (ranks[:, :width] for ranks in self.ranks)
         first, last = np.minimum(before, k), np.minimum(through, k)
-        total = BY_RANK[self.kernel.name](first, last, k, self.kernel.dimension)
+        total = BY_RANK[str(self.kernel.name)](first, last, k, self.kernel.dimension)
         return total / np.maximum(through - before, 1)
 
     def bandwidth(self, k: int) -> Any:

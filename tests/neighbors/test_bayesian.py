@@ -1,7 +1,10 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.special import logsumexp, roots_legendre, softmax
 
 import rlocal as rl
@@ -87,3 +90,107 @@ def test_a_cap_that_matters_is_reported(monkeypatch, rng):
     monkeypatch.setattr("rlocal.neighbors.posterior._MOST_NEIGHBOURS", 1200 * 300)
     with pytest.warns(UserWarning, match="not died out by its cap, 300"):
         rl.bayes_knn("y ~ x", table)
+
+
+def slow_log_likelihood(distances, labels, groups, beta):
+    """By k and beta, with each row predicted from the other groups."""
+    logs = []
+    for k in range(1, labels.size):
+        s = np.array([
+            shares(d[groups != g], labels[groups != g], min(k, sum(groups != g)))
+            for d, g in zip(distances, groups, strict=True)
+        ])  # fmt: skip
+        own = s[np.arange(labels.size), labels].sum()
+        logs.append(beta * own - logsumexp(s[..., None] * beta, axis=1).sum(axis=0))
+    return np.array(logs)
+
+
+KS = np.arange(1, 30)
+
+
+@pytest.mark.parametrize(
+    ("prior_k", "weights", "prior_beta", "density", "support"),
+    [
+        (lambda k: 1 / k, 1 / KS, lambda b: np.exp(-b), stats.expon().pdf, (0, 50)),
+        (
+            stats.poisson(4),
+            stats.poisson(4).pmf(KS),
+            stats.gamma(0.5),
+            stats.gamma(0.5).pdf,
+            (0, 50),
+        ),
+        (
+            [0, 2, 0, 1],
+            2 * (KS == 2) + (KS == 4),
+            lambda b: 1 if 1 < b < 2.3 else 0,
+            np.sign,
+            (1, 2.3),
+        ),
+        (
+            {20: 1, 99: 5},
+            KS == 20,
+            stats.norm(30, 1e-4),
+            stats.norm(30, 1e-4).pdf,
+            (29.999, 30.001),
+        ),
+        (pd.Series([1, 3], [9, 5]), 3 * (KS == 5) + (KS == 9), None, np.sign, (0, 50)),
+    ],
+)
+def test_priors_multiply_the_likelihood(prior_k, weights, prior_beta, density, support, rng):
+    table = slow.tied_table(rng, 30)
+    labels = (table["a"] + rng.normal(0, 0.15, 30) > 0.25).to_numpy(int)
+    distances = slow.scaled_distances(table)
+    nodes, widths = roots_legendre(300)
+    t = (nodes + 1) / 2  # its square takes out a pole at the lower end
+    beta = support[0] + np.ptp(support) * t**2
+    logs = slow_log_likelihood(distances, labels, np.arange(30), beta)
+    joint = np.exp(logs - logs.max()) * weights[:, None] * density(beta) * widths * t
+    joint /= joint.sum()
+    fit = rl.bayes_knn("y ~ a + b", table.assign(y=labels), prior_k=prior_k, prior_beta=prior_beta)
+    fit = pickle.loads(pickle.dumps(fit)).update(scale=True)
+    assert_allclose(fit.posterior_k.reindex(KS, fill_value=0), joint.sum(axis=1), rtol=1e-7)
+    assert fit.beta_mean == pytest.approx(joint.sum(axis=0) @ beta, rel=1e-8)
+    assert fit.posterior_beta @ fit.posterior_beta.index == pytest.approx(fit.beta_mean, rel=2e-3)
+    expected = sum(
+        softmax(shares(distances[0], labels, k + 1)[:, None] * beta, axis=0) @ w
+        for k, w in enumerate(joint)
+    )
+    assert_allclose(fit.predict(table[:1], type="prob").iloc[0], expected, atol=1e-8)
+
+
+def test_the_cap_on_k_reaches_a_prior_that_is_far_out(rng):
+    table = pd.DataFrame({"x": rng.uniform(size=1000)})
+    table["y"] = rng.logistic(size=1000) < 4 * table["x"] - 2
+    fit = rl.bayes_knn("y ~ x", table, prior_k={1: 1, 400: 1})
+    assert fit.k == 400
+    assert "died out" not in repr(fit)
+
+
+@pytest.mark.parametrize(
+    ("priors", "message"),
+    [
+        ({"prior_k": [1, -1]}, "prior_k contains -1"),
+        ({"prior_k": {0: 1}}, "prior_k's k=0"),
+        ({"prior_k": {150: 1}}, "no weight to any k from 1 to 149"),
+        ({"prior_k": 5}, "prior_k=5 cannot be used"),
+        ({"prior_beta": stats.gamma}, "with its parameters"),
+        ({"prior_beta": stats.gamma(-1)}, "Check its parameters"),
+        ({"prior_beta": stats.poisson(1)}, "is discrete"),
+        ({"prior_beta": stats.uniform(60, 1)}, "raise beta_max"),
+        ({"prior_beta": np.log}, "prior_beta=log gave -"),
+    ],
+)
+def test_a_prior_that_cannot_be_used_is_refused(priors, message, iris):
+    with pytest.raises((ValueError, TypeError), match=message):
+        rl.bayes_knn("Species ~ .", iris, **priors)
+
+
+def test_with_groups_each_row_is_predicted_from_the_other_groups(rng):
+    groups = np.repeat(np.arange(5), 6)
+    table = pd.DataFrame(rng.normal(size=(5, 2))[groups] + rng.normal(0, 0.1, (30, 2)))
+    table = table.set_axis(["a", "b"], axis=1).assign(y=groups % 2)
+    nodes, widths = roots_legendre(400)
+    logs = slow_log_likelihood(slow.scaled_distances(table), groups % 2, groups, 25 * (nodes + 1))
+    fit = rl.cv(rl.bayes_knn("y ~ a + b", table), 5, groups=groups, seed=1).fit
+    assert_allclose(fit.posterior_k, softmax(logs + np.log(widths)).sum(axis=1), rtol=1e-7)
+    assert "whole groups" in repr(fit)

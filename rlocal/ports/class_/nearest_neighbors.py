@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_overloads, overload
 
-from rlocal._support import checks
 from rlocal._support.interface import call_form, has_formula, with_forms
 from rlocal.distances.choice import as_metric
 from rlocal.distances.space import Metric
@@ -16,7 +15,7 @@ from rlocal.losses.choice import storable_loss
 from rlocal.models.case_weights import with_case_weights
 from rlocal.neighbors.model import KnnFit
 from rlocal.neighbors.specification import Knn
-from rlocal.neighbors.weighting import KERNEL_NAMES
+from rlocal.neighbors.weighting import as_kernel
 from rlocal.ports.class_.classifiers import voted_labels
 from rlocal.ports.neighbor_matrices import column_names, query_matrix, rows_and_classes
 
@@ -32,7 +31,7 @@ def knn(
     loss: Any = None,
     prior: Any = None,
     weights: Any = None,
-    kernel: str = "rectangular",
+    kernel: str | Callable[[Any], Any] = "rectangular",
     radius: float | None = None,
     index: str = "auto",
     recall: float = 0.95,
@@ -45,7 +44,7 @@ def knn(
         metric=as_metric(metric),
         scale=scale,
         loss=storable_loss(loss),
-        kernel=checks.option("kernel", kernel, KERNEL_NAMES),
+        kernel=as_kernel(kernel),
         index=index,
         recall=recall,
         prior=deepcopy(prior),
@@ -98,7 +97,7 @@ def knn(*args: Any, **kwargs: Any) -> Any:
     k : int, sequence of int, or None
         The number of neighbours, or those to choose from by leave-one-out. None tries 1 to 30,
         and goes further while the best is near the end. Equal errors go to the smaller k.
-    metric : str, `minkowski`, `tangent` or function
+    metric : str, `minkowski`, `mahalanobis`, `tangent` or function
         "euclidean", "manhattan", "chebyshev", "mahalanobis", "gower" (for factors and missing
         values) or "haversine" (latitude and longitude in degrees, giving kilometres). "auto" is
         Euclidean if all predictors are numeric, and Gower otherwise. A function gets two rows as
@@ -111,15 +110,19 @@ def knn(*args: Any, **kwargs: Any) -> Any:
         their median and "zero_one" their vote. A DataFrame holds costs, with a row for each true
         class and a column for each predicted one. A function ``loss(y, z)`` gets a true value and
         a prediction. The default is "squared" for numbers and "zero_one" for classes.
+        "haversine" is for ``cbind(lat, lon)`` in degrees: it averages on the sphere, and its errors
+        are great-circle distances in kilometres.
     prior : dict, sequence of float or "equal", optional
         How often each class will occur, by name or in level order. Each vote and each row's loss
         is weighted by its class's prior over its proportion of the rows.
     weights : sequence of float, or a column's name, optional
         Whole numbers count the cases that each row stands for, and the model has a row for each
         case. Any others are sampling weights, for classes only, which weight votes and losses.
-    kernel : str
+    kernel : str or function
         How neighbours are weighted, as in `kknn`: "rectangular" (equally), "triangular",
         "epanechnikov", "biweight", "triweight", "cos", "inv", "gaussian", "rank" or "optimal".
+        A function gets an array of distances over that of the (k + 1)-th row, or over the radius,
+        and returns their weights, which must not be negative.
     radius : float, optional
         Instead of k, use all rows within this distance, which is measured after scaling. Where
         there is none, the prediction is missing.

@@ -65,7 +65,7 @@ class _KknnWeights(KernelWeights):
         else:
             before = np.arange(width, dtype=float)[None]
             through = before + 1
-        total = BY_RANK[self.kernel.name](before, through, k, self.kernel.dimension)
+        total = BY_RANK[str(self.kernel.name)](before, through, k, self.kernel.dimension)
         return total / np.maximum(through - before, 1)
 
 
