@@ -99,7 +99,7 @@ def parity() -> None:
 
 
 def benchmark(*arguments: str) -> None:
-    """Time rlocal beside its peers in R and Python. Arguments pick rows by a word in the name."""
+    """Time rlocal beside its peers, into docs/performance.md. Arguments print only some rows."""
     _run(_development("benchmark"), "-m", "benchmarks", _rscript(), _rscript("-kknn"), *arguments)
 
 

@@ -29,11 +29,9 @@ def _seconds(setup: str, statement: str, cache: str, repeats: int = 3) -> float:
 def report() -> None:
     compileall.compile_dir(Path(rlocal.__file__).parent, quiet=1)  # as installing does
     pandas, ours = (_seconds("pass", f"import {name}", "", 5) for name in ("pandas", "rlocal"))
-    print(
-        f"\nimport rlocal: {ours / pandas:.2f} times import pandas ({pandas:.2f} s); target 1.5\n"
-    )
-    print("| First call | After installing (target 10) | In a later process (target 2) |")
-    print("|---|---|---|")
+    print(f"\nimport pandas: {pandas:.2f} s")
+    print("\n| First call | After installing (target 10) | In a later process (target 2) |")
+    print(f"|---|---|---|\n| `import rlocal` (target 1.5) | | {ours / pandas:.1f} |")
     setup = 'import pandas as pd, rlocal as rl; iris = rl.data("iris")'
     for name, statement in FIRST_CALLS.items():
         with tempfile.TemporaryDirectory() as cache:

@@ -12,7 +12,9 @@ from scipy.stats import bootstrap, gaussian_kde
 from sklearn.naive_bayes import GaussianNB
 
 import rlocal as rl
-from benchmarks.timing import R, in_python
+from benchmarks.timing import R, in_python, milliseconds, surviving_failure
+
+SECONDS = 1
 
 
 @dataclass
@@ -33,26 +35,28 @@ class Workload:
     check: Callable | None = None
 
 
+def _row(work: Workload, r: R) -> str:
+    data = work.make(np.random.default_rng(1))
+    ours = in_python(work.ours, data, SECONDS)
+    theirs = (r if isinstance(work.peer, str) else in_python)(work.peer, data, SECONDS)
+    if work.check:
+        for side in (ours, theirs):
+            work.check(data, side.answer)
+    else:
+        tolerance = work.rtol * np.abs(theirs.values).max()
+        np.testing.assert_allclose(ours.values, theirs.values, 0, tolerance, err_msg=work.name)
+    ratio = theirs.seconds / ours.seconds
+    target = f"{work.target:g}{'' if ratio >= work.target else ', **missed**'}"
+    peer = f"{work.peer_name} {milliseconds(theirs.seconds)}"
+    return f"| {work.name} | {milliseconds(ours.seconds)} | {peer} | {ratio:.1f} | {target} |"
+
+
 def report(workloads: list[Workload], r: R) -> None:
     if workloads:
         print("| Work | rlocal, ms | Peer, ms | Times as fast | Target |\n|---|---|---|---|---|")
     for work in workloads:
-        data = work.make(np.random.default_rng(1))
-        ours = in_python(work.ours, data, 2)
-        theirs = (r if isinstance(work.peer, str) else in_python)(work.peer, data, 2)
-        if work.check:
-            for side in (ours, theirs):
-                work.check(data, side.answer)
-        else:
-            tolerance = work.rtol * np.abs(theirs.values).max()
-            np.testing.assert_allclose(ours.values, theirs.values, 0, tolerance, err_msg=work.name)
-        ratio = theirs.seconds / ours.seconds
-        print(
-            f"| {work.name} | {1000 * ours.seconds:.4g} | {work.peer_name} "
-            f"{1000 * theirs.seconds:.5g} | {ratio:.1f} | "
-            f"{work.target:g}{'' if ratio >= work.target else ', missed'} |",
-            flush=True,
-        )
+        with surviving_failure(work.name):
+            print(_row(work, r))
 
 
 def classes(n: int, dimension: int, rng: Generator) -> pd.DataFrame:

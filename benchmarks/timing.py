@@ -4,7 +4,9 @@ import json
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,20 @@ import pandas as pd
 import polars as pl
 
 COMPARED = 10_000  # values of an answer
+
+
+@contextmanager
+def surviving_failure(name: str) -> Iterator[None]:
+    """A row whose answers disagree is marked in its table, and the long run goes on."""
+    try:
+        yield
+    except Exception:
+        traceback.print_exc()
+        print(f"| {name} | **failed** |")
+
+
+def milliseconds(seconds: float, digits: int = 3) -> str:
+    return f"{float(f'{1000 * seconds:.{digits}g}'):,g}"
 
 
 class Timing(NamedTuple):

@@ -1,6 +1,7 @@
 """Every feature at three sizes and on four shapes of data, beside its fastest peer."""
 
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import rlocal as rl
-from benchmarks.timing import R, Timing, in_python
+from benchmarks.timing import R, Timing, in_python, milliseconds, surviving_failure
 
 SMALL, SECONDS = 150, 0.06
 # On few rows, rlocal may take as long as R or this long. On more, a peer this slow must be halved.
@@ -71,11 +72,12 @@ class Cell(NamedTuple):
     allowed: float
 
     def text(self) -> str:
-        time = f"{float(f'{1000 * self.seconds:.2g}'):,g} ms"
-        ratio = f", {float(f'{self.peer_seconds / self.seconds:.2g}'):g}x {self.peer}" * bool(
-            self.peer
-        )
-        return time + ratio + f", **missed** ({self.shape})" * (self.seconds > self.allowed)
+        parts = [f"{milliseconds(self.seconds, 2)} ms"]
+        if self.peer:
+            parts.append(f"{float(f'{self.peer_seconds / self.seconds:.2g}'):g}x {self.peer}")
+        if self.seconds > self.allowed:
+            parts.append(f"**missed** ({self.shape})")
+        return ", ".join(parts)
 
 
 def _check(feature: Feature, ours: Timing, theirs: Timing, where: str) -> None:
@@ -114,7 +116,7 @@ def measure(feature: Feature, shape: str, n: int, peers: dict[str, Any], r: R) -
         times[name] = theirs.seconds
     peer = min(times, key=times.get, default="")
     best = times.get(peer, 0)
-    for name in [name for name, time in times.items() if time > max(3 * best, 0.03)]:
+    for name in [name for name, taken in times.items() if taken > max(3 * best, 0.03)]:
         del peers[name]
     allowed = best / 2 if best > WORTH_BEATING else np.inf
     if n == SMALL and "R" in times:
@@ -126,26 +128,31 @@ def _badness(cell: Cell) -> tuple[bool, float]:
     return cell.seconds > cell.allowed, cell.seconds / (cell.peer_seconds or 1)
 
 
+def _row(feature: Feature, r: R) -> tuple[tuple, str]:
+    """How bad it is, and its line. Each cell is the worst of the shapes."""
+    sizes, by_shape = (SMALL, *map(int, feature.sizes)), []
+    for shape in SHAPES:
+        peers = ({"R": feature.r} if feature.r else {}) | feature.peers
+        by_shape.append([measure(feature, shape, n, peers, r) for n in sizes])
+    worst = [max(cells, key=_badness) for cells in zip(*by_shape, strict=True)]
+    texts = [
+        worst[0].text(),
+        *(f"{n:,}: {cell.text()}" for n, cell in zip(sizes[1:], worst[1:], strict=True)),
+    ]
+    is_missed = any(_badness(cell)[0] for cell in worst)
+    order = is_missed, bool(worst[-1].peer), _badness(worst[-1])[1]
+    return order, f"| {feature.name} | {' | '.join(texts)} |"
+
+
 def report(features: list[Feature], r: R) -> None:
-    """Each cell is the worst of the shapes. The table comes worst first."""
+    """The table comes worst first."""
+    if features:
+        print(f"\n| Feature | {SMALL} rows | More rows | Many rows |\n|---|---|---|---|")
     rows = []
     for feature in features:
-        sizes, by_shape = (SMALL, *map(int, feature.sizes)), []
-        for shape in SHAPES:
-            peers = ({"R": feature.r} if feature.r else {}) | feature.peers
-            by_shape.append([measure(feature, shape, n, peers, r) for n in sizes])
-        worst = [max(cells, key=_badness) for cells in zip(*by_shape, strict=True)]
-        texts = [
-            worst[0].text(),
-            *(f"{n:,}: {cell.text()}" for n, cell in zip(sizes[1:], worst[1:], strict=True)),
-        ]
-        order = (
-            any(_badness(cell)[0] for cell in worst),
-            bool(worst[-1].peer),
-            _badness(worst[-1])[1],
-        )
-        rows.append((order, f"| {feature.name} | {' | '.join(texts)} |"))
-        print(rows[-1][1], file=sys.stderr, flush=True)
-    if rows:
-        print(f"\n| Feature | {SMALL} rows | More rows | Many rows |\n|---|---|---|---|")
-        print(*(line for _, line in sorted(rows, reverse=True)), sep="\n")
+        with surviving_failure(feature.name):
+            start = time.perf_counter()
+            rows.append(_row(feature, r))
+            print(f"{rows[-1][1]} {time.perf_counter() - start:.0f} s", file=sys.stderr, flush=True)
+    for _, line in sorted(rows, reverse=True):
+        print(line)
