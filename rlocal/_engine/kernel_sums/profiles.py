@@ -26,7 +26,7 @@ def profile_moments(points: UniquePoints, kernel: ProductKernel, request: Reques
     def add_up(block: slice) -> None:
         for start in range(block.start, min(block.stop, n), size):
             at = order[start : min(start + size, block.stop)]
-            window, weights = _weights(points, kernel, request, at)
+            window, weights = profile_weights(points, kernel, request, at)
             origins = features[:, window][:, weights.argmax(axis=1)]
             largest = weights.max(axis=1)
             largest[largest == 0] = 1
@@ -39,7 +39,7 @@ def profile_moments(points: UniquePoints, kernel: ProductKernel, request: Reques
     return moments
 
 
-def _weights(
+def profile_weights(
     points: UniquePoints, kernel: ProductKernel, request: Request, at: Ints
 ) -> tuple[slice, Floats]:
     """The points that some queries can reach, and a row of their weights for each query."""
