@@ -1,5 +1,6 @@
 """Whether probabilities mean what they say."""
 
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -13,19 +14,36 @@ from rlocal.plots import canvas
 _MOST_BINS, _LEAST_ROWS = 10, 25
 
 
-def calibration_table(is_case: Bools, probabilities: Floats) -> pd.DataFrame:
-    """For bins of about equally many rows, their `predicted` and `observed` proportion of cases.
+def calibration_table(
+    is_case: Bools, probabilities: Floats, weights: Floats | None = None
+) -> pd.DataFrame:
+    """For bins of about equal weight, their `predicted` and `observed` proportion of cases.
 
-    Equal probabilities share a bin. The limits are Wilson's, at 95%.
+    Equal probabilities share a bin. The limits are Wilson's, at 95%, for the bin's effective size.
+    Where cases weigh r times as much as the others on average, as under a prior, they are found
+    without that factor, and their odds are then multiplied by r.
     """
-    rows = pd.DataFrame({"predicted": probabilities, "observed": is_case}).dropna()
-    count = min(max(len(rows) // _LEAST_ROWS, 2), _MOST_BINS)
-    bins = rows.groupby(((rows["predicted"].rank() - 0.5) * count // len(rows)).to_numpy())
-    table = bins.mean().assign(rows=bins.size()).reset_index(drop=True)
+    weights = np.ones(is_case.size) if weights is None else weights
+    known = ~np.isnan(probabilities) & (weights > 0)
+    is_case, probabilities, weights = is_case[known], probabilities[known], weights[known]
+    count = min(max(is_case.size // _LEAST_ROWS, 2), _MOST_BINS)
+    places = np.unique(probabilities, return_inverse=True)[1]
+    at_each = np.bincount(places, weights)
+    bins = ((at_each.cumsum() - at_each / 2) * count // at_each.sum())[places]
+    total = partial(np.bincount, np.unique(bins, return_inverse=True)[1])
+
+    has_both = is_case.any() and not is_case.all()
+    r = weights[is_case].mean() / weights[~is_case].mean() if has_both else 1
+    even = np.where(is_case, weights / r, weights)
+    trials = zip(
+        total(even * is_case) / total(even), total(even) ** 2 / total(even**2), strict=True
+    )
     z = NormalDist().inv_cdf(0.975)
-    limits = [wilson_interval(p, n, z) for p, n in table[["observed", "rows"]].to_numpy()]
-    table[["lower", "upper"]] = np.array(limits)
-    return table
+    limits = np.array([wilson_interval(p, n, z) for p, n in trials]).T
+    lower, upper = r * limits / (r * limits + 1 - limits)
+    predicted, observed = (total(weights * x) / total(weights) for x in (probabilities, is_case))
+    columns = {"predicted": predicted, "observed": observed, "rows": total()}
+    return pd.DataFrame(columns | {"lower": lower, "upper": upper})
 
 
 def plot_calibration(

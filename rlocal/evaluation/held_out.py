@@ -9,7 +9,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.limits import check_size
 from rlocal._support.messages import listed, quietly, shown
 from rlocal.densities.mixed_model import MixedDensityModel
@@ -171,17 +171,26 @@ class CrossValidation(Result):
     def roc(self, event: Any = None) -> Roc:
         """The ROC curve of the held-out probabilities of the class `event`, by default the second.
 
-        It pools the folds, so its area is a little different from that of ``loss="auc"``. Its
-        interval takes the rows as independent: for one that holds, use that loss and `ci`.
+        Rows are weighted as in the error, by any prior and sampling weights. It pools the folds, so
+        its area is a little different from that of ``loss="auc"``. Its interval takes the rows as
+        independent: for one that holds, use that loss and `ci`.
         """
         code = self._event(event)
-        classes = self._classes
-        return Roc.of(classes.codes == code, self._probabilities[:, code], classes.levels[code])
+        is_case, probabilities, weights = self._against_the_rest(code)
+        return Roc.of(is_case, probabilities, self._classes.levels[code], weights)
 
     def calibration(self, event: Any = None) -> pd.DataFrame:
-        """The `predicted` and `observed` proportions of the class `event`, in up to ten bins."""
-        code = self._event(event)
-        return calibration_table(self._classes.codes == code, self._probabilities[:, code])
+        """The `predicted` and `observed` proportions of the class `event`, in up to ten bins.
+
+        Rows are weighted as in the error, by any prior and sampling weights.
+        """
+        return calibration_table(*self._against_the_rest(self._event(event)))
+
+    def _against_the_rest(self, code: int) -> tuple[Bools, Floats, Floats | None]:
+        """Which rows are of a class, their probabilities of it, and their weights."""
+        probabilities = self._probabilities[:, code]
+        weights = self._scorer.row_weights(~np.isnan(probabilities))
+        return self._classes.codes == code, probabilities, weights
 
     @override
     def tidy(self) -> pd.DataFrame:

@@ -24,6 +24,10 @@ hold every area :math:`\theta` within z standard errors of the estimate by Newco
 .. math:: \frac{\theta (1 - \theta)}{mn} \left[1 + \left(\frac{m + n}{2} - 1\right)
           \left(\frac{1 - \theta}{2 - \theta} + \frac{\theta}{1 + \theta}\right)\right].
 
+With weights :math:`w_i`, all proportions and means are weighted. The cases' part of :math:`V` is
+then :math:`m (m - 1)^{-1} \sum_i w_i^2 (A_i - \bar A)^2 / (\sum_i w_i)^2`, and in Newcombe's
+variance they count as :math:`(\sum_i w_i)^2 / \sum_i w_i^2`. So do the controls.
+
 References
 ----------
 - DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under two or
@@ -33,7 +37,7 @@ References
   statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine, 25, 559-573.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -43,7 +47,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Bools, Floats, Ints, read_only
+from rlocal._support.arrays import Array, Bools, Floats, read_only
 from rlocal._support.messages import SampleError, counted, shown
 from rlocal.frames.columns.levels import label_text
 from rlocal.models import layout
@@ -53,11 +57,11 @@ from rlocal.plots import canvas
 
 
 class ScoreCounts(NamedTuple):
-    """The distinct `scores`, ascending, and how many `cases` and `controls` have each."""
+    """The distinct `scores`, ascending, and the `cases` and `controls` at each, or their weight."""
 
     scores: Floats
-    cases: Ints
-    controls: Ints
+    cases: Array
+    controls: Array
 
     @classmethod
     def of(cls, is_case: Bools, scores: Floats) -> "ScoreCounts":
@@ -75,6 +79,17 @@ class ScoreCounts(NamedTuple):
             )
         return cls(read_only(distinct), read_only(cases), read_only(controls))
 
+    def weighted(self, is_case: Bools, scores: Floats, weights: Floats) -> "ScoreCounts":
+        """With the total weights of the same rows."""
+        places, size = np.searchsorted(self.scores, scores), self.scores.size
+        totals = (np.bincount(places, weights * side, size) for side in (is_case, ~is_case))
+        return ScoreCounts(self.scores, *map(read_only, totals))
+
+    def points(self) -> tuple[Floats, Floats]:
+        """The specificities, which rise from 0 to 1, and the sensitivities."""
+        cases, controls = _above(self.cases), _above(self.controls)
+        return (controls[0] - controls) / controls[0], cases / cases[0]
+
     def placements(self) -> tuple[Floats, Floats]:
         """Those of a case, and of a control, with each score."""
         controls_below = self.controls.cumsum() - self.controls / 2
@@ -84,7 +99,7 @@ class ScoreCounts(NamedTuple):
     def area(self) -> float:
         """The area under the curve. Whole numbers are summed, so that equal areas are equal."""
         twice_ordered = self.cases @ (2 * self.controls.cumsum() - self.controls)
-        return int(twice_ordered) / (2 * int(self.cases.sum()) * int(self.controls.sum()))
+        return min(twice_ordered.item() / (2 * self.cases.sum() * self.controls.sum()).item(), 1.0)
 
 
 def area_under_curve(is_case: Bools, scores: Floats) -> float:
@@ -92,9 +107,12 @@ def area_under_curve(is_case: Bools, scores: Floats) -> float:
     return ScoreCounts.of(is_case, scores).area()
 
 
-def placements(is_case: Bools, scores: Floats) -> Floats:
+def placements(is_case: Bools, scores: Floats, weights: Floats | None = None) -> Floats:
     """Each row's placement. Their mean over the cases, or over the controls, is the area."""
-    of_cases, of_controls = ScoreCounts.of(is_case, scores).placements()
+    counts = ScoreCounts.of(is_case, scores)
+    if weights is not None:
+        counts = counts.weighted(is_case, scores, weights)
+    of_cases, of_controls = counts.placements()
     places = np.unique(scores, return_inverse=True)[1]
     return np.where(is_case, of_cases[places], of_controls[places])
 
@@ -102,17 +120,18 @@ def placements(is_case: Bools, scores: Floats) -> Floats:
 def delong_variance(is_case: Bools, row_placements: Floats) -> float:
     """The variance of an area from its `placements`, or of a difference from their differences."""
     groups = row_placements[is_case], row_placements[~is_case]
-    return sum(_variance_of_mean(each, np.ones(each.size, np.int64)) for each in groups)
+    return sum(float(x.var(ddof=1)) / x.size if x.size > 1 else np.nan for x in groups)
 
 
-def _variance_of_mean(values: Floats, counts: Ints) -> float:
-    n = int(counts.sum())
+def _variance_of_mean(values: Floats, weights: Array, squares: Array, n: int) -> float:
+    """Of `n` rows, whose `weights` and their `squares` are totalled at each of the `values`."""
     if n < 2:
         return np.nan
-    return float(counts @ (values - counts @ values / n) ** 2) / (n - 1) / n
+    total = float(weights.sum())
+    return float(squares @ (values - weights @ values / total) ** 2) / total**2 * n / (n - 1)
 
 
-def _score_limits(area: float, m: int, n: int, z: float) -> tuple[float, float]:
+def _score_limits(area: float, m: float, n: float, z: float) -> tuple[float, float]:
     """The true areas from which `area` is z of Newcombe's standard errors away."""
     from scipy.optimize import brentq
 
@@ -131,6 +150,13 @@ def normal_quantile(name: str, level: Any) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
+class _Weighting(NamedTuple):
+    """What the weights' totals do not tell: the number of `rows`, and the totals of `squares`."""
+
+    rows: ScoreCounts
+    squares: ScoreCounts
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Roc(Result):
     """How well a score tells cases from controls, at every threshold.
@@ -147,22 +173,39 @@ class Roc(Result):
 
     counts: ScoreCounts
     event: Any
+    _weighting: _Weighting | None = field(default=None, kw_only=True)
 
     @classmethod
-    def of(cls, is_case: Bools, scores: Floats, event: Any = True) -> "Roc":
-        """The curve of scores that are higher for cases. Rows without a score take no part."""
-        known = ~np.isnan(scores)
-        return cls(ScoreCounts.of(is_case[known], scores[known]), event)
+    def of(
+        cls, is_case: Bools, scores: Floats, event: Any = True, weights: Floats | None = None
+    ) -> "Roc":
+        """The curve of scores that are higher for cases. A row needs a score, and some weight."""
+        known = ~np.isnan(scores) if weights is None else ~np.isnan(scores) & (weights > 0)
+        is_case, scores = is_case[known], scores[known]
+        rows = ScoreCounts.of(is_case, scores)
+        if weights is None:
+            return cls(rows, event)
+        relative = weights[known] / weights[known].mean()
+        totals, squares = (rows.weighted(is_case, scores, w) for w in (relative, relative**2))
+        return cls(totals, event, _weighting=_Weighting(rows, squares))
+
+    @property
+    def _totals(self) -> _Weighting:
+        return self._weighting or _Weighting(self.counts, self.counts)
 
     @property
     def n_cases(self) -> int:
         """The number of cases."""
-        return int(self.counts.cases.sum())
+        return int(self._totals.rows.cases.sum())
 
     @property
     def n_controls(self) -> int:
         """The number of controls."""
-        return int(self.counts.controls.sum())
+        return int(self._totals.rows.controls.sum())
+
+    def points(self) -> tuple[Floats, Floats]:
+        """The specificities and the sensitivities, as proportions."""
+        return self.counts.points()
 
     @property
     def thresholds(self) -> Floats:
@@ -173,12 +216,12 @@ class Roc(Result):
     @property
     def sensitivities(self) -> Floats:
         """The proportion of the cases that are positive."""
-        return _above(self.counts.cases) / self.n_cases
+        return self.points()[1]
 
     @property
     def specificities(self) -> Floats:
         """The proportion of the controls that are negative."""
-        return (self.n_controls - _above(self.counts.controls)) / self.n_controls
+        return self.points()[0]
 
     @property
     def precisions(self) -> Floats:
@@ -189,7 +232,7 @@ class Roc(Result):
     @property
     def average_precision(self) -> float:
         """The area under the precision-recall curve, as the mean precision at the cases' scores."""
-        return float(self.counts.cases @ self.precisions[:-1] / self.n_cases)
+        return float(self.counts.cases @ self.precisions[:-1] / self.counts.cases.sum())
 
     @cached_property
     def auc(self) -> float:
@@ -199,8 +242,8 @@ class Roc(Result):
     @cached_property
     def se(self) -> float:
         """DeLong's standard error of the area, which takes the rows as independent."""
-        _, cases, controls = self.counts
-        return sum(map(_variance_of_mean, self.counts.placements(), (cases, controls))) ** 0.5
+        by_class = self.counts.placements(), self.counts[1:], self._totals.squares[1:]
+        return sum(map(_variance_of_mean, *by_class, (self.n_cases, self.n_controls))) ** 0.5
 
     def ci(self, level: float = 0.95) -> tuple[float, float]:
         """An interval for the area: DeLong's on the logit scale, or Newcombe's where wider.
@@ -209,12 +252,14 @@ class Roc(Result):
         at which even disjoint pairs of a case and a control would seldom all be in order.
         """
         z = normal_quantile("level", level)
-        if self.auc in (0, 1):
-            limit = ((1 - level) / 2) ** (1 / min(self.n_cases, self.n_controls))
-            return (limit, 1.0) if self.auc else (0.0, 1 - limit)
+        pairs = zip(self.counts[1:], self._totals.squares[1:], strict=True)
+        m, n = (float(weights.sum() ** 2 / squares.sum()) for weights, squares in pairs)
+        if min(self.auc, 1 - self.auc) < 1e-14:
+            limit = ((1 - level) / 2) ** (1 / min(m, n))
+            return (limit, 1.0) if self.auc > 0.5 else (0.0, 1 - limit)
         factor = float(np.exp(z * self.se / (self.auc * (1 - self.auc))))
         odds_against = (1 - self.auc) / self.auc
-        lower, upper = _score_limits(self.auc, self.n_cases, self.n_controls, z)
+        lower, upper = _score_limits(self.auc, m, n, z)
         return (
             float(np.fmin(lower, 1 / (1 + odds_against * factor))),
             float(np.fmax(upper, 1 / (1 + odds_against / factor))),
@@ -226,6 +271,10 @@ class Roc(Result):
         columns = self.thresholds, self.sensitivities, self.specificities, self.precisions
         names = "threshold", "sensitivity", "specificity", "precision"
         return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+    def area_text(self) -> str:
+        """For a legend."""
+        return f"AUC {self.auc:.3f}"
 
     @override
     def plot(self, ax: Any = None, *, kind: str = "roc", **style: Any) -> Any:
@@ -239,11 +288,12 @@ class Roc(Result):
         look = canvas.styled(style, color=canvas.colour(len(earlier)), gid=kind)
         event = label_text(self.event)
         if kind == "roc":
-            x, y, area = 1 - self.specificities, self.sensitivities, f"AUC {self.auc:.3f}"
+            specificities, y = self.points()
+            x, area = 1 - specificities, self.area_text()
             chance = [0.0, 1.0]
             canvas.label_axes(ax, "1 - specificity", "Sensitivity", f"ROC curve for {event}")
         else:
-            x, y = self.sensitivities, self.precisions
+            x, y = self.counts.points()[1], self.precisions
             y[-1], area = y[-2], f"Average precision {self.average_precision:.3f}"
             chance = [y[0], y[0]]
             look = {"drawstyle": "steps-post"} | look
@@ -268,7 +318,7 @@ class Roc(Result):
             "95% interval": " to ".join(layout.numbers(self.ci(), 4)),
             "Average precision": layout.number(self.average_precision, 4),
         }
-        return Report("ROC curve", facts)
+        return Report("Weighted ROC curve" if self._weighting else "ROC curve", facts)
 
     @override
     def __repr__(self) -> str:
@@ -276,6 +326,6 @@ class Roc(Result):
         return "\n".join([report.title, *(f"{k}: {value}" for k, value in report.facts.items())])
 
 
-def _above(counts: Ints) -> Ints:
+def _above(counts: Array) -> Array:
     """How many lie above each threshold."""
     return np.append(counts[::-1].cumsum()[::-1], 0)

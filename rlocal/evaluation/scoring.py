@@ -3,9 +3,10 @@ r"""The loss of a model's predictions for its own rows.
 Notes
 -----
 The area under the ROC curve is no mean over rows, but it is near to one. With :math:`A` the area,
-:math:`P_i` a row's placement (see `roc.py`) and :math:`n_i` the size of its class, the row's "loss"
-is :math:`1 - A + (\bar P - P_i) \, n / n_i`, where :math:`\bar P` is its class's mean placement.
-These have the mean :math:`1 - A`, and their variance gives DeLong's.
+:math:`P_i` a row's placement (`roc_curve.py`) and :math:`n_i` the size of its class, the row's
+"loss" is :math:`1 - A + (\bar P - P_i) \, n / n_i`, where :math:`\bar P` is its class's mean.
+These have the mean :math:`1 - A`, and their variance gives DeLong's. With weights, the sizes and
+means are weighted.
 
 Rows are placed only among those of their own split, as the probabilities of different fits are not
 comparable: leaving out a case lowers them all. If some split lacks a class, all are pooled.
@@ -19,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Bools, Floats, Ints, members_of
-from rlocal._support.messages import UnsupportedError, shown
+from rlocal._support.messages import shown
 from rlocal.evaluation.roc_curve import placements
 from rlocal.frames.columns.column import Column, as_codes, as_factor
 from rlocal.losses.choice import fit_loss, storable_loss
@@ -93,14 +94,10 @@ class Scorer:
                 f"loss={shown(loss)} is for classes, but {first.name!r} is numeric. Fit "
                 f"factor({first.name})."
             )
-        if fitted == "auc" and weights is not None:
-            raise UnsupportedError(
-                "loss='auc' cannot allow for the model's sampling weights. Use 'brier' or 'log'."
-            )
         if not isinstance(fit, Classifier):
             return cls(n, fitted, as_seen, is_binary, weights=weights)
-        has_prior = fit.given_prior is not None and fitted != "auc"  # no prior changes the area
-        return cls(n, fitted, as_seen, False, fit.prior.to_numpy() if has_prior else None, weights)
+        prior = None if fit.given_prior is None else fit.prior.to_numpy()
+        return cls(n, fitted, as_seen, False, prior, weights)
 
     def take(self, rows: Ints) -> "Scorer":
         """For some of the rows."""
@@ -158,8 +155,12 @@ class Scorer:
             return self.score(self.truth[rows], predicted[:, : len(self.responses)])
         truth, probabilities = as_codes(self.truth[rows, 0]), self.probabilities(predicted)
         if self.loss == "auc":
+            weights = self.row_weights(
+                np.bincount(rows[~np.isnan(predicted[:, 0])], minlength=self.n) > 0
+            )
+            splits = np.zeros_like(rows) if splits is None else splits
             return auc_losses(
-                truth, probabilities, np.zeros_like(rows) if splits is None else splits
+                truth, probabilities, splits, None if weights is None else weights[rows]
             )
         return (log_loss if self.loss == "log" else brier_score)(truth, probabilities)
 
@@ -202,11 +203,15 @@ def _has_two_classes(response: Column) -> bool:
     return response.is_factor or is_indicator
 
 
-def auc_losses(truth: Ints, probabilities: Floats, splits: Ints) -> Floats:
+def auc_losses(
+    truth: Ints, probabilities: Floats, splits: Ints, weights: Floats | None = None
+) -> Floats:
     """Rows' losses whose mean is 1 - AUC. Several classes average that of each against the rest."""
     losses = np.full(truth.size, np.nan)
-    known = ~np.isnan(probabilities[:, 0])
-    truth, probabilities = truth[known], probabilities[known]
+    weights = np.ones(truth.size) if weights is None else weights
+    losses[weights == 0] = 0  # such a row takes no part, but has not failed
+    known = ~np.isnan(probabilities[:, 0]) & (weights > 0)
+    truth, probabilities, weights = truth[known], probabilities[known], weights[known]
     classes = np.unique(truth)
     if classes.size < 2:
         return losses
@@ -214,14 +219,16 @@ def auc_losses(truth: Ints, probabilities: Floats, splits: Ints) -> Floats:
     if any(np.unique(truth[part]).size < classes.size for part in parts):
         parts = [np.arange(truth.size)]
     events = classes[1:] if classes.size == 2 else classes
-    losses[known] = np.mean([_misplaced(truth == c, probabilities[:, c], parts) for c in events], 0)
+    by_event = (_misplaced(truth == c, probabilities[:, c], weights, parts) for c in events)
+    losses[known] = sum(by_event) / events.size
     return losses
 
 
-def _misplaced(is_case: Bools, scores: Floats, parts: list[Ints]) -> Floats:
+def _misplaced(is_case: Bools, scores: Floats, weights: Floats, parts: list[Ints]) -> Floats:
     placed = np.empty(scores.size)
     for part in parts:
-        placed[part] = placements(is_case[part], scores[part])
-    class_mean = np.where(is_case, placed[is_case].mean(), placed[~is_case].mean())
-    class_proportion = np.where(is_case, is_case.mean(), 1 - is_case.mean())
-    return 1 - placed[is_case].mean() + (class_mean - placed) / class_proportion
+        placed[part] = placements(is_case[part], scores[part], weights[part])
+    side = is_case.astype(np.int64)
+    totals = np.bincount(side, weights)
+    means = np.bincount(side, weights * placed) / totals
+    return 1 - means[1] + (means[side] - placed) * totals.sum() / totals[side]

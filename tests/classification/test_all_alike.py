@@ -207,7 +207,6 @@ def test_huge_counts_are_summarised_without_listing_the_cases():
         (lambda: rl.knn(FORMULA, DATA, weights=COUNTS * 10**8), "divide them by their mean"),
         (lambda: rl.knn(FORMULA, DATA, prior="equal").bands(), "prior=None"),
         (lambda: rl.naive_bayes(FORMULA, DATA, loss=COSTS[["rare"]]), "column labels"),
-        (lambda: rl.cv(rl.knn(FORMULA, DATA, weights=WEIGHTS), loss="auc"), "sampling weights"),
     ],
 )
 def test_what_cannot_be_used_is_refused(call, message):
