@@ -7,7 +7,7 @@ from scipy.special import softmax
 from scipy.stats import norm
 
 import rlocal as rl
-from rlocal.ports.proc.curves import Auc, AucInterval
+from rlocal.ports.proc.area_kinds import Auc, AucInterval
 from tests.reference import tally, twins
 from tests.reference.cases import floats
 
@@ -44,7 +44,8 @@ def kept(result):
         case rl.PreProcess():
             return [], shown(result)
         case rl.RocFit():
-            fields = result.auc, result.thresholds, result.sensitivities, result.specificities
+            thresholds = None if result.smoothing else result.thresholds
+            fields = result.auc, thresholds, result.sensitivities, result.specificities
             return fields, shown(result)[-1:]
         case Auc() | AucInterval():
             return result, shown(result)

@@ -1,7 +1,8 @@
 """``roc_test``."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,19 +11,23 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Bools
 from rlocal._support.interface import describe, public
-from rlocal._support.messages import shown, warn_differs
+from rlocal._support.messages import shown, warn, warn_differs
 from rlocal.evaluation.confusion import proportion
 from rlocal.evaluation.roc_curve import ScoreCounts, delong_variance, normal_quantile, placements
+from rlocal.frames.columns.tables import as_table
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
-from rlocal.ports.proc.curves import UNSUPPORTED, RocFit
-from rlocal.ports.proc.resampled_areas import resampled_areas
+from rlocal.ports.proc.area_kinds import Auc
+from rlocal.ports.proc.areas import as_curves, check_plain
+from rlocal.ports.proc.coordinates import interpolated
+from rlocal.ports.proc.curves import UNSUPPORTED, RocFit, RocOptions, roc
+from rlocal.ports.proc.resampled_areas import Measure, resampled, resampled_area
 from rlocal.ports.stats.coefficient_tables import p_values
 from rlocal.random.stream import stream_for
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
-_OTHER_METHODS = ("venkatraman", "sensitivity", "specificity")
+_METHODS = ("delong", "bootstrap", "sensitivity", "specificity")
 _MIXED_FORMS = (
     "R takes a curve from a formula and one from vectors for independent samples, even when they "
     "are of the same rows. rlocal pairs them. If they are independent, pass paired=False."
@@ -54,6 +59,7 @@ class RocTest(Result):
     conf_level: float
     parameter: dict[str, float]
     _names: tuple[str, str]
+    _compared: str = "AUC"
 
     @property
     def estimate(self) -> tuple[float, float]:
@@ -74,7 +80,7 @@ class RocTest(Result):
         """Draw both curves."""
         for curve, name in zip((self.roc1, self.roc2), self._names, strict=True):
             ax = curve.plot(ax, **{"label": name} | style)
-        ax.set_title(f"Equal areas: p = {self.p_value:.3g}")
+        ax.set_title(f"Equal {self._compared}: p = {self.p_value:.3g}")
         return ax
 
     @override
@@ -91,40 +97,60 @@ class RocTest(Result):
             f"\n\t{self.method}\n",
             f"data:  {' and '.join(self._names)}",
             f"{statistic}, p-value {p if p.startswith('<') else f'= {p}'}",
-            f"alternative hypothesis: true difference in AUC is {_RELATIONS[self.alternative]} 0",
+            f"alternative hypothesis: true difference in {self._compared} is "
+            f"{_RELATIONS[self.alternative]} 0",
         ]
         if self.conf_int:
             limits = " ".join(layout.numbers(self.conf_int))
             lines.append(f"{100 * self.conf_level:g} percent confidence interval:\n {limits}")
-        areas = layout.named_vector(["AUC of roc1", "AUC of roc2"], self.estimate)
+        names = [f"{_area_name(self.roc1)} of roc1", f"{_area_name(self.roc2)} of roc2"]
+        areas = layout.named_vector(names, self.estimate)
         return "\n".join([*lines, "sample estimates:", areas, ""])
 
 
-@public(refuses=(*UNSUPPORTED, "sensitivity", "specificity", "ties_method"))
+def _area_name(curve: RocFit) -> str:
+    kind = curve.area_kind
+    name = f"pAUC ({kind.range.replace('%', '')} {kind.focus})" if kind.bounds else "AUC"
+    return (
+        f"{'Smoothed ' if curve.smoothing else ''}{'Corrected ' if kind.is_corrected else ''}{name}"
+    )
+
+
+@public(refuses=(*UNSUPPORTED, "ties_method"))
 def roc_test(
-    roc1: RocFit,
-    roc2: RocFit,
-    method: str | None = None,
+    roc1: Any,
+    roc2: Any,
+    method: Any = None,
     *,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
     alternative: str = "two.sided",
     paired: bool | None = None,
+    reuse_auc: bool = True,
     boot_n: int = 2000,
+    boot_stratified: bool = True,
     conf_level: float = 0.95,
     seed: int | None = None,
+    **options: Unpack[RocOptions],
 ) -> RocTest:
     """Test whether two ROC curves have the same area, like ``roc.test`` in R's pROC.
 
     Parameters
     ----------
     roc1, roc2 : RocFit
-    method : {"delong", "bootstrap"}, optional
-        As in R, the default is DeLong's, unless the curves differ in direction.
+        Or results of `auc`. Or a formula with two predictors and its data, or a response and then
+        a table of two predictors, or a response and two vectors.
+    method : {"delong", "bootstrap", "sensitivity", "specificity"}, optional
+        As in R, the default is DeLong's, unless the curves differ in direction, are smoothed or
+        have partial areas. The last two compare the curves at one point, by the bootstrap.
+    sensitivity, specificity : float, optional
+        That point.
     alternative : {"two.sided", "less", "greater"}
     paired : bool, optional
         Whether both curves are of the same rows. As in R, the default is that they are if their
         responses are equal. Rows that lack either score are then left out.
-    boot_n : int
-        The number of resamples, which are drawn within the two classes.
+    reuse_auc, boot_n, boot_stratified, **options
+        As in `ci_auc`.
     conf_level : float
     seed : int, optional
 
@@ -152,15 +178,23 @@ def roc_test(
     """
     from scipy.special import ndtr, stdtr
 
-    for name, curve in (("roc1", roc1), ("roc2", roc2)):
-        if not isinstance(curve, RocFit):
-            raise TypeError(f"{name}={shown(curve)} is not a curve. Give a result of roc().")
-    if method is None:
-        method = "delong" if roc1.direction == roc2.direction else "bootstrap"
-    method = checks.option("method", method, ("delong", "bootstrap"), _OTHER_METHODS)
+    if isinstance(roc1, RocFit | Auc):
+        names = describe(roc1, "roc1"), describe(roc2, "roc2")
+        roc1, roc2 = as_curves([roc1, roc2], options, reuse_auc)
+    else:
+        third, method = (None, method) if isinstance(method, str | None) else (method, None)
+        names, (roc1, roc2) = _of_two_predictors(roc1, roc2, third, options)
+    if roc1.percent != roc2.percent:
+        raise ValueError("Only one of the curves is in percent. Give both the same percent=.")
+    suits_delong = roc1.direction == roc2.direction and roc1.is_plain and roc2.is_plain
+    method = method or ("delong" if suits_delong else "bootstrap")
+    method = checks.option("method", method, _METHODS, ("venkatraman",))
+    if method == "delong":
+        check_plain(roc2 if roc1.is_plain else roc1)
+    if roc1.area_kind != roc2.area_kind:
+        warn("The curves have areas of different kinds. Give both the same partial_auc=.")
     alternative = checks.option("alternative", alternative, _RELATIONS)
     z = normal_quantile("conf_level", conf_level)
-    names = describe(roc1, "roc1"), describe(roc2, "roc2")
     are_paired = _are_paired(roc1, roc2, paired)
     findings = (_MIXED_FORMS,) if are_paired and roc1.has_formula != roc2.has_formula else ()
     warn_differs(findings)
@@ -170,13 +204,26 @@ def roc_test(
     roc1.check_variance()
     roc2.check_variance()
 
-    difference, interval = roc1.auc - roc2.auc, None
+    difference, interval, compared = roc1.area - roc2.area, None, "AUC"
+    measure: Measure = resampled_area
+    points = {"sensitivity": sensitivity, "specificity": specificity}
+    if method in points:
+        top, at = roc1.area_kind.top, points.pop(method)
+        if at is None or not (checks.is_number(at) and 0 <= at <= top):
+            raise ValueError(f"{method}={shown(at)} cannot be used. Give a number from 0 to {top}.")
+        measure = partial(_other_rate, method, at / top)
+        difference = measure(roc1, roc1.counts) - measure(roc2, roc2.counts)
+        compared = f"{next(iter(points))} at {at:g} {method}"
+    for name, value in points.items():
+        if value is not None:
+            raise ValueError(f"{name}={shown(value)} is for method={name!r}. Give that as well.")
     parameter: dict[str, float] = {}
-    if method == "bootstrap":
+    if method != "delong":
         samples = [[roc1, roc2]] if are_paired else [[roc1], [roc2]]
-        areas = resampled_areas(samples, boot_n, stream_for(seed))
-        se = float(np.diff(areas).std(ddof=1))
-        parameter = {"boot.n": len(areas), "boot.stratified": 1}
+        is_stratified = checks.flag("boot_stratified", boot_stratified)
+        values = resampled(samples, measure, boot_n, is_stratified, stream_for(seed))
+        se = float(np.diff(values).std(ddof=1))
+        parameter = {"boot.n": boot_n, "boot.stratified": int(is_stratified)}
     elif are_paired:
         is_case = roc1.outcomes[known] == 1
         first, second = (placements(is_case, each.scores[known]) for each in (roc1, roc2))
@@ -190,12 +237,39 @@ def roc_test(
     tail = {"two.sided": -abs(statistic), "less": statistic, "greater": -statistic}[alternative]
     p = float(stdtr(parameter["df"], tail) if "df" in parameter else ndtr(tail))
     p *= 2 if alternative == "two.sided" else 1
-    title = "Bootstrap" if method == "bootstrap" else "DeLong's"
+    title = "DeLong's" if method == "delong" else method.capitalize()
     title += f" test for two {'correlated ' if are_paired else ''}ROC curves"
     return RocTest(
         title, roc1, roc2, statistic, p, alternative, interval, conf_level, parameter, names,
-        findings=findings,
+        compared, findings=findings,
     )  # fmt: skip
+
+
+def _of_two_predictors(
+    first: Any, second: Any, third: Any, options: RocOptions
+) -> tuple[Any, list[RocFit]]:
+    """Their names, and their curves."""
+    if isinstance(first, str):
+        curves = roc(first, second, **options)
+        named = list(curves.items()) if isinstance(curves, dict) else []
+    else:
+        given = [second, third]
+        if third is None:
+            given = [x for _, x in as_table("roc2", second).items()] if np.ndim(second) == 2 else []
+        named = [(describe(x, "predictor"), roc(first, x, **options)) for x in given]
+    if len(named) != 2:
+        raise TypeError(
+            f"roc1={shown(first)} is not a curve. Give two results of roc(), or a response and "
+            "two predictors."
+        )
+    return tuple(name for name, _ in named), [curve for _, curve in named]
+
+
+def _other_rate(axis: str, at: float, curve: RocFit, counts: ScoreCounts) -> float:
+    """The sensitivity at a specificity, or the reverse."""
+    sp, se = curve.points_of(counts)
+    point = interpolated(np.array([sp, sp, se]), np.array([at]), axis)
+    return point[2 if axis == "specificity" else 1].item()
 
 
 def _are_paired(roc1: RocFit, roc2: RocFit, paired: Any) -> bool:

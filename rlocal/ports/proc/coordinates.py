@@ -12,17 +12,20 @@ from rlocal._support.interface import public
 from rlocal._support.messages import shown
 from rlocal.evaluation.confusion import proportion
 from rlocal.frames.columns.vectors import as_numbers
+from rlocal.ports.proc.areas import as_curves
 from rlocal.ports.proc.curves import RocFit
 
 _AXES = ("threshold", "specificity", "sensitivity")
+_NOT_RATES = ("threshold", "tn", "tp", "fn", "fp", "lr_pos", "lr_neg")
 
 
-@public(refuses=("ignore_partial_auc", "as_list", "drop", "as_matrix"))
+@public(refuses=("as_list", "drop", "as_matrix"))
 def coords(
     roc: RocFit,
     x: Any = "all",
     input: str = "threshold",
     ret: str | Sequence[str] = _AXES,
+    ignore_partial_auc: bool = False,
     *,
     best_method: str = "youden",
     best_weights: Sequence[float] = (1, 0.5),
@@ -39,6 +42,8 @@ def coords(
         What numbers in `x` are. Between two points the curve is a line, and has no threshold.
     ret : str or list of str
         The columns, by R's names, such as "ppv", "npv", "accuracy" or "tp". "all" gives them all.
+    ignore_partial_auc : bool
+        Whether a word in `x` means the whole curve, and not just the range of any partial area.
     best_method : {"youden", "closest.topleft"}
         To maximise ``se + r * sp``, or minimise ``(1 - se)**2 + r * (1 - sp)**2``.
     best_weights : (float, float)
@@ -55,21 +60,32 @@ def coords(
        threshold  specificity  sensitivity
     0       3.18        0.895        0.923
     """
-    if not isinstance(roc, RocFit):
-        raise TypeError(f"roc={shown(roc)} is not a curve. Give a result of roc().")
+    (roc,) = as_curves([roc], {}, reuse_auc=True)
     input = checks.option("input", input, _AXES)
     best_method = checks.option("best_method", best_method, ("youden", "closest.topleft"))
     weight = _weight_of_specificity(best_weights)
-    points = np.array([roc.thresholds, roc.specificities, roc.sensitivities])
+    top, bounds, focus, *_ = roc.area_kind
+    if checks.flag("ignore_partial_auc", ignore_partial_auc):
+        bounds = None
+    sp, se = roc.points()
+    points = np.array([np.full(sp.size, np.nan) if roc.smoothing else roc.thresholds, sp, se])
     if not isinstance(x, str):
         points = _points_at(roc, points, as_numbers("x", x), input)
-    elif (x := checks.option("x", x, ("all", "best", "local maximas"))) == "best":
-        merit = _merits(points[1], points[2], weight)[best_method]
-        points = points[:, merit == (merit.max() if best_method == "youden" else merit.min())]
-    elif x == "local maximas":
-        rises, falls = np.diff(points[1], prepend=-1) > 0, np.diff(points[2], append=-1) < 0
-        points = points[:, rises & (falls | (points[2] == 0))]  # R keeps all of the last run
+    else:
+        x = checks.option("x", x, ("all", "best", "local maximas"))
+        if x == "local maximas":
+            rises, falls = np.diff(sp, prepend=-1) > 0, np.diff(se, append=-1) < 0
+            points = points[:, rises & (falls | (se == 0))]  # R keeps all of the last run
+        if bounds:
+            points = _within(points, np.divide(bounds, top), focus, x != "local maximas")
+        if x == "best":
+            merit = _merits(points[1], points[2], weight)[best_method]
+            points = points[:, merit == (merit.max() if best_method == "youden" else merit.min())]
     columns = _measures(roc, points, weight)
+    columns = {name: v if name in _NOT_RATES else v * top for name, v in columns.items()}
+    if roc.smoothing:
+        del columns["threshold"]
+        ret = _AXES[1:] if ret is _AXES else ret
     names = list(columns) if ret == "all" else [ret] if isinstance(ret, str) else ret
     chosen = [checks.option("ret", name, columns) for name in names]
     table = pd.DataFrame({name: columns[name] for name in chosen})
@@ -96,12 +112,27 @@ def _merits(specificity: Floats, sensitivity: Floats, weight: float) -> dict[str
 
 def _points_at(curve: RocFit, points: Floats, x: Floats, axis: str) -> Floats:
     """The threshold, specificity and sensitivity where one of them is `x`."""
-    low, high = (-np.inf, np.inf) if axis == "threshold" else (0, 1)
+    low, high = (-np.inf, np.inf) if axis == "threshold" else (0, curve.area_kind.top)
     if (outside := x[~((x >= low) & (x <= high))]).size:
         raise ValueError(f"x contains {outside[0]:g}, which is no {axis}. Leave it out.")
     if axis == "threshold":
+        if curve.smoothing:
+            raise ValueError("A smoothed curve has no thresholds. Give input='specificity'.")
         at = np.searchsorted(curve.counts.scores, x if curve.direction == "<" else -x)
         return np.vstack([x, points[1:, at]])
+    return interpolated(points, x / curve.area_kind.top, axis)
+
+
+def _within(points: Floats, bounds: Floats, axis: str, with_ends: bool) -> Floats:
+    """The points between two values on an axis. At the ends, the curve crosses those values."""
+    along = points[_AXES.index(axis)]
+    crossings = interpolated(points, np.setdiff1d(bounds if with_ends else [], along), axis)
+    points = np.hstack([points[:, (bounds[0] <= along) & (along <= bounds[1])], crossings])
+    return points[:, np.lexsort((-points[2], points[1]))]
+
+
+def interpolated(points: Floats, x: Floats, axis: str) -> Floats:
+    """The same where the specificity or the sensitivity is the proportion `x`."""
     # In ascending order, the first of several points with one value is the best on the other axis.
     points = points if axis == "specificity" else points[:, ::-1]
     along = points[_AXES.index(axis)]

@@ -1,59 +1,37 @@
 """``roc``."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypedDict, Unpack, get_overloads, overload
+from typing import Any, Unpack, get_overloads, overload
 
 import numpy as np
+import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Floats, Ints, read_only
 from rlocal._support.interface import call_form, describe, has_formula, with_forms
-from rlocal._support.messages import SampleError, is_quiet, listed, shown, warn
+from rlocal._support.messages import SampleError, is_quiet, listed, shown, warn, warn_differs
 from rlocal.evaluation.roc_curve import Roc, ScoreCounts, normal_quantile
 from rlocal.frames.columns.column import Column, as_column, as_factor
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import paired
-from rlocal.frames.columns.vectors import as_numbers, check_complete, numeric
+from rlocal.frames.columns.vectors import check_complete, numeric
 from rlocal.frames.formula.frame import model_frame
-from rlocal.models import layout
+from rlocal.models.report import Report
 from rlocal.ports.printed_tables import as_in_r
+from rlocal.ports.proc.area_kinds import AreaKind, AreaOptions, Auc, AucInterval
+from rlocal.ports.proc.resampled_areas import bootstrap_interval
+from rlocal.ports.proc.smoothing import SmoothCurve, Smoothing
+from rlocal.random.stream import stream_for
 
 UNSUPPORTED = (
-    *("percent", "smooth", "smooth_method", "smooth_n", "density", "density_controls"),
-    *("density_cases", "algorithm", "ci_method", "partial_auc", "partial_auc_focus"),
-    *("partial_auc_correct", "boot_stratified", "reuse_auc", "progress", "parallel"),
+    *("density", "density_controls", "density_cases", "algorithm", "ci_method", "progress"),
+    "parallel",
 )
-
-
-class Auc(float):
-    """An area under an ROC curve: a float that prints as R's does."""
-
-    @override
-    def __repr__(self) -> str:
-        return f"Area under the curve: {layout.number(self, 4)}"
-
-
-class AucInterval(tuple[float, float, float]):
-    """The result of `ci_auc`: the lower limit, the area and the upper limit."""
-
-    conf_level: float
-    method: str
-
-    @classmethod
-    def of(cls, values: Iterable[float], conf_level: float, method: str) -> Self:
-        """With what it prints."""
-        interval = cls(tuple(map(float, values)))
-        interval.conf_level, interval.method = conf_level, method
-        return interval
-
-    @override
-    def __repr__(self) -> str:
-        lower, _, upper = (layout.number(each, 4) for each in self)
-        return f"{100 * self.conf_level:g}% CI: {lower}-{upper} ({self.method})"
+_OTHER_SMOOTHERS = ("fitdistr", "logcondens", "logcondens.smooth")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,24 +54,108 @@ class RocFit(Roc):
     outcomes: Array
     scores: Floats
     _names: tuple[str, str] | None  # of the response and the predictor
-    _prints_interval: bool = False
+    area_kind: AreaKind
+    smoothing: Smoothing | None = None
+    _interval: AucInterval | None = None
     has_formula: bool = False
 
-    @cached_property
+    @property
+    def percent(self) -> bool:
+        """Whether the area and the rates are in percent."""
+        return self.area_kind.top > 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the area is the whole of that under the unsmoothed curve."""
+        return self.smoothing is None and self.area_kind.bounds is None
+
+    def points_of(self, counts: ScoreCounts) -> tuple[Floats, Floats]:
+        """The `points` that these counts would give."""
+        return counts.points() if self.smoothing is None else self.smoothing.curve(counts)[:2]
+
+    def area_of(self, counts: ScoreCounts, kind: AreaKind) -> float:
+        """The area that they would give, as a proportion."""
+        if self.smoothing is None:
+            return counts.area() if kind.bounds is None else kind.under(*counts.points())
+        curve: SmoothCurve = self.smoothing.curve(counts)
+        return kind.under(*curve[:2]) if kind.bounds or curve.area is None else curve.area
+
     @override
-    def auc(self) -> Auc:
-        return Auc(self.counts.area())
+    def points(self) -> tuple[Floats, Floats]:
+        return self.points_of(self.counts)
+
+    @cached_property
+    def area(self) -> float:
+        """The `auc` as a proportion."""
+        return self.area_of(self.counts, self.area_kind)
+
+    @property
+    @override
+    def auc(self) -> Auc:  # type: ignore[override]
+        value = Auc(self.area * self.area_kind.top)
+        value.roc = self
+        return value
+
+    @property
+    @override
+    def sensitivities(self) -> Floats:
+        return super().sensitivities * self.area_kind.top
+
+    @property
+    @override
+    def specificities(self) -> Floats:
+        return super().specificities * self.area_kind.top
 
     @property
     @override
     def thresholds(self) -> Floats:
+        if self.smoothing:
+            raise AttributeError("A smoothed curve has no thresholds. Use the unsmoothed one.")
         return super().thresholds if self.direction == "<" else 0 - super().thresholds
+
+    def with_area(self, **options: Unpack[AreaOptions]) -> "RocFit":
+        """The same curve with the area that these arguments of `auc` ask for."""
+        kind = AreaKind.read(self.area_kind.top, **options)
+        curve = self if kind == self.area_kind else replace(self, area_kind=kind, _interval=None)
+        if kind.is_corrected and np.isnan(curve.area):
+            warn(
+                "The curve is below the diagonal there, so the corrected partial area is NaN, as "
+                "in R. Leave partial_auc_correct out."
+            )
+        return curve
+
+    def smooth(
+        self,
+        method: str = "binormal",
+        n: int = 512,
+        bw: Any = "nrd0",
+        *,
+        adjust: float = 1,
+        kernel: str = "gaussian",
+        cut: float = 3,
+    ) -> "RocFit":
+        """Smooth the curve, like ``smooth`` in R's pROC.
+
+        Parameters
+        ----------
+        method : {"binormal", "density"}
+            A line through the points' normal quantiles, or a kernel density of each class.
+        n : int
+            The number of points.
+        bw, adjust, kernel, cut
+            As in `density`. Both classes get the bandwidth that is chosen from all the scores.
+        """
+        method = checks.option("method", method, ("binormal", "density"), _OTHER_SMOOTHERS)
+        smoothing = Smoothing(method, checks.whole("n", n, 2, 10**6), bw, adjust, kernel, cut)
+        findings = smoothing.curve(self.counts).findings
+        warn_differs(findings)
+        call = f"{self.call}.smooth({method!r})"
+        return replace(self, smoothing=smoothing, _interval=None, findings=findings, call=call)
 
     @override
     def ci(self, level: float = 0.95) -> tuple[float, float]:
         """The limits of `ci_auc`."""
-        margin = normal_quantile("level", level) * self.se
-        lower, upper = np.clip([self.auc - margin, self.auc + margin], 0, 1).tolist()
+        lower, _, upper = self.interval(level)
         return lower, upper
 
     def check_variance(self) -> None:
@@ -105,9 +167,33 @@ class RocFit(Roc):
             )
 
     def interval(self, level: float) -> AucInterval:
-        """The same with the area between them, as R has it."""
-        lower, upper = self.ci(level)
-        return AucInterval.of((lower, self.auc, upper), level, "DeLong")
+        """The same with the area between them: DeLong's if it applies, or else the bootstrap's."""
+        margin = normal_quantile("level", level) * self.se
+        if not self.is_plain:
+            return bootstrap_interval(self, level, 2000, True, stream_for(None))
+        limits = np.clip([self.area - margin, self.area, self.area + margin], 0, 1)
+        return AucInterval.of(limits, level, "DeLong", self.area_kind)
+
+    @override
+    def area_text(self) -> str:
+        name = "Partial AUC" if self.area_kind.bounds else "AUC"
+        return f"{name} {self.auc:.1f}%" if self.percent else f"{name} {self.auc:.3f}"
+
+    @override
+    def tidy(self) -> pd.DataFrame:
+        if self.smoothing is None:
+            table = super().tidy()
+            return table.assign(precision=table["precision"] * self.area_kind.top)
+        return pd.DataFrame({"sensitivity": self.sensitivities, "specificity": self.specificities})
+
+    @override
+    def report(self) -> Report:
+        if self.is_plain and not self.percent:
+            return super().report()
+        facts: dict[str, Any] = {"Cases": self.n_cases, "Controls": self.n_controls}
+        if self.smoothing:
+            facts["Smoothing"] = str(self.smoothing).strip()
+        return Report("ROC curve", facts | {self.area_kind.label: self.area_kind.text(self.auc)})
 
     @override
     def __repr__(self) -> str:
@@ -116,19 +202,23 @@ class RocFit(Roc):
             response, predictor = self._names
             controls = f"{predictor} in {controls} ({response} {as_in_r(self.levels[0])})"
             cases = f"{cases} ({response} {as_in_r(self.levels[1])})"
-        lines = [f"\nCall:\n{self.call}\n", f"Data: {controls} {self.direction} {cases}.", self.auc]
-        if self._prints_interval:
-            lines.append(repr(self.interval(0.95)))
-        return "\n".join(map(str, lines))
+        lines = [f"\nCall:\n{self.call}\n", f"Data: {controls} {self.direction} {cases}."]
+        if self.smoothing:
+            lines.append(f"Smoothing: {self.smoothing}")
+        return "\n".join([*lines, *(repr(x) for x in (self.auc, self._interval) if x is not None)])
 
 
-class RocOptions(TypedDict, total=False):
+class RocOptions(AreaOptions, total=False):
     """The arguments of `roc` that follow the data."""
 
     levels: Sequence[Any] | None
+    percent: bool
     na_rm: bool
     direction: str
     quiet: bool
+    smooth: bool
+    smooth_method: str
+    smooth_n: int
     ci: bool
     plot: bool
 
@@ -168,7 +258,7 @@ def roc(
         return _curve(classes, as_column(describe(predictor, "predictor"), scores), **options)
     if given != [False, False, True, True]:
         raise TypeError("roc() needs response and predictor, or else controls and cases.")
-    groups = as_numbers("controls", controls), as_numbers("cases", cases)
+    groups = _scores(as_column("controls", controls)), _scores(as_column("cases", cases))
     classes = as_factor("response", np.repeat([0, 1], [each.size for each in groups]))
     options["levels"] = 0, 1
     curve = _curve(classes, as_column("predictor", np.concatenate(groups)), **options)
@@ -192,6 +282,8 @@ def roc(*args: Any, **kwargs: Any) -> Any:
     levels : pair, optional
         The class of the controls, then that of the cases. The default is the first two levels, so
         the event is the second, where caret's is the first. Other rows are left out.
+    percent : bool
+        Whether the area, the rates and any limits are in percent.
     na_rm : bool
         Whether to leave out incomplete rows, which is the default, or to refuse them.
     direction : {"auto", "<", ">"}
@@ -199,6 +291,10 @@ def roc(*args: Any, **kwargs: Any) -> Any:
         backward score look better than it is. Give "<" for the probability of being a case.
     quiet : bool
         Whether to leave unsaid which levels and direction were chosen.
+    smooth, smooth_method, smooth_n : optional
+        Whether to call the result's `smooth`, and its `method` and `n`.
+    partial_auc, partial_auc_focus, partial_auc_correct, allow_invalid_partial_auc_correct
+        As in `auc`.
     ci, plot : bool
         Whether the printout includes `ci_auc`, and whether to draw the curve.
 
@@ -222,16 +318,21 @@ def _curve(
     response: Column,
     predictor: Column,
     levels: Sequence[Any] | None = None,
+    percent: bool = False,
     na_rm: bool = True,
     direction: str = "auto",
     quiet: bool = False,
+    smooth: bool = False,
+    smooth_method: str = "binormal",
+    smooth_n: int = 512,
     ci: bool = False,
     plot: bool = False,
+    **area: Unpack[AreaOptions],
 ) -> RocFit:
     direction = checks.option("direction", direction, ("auto", "<", ">"))
     control, case = _two_levels(response, levels)
     labels = response.levels[control], response.levels[case]
-    scores = predictor.values + 1 if predictor.kind == "ordered" else numeric(predictor).values
+    scores = _scores(predictor)
     if not checks.flag("na_rm", na_rm):
         check_complete(repr(response.name), response.values)
         check_complete(repr(predictor.name), scores)
@@ -258,12 +359,20 @@ def _curve(
         counts = ScoreCounts(negated, counts.cases[::-1], counts.controls[::-1])
     signed = scores.copy() if direction == "<" else -scores
     names = response.name, predictor.name
-    curve = RocFit(
-        counts, labels[1], labels, direction, outcomes, signed, names, checks.flag("ci", ci)
-    )
+    whole = AreaKind(100 if checks.flag("percent", percent) else 1)
+    curve = RocFit(counts, labels[1], labels, direction, outcomes, signed, names, whole)
+    if checks.flag("smooth", smooth):
+        curve = curve.smooth(smooth_method, smooth_n)
+    curve = curve.with_area(**area)
+    if checks.flag("ci", ci):
+        curve = replace(curve, _interval=curve.interval(0.95))
     if checks.flag("plot", plot):
         curve.plot()
     return curve
+
+
+def _scores(predictor: Column) -> Floats:
+    return predictor.values + 1 if predictor.kind == "ordered" else numeric(predictor).values
 
 
 def _two_levels(response: Column, levels: Sequence[Any] | None) -> tuple[int, int]:

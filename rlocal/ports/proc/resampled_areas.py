@@ -1,38 +1,82 @@
-"""pROC's bootstrap of areas, which draws the controls and then the cases."""
+"""pROC's bootstrap, which draws the controls and then the cases, or else any rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
+from rlocal._support.messages import SampleError, counted, warn
 from rlocal._support.progress import progress
 from rlocal.evaluation.roc_curve import ScoreCounts
-from rlocal.ports.proc.curves import RocFit
+from rlocal.ports.proc.area_kinds import AucInterval
 from rlocal.random.stream import Stream
 
+if TYPE_CHECKING:
+    from rlocal.ports.proc.curves import RocFit
 
-def resampled_areas(samples: Sequence[Sequence[RocFit]], count: int, stream: Stream) -> Floats:
-    """A row of areas for each resample. The curves of one of the `samples` share their rows."""
+# Of a curve, given the counts of a resample of its rows.
+Measure = Callable[["RocFit", ScoreCounts], float]
+
+
+def resampled_area(curve: "RocFit", counts: ScoreCounts) -> float:
+    """A corrected area below the diagonal stays, as leaving it out would bias the rest."""
+    return curve.area_of(counts, curve.area_kind._replace(may_be_invalid=True))
+
+
+def resampled(
+    samples: Sequence[Sequence["RocFit"]],
+    measure: Measure,
+    count: int,
+    is_stratified: bool,
+    stream: Stream,
+) -> Floats:
+    """A row of measures for each resample. The curves of one of the `samples` share their rows."""
     count = checks.whole("boot_n", count, 2, 10**7)
-    places = [[_places(curve) for curve in curves] for curves in samples]
-    areas = []
+    cells = [[_cells(curve, is_stratified) for curve in curves] for curves in samples]
+    values = []
     with progress(count, "Resamples", "resample") as bar:
         for _ in range(count):
-            for curves, of_curves in zip(samples, places, strict=True):
+            for curves, of_curves in zip(samples, cells, strict=True):
                 drawn = [stream.indices(each.size, each.size) for each in of_curves[0]]
-                for curve, groups in zip(curves, of_curves, strict=True):
-                    scores = curve.counts.scores
-                    controls, cases = (
-                        np.bincount(group[rows], minlength=scores.size)
-                        for group, rows in zip(groups, drawn, strict=True)
-                    )
-                    areas.append(ScoreCounts(scores, cases, controls).area())
+                for curve, strata in zip(curves, of_curves, strict=True):
+                    values.append(_measured(curve, measure, strata, drawn))
             bar.update()
-    return np.reshape(areas, (count, -1))
+    table = np.reshape(values, (count, -1))
+    table = table[~np.isnan(table).any(axis=1)]
+    if len(table) < 2:
+        raise SampleError("Hardly any resample has a curve. Leave it unsmoothed, and stratified.")
+    if len(table) < count:
+        lost = counted(count - len(table), "resample")
+        warn(f"{lost} lacked a class or could not be smoothed. As in R, the rest are used.")
+    return table
 
 
-def _places(curve: RocFit) -> list[Ints]:
-    """Where each control's score, and each case's, is among the distinct ones."""
-    groups = (curve.scores[curve.outcomes == outcome] for outcome in (0, 1))
-    return [np.searchsorted(curve.counts.scores, each[~np.isnan(each)]) for each in groups]
+def _cells(curve: "RocFit", is_stratified: bool) -> list[Ints]:
+    """By stratum, each row's place among the controls' distinct scores and then the cases'."""
+    known = (curve.outcomes >= 0) & ~np.isnan(curve.scores)
+    is_case, distinct = curve.outcomes[known] == 1, curve.counts.scores
+    cells = np.searchsorted(distinct, curve.scores[known]) + is_case * distinct.size
+    return [cells[~is_case], cells[is_case]] if is_stratified else [cells]
+
+
+def _measured(curve: "RocFit", measure: Measure, strata: list[Ints], drawn: list[Ints]) -> float:
+    scores = curve.counts.scores
+    cells = np.concatenate([stratum[rows] for stratum, rows in zip(strata, drawn, strict=True)])
+    controls, cases = np.bincount(cells, minlength=2 * scores.size).reshape(2, -1)
+    if len(strata) == 2 or (cases.any() and controls.any()):
+        with suppress(SampleError):
+            return measure(curve, ScoreCounts(scores, cases, controls))
+    return np.nan
+
+
+def bootstrap_interval(
+    curve: "RocFit", level: float, count: int, is_stratified: bool, stream: Stream
+) -> AucInterval:
+    """The percentile interval of its area, with the median between the limits."""
+    areas = resampled([[curve]], resampled_area, count, is_stratified, stream)
+    limits = np.quantile(areas, [(1 - level) / 2, 0.5, (1 + level) / 2])
+    method = f"{count} {'' if is_stratified else 'non-'}stratified bootstrap replicates"
+    return AucInterval.of(limits, level, method, curve.area_kind)
