@@ -66,7 +66,7 @@ class _CrossValidation(UnivariateSelector):
                 f"The {self.method} bandwidth cannot be found, because every value is "
                 f"{sample.x[0]:g}. Use bw='nrd0', or give a number."
             )
-        search, n = self.search, sample.x.size
+        search, n = self.search, sample.size
         low, high = _search_range(sample.sd, n, search.lower, search.upper)
         coarse = partial(self.criterion, CoarsePairs(sample, search.bins or DEFAULT_BINS))
         binned = brent.minimize(coarse, low, high, search.tol or 0.1 * low)
@@ -107,7 +107,7 @@ class UnbiasedCV(_CrossValidation):
         """Copies of a value count once, unless the bins are given."""
         if self.search.bins is not None or (originals := original_rows([sample.x])) is None:
             return super().choose(sample)
-        choice = super().choose(SampleSummary(sample.x[originals]))
+        choice = super().choose(sample.keeping(originals))
         return choice._replace(findings=(CopiesLeftOut(sample.x.size - originals.size),))
 
     def criterion(self, pairs: Pairs, h: float) -> float:
@@ -129,7 +129,7 @@ class BiasedCV(_CrossValidation):
 
 
 def _search_range(
-    spread: float, n: int, lower: float | None, upper: float | None
+    spread: float, n: float, lower: float | None, upper: float | None
 ) -> tuple[float, float]:
     oversmoothed = 1.144 * spread * n**-0.2
     low, high = lower or 0.1 * oversmoothed, upper or oversmoothed

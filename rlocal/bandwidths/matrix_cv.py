@@ -51,10 +51,10 @@ class SmoothedCrossValidation(PilotedSelector):
 
     @override
     def criterion(self, pairs: Pairs) -> Criterion:
-        n, d = pairs.z.shape
+        n, d = pairs.sizes
         g = self.pilot_bandwidth(pairs)
         V = 2 * g**2 * np.eye(d)
-        table = pairs.table(_sds(V)[0], _sds(V + 2 * normal_scale(pairs.z))[-1])
+        table = pairs.table(_sds(V)[0], _sds(V + 2 * normal_scale(pairs.z, pairs.masses))[-1])
         constant, _ = table.mean(V)
 
         def scv(H: Floats) -> tuple[float, Floats]:
@@ -69,7 +69,7 @@ class SmoothedCrossValidation(PilotedSelector):
 
     def pilot_bandwidth(self, pairs: Pairs) -> float:
         """The g that minimises the asymptotic mean squared error of the selected matrix."""
-        n, d = pairs.z.shape
+        n, d = pairs.sizes
         if not self.uses_samse(d):
             return scalar_pilot(pairs, is_convolved=True)
         C, psi = self.first_guess(pairs), as_tensor(samse_sixth(pairs, self.stages))

@@ -48,9 +48,9 @@ def normal_derivatives(V: Floats, order: int) -> Functionals:
     return {r: derivative(r) for r in multi_indices(d, order)}
 
 
-def normal_functionals(z: Floats, order: int) -> Functionals:
+def normal_functionals(z: Floats, order: int, masses: Floats | None = None) -> Functionals:
     """Those of the normal density with the data's covariance."""
-    return normal_derivatives(2 * covariance(z), order)
+    return normal_derivatives(2 * covariance(z, masses), order)
 
 
 def as_tensor(psi: Functionals) -> Floats:
@@ -60,7 +60,7 @@ def as_tensor(psi: Functionals) -> Floats:
     return np.reshape(entries, [d] * order)
 
 
-def solved_pilot(a: float, b: float, c: float, n: int, power: int) -> float:
+def solved_pilot(a: float, b: float, c: float, n: float, power: int) -> float:
     """The g at which t = 1 / (n g**power) is the positive root of a t**2 + b t = c."""
     t = (math.sqrt(b**2 + 4 * a * c) - b) / (2 * a)
     return (n * t) ** (-1 / power)
@@ -79,7 +79,7 @@ def _iterated_laplacian(psi: Functionals, d: int, times: int) -> float:
     return sum(_orderings(r) * psi[tuple(2 * k for k in r)] for r in multi_indices(d, times))
 
 
-def samse_pilot(higher: Functionals, n: int, d: int, order: int) -> float:
+def samse_pilot(higher: Functionals, n: float, d: int, order: int) -> float:
     """Duong and Hazelton's g for an order, from the functionals two orders `higher`."""
     even = [tuple(2 * k for k in r) for r in multi_indices(d, order // 2)]
     kernel = normal_derivatives(np.eye(d), order)
@@ -90,9 +90,9 @@ def samse_pilot(higher: Functionals, n: int, d: int, order: int) -> float:
 
 def scalar_pilot(pairs: Pairs, is_convolved: bool = False) -> float:
     """Chacon and Duong's g for order 4, in two stages. Cross-validation's kernel `is_convolved`."""
-    n, d = pairs.z.shape
+    n, d = pairs.sizes
     peak, moments = (2 * math.pi) ** (-d / 2), d * (d + 2) * (d + 4)
-    eighth = normal_functionals(pairs.z, 8)
+    eighth = normal_functionals(pairs.z, 8, pairs.masses)
     a = 30 * peak**2 * moments * (d + 6)
     b = -960 * peak * (d + 4) * _iterated_laplacian(eighth, d, 4)
     c = sum(_orderings(r) * _laplacian(eighth, r) ** 2 for r in multi_indices(d, 6))
@@ -109,6 +109,6 @@ def scalar_pilot(pairs: Pairs, is_convolved: bool = False) -> float:
 def samse_sixth(pairs: Pairs, stages: int) -> Functionals:
     """The functionals of order 6: estimated if there are two stages, and otherwise normal."""
     if stages == 1:
-        return normal_functionals(pairs.z, 6)
-    n, d = pairs.z.shape
-    return pairs.functionals(6, samse_pilot(normal_functionals(pairs.z, 8), n, d, 6))
+        return normal_functionals(pairs.z, 6, pairs.masses)
+    n, d = pairs.sizes
+    return pairs.functionals(6, samse_pilot(normal_functionals(pairs.z, 8, pairs.masses), n, d, 6))

@@ -45,7 +45,7 @@ class PlugInMatrix(PilotedSelector):
 
     @override
     def criterion(self, pairs: Pairs) -> Criterion:
-        n, d = pairs.z.shape
+        n, d = pairs.sizes
         if self.uses_samse(d):
             g = samse_pilot(samse_sixth(pairs, self.stages), n, d, 4)
         else:

@@ -28,7 +28,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rlocal._support.arrays import Floats
-from rlocal.bandwidths.pair_means import Pairs, pairs_of
+from rlocal.bandwidths.pair_means import Pairs, effective_size, pairs_of
 from rlocal.bandwidths.selector import Selection
 from rlocal.bandwidths.sphering import check_selectable, covariance, standardised
 
@@ -38,13 +38,13 @@ Criterion: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 _WIDEST_MOVE = 12.0  # of the log of a standard deviation, in one search
 
 
-def normal_scale(z: Floats) -> Floats:
+def normal_scale(z: Floats, masses: Floats | None = None) -> Floats:
     """The matrix that would be best for normal data."""
-    n, d = z.shape
-    return (4 / (n * (d + 2))) ** (2 / (d + 4)) * covariance(z)
+    n, d = effective_size(z, masses), z.shape[1]
+    return (4 / (n * (d + 2))) ** (2 / (d + 4)) * covariance(z, masses)
 
 
-def integrated_variance(H: Floats, n: int) -> tuple[float, Floats]:
+def integrated_variance(H: Floats, n: float) -> tuple[float, Floats]:
     """v(H), and its derivative."""
     value = 1 / (n * math.sqrt(np.linalg.det(4 * math.pi * H)))
     return value, -value / 2 * np.linalg.inv(H)
@@ -107,10 +107,12 @@ def minimised(
 class NormalScale:
     """The normal scale matrix."""
 
-    def select(self, data: Floats, names: Sequence[str] | None = None) -> Selection:
+    def select(
+        self, data: Floats, names: Sequence[str] | None = None, masses: Floats | None = None
+    ) -> Selection:
         """H, for data with a column for each variable. `names` are for messages."""
         check_selectable(data, names)
-        return Selection(normal_scale(data))
+        return Selection(normal_scale(data, masses))
 
 
 @dataclass(frozen=True)
@@ -119,14 +121,18 @@ class MatrixSelector(ABC):
 
     is_diagonal: bool = False
 
-    def select(self, data: Floats, names: Sequence[str] | None = None) -> Selection:
+    def select(
+        self, data: Floats, names: Sequence[str] | None = None, masses: Floats | None = None
+    ) -> Selection:
         """H, for data with a column for each variable. `names` are for messages."""
-        standard = standardised(data, not self.is_diagonal, names)
-        return Selection(standard.restored(self.minimum(pairs_of(standard.z))))
+        standard = standardised(data, not self.is_diagonal, names, masses)
+        return Selection(standard.restored(self.minimum(pairs_of(standard.z, masses))))
 
     def minimum(self, pairs: Pairs) -> Floats:
         """H, for the standardised data."""
-        return minimised(self.criterion(pairs), normal_scale(pairs.z), self.is_diagonal)
+        return minimised(
+            self.criterion(pairs), normal_scale(pairs.z, pairs.masses), self.is_diagonal
+        )
 
     @abstractmethod
     def criterion(self, pairs: Pairs) -> Criterion:

@@ -28,7 +28,7 @@ class Silverman(UnivariateSelector):
     def choose(self, sample: SampleSummary) -> Choice:
         """It is always positive: a spread of 0 gives way to the sd, the value itself, or 1."""
         spread = min(sample.sd, sample.iqr / 1.34) or sample.sd or abs(float(sample.x[0])) or 1.0
-        return Choice(0.9 * spread * sample.x.size**-0.2)
+        return Choice(0.9 * spread * sample.size**-0.2)
 
 
 @dataclass(frozen=True)
@@ -37,4 +37,4 @@ class Scott(UnivariateSelector):
 
     def choose(self, sample: SampleSummary) -> Choice:
         """It is 0 if the interquartile range is."""
-        return Choice(1.06 * min(sample.sd, sample.iqr / 1.34) * sample.x.size**-0.2)
+        return Choice(1.06 * min(sample.sd, sample.iqr / 1.34) * sample.size**-0.2)

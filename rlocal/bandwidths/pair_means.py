@@ -19,9 +19,9 @@ cost nothing: they land among the other rows, where they are too few to matter.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, reduce
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, starmap
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -106,29 +106,39 @@ class GaussianMeans(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """The rows `z`, whose pairs are summed one by one."""
+    """The rows `z`, whose pairs are summed one by one.
+
+    Any `masses` are those of a `WeightedSummary`.
+    """
 
     z: Floats
+    masses: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    def sizes(self) -> tuple[float, int]:
+        """The n and the d of a selector's formula."""
+        return effective_size(self.z, self.masses), self.z.shape[1]
 
     def functionals(self, order: int, g: float) -> Functionals:
         """Every psi_r(g) of an even order."""
-        n, d = self.z.shape
+        n, d = self.sizes
         self._check_rows(_MOST_ROWS_SUMMED)
         wanted = multi_indices(d, order)
         # One matrix product pairs the derivatives in the first variables with those in the rest.
         heads = sorted({r[: d // 2] for r in wanted})
         tails = sorted({r[d // 2 :] for r in wanted})
 
-        def sums(differences: Floats) -> Floats:
+        def sums(differences: Floats, products: Floats) -> Floats:
             factors = gaussian_derivatives(differences, g, order)
-            left, right = (np.ones((len(part), differences.shape[1])) for part in (heads, tails))
+            left, right = np.tile(products, (len(heads), 1)), np.ones((len(tails), products.size))
             for k, orders in enumerate(zip(*heads, strict=True)):
                 left *= factors[list(orders), k]
             for k, orders in enumerate(zip(*tails, strict=True), d // 2):
                 right *= factors[list(orders), k]
             return left @ right.T
 
-        total = (n * sums(np.zeros((d, 1))) + 2 * sum(map(sums, self._differences()))) / n**2
+        own = n * sums(np.zeros((d, 1)), np.ones(1))
+        total = (own + 2 * sum(starmap(sums, self._differences()))) / n**2
         return {r: total[heads.index(r[: d // 2]), tails.index(r[d // 2 :])] for r in wanted}
 
     def table(self, narrowest: float, widest: float) -> GaussianMeans:
@@ -137,21 +147,25 @@ class Pairs:
 
     @cached_property
     def _table(self) -> GaussianTable:
-        n, d = self.z.shape
+        n, d = self.sizes
         self._check_rows(_MOST_ROWS_TABULATED)
-        differences = np.hstack([np.zeros((d, 1)), *self._differences()])
-        weights = np.full(differences.shape[1], 2 / n**2)
+        parts = zip((np.zeros((d, 1)), np.ones(1)), *self._differences(), strict=True)
+        differences, weights = map(np.hstack, parts)
+        weights *= 2 / n**2
         weights[0] = 1 / n
         return GaussianTable.of(differences, weights)
 
-    def _differences(self) -> Iterator[Floats]:
-        """Each pair of rows once, in blocks, with a row for each variable."""
+    def _differences(self) -> Iterator[tuple[Floats, Floats]]:
+        """Each pair of rows once, in blocks, with a row for each variable; and its weight."""
         n, columns = len(self.z), np.ascontiguousarray(self.z.T)
         with progress(n * (n - 1) // 2, "Bandwidth matrix", "pair") as bar:
             for rows in blocks(n - 1, _BLOCK // n):
                 later = np.arange(n) > np.arange(n)[rows, None]
                 first, second = np.nonzero(later)
-                yield columns.take(first + rows.start, 1) - columns.take(second, 1)
+                first += rows.start
+                masses = self.masses
+                products = np.ones(first.size) if masses is None else masses[first] * masses[second]
+                yield columns.take(first, 1) - columns.take(second, 1), products
                 bar.update(first.size)
 
     def _check_rows(self, most: int) -> None:
@@ -191,7 +205,7 @@ class SpectralPairs(Pairs):
         """|c|**2 times each frequency's share of the integral, and the frequencies by axis."""
         from scipy import fft
 
-        n, d = self.z.shape
+        n, d = self.sizes
         periods = self._extents + 6 * widest
         # Two nodes to an sd suffice. Rounded data gain from more, where those are cheap.
         step = np.clip((periods.prod() / _CHEAP_NODES[d]) ** (1 / d), narrowest / 5, narrowest / 2)
@@ -199,7 +213,7 @@ class SpectralPairs(Pairs):
             fft.next_fast_len(min(int(period / step), _MOST_NODES[d]), real=True)
             for period in periods
         ]
-        transform = fft.rfftn(quadratic_bins(self.z.T / step, shape))
+        transform = fft.rfftn(quadratic_bins(self.z.T / step, shape, self.masses))
         power = transform.real**2 + transform.imag**2
         power[..., 1 : (shape[-1] + 1) // 2] *= 2  # these stand for their mirror images too
         cycles = [*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1])]
@@ -208,7 +222,12 @@ class SpectralPairs(Pairs):
         return power, [2 * math.pi / step * each for each in cycles]
 
 
-def pairs_of(z: Floats) -> Pairs:
+def effective_size(z: Floats, masses: Floats | None) -> float:
+    """The number of rows, or the sum of their `masses`."""
+    return len(z) if masses is None else float(masses.sum())
+
+
+def pairs_of(z: Floats, masses: Floats | None = None) -> Pairs:
     """The direct sums for few rows or many variables, and otherwise those in linear time."""
     n, d = z.shape
-    return SpectralPairs(z) if n > _MOST_DIRECT_ROWS.get(d, n) else Pairs(z)
+    return (SpectralPairs if n > _MOST_DIRECT_ROWS.get(d, n) else Pairs)(z, masses=masses)

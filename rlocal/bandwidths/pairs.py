@@ -52,7 +52,7 @@ class CoarsePairs:
     def __init__(self, values: SampleSummary, nb: int) -> None:
         from rlocal._engine.loops.bins import count_truncated
 
-        self.n, step = values.x.size, 1.01 * (values.high - values.low) / nb
+        self.n, step = values.size, 1.01 * (values.high - values.low) / nb
         first = int(values.low / step)
 
         def count(block: slice) -> Ints:
@@ -60,11 +60,15 @@ class CoarsePairs:
             count_truncated(values.x[block], step, first, counts=counts)
             return counts
 
-        occupancy = reduce(np.add, in_blocks(count, self.n, nb))
-        counts = np.rint(lagged_products(occupancy * 1.0, occupancy.size))
+        if values.masses is None:
+            occupancy = 1.0 * reduce(np.add, in_blocks(count, values.x.size, nb))
+            counts = np.rint(lagged_products(occupancy, occupancy.size))
+        else:
+            occupancy = np.bincount((values.x / step).astype(np.int64) - first, values.masses)
+            counts = lagged_products(occupancy, occupancy.size)
         counts[0] = (counts[0] - self.n) / 2
         self.table = PairTable(step, read_only(counts))
-        self.fullest = int(occupancy.max())
+        self.fullest = float(occupancy.max())
 
     def at(self, h: float) -> PairTable:
         """The same table, whatever the bandwidth."""
@@ -75,7 +79,7 @@ class FinePairs:
     """Bins that follow the bandwidth, however far apart the extremes are."""
 
     def __init__(self, values: SampleSummary, smallest: float) -> None:
-        self.n, self._values, self._smallest = values.x.size, values, 0.9 * smallest
+        self.n, self._values, self._smallest = values.size, values, 0.9 * smallest
         self._tables: dict[int, PairTable] = {}
 
     def at(self, h: float) -> PairTable:
@@ -88,14 +92,20 @@ class FinePairs:
     def _table(self, step: float) -> PairTable:
         n_lags = _SPAN * _BINS_PER_BANDWIDTH * _CUTOFF
         x, low, high = self._values.x, self._values.low, self._values.high
+        weights = self._values.masses
         if high - low > _MOST_UNSORTED_BINS * step:
-            x = _closed_up(x, (n_lags + 1) * step, _MOST_UNSORTED_BINS * step / 16)
+            x, rows = _closed_up(x, (n_lags + 1) * step, _MOST_UNSORTED_BINS * step / 16)
+            weights = None if weights is None else weights[rows]
             low, high = x.min(), x.max()
         size = int((high - low) / step) + 2
-        masses, split = linear_bins(x, None, Grid(low, low + (size - 1) * step, size))
+        masses, split = linear_bins(x, weights, Grid(low, low + (size - 1) * step, size))
         counts = lagged_products(masses, min(n_lags, size))
         # Each value is split between two bins, and has been paired with itself.
-        counts[0] = (counts[0] - x.size + 2 * split) / 2
+        own: float = x.size
+        if weights is not None:
+            upper = (x - low) / step % 1
+            own, split = float(weights @ weights), float(weights**2 @ (upper * (1 - upper)))
+        counts[0] = (counts[0] - own + 2 * split) / 2
         counts[1] -= split
         return PairTable(step, read_only(counts))
 
@@ -103,23 +113,28 @@ class FinePairs:
 Pairs = CoarsePairs | FinePairs
 
 
-def _closed_up(x: Floats, cutoff: float, core: float) -> Floats:
+def _closed_up(x: Floats, cutoff: float, core: float) -> tuple[Floats, Ints]:
     """Values with the same distances below `cutoff`, over a short range. Only the tails are sorted.
 
     Beyond the `core` about the middle, wide spacings are narrowed and lone values are dropped.
+    Also returns the position that each had.
     """
     x = x - np.quantile(x[:: x.size // 64 + 1], 0.5, method="lower")
     is_outer = abs(x) > core
-    outer, parts = x[is_outer], [x[~is_outer]]
+    outer, inner = np.flatnonzero(is_outer), np.flatnonzero(~is_outer)
+    parts, rows = [x[inner]], [inner]
     for side in (1, -1):
-        spacings = np.diff(np.sort(side * outer[side * outer > 0]), prepend=core, append=np.inf)
+        tail = outer[side * x[outer] > 0]
+        tail = tail[np.argsort(side * x[tail])]
+        spacings = np.diff(side * x[tail], prepend=core, append=np.inf)
         spacings = np.minimum(spacings, cutoff)
         has_neighbour = np.minimum(spacings[:-1], spacings[1:]) < cutoff
         parts.append(side * (core + np.cumsum(spacings[:-1][has_neighbour])))
-    return np.concatenate(parts)
+        rows.append(tail[has_neighbour])
+    return np.concatenate(parts), np.concatenate(rows)
 
 
-def roughness(table: PairTable, n: int, order: int, g: float, unit: float = 1.0) -> float:
+def roughness(table: PairTable, n: float, order: int, g: float, unit: float = 1.0) -> float:
     """The integral of the density's squared derivative of order r, with pilot bandwidth `g`.
 
     The estimate is (-1)**r / (n**2 g**(2r + 1)) times the sum, over all i and j, of the normal

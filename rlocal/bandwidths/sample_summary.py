@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from typing_extensions import override
 
 from rlocal._engine.kernel_sums.binned import in_blocks
-from rlocal._support.arrays import EPSILON, Floats
+from rlocal._support.arrays import EPSILON, Floats, Ints
+from rlocal._support.messages import SampleError
 
 NORMAL_IQR = 1.349
 _PILOT = 8192  # values that say where to look for a quantile
@@ -17,6 +19,20 @@ class SampleSummary:
     """Some numbers, with the summaries that several steps need, each computed once."""
 
     x: Floats
+
+    @property
+    def size(self) -> float:
+        """The n of a selector's formula."""
+        return self.x.size
+
+    @property
+    def masses(self) -> Floats | None:
+        """What each value counts for in a selector's sums, unless that is 1."""
+        return None
+
+    def keeping(self, rows: Ints) -> "SampleSummary":
+        """Some of the values."""
+        return SampleSummary(self.x[rows])
 
     @cached_property
     def _described(self) -> tuple[float, float, float]:
@@ -79,6 +95,53 @@ class SampleSummary:
         order = spacings.argsort()
         middle = np.searchsorted(beside[order].cumsum(), beside.sum() / 2)
         return max(float(spacings[order[middle]]), self.rounding)
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedSummary(SampleSummary):
+    r"""The same for values with positive survey `weights`.
+
+    Notes
+    -----
+    A weighted estimate has the variance of an unweighted one from Kish's effective size,
+    :math:`n = (\sum w)^2 / \sum w^2`. With the weights scaled so that they, and hence their
+    squares, sum to that n, each selector's formula holds as it stands.
+    """
+
+    weights: Floats
+
+    @cached_property
+    @override
+    def masses(self) -> Floats:
+        shares = self.weights / self.weights.sum()
+        if shares.size > 1 and shares @ shares > 1 - 1e-6:
+            raise SampleError(
+                "One row has nearly all the weight, so no bandwidth can be chosen. Give a number."
+            )
+        return shares / (shares @ shares)
+
+    @cached_property
+    @override
+    def size(self) -> float:
+        return float(self.masses.sum())
+
+    @override
+    def keeping(self, rows: Ints) -> "WeightedSummary":
+        return WeightedSummary(self.x[rows], self.weights[rows])
+
+    @cached_property
+    @override
+    def sd(self) -> float:
+        return float(np.cov(self.x - self.x[0], aweights=self.masses)) ** 0.5
+
+    @cached_property
+    @override
+    def iqr(self) -> float:
+        # Each value stands at the middle of its weight, which for equal weights is type 7.
+        order = np.lexsort((self.weights, self.x))
+        middles = self.weights[order].cumsum() - self.weights[order] / 2
+        quartiles = middles[0] + np.array([0.25, 0.75]) * (middles[-1] - middles[0])
+        return float(np.ptp(np.interp(quartiles, middles, self.x[order])))
 
 
 def _quantiles(x: Floats, probabilities: tuple[float, ...]) -> list[float]:

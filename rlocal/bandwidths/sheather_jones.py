@@ -118,7 +118,7 @@ class SheatherJones(UnivariateSelector):
         binned = self._bandwidth(_Equation(pairs, spread), self.search.tol)
         if self.search.bins is not None or _bins_are_fine(pairs, binned):
             return Choice(binned)
-        typical = spread * sample.x.size**-0.2
+        typical = spread * sample.size**-0.2
         equation = _Equation(FinePairs(sample, typical / 2), spread)
         exact = self._bandwidth(equation, 1e-5 * min(typical, binned))
         if self.search.has_limits or not resolves_ties(exact, sample):

@@ -17,9 +17,9 @@ def matrix_power(matrix: Floats, power: float) -> Floats:
     return (vectors * values**power) @ vectors.T
 
 
-def covariance(x: Floats) -> Floats:
+def covariance(x: Floats, weights: Floats | None = None) -> Floats:
     """That of the columns, with the divisor n - 1."""
-    return np.atleast_2d(np.cov(x.T))
+    return np.atleast_2d(np.cov(x.T, aweights=weights))
 
 
 def check_selectable(x: Floats, names: Sequence[str] | None = None) -> None:
@@ -45,10 +45,12 @@ class Standardised(NamedTuple):
         return (product + product.T) / 2
 
 
-def standardised(x: Floats, spheres: bool, names: Sequence[str] | None = None) -> Standardised:
+def standardised(
+    x: Floats, spheres: bool, names: Sequence[str] | None = None, weights: Floats | None = None
+) -> Standardised:
     """The data over the symmetric root of their covariance, or else each column over its sd."""
     check_selectable(x, names)
-    sds, correlation = sds_and_correlation(covariance(x))
+    sds, correlation = sds_and_correlation(covariance(x, weights))
     root: Floats = np.eye(len(sds))
     if spheres:
         # A rotation of the correlation's root, which stays accurate whatever the columns' units.

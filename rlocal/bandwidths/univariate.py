@@ -56,7 +56,7 @@ class EachVariable:
                         f"bw={self.name!r} gives 0, because the interquartile range (IQR) is 0. "
                         "Use bw='nrd0', or give a positive number."
                     )
-            bandwidths.append(selection.bandwidths[0] * sample.x.size ** (1 / 5 - 1 / (d + 4)))
+            bandwidths.append(selection.bandwidths[0] * sample.size ** (1 / 5 - 1 / (d + 4)))
             findings += [InPart(part, each) if d > 1 else each for each in selection.findings]
         return Selection(np.array(bandwidths), tuple(findings))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import SampleError, warn
+from rlocal.bandwidths.lengths import axis_name
 from rlocal.bandwidths.normal_reference import Silverman
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.densities.band_limits import SMOOTHED, BandInputs, density_band
@@ -179,7 +180,7 @@ class HasDensityBands(DensityModel):
                     panel, x, heights, band, look["color"], has_bars=column.is_factor
                 )
                 fit_view(panel, heights, band)
-            canvas.label_axes(panel, column.name, "Density")
+            canvas.label_axes(panel, axis_name(column), "Density")
         if len(self.frame.predictors) > 1:
             axes[0].set_title("Other variables at typical values", loc="left", fontsize="medium")
         if drawn:

@@ -15,8 +15,9 @@ from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal._support.findings import Finding
 from rlocal._support.messages import UnsupportedError, shown
 from rlocal.bandwidths.full_matrix import AllVariables
+from rlocal.bandwidths.lengths import with_unit
 from rlocal.bandwidths.reading import SELECTORS
-from rlocal.bandwidths.sample_summary import SampleSummary
+from rlocal.bandwidths.sample_summary import SampleSummary, WeightedSummary
 from rlocal.bandwidths.selector import Fixed, Selector
 from rlocal.bandwidths.univariate import EachVariable
 from rlocal.densities.band_limits import BandInputs
@@ -35,6 +36,7 @@ from rlocal.frames.columns.vectors import as_numbers, as_weights, numeric
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+from rlocal.models import layout
 from rlocal.models.model import Specification
 from rlocal.random.sampling import sample
 from rlocal.random.stream import drawing_from, stream_for
@@ -60,6 +62,8 @@ class DensitySpecification(Specification):
         As in `density`. Mass beyond them is reflected.
     area : float or None
         What the frame's weights are scaled to sum to. None leaves them as they are.
+    weighted_bw : bool
+        Whether the selector heeds them, as survey weights.
     """
 
     kernel: Kernel = GAUSSIAN
@@ -67,12 +71,23 @@ class DensitySpecification(Specification):
     adjust: float = 1.0
     bounds: Any = None
     area: float | None = 1.0
+    weighted_bw: bool = False
 
     @property
     def selector_name(self) -> str:
         """As `density` calls it, such as "nrd0". Numbers are "given"."""
         selector = self.bandwidth
         return selector.name if isinstance(selector, EachVariable | AllVariables) else "given"
+
+    def selectors_sample(self, sample: SampleSummary, weights: Floats | None) -> SampleSummary:
+        """One variable as the selector sees it: without rows of weight 0, and perhaps weighted."""
+        if weights is None:
+            return sample
+        if not weights.all():
+            sample, weights = sample.keeping(np.flatnonzero(weights)), weights[weights > 0]
+        return (
+            WeightedSummary(sample.x, weights) if self.weighted_bw and np.ptp(weights) else sample
+        )
 
     @override
     def fit(self, frame: ModelFrame) -> "KernelDensityModel":
@@ -84,12 +99,14 @@ class DensitySpecification(Specification):
                 weights = weights / (weights.sum() / self.area)
         bounds = read_bounds(self.bounds, variables)
         samples = {column.name: SampleSummary(column.values) for column in variables}
-        if weights is None or weights.all() or isinstance(self.bandwidth, Fixed):
-            bandwidths, findings, _ = self.bandwidth.select(samples)
-        else:
-            positive = {name: SampleSummary(each.x[weights > 0]) for name, each in samples.items()}
-            bandwidths, findings, _ = self.bandwidth.select(positive)
-            findings += (ZeroWeightsLeftOut(),)
+        seen = {name: self.selectors_sample(each, weights) for name, each in samples.items()}
+        bandwidths, findings, _ = self.bandwidth.select(seen)
+        if weights is not None and not isinstance(self.bandwidth, Fixed):
+            if self.weighted_bw:
+                # Findings compare a weighted bandwidth with a binned one that nobody would expect.
+                findings = () if np.ptp(weights) else findings
+            elif not weights.all():
+                findings += (ZeroWeightsLeftOut(),)
         if bandwidths.ndim > 1 and not self.kernel.is_gaussian:
             raise UnsupportedError(
                 f"kernel={self.kernel.name!r} cannot have a bandwidth matrix. Use the Gaussian "
@@ -129,7 +146,16 @@ class KernelDensityModel(HasRegions):
     def bw(self) -> Any:
         """The kernel's standard deviation: a number, or an array in the order of `names`."""
         bandwidths = self.estimate.bandwidths
-        return float(bandwidths[0]) if bandwidths.size == 1 else read_only(bandwidths)
+        if bandwidths.size > 1:
+            return read_only(bandwidths)
+        return with_unit(bandwidths[0], self.frame.predictors[0])
+
+    def shown_lengths(self, lengths: Any, digits: int = 4) -> Any:
+        """One for each variable: as they are, or all as text with units if any is in time."""
+        if not any(column.is_time for column in self.frame.predictors):
+            return lengths
+        pairs = zip(np.atleast_1d(lengths), self.frame.predictors, strict=True)
+        return [layout.length(length, column, digits) for length, column in pairs]
 
     @property
     def H(self) -> Floats:
@@ -254,7 +280,7 @@ class KernelDensityModel(HasRegions):
         probabilities = self.probability_below(rows)
         if len(self.samples) == 1 and isinstance(newdata, np.ndarray):
             return probabilities
-        if np.isscalar(newdata):
+        if pd.api.types.is_scalar(newdata) and newdata is not None:
             return probabilities[0]
         return pd.Series(probabilities, rows.index, name="cdf")
 
@@ -325,4 +351,7 @@ def is_on_axis(frame: ModelFrame, newdata: Any) -> bool:
 def rows_on_axis(frame: ModelFrame, values: Any) -> Rows:
     """Values of a frame's one variable, as rows."""
     series = as_series("newdata", values)
-    return Rows((conform(series, as_number(frame.predictors[0])),), series.index)
+    variable = as_number(frame.predictors[0])
+    if variable.storage == "duration" and series.dtype.kind in "fiu":  # days, as results give them
+        return Rows((variable.holding(as_numbers("newdata", series)),), series.index)
+    return Rows((conform(series, variable),), series.index)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import shown
+from rlocal.bandwidths.lengths import axis_name
 from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.reflection import Folded
 from rlocal.densities.regions import Regions, intervals_above
@@ -132,7 +133,7 @@ class HasRegions(HasDensityBands):
         (ax,) = canvas.panels(ax, 1)
         options = {"limits": marginal.bounds} | options
         draw_regions(ax, columns, regions.density, heights, within, style, **options)
-        canvas.label_axes(ax, *(column.name for column in columns))
+        canvas.label_axes(ax, *map(axis_name, columns))
         return ax
 
     def plot_slice(self, ax: Any, which: Any, prob: Any, style: dict[str, Any]) -> Any:

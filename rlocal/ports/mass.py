@@ -16,20 +16,22 @@ from rlocal._support.arrays import Floats, read_only
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError, shown
+from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.normal_reference import Scott
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Fixed, Selection
 from rlocal.densities.bands import BAND_ARGUMENTS, grid_rows
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.densities.reflection import UNBOUNDED
+from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.tables import as_series, paired
-from rlocal.frames.columns.vectors import as_numbers
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots.bands import band_options
-from rlocal.ports.stats.density_options import complete_column
+from rlocal.ports.stats.density_fit import shown_points
+from rlocal.ports.stats.density_options import axis_points, complete_column
 
 _MOST_CELLS = 10**8
 
@@ -58,8 +60,9 @@ class DensityGrid(KernelDensityModel):
     @override
     def tidy(self) -> pd.DataFrame:
         """A row for each point of the grid, with `x`, `y` and `z`."""
-        x, y = np.meshgrid(self.x, self.y, indexing="ij")
-        return pd.DataFrame({"x": x.ravel(), "y": y.ravel(), "z": self.z.flatten()})
+        mesh = map(np.ravel, np.meshgrid(self.x, self.y, indexing="ij"))
+        x, y = map(Column.restored, self.variables, mesh)
+        return pd.DataFrame({"x": x, "y": y, "z": self.z.flatten()})
 
     @override
     def band_rows(self, newdata: Any) -> Rows:
@@ -87,19 +90,28 @@ class DensityGrid(KernelDensityModel):
     @override
     def __repr__(self) -> str:
         shape = f" [ {self.x.size} by {self.y.size}, up to {layout.number(self.z.max(), 4)} ]"
-        return f"$x\n{layout.vector(self.x)}\n\n$y\n{layout.vector(self.y)}\n\n$z\n{shape}"
+        x, y = map(_axis_text, self.variables, (self.x, self.y), self.bw)
+        return f"$x\n{x}\n\n$y\n{y}\n\n$z\n{shape}"
 
     @override
     def report(self) -> Report:
-        ends = {"from": [self.x[0], self.y[0]], "to": [self.x[-1], self.y[-1]]}
-        top = np.unravel_index(self.z.argmax(), self.z.shape)
-        highest = [self.x[top[0]], self.y[top[1]]]
-        table = {"h": self.h, **ends, "points": self.z.shape, "highest at": highest}
+        i, j = np.unravel_index(self.z.argmax(), self.z.shape)
+        marks = self.x[[0, -1, i]], self.y[[0, -1, j]]
+        low, high, highest = zip(*map(shown_points, self.variables, marks, self.bw), strict=True)
+        table = {"h": self.shown_lengths(self.h), "from": low, "to": high}
+        table |= {"points": self.z.shape, "highest at": highest}
         facts = {
             "Kernel": "product of gaussian, with sd h / 4",
             "Highest density": float(self.z.max()),
         }
         return Report("Kernel density estimate", facts, {"Grid": pd.DataFrame(table, self.names)})
+
+
+def _axis_text(column: Column, grid: Floats, bandwidth: float) -> str:
+    if not column.is_time:
+        return layout.vector(grid)
+    low, high = shown_points(column, grid[[0, -1]], bandwidth)
+    return f" [ {grid.size} points from {low} to {high} ]"
 
 
 @dataclass(frozen=True)
@@ -117,7 +129,8 @@ class _DefaultBandwidths:
 
 
 def _pair(name: str, values: Any) -> list[Any]:
-    given = np.ravel(values).tolist()
+    is_time = isinstance(values, np.ndarray | np.generic) and values.dtype.kind == "m"
+    given = list(np.ravel(values if is_time else np.array(values, object)))
     if len(given) not in (1, 2):
         raise ValueError(
             f"{name}={shown(values)} cannot be used. Give one value, or one each for x and y."
@@ -174,10 +187,10 @@ def kde2d(x: Any, y: Any, h: Any = None, n: Any = 25, lims: Any = None) -> Densi
     check_size(math.prod(sizes), f"n={shown(n)} makes {{}} points", "Give a smaller n", _MOST_CELLS)
     selector: _DefaultBandwidths | Fixed = _DefaultBandwidths()
     if h is not None:
-        selector = Fixed(np.array([checks.positive("h", each) / 4 for each in _pair("h", h)]))
+        selector = Fixed(np.array([positive_length("h", each) / 4 for each in _pair("h", h)]))
     model = DensitySpecification(bandwidth=selector).fit(ModelFrame(columns, first.index))
     ranges = [(sample.low, sample.high) for sample in model.samples]
-    ends = as_numbers("lims", np.ravel(ranges if lims is None else lims))
+    ends = np.ravel(ranges) if lims is None else axis_points("lims", lims)
     if ends.size != 4 or not np.isfinite(ends).all():
         raise ValueError(f"lims={shown(lims)} cannot be used. Give (x from, x to, y from, y to).")
     across = np.linspace(ends[0], ends[1], sizes[0])

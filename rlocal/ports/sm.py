@@ -12,6 +12,7 @@ from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
 from rlocal._support.messages import UnsupportedError, counted, shown, warn_differs
+from rlocal.bandwidths.lengths import positive_length, with_unit
 from rlocal.densities.groups import GroupedDensityModel
 from rlocal.frames.columns.column import Column, as_column, as_factor
 from rlocal.frames.columns.tables import paired
@@ -162,7 +163,7 @@ def _compare(
     check_size(len(groups), f"{grouping.name!r} has {{}} groups", remedy, _MOST_GROUPS)
     if len(groups) < 2:
         raise ValueError(f"{grouping.name!r} has one group. Give two or more to compare.")
-    h = _default_bandwidth(variable, grouping, groups) if h is None else checks.positive("h", h)
+    h = _default_bandwidth(variable, grouping, groups) if h is None else positive_length("h", h)
     findings = []
     is_default = grid is None
     grid = _grid(x) if grid is None else grid
@@ -196,7 +197,7 @@ def _compare(
     return DensityComparison(
         estimate=curves,
         eval_points=grid,
-        h=h,
+        h=with_unit(h, variable),
         levels=grouping.levels,
         n=grouping.counts,
         p=p,

@@ -10,6 +10,7 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import listed
+from rlocal.bandwidths.lengths import axis_name
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_index, label_text
 from rlocal.models import layout
@@ -124,7 +125,7 @@ class DensityComparison(Result):
         if lower is not None:
             keys.append(ax.fill_between(x, lower, upper, **_BAND))
             labels.append("band for equality")
-        canvas.label_axes(ax, self.variable.name, quantity, self._title)
+        canvas.label_axes(ax, axis_name(self.variable), quantity, self._title)
         canvas.legend(ax, keys, labels, self.group_name)
         return ax
 
@@ -134,7 +135,7 @@ class DensityComparison(Result):
             f"Densities of {self.variable.name} by {self.group_name}",
             f"Groups: {listed(self.levels)}",
             f"Sizes: {listed(self.n)}",
-            f"Bandwidth: {layout.number(self.h, 4)}",
+            f"Bandwidth: {layout.length(self.h, self.variable)}",
         ]
         if self.p is not None:
             lines.append(f"Test of equal densities:  p-value =  {round(self.p, 3):g}")
@@ -142,7 +143,10 @@ class DensityComparison(Result):
 
     @override
     def report(self) -> Report:
-        facts: dict[str, Any] = {"Variable": self.variable.name, "Bandwidth": self.h}
+        facts: dict[str, Any] = {
+            "Variable": self.variable.name,
+            "Bandwidth": layout.length(self.h, self.variable, 7),
+        }
         if self.t is not None:
             facts |= {"Statistic": self.statistic, "Permutations": self.t.size}
         hidden = self.n.size - _MOST_SHOWN

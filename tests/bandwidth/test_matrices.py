@@ -81,7 +81,8 @@ def test_the_plug_in_for_three_variables_is_as_narrow_as_its_pilots_make_it():
 
     x = np.random.default_rng(1).normal(size=(n, d)) @ np.triu(np.ones((d, d)))
     z = standardised(x, True).z
-    limit = MATRIX_SELECTORS["Hpi"].minimum(SimpleNamespace(z=z, functionals=expected))
+    pairs = SimpleNamespace(z=z, masses=None, sizes=z.shape, functionals=expected)
+    limit = MATRIX_SELECTORS["Hpi"].minimum(pairs)
     narrowing = relative_sds(limit, normal_scale(z))
     assert_allclose(narrowing, 0.84, 0.01)
     assert_allclose(relative_sds(select("Hpi", x), normal_scale(x)), narrowing, 0.03)

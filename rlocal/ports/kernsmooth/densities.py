@@ -12,6 +12,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import SampleError, warn_differs
+from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Choice, Fixed
 from rlocal.bandwidths.univariate import EachVariable, UnivariateSelector
@@ -98,7 +99,7 @@ def bkde(
     truncate = checks.flag("truncate", truncate)
     if bandwidth is not None and values.size:
         scale = factor if checks.flag("canonical", canonical) else 1
-        sd = checks.positive("bandwidth", bandwidth) * scale * shape.shape_sd
+        sd = positive_length("bandwidth", bandwidth) * scale * shape.shape_sd
         specification = DensitySpecification(shape, Fixed(np.array([sd])))
     elif values.size < 2 or values[0] == values[-1] == values.min() == values.max():
         raise SampleError(

@@ -16,7 +16,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.ports.ks.grids import NODES, GridOptions
 from rlocal.ports.ks.selection import Binning
-from rlocal.ports.stats.density_options import complete_column
+from rlocal.ports.stats.density_options import axis_points, complete_column
 
 _MOST_NODES = 2 * 10**7
 
@@ -58,7 +58,7 @@ def read_binning(binned: Any, bgridsize: Any, d: int) -> Binning:
 def _ends(argument: str, values: Any, d: int) -> Floats | None:
     if values is None:
         return None
-    ends = complete_numbers(argument, values).copy()
+    ends = complete_numbers(argument, axis_points(argument, values))
     if ends.size != d:
         raise ValueError(f"{argument}={shown(values)} cannot be used. Give {counted(d, 'number')}.")
     return ends
@@ -92,7 +92,7 @@ def by_position(argument: str, points: Any, frame: ModelFrame) -> Any:
             f"{argument} has {counted(matrix.shape[1], 'column')}. Give one for each of "
             f"{listed(names)}."
         )
-    return pd.DataFrame(matrix, columns=names)
+    return pd.DataFrame(matrix, columns=names).infer_objects()
 
 
 def stacked_matrices(argument: str, value: Any, count: int, names: list[str]) -> list[Floats]:

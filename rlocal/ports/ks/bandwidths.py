@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError, shown, warn_differs
+from rlocal.bandwidths.lengths import with_unit
 from rlocal.bandwidths.matrix_plug_in import PilotedSelector, PlugInMatrix
 from rlocal.bandwidths.matrix_selector import NormalScale
 from rlocal.bandwidths.sphering import standardised
@@ -109,7 +108,8 @@ def hns(x: Any, deriv_order: int = 0) -> float:
     data, names = _data(x, deriv_order)
     if len(names) > 1:
         raise ValueError(f"x has {len(names)} variables. Give one, or use Hns(x).")
-    return float(np.sqrt(NormalScale().select(data, names).bandwidths[0, 0]))
+    (variable,) = frame_of(table_of("x", x)).predictors
+    return with_unit(NormalScale().select(data, names).bandwidths[0, 0] ** 0.5, variable)
 
 
 @public()

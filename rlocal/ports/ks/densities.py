@@ -12,6 +12,7 @@ from rlocal._support.arrays import read_only
 from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError, warn_differs
 from rlocal.bandwidths.given_matrix import checked_matrix
+from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.selector import Fixed
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.tables import paired
@@ -32,7 +33,7 @@ def _selector(H: Any, h: Any, names: list[str]) -> Fixed | KsPlugIn:
         raise ValueError(
             "h is the kernel's sd for one variable, and H its covariance. Give only H."
         )
-    return Fixed(np.array([checks.positive("h", h)]))
+    return Fixed(np.array([positive_length("h", h)]))
 
 
 def _as_density(model: KernelDensityModel, surface: Surface) -> KernelDensityModel:

@@ -15,6 +15,7 @@ from rlocal._support.messages import shown
 from rlocal.densities.band_limits import BandInputs
 from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.model import KernelDensityModel
+from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
@@ -22,6 +23,8 @@ from rlocal.models.model import Specification
 from rlocal.models.report import Report
 from rlocal.ports.ks.arguments import by_position
 from rlocal.ports.ks.grids import Surface
+from rlocal.ports.stats.density_forms import matrix_units
+from rlocal.ports.stats.density_weights import weight_facts
 from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _TITLE = "Kernel density estimate"
@@ -204,21 +207,23 @@ class KdeFit(HasDensityBands, SuspectsPorts):
         points = self.eval_points
         if isinstance(points, list):
             points = np.stack(np.meshgrid(*points, indexing="ij"), axis=-1)
-        table = pd.DataFrame(points.reshape(-1, len(self.names)), columns=self.names, copy=True)
+        columns = map(Column.holding, self.frame.predictors, points.reshape(-1, len(self.names)).T)
+        table = pd.DataFrame({each.name: each.restored(each.values.copy()) for each in columns})
         return pd.concat([table, pd.Series(self.estimate.flatten(), name="estimate")], axis=1)
 
     @override
     def __repr__(self) -> str:
         matrix = layout.matrix(self.names, self.names, (layout.numbers(v, 4) for v in self.H.T))
-        return f"{_TITLE}\n\nCall:\n{self.call}\n\n{len(self.frame)} observations. H:\n{matrix}"
+        heading = f"{len(self.frame)} observations. H{matrix_units(self.density)}:"
+        return f"{_TITLE}\n\nCall:\n{self.call}\n\n{heading}\n{matrix}"
 
     @override
     def report(self) -> Report:
         size = " by ".join(map(str, self.estimate.shape))
         facts = {
             "Observations": len(self.frame),
+            **weight_facts(self, self.density.specification),
             "Evaluated at": f"{'a grid of ' * self.gridded}{size} points",
         }
-        return Report(
-            _TITLE, facts, {"Bandwidth matrix": pd.DataFrame(self.H, self.names, self.names)}
-        )
+        title = f"Bandwidth matrix{matrix_units(self.density)}"
+        return Report(_TITLE, facts, {title: pd.DataFrame(self.H, self.names, self.names)})

@@ -2,16 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from rlocal._support import checks
 from rlocal._support.findings import wording
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
 from rlocal.bandwidths.density_cv import BiasedCV, InflatedRange, UnbiasedCV
+from rlocal.bandwidths.lengths import positive_length, with_unit
 from rlocal.bandwidths.normal_reference import Scott, Silverman
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.sheather_jones import SheatherJones
 from rlocal.bandwidths.switching import DEFAULT_BINS, CoarseBins, HeavyTies, SearchOptions
 from rlocal.bandwidths.univariate import UnivariateSelector
+from rlocal.frames.columns.column import as_column
 from rlocal.frames.columns.vectors import complete_numbers
 
 DPIK_GRID_SIZE = 401
@@ -54,14 +58,16 @@ def selected_bandwidth(selector: UnivariateSelector, x: Any) -> float:
     """The bandwidth for a user's values, with a warning if it is not R's."""
     selection = selector.select(SampleSummary(complete_numbers("x", x)))
     warn_differs(selection.findings)
-    return float(selection.bandwidths[0])
+    bandwidth = float(selection.bandwidths[0])
+    is_plain = isinstance(getattr(x, "dtype", None), np.dtype) and x.dtype.kind in "fiub"
+    return bandwidth if is_plain else with_unit(bandwidth, as_column("x", x))
 
 
 def _search_options(nb: Any, lower: Any, upper: Any, tol: Any) -> SearchOptions:
     return SearchOptions(
-        lower=None if lower is None else checks.positive("lower", lower),
-        upper=None if upper is None else checks.positive("upper", upper),
-        tol=None if tol is None else checks.positive("tol", tol),
+        lower=None if lower is None else positive_length("lower", lower),
+        upper=None if upper is None else positive_length("upper", upper),
+        tol=None if tol is None else positive_length("tol", tol),
         bins=None if nb is None else checks.whole("nb", nb, 2, _MOST_BINS),
     )
 

@@ -1,6 +1,6 @@
 """``density``."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from datetime import date
 from functools import partial
@@ -45,7 +45,7 @@ def density(
     data: Any = None,
     bw: Bandwidth = "nrd0",
     adjust: float = 1,
-    kernel: str = "gaussian",
+    kernel: str | Callable[..., Any] = "gaussian",
     weights: Any = None,
     *,
     subset: Any = None,
@@ -63,11 +63,13 @@ def density(
     na_rm: bool | None = None,
     method: str | None = None,
     bounds: Any = None,
+    weighted_bw: bool = False,
 ) -> DensityFit | JointDensityFit | GroupedDensityFit:
     smoothing: dict[str, Any] = {
         "bw": deepcopy(bw), "adjust": adjust, "kernel": kernel, "window": window,
         "width": deepcopy(width), "n": n, "from_": from_, "to": to, "cut": cut, "ext": ext,
         "old_coords": old_coords, "method": method, "bounds": deepcopy(bounds),
+        "weighted_bw": weighted_bw,
     }  # fmt: skip
     if na_rm is not None and not checks.flag("na_rm", na_rm):
         na_action = "fail"
@@ -88,17 +90,19 @@ def density(
     if weights is not None:
         given = as_numbers("weights", frame.per_row("weights", weights))
         kept = as_weights("weights", given[frame.rows], len(frame))
-        area = weighted_area(given, kept, subdensity, is_one_curve=len(frame.predictors) == 1)
+        is_as_r = len(frame.predictors) == 1 and not weighted_bw
+        area = weighted_area(given, kept, subdensity, is_as_r)
         frame = frame.with_weights(kept)
-    options = smoothing | {"subdensity": subdensity, "warnWbw": warnWbw}
+    options = arguments.to_keep(smoothing) | {"subdensity": subdensity, "warnWbw": warnWbw}
     recipe = partial(density, **frame.arguments, weights=frame.kept_weights(weights), **options)
     specification = arguments.specification(names, area)
     fit: DensityFit | JointDensityFit | GroupedDensityFit
     if frame.n_factors:
         grouped = DensityByGroup(specification, frame.n_factors).fit(frame)
-        fit = _grouped_result(grouped, arguments, warnWbw, recipe)
+        fit = _grouped_result(grouped, arguments, recipe)
     else:
-        fit = _result(specification.fit(frame), arguments, warnWbw, recipe)
+        fit = _result(specification.fit(frame), arguments, recipe)
+    warn_if_ignored(fit.groups.values() if isinstance(fit, GroupedDensityFit) else [fit], warnWbw)
     warn_differs(fit.findings)
     return fit
 
@@ -108,7 +112,7 @@ def density(
     x: Any,
     bw: Bandwidth = "nrd0",
     adjust: float = 1,
-    kernel: str = "gaussian",
+    kernel: str | Callable[..., Any] = "gaussian",
     weights: Any = None,
     window: str | None = None,
     width: Bandwidth | None = None,
@@ -125,16 +129,21 @@ def density(
     *,
     method: str | None = None,
     bounds: Any = None,
+    weighted_bw: bool = False,
 ) -> DensityFit | Any:  # a table gives a JointDensityFit, and give_Rkern a number
     smoothing: dict[str, Any] = {
         "bw": deepcopy(bw), "adjust": adjust, "kernel": kernel, "window": window,
         "width": deepcopy(width), "n": n, "from_": from_, "to": to, "cut": cut, "ext": ext,
         "old_coords": old_coords, "method": method, "bounds": deepcopy(bounds),
+        "weighted_bw": weighted_bw,
     }  # fmt: skip
     arguments = DensityArguments(**smoothing)
     if checks.flag("give_Rkern", give_Rkern):
         return arguments.kernel.roughness
-    options: dict[str, Any] = smoothing | {"subdensity": subdensity, "warnWbw": warnWbw}
+    options: dict[str, Any] = arguments.to_keep(smoothing) | {
+        "subdensity": subdensity,
+        "warnWbw": warnWbw,
+    }
     if is_table(x) and (table := as_table("x", x)).shape[1] > 1:
         if not checks.flag("na_rm", na_rm) and table.isna().any(axis=None):
             raise ValueError(f"{table.isna().any().idxmax()!r} has missing values. {DROP_THEM}")
@@ -144,9 +153,9 @@ def density(
         column = paired("weights", weights, x, len(series)).copy()
         weights = column if isinstance(weights, pd.Series) else column.array
     given = ModelFrame((as_column(str(series.name), series),), series.index)
-    frame, findings = finite_rows(given, weights, na_rm, subdensity)
+    frame, findings = finite_rows(given, weights, na_rm, subdensity, is_as_r=not weighted_bw)
     model = arguments.specification([str(series.name)], area=None).fit(frame)
-    warn_if_ignored(frame.weights, arguments.bw, warnWbw)
+    warn_if_ignored([model], warnWbw)
     recipe = partial(density, x=series, weights=weights, na_rm=na_rm, **options)
     fit = DensityFit.of(model, density_curve(model, arguments.layout), recipe, given, findings)
     warn_differs(fit.findings)
@@ -167,7 +176,7 @@ def density(*args: Any, **kwargs: Any) -> Any:
     Parameters
     ----------
     x : sequence of float
-        The observations. Dates count in days.
+        The observations. Dates and durations count in days.
     bw : float, matrix or {"nrd0", "nrd", "ucv", "bcv", "SJ", "SJ-dpi", "Hpi", "Hscv", "Hns"}
         The kernel's standard deviation, or the way to choose it. With d variables, give a number
         for each, in order or by name; a selector's choice for each is widened from the rate
@@ -176,11 +185,13 @@ def density(*args: Any, **kwargs: Any) -> Any:
         cross-validation, or as for normal data.
     adjust : float
         A factor on the bandwidth.
-    kernel : str
+    kernel : str or callable
         "gaussian", "epanechnikov", "rectangular", "triangular", "biweight", "cosine" or
-        "optcosine".
+        "optcosine". Or a function that gives non-negative weights for an array of distances from
+        0 up, such as ``lambda u: np.exp(-u)``. It is scaled to an area of 1 and the sd `bw`.
     weights : sequence of float, or a column's name, optional
-        As in R, they are not normalised, and choosing a bandwidth ignores them.
+        As in R, they are not normalised, and choosing a bandwidth ignores them. See
+        `weighted_bw`.
     window, width : optional
         S's names for the kernel and for its full width.
     give_Rkern : bool
@@ -203,6 +214,9 @@ def density(*args: Any, **kwargs: Any) -> Any:
         Where the variable can lie, with None for an open end. Mass beyond a bound is reflected
         back, and the curve is exact. With several variables, give a pair for each, or a dict by
         name.
+    weighted_bw : bool
+        Whether `weights` are survey weights that the choice of `bw` should heed. They are then
+        divided by their sum. R has no such argument.
     formula, data, subset, na_action
         As in `knn`.
 
@@ -263,22 +277,21 @@ def _checked_names(frame: DensityFrame, layout: CurveLayout) -> list[str]:
 
 
 def _result(
-    model: KernelDensityModel, arguments: DensityArguments, warnWbw: Any, recipe: Any
+    model: KernelDensityModel, arguments: DensityArguments, recipe: Any
 ) -> DensityFit | JointDensityFit:
-    warn_if_ignored(model.frame.weights, arguments.bw, warnWbw)
     if len(model.samples) > 1:
         return JointDensityFit.extending(model, _layout=arguments.layout, recipe=recipe)
     return DensityFit.of(model, density_curve(model, arguments.layout), recipe)
 
 
 def _grouped_result(
-    grouped: GroupedDensityModel, arguments: DensityArguments, warnWbw: Any, recipe: "partial[Any]"
+    grouped: GroupedDensityModel, arguments: DensityArguments, recipe: "partial[Any]"
 ) -> GroupedDensityFit:
     fits: dict[Any, KernelDensityModel] = {}
     for label, model in grouped.items():
         of_group = partial(_one_group, label, **recipe.keywords)
         with in_group(grouped.grouping, label):
-            fits[label] = _result(model, arguments, warnWbw, of_group)
+            fits[label] = _result(model, arguments, of_group)
     return GroupedDensityFit(
         grouped.frame,
         grouped.grouping,

@@ -13,8 +13,11 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, wording
 from rlocal._support.messages import counted
+from rlocal.bandwidths.lengths import axis_name
+from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.densities.bands import BAND_ARGUMENTS, fit_view
 from rlocal.densities.model import DensitySpecification, KernelDensityModel, ZeroWeightsLeftOut
+from rlocal.frames.columns.column import Column
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
@@ -23,6 +26,7 @@ from rlocal.plots.bands import band_options, draw_band, explain_bands
 from rlocal.ports.stats.density_curve import BinnedCurve
 from rlocal.ports.stats.density_options import HasSpellings
 from rlocal.ports.stats.density_selectors import plot_criterion, selector_table
+from rlocal.ports.stats.density_weights import weight_facts
 from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _SIX_NUMBERS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
@@ -98,7 +102,7 @@ class DensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
     @override
     def tidy(self) -> pd.DataFrame:
         """The curve, with columns `x` and `y`."""
-        return pd.DataFrame({"x": self.x, "y": self.y})
+        return pd.DataFrame({"x": self.variables[0].restored(self.x), "y": self.y})
 
     @override
     def plot(
@@ -129,7 +133,9 @@ class DensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
         """
         if checks.option("kind", kind, ("fit", "bandwidth")) == "bandwidth":
             selector = self.specification.selector_name
-            return plot_criterion(self.samples[0], self.bw, selector, ax, style)
+            return plot_criterion(
+                self._selectors_sample, self.variables[0], self.bw, selector, ax, style
+            )
         (ax,) = canvas.panels(ax, 1)
         (variable,) = self.variables
         drawn = sum(line.get_gid() == "density" for line in ax.lines)
@@ -149,27 +155,34 @@ class DensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
             along = ax.get_xaxis_transform()
             color = look["color"]
             ax.vlines(marks, 0, 0.025, linewidth=0.8, color=color, alpha=0.4, transform=along)
-        title = "" if drawn else f"N = {self.n}   Bandwidth = {layout.number(self.bw, 4)}"
-        canvas.label_axes(ax, self.data_name, "Density", title)
+        title = "" if drawn else f"N = {self.n}   Bandwidth = {layout.length(self.bw, variable)}"
+        quantity = "Density per day" if variable.is_time else "Density"
+        canvas.label_axes(ax, axis_name(variable), quantity, title)
         return ax
 
     def _six_numbers(self) -> pd.DataFrame:
-        curve = self.tidy()
-        quartiles = np.quantile(curve, [0, 0.25, 0.5, 0.75, 1], axis=0)
-        return pd.DataFrame(np.insert(quartiles, 3, curve.mean(), 0), _SIX_NUMBERS, curve.columns)
+        curve = np.array([self.x, self.y])
+        quartiles = np.quantile(curve, [0, 0.25, 0.5, 0.75, 1], axis=1)
+        x, y = np.insert(quartiles, 3, curve.mean(axis=1), 0).T
+        (variable,) = self.variables
+        points = shown_points(variable, x, self.bw) if variable.is_time else layout.zap_small(x)
+        return pd.DataFrame({"x": points, "y": layout.zap_small(y)}, _SIX_NUMBERS)
 
     @override
     def __repr__(self) -> str:
         columns = []
         for name, values in self._six_numbers().items():
-            cells = layout.numbers(layout.zap_small(values.to_numpy()), 4)
+            is_text = values.dtype.kind != "f"
+            cells = layout.left_aligned([*values]) if is_text else layout.numbers(values, 4)
             column = [
                 f"{label:<7}:{cell}  " for label, cell in zip(_SIX_NUMBERS, cells, strict=True)
             ]
             columns.append([(" " * 6 + str(name)).ljust(len(column[0])), *column])
+        (variable,) = self.variables
+        bandwidth = layout.length(self.bw, variable) if variable.is_time else f"{self.bw:.4g}"
         return "\n".join([
             f"\nCall:\n\t{self.call}\n",
-            f"Data: {self.data_name} ({self.n} obs.);\tBandwidth 'bw' = {self.bw:.4g}\n",
+            f"Data: {self.data_name} ({self.n} obs.);\tBandwidth 'bw' = {bandwidth}\n",
             *(f" {left} {right}" for left, right in zip(*columns, strict=True)),
         ])  # fmt: skip
 
@@ -177,23 +190,50 @@ class DensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
     def report(self) -> Report:
         omitted = self.frame.n_omitted
         dropped = f" ({counted(omitted, 'missing value')} omitted)" if omitted else ""
+        (variable,) = self.variables
+        bandwidth = layout.length(self.bw, variable, 7)
         facts = {
             "Data": self.data_name,
             "Observations": f"{self.n}{dropped}",
+            **weight_facts(self, self.specification),
             "Kernel": self.kernel,
-            "Bandwidth": f"{layout.number(self.bw)} ({bandwidth_source(self.specification)})",
-            "Highest at": self.variables[0].restored(self.x[[self.y.argmax()]])[0],
+            "Bandwidth": f"{bandwidth} ({bandwidth_source(self.specification)})",
+            "Highest at": shown_points(variable, self.x[[self.y.argmax()]], self.bw)[0],
         }
         if self.is_bounded:
-            ends = [f"{end:g}" for end in self.bounds[0] if np.isfinite(end)]
-            facts["Reflected at"] = " and ".join(ends)
-        curve = self._six_numbers().apply(lambda values: layout.zap_small(values.to_numpy()))
+            ends = shown_points(variable, [*filter(np.isfinite, self.bounds[0])])
+            facts["Reflected at"] = " and ".join(
+                end if variable.is_time else f"{end:g}" for end in ends
+            )
+        curve = self._six_numbers()
         tables = {f"The curve's {self.x.size} points": curve, "Selectors": self._selectors}
         return Report("Kernel density estimate", facts, tables)
 
     @cached_property
     def _selectors(self) -> pd.DataFrame:
-        return selector_table(self.samples[0])
+        return selector_table(self._selectors_sample, self.variables[0])
+
+    @property
+    def _selectors_sample(self) -> SampleSummary:
+        return self.specification.selectors_sample(self.samples[0], self.frame.weights)
+
+
+def shown_points(column: Column, values: Any, bandwidth: float = 0) -> list[Any]:
+    """Numbers as they are, and times as text that is as precise as a `bandwidth` deserves."""
+    if not column.is_time:
+        return [float(each) for each in values]
+    if column.storage != "date":
+        return [layout.length(each, column) for each in values]
+    dates = column.restored(np.where(np.isfinite(values), values, np.nan))
+    clock = dates.tz_localize(None)
+    if bandwidth:
+        limits = {"D": 3, "min": 10 / 1440, "s": 10 / 86400, "us": 0}
+        clock = clock.round(next(unit for unit, least in limits.items() if bandwidth >= least))
+    zone = "" if dates.tz is None else f" {dates.tz}"
+    return [
+        f"{text}{zone}" if isinstance(text, str) and text != "NaT" else "none"
+        for text in clock.astype(str)
+    ]
 
 
 def bandwidth_source(specification: DensitySpecification) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,14 +23,21 @@ from rlocal.plots import canvas, planes
 from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
 from rlocal.ports.sm import compare_groups
 from rlocal.ports.stats.density_curve import CurveLayout
-from rlocal.ports.stats.density_fit import bandwidth_source
+from rlocal.ports.stats.density_fit import bandwidth_source, shown_points
 from rlocal.ports.stats.density_options import HasSpellings
+from rlocal.ports.stats.density_weights import effective_rows, weight_facts
 from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _GRID_POINTS = 128
+_MOST_PRINTED = 20  # groups
 _MOST_GRID_POINTS = 4096
 _OWN_OPTIONS = "rug", "which", "points", "prob"
 _GROUPS_CONTOURS = 0.5, 0.95
+
+
+def matrix_units(model: KernelDensityModel) -> str:
+    """What to add to the title of a bandwidth matrix, if any variable is in time."""
+    return ", with time in days" * any(column.is_time for column in model.variables)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,22 +137,29 @@ class JointDensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
     @override
     def __repr__(self) -> str:
         title, table = "Bandwidths 'bw'", layout.named_vector(self.names, self.bw)
+        if units := matrix_units(self):
+            table = layout.matrix([""], self.names, zip(self.shown_lengths(self.bw)))
         if self.estimate.correlation is not None:
             cells = (layout.numbers(column, 4) for column in self.H)
-            title, table = "Bandwidth matrix 'H'", layout.matrix(self.names, self.names, cells)
+            title = f"Bandwidth matrix 'H'{units}"
+            table = layout.matrix(self.names, self.names, cells)
         heading = f"Data: {', '.join(self.names)} ({self.n} obs.);\t{title}:"
         return f"\nCall:\n\t{self.call}\n\n{heading}\n\n{table}"
 
     @override
     def report(self) -> Report:
-        tables = {"Variables": pd.DataFrame({"bandwidth": self.bw}, self.names)}
+        tables = {"Variables": pd.DataFrame({"bandwidth": self.shown_lengths(self.bw)}, self.names)}
         if self.is_bounded:
-            tables["Variables"][["lower", "upper"]] = np.array(self.bounds)
+            tables["Variables"][["lower", "upper"]] = [
+                *map(shown_points, self.variables, self.bounds)
+            ]
         kernel = f"product of {self.kernel}"
         if self.estimate.correlation is not None:
             kernel = "gaussian, with the covariance H"
-            tables["Bandwidth matrix H"] = pd.DataFrame(self.H, self.names, self.names)
-        facts = {"Kernel": kernel, "Bandwidths": bandwidth_source(self.specification)}
+            title = f"Bandwidth matrix H{matrix_units(self)}"
+            tables[title] = pd.DataFrame(self.H, self.names, self.names)
+        facts = weight_facts(self, self.specification)
+        facts |= {"Kernel": kernel, "Bandwidths": bandwidth_source(self.specification)}
         return Report("Kernel density estimate", self.data_facts() | facts, tables)
 
 
@@ -223,18 +238,26 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
     @override
     def __repr__(self) -> str:
         parts = [f"\nCall:\n\t{self.call}"]
-        for label, fit in self.items():
+        for label, fit in islice(self.items(), _MOST_PRINTED):
             after_call = repr(fit).partition("\n\n")[2]
             parts.append(f"{self.grouping.name}: {label_text(label)}\n{after_call}")
+        if len(self) > _MOST_PRINTED:
+            parts.append(f"[ the first {_MOST_PRINTED} of {len(self):,} groups ]")
         return "\n\n".join(parts)
 
     @override
     def report(self) -> Report:
-        table = pd.concat([self.n, self.bw], axis=1)
-        facts = self.data_facts() | {"Kernel": self.kernel}
+        lengths = [fit.shown_lengths(fit.bw) for fit in self.groups.values()]
+        table = pd.concat([self.n, pd.DataFrame(lengths, *pd.DataFrame(self.bw).axes)], axis=1)
+        each = self.specification.each
+        facts = self.data_facts() | weight_facts(self, each)
+        if "Weights" in facts:
+            sizes = [round(effective_rows(fit.frame.weights)) for fit in self.groups.values()]
+            table.insert(1, "effective n", sizes, allow_duplicates=True)
+        facts |= {"Kernel": self.kernel, "Bandwidths": bandwidth_source(each)}
         tables = {"Sizes and bandwidths": table}
-        for label, fit in self.items():
+        for label, fit in islice(self.items(), _MOST_PRINTED):
             if fit.estimate.correlation is not None:
-                title = f"Bandwidth matrix H of {label_text(label)}"
+                title = f"Bandwidth matrix H of {label_text(label)}{matrix_units(fit)}"
                 tables[title] = pd.DataFrame(fit.H, self.names, self.names)
         return Report("Kernel density estimates by group", facts, tables)

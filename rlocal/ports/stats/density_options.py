@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, time, timedelta
 from inspect import signature
 from typing import Any
 
@@ -13,9 +13,11 @@ from typing_extensions import override
 from rlocal._engine.kernels import KERNELS, Kernel
 from rlocal._engine.user_kernel import user_kernel
 from rlocal._support import checks
+from rlocal._support.arrays import Floats
 from rlocal._support.messages import shown
 from rlocal.bandwidths.full_matrix import MATRIX_METHODS, read_matrix
 from rlocal.bandwidths.given_matrix import is_matrix
+from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.reading import SELECTORS, read_bandwidths
 from rlocal.densities.curve import MOST_POINTS
 from rlocal.densities.model import DensitySpecification
@@ -46,6 +48,7 @@ class DensityArguments:
         old_coords: Any = False,
         method: Any = None,
         bounds: Any = None,
+        weighted_bw: Any = False,
     ) -> None:
         if window is not None and kernel not in ("gaussian", window):
             raise ValueError(
@@ -54,8 +57,8 @@ class DensityArguments:
         self.kernel = _kernel(kernel if window is None else window)
         self.layout = CurveLayout(
             n=None if n is None else checks.whole("n", n, 1, MOST_POINTS),
-            from_=_end("from_", from_),
-            to=_end("to", to),
+            from_=axis_point("from_", from_),
+            to=axis_point("to", to),
             cut=checks.number("cut", cut),
             ext=checks.number("ext", ext, minimum=0),
             old_coords=checks.flag("old_coords", old_coords),
@@ -63,15 +66,22 @@ class DensityArguments:
         self.bw = _bandwidth(bw, width, method, self.kernel)
         self.adjust = checks.positive("adjust", adjust)
         self.bounds = bounds
+        self.weighted_bw = checks.flag("weighted_bw", weighted_bw)
+
+    def to_keep(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The `given` arguments for `update`. A function is kept as it was read, which pickles."""
+        return given | {name: self.kernel for name in ("kernel", "window") if callable(given[name])}
 
     def specification(self, names: Sequence[str], area: float | None = 1.0) -> DensitySpecification:
         """For the variables `names`, and with any weights scaled to sum to `area`."""
         has_matrix = self.bw in MATRIX_METHODS if isinstance(self.bw, str) else is_matrix(self.bw)
         bandwidth = (read_matrix if has_matrix else read_bandwidths)("bw", self.bw, names)
-        return DensitySpecification(self.kernel, bandwidth, self.adjust, self.bounds, area)
+        return DensitySpecification(
+            self.kernel, bandwidth, self.adjust, self.bounds, area, self.weighted_bw
+        )
 
 
-SMOOTHING_ARGUMENTS = tuple(signature(DensityArguments).parameters)
+SMOOTHING_ARGUMENTS = tuple(signature(DensityArguments).parameters)[:-1]  # but for weighted_bw
 
 
 class HasSpellings(Updatable):
@@ -91,15 +101,24 @@ def complete_column(argument: str, series: pd.Series) -> Column:
 
 
 def _kernel(given: Any) -> Kernel:
+    if isinstance(given, Kernel):
+        return given
     if callable(given):
         return user_kernel(given).kernel
     return KERNELS[checks.option("kernel", given, _KERNELS)]
 
 
-def _end(name: str, value: Any) -> float | None:
-    if isinstance(value, date | np.datetime64):
+def axis_point(name: str, value: Any) -> float | None:
+    """A number, or a date or a duration as days."""
+    if isinstance(value, date | time | timedelta | np.datetime64 | np.timedelta64):
         value = as_column(name, [value]).values[0]
     return None if value is None else checks.number(name, value)
+
+
+def axis_points(name: str, values: Any) -> Floats:
+    """The same for some, of which each may be along another variable."""
+    given = values if isinstance(values, np.ndarray) else np.array(values, object)
+    return np.array([axis_point(name, each) for each in given.ravel()], float)
 
 
 def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
@@ -118,7 +137,7 @@ def _bandwidth(bw: Any, width: Any, method: Any, kernel: Kernel) -> Any:
     divisor = full_width if name == "width" else 1
     value = by_name(value)
     if isinstance(value, Mapping):
-        return {str(key): checks.positive(name, each) / divisor for key, each in value.items()}
+        return {str(key): positive_length(name, each) / divisor for key, each in value.items()}
     if pd.api.types.is_list_like(value):
-        return [checks.positive(name, each) / divisor for each in value]
-    return checks.positive(name, value) / divisor
+        return [positive_length(name, each) / divisor for each in value]
+    return positive_length(name, value) / divisor

@@ -14,6 +14,7 @@ from rlocal.bandwidths.pairs import FinePairs
 from rlocal.bandwidths.reading import SELECTORS
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Choice
+from rlocal.frames.columns.column import Column
 from rlocal.models import layout
 from rlocal.plots import canvas
 
@@ -42,22 +43,27 @@ def _choices(sample: SampleSummary) -> dict[str, Choice]:
     return {name: choice for name, choice in choices.items() if choice.bw}
 
 
-def selector_table(sample: SampleSummary) -> pd.DataFrame:
+def selector_table(sample: SampleSummary, variable: Column) -> pd.DataFrame:
     """Each selector's bandwidth, with a remark where it needs one."""
     rows = {name: ["", "cannot be found"] for name in _NAMES}
     for name, choice in _choices(sample).items():
         remarks = []
         if choice.caution:
             remarks.append("at an end of its range")
-        if choice.findings:
+        if choice.findings and sample.masses is None:
             remarks.append("differs from R")
-        rows[name] = [layout.number(choice.bw, 4), ", ".join(remarks)]
+        rows[name] = [layout.length(choice.bw, variable), ", ".join(remarks)]
     table = pd.DataFrame(rows, ["bandwidth", "remark"]).T.rename_axis("bw=")
     return table.loc[:, (table != "").any()]
 
 
 def plot_criterion(
-    sample: SampleSummary, bw: float, selector: str, ax: Any, style: dict[str, Any]
+    sample: SampleSummary,
+    variable: Column,
+    bw: float,
+    selector: str,
+    ax: Any,
+    style: dict[str, Any],
 ) -> Any:
     """The criterion of `selector` against the bandwidth, with all the selectors' choices.
 
@@ -70,7 +76,7 @@ def plot_criterion(
     grid = np.geomspace(min(bw, *choices.values()) / 2, max(bw, *choices.values()) * 1.6, 120)
     if selector.startswith("SJ"):
         best = choices[selector.removesuffix("-ste")]
-        heights = (1 + (grid / best) ** 5 / 4) / (2 * math.sqrt(math.pi) * sample.x.size * grid)
+        heights = (1 + (grid / best) ** 5 / 4) / (2 * math.sqrt(math.pi) * sample.size * grid)
         label = f"Asymptotic MISE, as {selector} estimates it"
     else:
         validation = BiasedCV() if selector == "bcv" else UnbiasedCV()
@@ -90,6 +96,6 @@ def plot_criterion(
         for position, h in enumerate(choices.values())
     ]
     canvas.plain_log_scale(ax)
-    canvas.label_axes(ax, "Bandwidth", label)
+    canvas.label_axes(ax, "Bandwidth (days)" if variable.is_time else "Bandwidth", label)
     canvas.legend(ax, [used, *marks], ["used", *choices])
     return ax

@@ -1,5 +1,6 @@
 """R's rules for the mass of each value in ``density``: weighted, missing or infinite."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,8 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.messages import counted, warn
+from rlocal.densities.band_sums import Sampling
+from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.vectors import as_numbers, as_weights, check_finite, is_in_range
 from rlocal.frames.frame import ModelFrame
 
@@ -21,7 +24,7 @@ _INFINITE_WEIGHTS = (
 
 
 def finite_rows(
-    given: ModelFrame, weights: Any, na_rm: Any, subdensity: Any
+    given: ModelFrame, weights: Any, na_rm: Any, subdensity: Any, is_as_r: bool
 ) -> tuple[ModelFrame, Findings]:
     """The rows that add mass, with their weights. As in R, infinite values count but add none."""
     (variable,) = given.predictors
@@ -38,7 +41,7 @@ def finite_rows(
     if weights is not None:
         every = as_numbers("weights", weights)
         kept = as_weights("weights", every[frame.rows], len(frame))
-        area = weighted_area(every, kept, subdensity, is_one_curve=True)
+        area = weighted_area(every, kept, subdensity, is_as_r)
         frame = frame.with_weights(kept if area is None else kept / (kept.sum() / area))
     if is_clean:
         return frame, ()
@@ -56,14 +59,14 @@ def finite_rows(
     return frame.keeping(np.flatnonzero(is_finite)), findings
 
 
-def weighted_area(given: Floats, kept: Floats, subdensity: Any, is_one_curve: bool) -> float | None:
+def weighted_area(given: Floats, kept: Floats, subdensity: Any, is_as_r: bool) -> float | None:
     """What the weights that are `kept` are scaled to sum to, or None if they stay as they are.
 
     As in R, if all the `given` weights summed to 1 then these do too. The forms that R does not
     have are true densities unless a subdensity is asked for.
     """
     is_subdensity = checks.flag("subdensity", subdensity)
-    if not (is_one_curve or is_subdensity):
+    if not (is_as_r or is_subdensity):
         return 1.0
     total = float(np.nansum(given))
     if abs(total - 1) < _NEARLY_EQUAL:
@@ -76,12 +79,36 @@ def weighted_area(given: Floats, kept: Floats, subdensity: Any, is_one_curve: bo
     return None
 
 
-def warn_if_ignored(weights: Floats | None, bw: Any, warnWbw: Any) -> None:
-    """Say, as R does, that a selector takes no notice of unequal weights."""
-    if weights is None or not isinstance(bw, str):
-        return
-    if np.ptp(weights[weights > 0]) and checks.flag("warnWbw", warnWbw):
-        warn(
-            f"bw={bw!r} ignores the weights, as in R. Give a number as the bandwidth, "
-            "or pass warnWbw=False."
-        )
+def _are_unequal(weights: Floats | None) -> bool:
+    return weights is not None and bool(np.ptp(weights[weights > 0]))
+
+
+def warn_if_ignored(models: Iterable[KernelDensityModel], warnWbw: Any) -> None:
+    """Say once, as R does, that a selector takes no notice of unequal weights."""
+    for model in models:
+        name = model.specification.selector_name
+        if name == "given" or model.specification.weighted_bw:
+            return
+        if _are_unequal(model.frame.weights) and checks.flag("warnWbw", warnWbw):
+            warn(
+                f"bw={name!r} ignores the weights, as in R. Pass weighted_bw=True if they are "
+                "survey weights, give a number as the bandwidth, or pass warnWbw=False."
+            )
+            return
+
+
+def weight_facts(fit: Any, specification: DensitySpecification) -> dict[str, str]:
+    """A summary's line on the weights of a `fit`, if it has any that differ."""
+    if not _are_unequal(weights := fit.frame.weights):
+        return {}
+    given = fit.recipe.keywords.get("weights") if fit.recipe else None
+    name = given if isinstance(given, str) else getattr(given, "name", None)
+    text = f"unequal, as precise as {counted(round(effective_rows(weights)), 'row')}"
+    if specification.selector_name != "given":
+        text += f"; the bandwidth {'heeds' if specification.weighted_bw else 'ignores'} them"
+    return {"Weights": f"{name}, {text}" if name else text}
+
+
+def effective_rows(weights: Floats) -> float:
+    """Kish's effective sample size."""
+    return Sampling(weights).effective_size

@@ -1,0 +1,34 @@
+"""Bandwidths along dates and durations, which are counted in days."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlocal._support import checks
+from rlocal.frames.columns.column import Column
+
+
+class Days(float):
+    """A number of days, which prints its unit."""
+
+    def __repr__(self) -> str:
+        return f"{float(self)!r} days"
+
+
+def with_unit(length: float, column: Column) -> float:
+    """A length along a column, for the user."""
+    return Days(length) if column.is_time else float(length)
+
+
+def axis_name(column: Column) -> str:
+    """Durations are drawn as numbers, so their axis needs the unit."""
+    return f"{column.name} (days)" if column.storage == "duration" else column.name
+
+
+def positive_length(argument: str, value: Any) -> float:
+    """A positive number, or a duration as days."""
+    if isinstance(value, timedelta | np.timedelta64) and pd.Timedelta(value) > pd.Timedelta(0):
+        return pd.Timedelta(value) / pd.Timedelta(days=1)
+    return checks.positive(argument, value)
