@@ -52,6 +52,9 @@ from rlocal.regression.local_sums import LocalSums, local_sums, regression_reque
 
 _UNUSABLE = 1e10
 _ENOUGH_POINTS = 2**15  # to see a difference of 1% in the criterion
+_ROUNDING = 1e-14  # a local variance, over the squared offset, that plain normal equations lose
+_MATERIAL = 0.05  # of the squared error, and of the response's standard deviation
+_WIDENINGS = 1.2 ** np.arange(1, 17)
 
 
 class LinesWithOwnBandwidths(Finding):
@@ -66,7 +69,7 @@ class IsolatedRows(Finding):
 
 
 class IllConditionedCriterion(Finding):
-    """At the chosen bandwidths, some rows' neighbours hardly determine a slope."""
+    """Some rows' neighbours hardly determine a slope, and wider bandwidths fit clearly worse."""
 
 
 @dataclass(frozen=True)
@@ -262,14 +265,39 @@ class RegressionCriterion(Criterion):
             widths_vary = np.ptp(np.atleast_2d(kernel.precisions), axis=0).any()
             has_own_bandwidths |= bool(self._leaves_out and fit.slopes.size and widths_vary)
             n_isolated += int(sums.is_far.sum())
-            is_ill_conditioned |= bool((fit.is_ill_conditioned & ~sums.is_far).any())
+            is_ill_conditioned |= bool((fit.is_ill_conditioned(_ROUNDING) & ~sums.is_far).any())
         if has_own_bandwidths:
             findings.append(LinesWithOwnBandwidths())
         if n_isolated:
             findings.append(IsolatedRows(n_isolated))
-        if is_ill_conditioned:
+        if is_ill_conditioned and self.thinned()._is_worse_where_stable(precisions):
             findings.append(IllConditionedCriterion())
         return findings
+
+    def _is_worse_where_stable(self, precisions: Floats) -> bool:
+        """Whether widening the bandwidths until every slope is well determined spoils the fit."""
+        if self.data.bwtype != "fixed":
+            return True
+        is_numeric = np.arange(precisions.size) < len(self.data.numeric)
+        value, means, _ = self._outcome(precisions)
+        for widening in _WIDENINGS:
+            wider, moved, is_stable = self._outcome(precisions / widening ** (2 * is_numeric))
+            is_worse = wider - value > _MATERIAL * self.scale_at(value)
+            if is_worse and abs(moved - means).max() > _MATERIAL * self.data.y.std():
+                return True
+            if is_stable:
+                return False
+        return True
+
+    def _outcome(self, precisions: Floats) -> tuple[float, Floats, bool]:
+        """The criterion, the fits, and whether all their slopes are well determined."""
+        value, means, is_stable = 0.0, [], True
+        for batch in self._batches:
+            kernel, _, fit = self._fit(batch, precisions)
+            value += self._score(batch, kernel, fit)[0]
+            means.append(fit.mean)
+            is_stable &= not fit.is_ill_conditioned(_ROUNDING).any()
+        return value, np.concatenate(means), is_stable
 
     @cached_property
     def _kept(self) -> KeptWeights:

@@ -61,7 +61,6 @@ from rlocal.regression.local_sums import (
 )
 from rlocal.regression.local_weights import LocalWeights
 
-_ILL_CONDITIONED = 1e-8  # a regressor's local variance, over its squared offset from x
 _STEP = 2.0**-20  # bandwidths, for a numerical derivative
 # The root of the integral of (K(u + 1/2) - K(u - 1/2))², over that of K(u)².
 _DIFFERENCE_ERRORS = {
@@ -93,8 +92,6 @@ class LocalFit:
         l_i(x) / K_i for a row that lies at x.
     is_singular : ndarray of bool
         Where the data do not determine a slope, which is then left out.
-    is_ill_conditioned : ndarray of bool
-        Where they do not, or hardly.
     """
 
     def __init__(self, moments: Moments, x: Floats, no_slopes: Bools | bool = False) -> None:
@@ -109,12 +106,15 @@ class LocalFit:
         self._offset = offset = x.T - origins[:p] - self._x_bar
 
         system = self._system()
-        has_little_spread = _ILL_CONDITIONED * offset**2 > np.diagonal(system[:, :p]).T
+        self._variances = np.diagonal(system[:, :p]).T.copy()
         self.slopes, self._scaled_offset, self.is_singular = solve_local(system, no_slopes)
 
         self.mean = origins[p] + (self._y_bar + (self.slopes * offset).sum(axis=0))
         self.leverage = (1 + (self._scaled_offset * offset).sum(axis=0)) / total
-        self.is_ill_conditioned = self.is_singular | has_little_spread.any(axis=0)
+
+    def is_ill_conditioned(self, least: float = 1e-8) -> Bools:
+        """Where S is singular, or a local variance is under `least` times the squared offset."""
+        return self.is_singular | (self._variances < least * self._offset**2).any(axis=0)
 
     def _system(self) -> Floats:
         """[S | c | offset], with the points along the last axis."""
@@ -179,7 +179,7 @@ class KernelRegression:
         kernel = self._kernel(points)
         fit, sd, is_far = self._fit(points, kernel)
         error = np.where(is_far, np.inf, sd * self._unit_error(points, kernel, fit))
-        return LocalEstimate(fit.mean + self.data.level, error, is_far, fit.is_ill_conditioned)
+        return LocalEstimate(fit.mean + self.data.level, error, is_far, fit.is_ill_conditioned())
 
     def gradients(self, points: Floats) -> tuple[Floats, Floats]:
         r"""The gradients and their standard errors, with a row for each numeric regressor.
