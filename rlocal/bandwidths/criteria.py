@@ -7,6 +7,7 @@ from rlocal._support.arrays import Floats, Ints
 from rlocal.bandwidths.kernel_data import KernelData
 
 FLAT = 1e6  # times its range: the bandwidth of a regressor that is smoothed out
+CLEARLY_BETTER = 0.01  # the relative gain that lets one optimum displace the usual one
 # A search starts at this scale factor, and this fraction of a factor's largest bandwidth. With its
 # first step in the scale factor, they lead to the optima that textbooks print.
 FIRST_SCALE, FIRST_FRACTION, FIRST_STEP = 0.5, 0.375, 1.25 * (3 - math.sqrt(5))

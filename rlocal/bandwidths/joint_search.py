@@ -60,7 +60,8 @@ class ManyBandwidths:
         self.units = np.array([variable.unit for variable in data.numeric])
         self.per_unit = np.array([variable.precision(variable.unit) for variable in data.numeric])
         self.ranges = np.ptp(data.unique.columns[:q], axis=1) if ranges is None else ranges
-        flattest = (self.units / (FLAT * self.ranges)) ** 2
+        stretches = np.array([variable.stretch for variable in data.numeric])
+        flattest = (self.units * stretches / (FLAT * self.ranges)) ** 2
         finest = np.maximum(0 if least is None else least / self.units, np.full(q, 0.01))
         if data.bwtype != "fixed":
             self.most_neighbours = np.array([values.size - 1 for values in data.unique.distinct])

@@ -118,11 +118,15 @@ class KernelData:
         )
 
     def local_widths(self, bws: Floats, points: Floats) -> Floats:
-        """The numeric variables' bandwidths at some points under any type, with a row for each."""
-        if self.bwtype != "fixed":
-            return self.widths(self.precisions(bws), points)
+        """The numeric variables' bandwidths at some points under any type, with a row for each.
+
+        They are on the kernel's usual scale.
+        """
         q = len(self.numeric)
-        return np.broadcast_to(bws[self.order[:q], None], (q, len(points)))
+        stretches = np.array([variable.stretch for variable in self.numeric])[:, None]
+        if self.bwtype != "fixed":
+            return self.widths(self.precisions(bws), points) * stretches
+        return np.broadcast_to(bws[self.order[:q], None] * stretches, (q, len(points)))
 
     def product_kernel(self, precisions: Floats, queries: Floats) -> ProductKernel:
         """The product kernel at some queries, scaled to a height of 1."""

@@ -9,12 +9,11 @@ import numpy as np
 
 from rlocal._support.findings import Finding
 from rlocal.bandwidths import brent
-from rlocal.bandwidths.criteria import FIRST_SCALE, FIRST_STEP, FLAT, Criterion
+from rlocal.bandwidths.criteria import CLEARLY_BETTER, FIRST_SCALE, FIRST_STEP, FLAT, Criterion
 from rlocal.bandwidths.selector import Selection
 
 _NEARLY_FLAT = 1e3
 _SCAN_RATIO, _FINE_SCAN_RATIO = 1.4, 1.01
-_CLEARLY_BETTER = 0.01
 _ROUGH, _FINE = 3e-3, 1e-7
 _MOST_MINIMA = 4
 _FEW_POINTS = 200  # among more, the best bandwidth is never below their spacing
@@ -38,8 +37,8 @@ class OneBandwidth:
 
     def __init__(self, criterion: Criterion, least: float = 0) -> None:
         self.criterion = criterion
-        x = criterion.data.unique.columns[0]
-        (self.variable,) = criterion.data.kernels
+        (self.variable,) = criterion.data.numeric
+        x = criterion.data.unique.columns[0] / self.variable.stretch
         self.spacings = np.diff(x)
         self.span = x[-1] - x[0]
         self.finest = max(float(self.spacings.min()) / 10, 1e-9 * self.variable.unit, least)
@@ -53,9 +52,9 @@ class OneBandwidth:
         local = rough._from_usual_start()
         best = min([local, self.flat, *rough._other_optima(local)], key=rough._value)
         local = self._polished(local, rough is self)
-        if rough._excess(best, local) < -_CLEARLY_BETTER / 2:
+        if rough._excess(best, local) < -CLEARLY_BETTER / 2:
             best = self._polished(best, rough is self)
-            if self._excess(best, local) < -_CLEARLY_BETTER:
+            if self._excess(best, local) < -CLEARLY_BETTER:
                 finding = BetterOptimum(
                     local=local,
                     local_objective=self.criterion.objective(self._value(local)),
@@ -124,7 +123,7 @@ class OneBandwidth:
         typical = float(np.median(self.spacings))
         lowest = max(typical / (10 if is_small and not has_ties else 2), self.finest)
         for low, middle, high in self._local_minima(lowest, 4 * self.span, _SCAN_RATIO):
-            if self._excess(middle, local) < (0 if low < local < high else 5 * _CLEARLY_BETTER):
+            if self._excess(middle, local) < (0 if low < local < high else 5 * CLEARLY_BETTER):
                 optimum = self._refined(low, middle, high, _ROUGH)
                 if self.criterion.is_determined(np.array([self.variable.precision(optimum)])):
                     yield optimum

@@ -39,6 +39,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._engine.kernels import KERNELS, Kernel
+from rlocal._engine.user_kernel import UserKernel
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Finding
 from rlocal.bandwidths.sample_summary import SampleSummary
@@ -65,7 +66,7 @@ class CloseLevels(Finding):
 class KernelTypes(NamedTuple):
     """The names of the continuous, unordered and ordered kernels, and of the bandwidths' type."""
 
-    ckertype: str = "gaussian"
+    ckertype: str | UserKernel = "gaussian"
     ukertype: str = "aitchisonaitken"
     okertype: str = "liracine"
     bwtype: str = "fixed"
@@ -107,10 +108,15 @@ class VariableKernel(ABC):
 
 @dataclass(frozen=True, eq=False)
 class NumericKernel(VariableKernel):
-    """`sd` is the kernel's standard deviation at a bandwidth of 1."""
+    """`sd` is the kernel's standard deviation at a bandwidth of 1.
+
+    A user's function is `stretch` times as wide as such a kernel usually is. Its `unit` allows for
+    that, so the function's own scale changes nothing but the bandwidth's number.
+    """
 
     kernel: Kernel
     sd: float = 1.0
+    stretch: float = 1.0
 
     @override
     def precision(self, bw: Any) -> Any:
@@ -236,8 +242,7 @@ def variable_kernels(
         ranks = np.arange(len(column.levels), dtype=float)
         if kind == "numeric":
             spread = 0.0 if column.is_constant else SampleSummary(column.values).robust_spread
-            unit = spread * shrink
-            kernels.append(NumericKernel(name, kind, unit, *CONTINUOUS_KERNELS[types.ckertype]))
+            kernels.append(_numeric_kernel(name, spread * shrink, types.ckertype))
         elif kind == "nominal":
             largest = 1.0 if types.ukertype == "liracine" else 1 - 1 / ranks.size
             kernels.append(NominalKernel(name, kind, largest, ranks, types.ukertype))
@@ -245,6 +250,12 @@ def variable_kernels(
             positions = _ordered_positions(column, ranks, findings)
             kernels.append(OrderedKernel(name, kind, 1.0, positions, types.okertype, for_density))
     return kernels, findings
+
+
+def _numeric_kernel(name: str, unit: float, given: str | UserKernel) -> NumericKernel:
+    kernel, sd = CONTINUOUS_KERNELS[given] if isinstance(given, str) else given
+    stretch = sd / next((usual for each, usual in CONTINUOUS_KERNELS.values() if each is kernel), 1)
+    return NumericKernel(name, "numeric", unit / stretch, kernel, sd, stretch)
 
 
 def _ordered_positions(column: Column, ranks: Floats, findings: list[Finding]) -> Floats:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial.polynomial import polymul
 
 from rlocal._engine.kernel_sums.exact import log_total_weight
 from rlocal._engine.kernel_sums.local_fit import UNDERFLOW
-from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
+from rlocal._engine.kernel_sums.unique_points import Request
 from rlocal._support.arrays import Bools, Floats
 from rlocal.bandwidths.conditional_data import ConditionalData
 from rlocal.bandwidths.variable_kernels import NumericKernel
@@ -98,10 +97,7 @@ class ConditionalDensity:
         request = Request.of_totals(regressors.unique, regressors.coordinates(x[is_known].T))
         kernel = regressors.product_kernel(regressors.precisions(self.marginal.bandwidths), x)
         if power == 2:
-            pairs = zip(regressors.in_order, kernel.polynomials, strict=True)
-            is_bounded = [variable.kind == "numeric" and bool(p) for variable, p in pairs]
-            squares = tuple(tuple(polymul(p, p).tolist()) if p else () for p in kernel.polynomials)
-            kernel = ProductKernel(kernel.precisions * np.where(is_bounded, 1, 2), squares)
+            kernel = kernel.squared(len(regressors.numeric))
         logs = np.full(len(x), np.nan)
         logs[is_known] = log_total_weight(regressors.unique, kernel, request)
         return logs

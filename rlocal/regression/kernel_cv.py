@@ -12,7 +12,7 @@ With the mean squared residual and the smoother matrix L, the corrected AIC ("cv
 
 A copy of a row, as in a bootstrap resample, would predict it perfectly. So where there are more
 copies than chance would give, m_{-i} leaves out row i's copies too, and the trace counts their
-weights with its own.
+weights with its own. A few copies count as separate rows if that raises the error by under 1%.
 
 References
 ----------
@@ -43,7 +43,7 @@ from rlocal._engine.kernel_sums.local_fit import LINEAR_CUTOFF
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.findings import Finding
-from rlocal.bandwidths.criteria import Criterion
+from rlocal.bandwidths.criteria import CLEARLY_BETTER, Criterion
 from rlocal.bandwidths.kernel_data import RegressionData
 from rlocal.bandwidths.product_selectors import check_enough_rows, check_varying, minimise
 from rlocal.bandwidths.selector import Selection
@@ -54,6 +54,7 @@ _UNUSABLE = 1e10
 _ENOUGH_POINTS = 2**15  # to see a difference of 1% in the criterion
 _ROUNDING = 1e-14  # a local variance, over the squared offset, that plain normal equations lose
 _MATERIAL = 0.05  # of the squared error, and of the response's standard deviation
+_MANY_COPIES = 0.25  # of the rows, where a resample has 37%
 _WIDENINGS = 1.2 ** np.arange(1, 17)
 
 
@@ -101,6 +102,12 @@ class RegressionCrossValidation:
         check_varying(data)
         criterion = self.criterion(data, degree)
         optimum = minimise(criterion, self.n_starts)
+        if 0 < criterion.n_copies < _MANY_COPIES * data.n and data.weights is None:
+            plain = RegressionCriterion(data, degree, self.method, joins_copies=False)
+            usual = minimise(plain, self.n_starts)
+            best, other = (criterion(data.precisions(each.bandwidths)) for each in (optimum, usual))
+            if other - best <= CLEARLY_BETTER * criterion.scale_at(best):  # they do no harm
+                criterion, optimum = plain, usual
         at_optimum = criterion.findings(data.precisions(optimum.bandwidths))
         return optimum._replace(findings=(*optimum.findings, *at_optimum))
 
@@ -158,7 +165,9 @@ class RegressionCriterion(Criterion):
 
     data: RegressionData
 
-    def __init__(self, data: RegressionData, degree: int, method: str) -> None:
+    def __init__(
+        self, data: RegressionData, degree: int, method: str, joins_copies: bool = True
+    ) -> None:
         self.data = data
         self.degree, self.method = degree, method
         self._leaves_out = method == "cv.ls"
@@ -169,8 +178,9 @@ class RegressionCriterion(Criterion):
             request = request._replace(own=points)
         self._batches = [Batch(data, request, points, counts, 0 * counts, 1.0 * data.scatter)]
         self._in_trace = counts  # how often each unique point's leverage counts
-        self._n_copies = 0
-        self._allow_for_copies()
+        self.n_copies, self._joins_copies = 0, joins_copies
+        if joins_copies:
+            self._allow_for_copies()
 
     def _allow_for_copies(self) -> None:
         data = self.data
@@ -178,7 +188,7 @@ class RegressionCriterion(Criterion):
         if labels is not None:
             sizes = np.bincount(labels)[labels]
             self._in_trace = np.bincount(data.point_of, sizes) * 1.0
-            self._n_copies = data.n - int(labels.max()) - 1
+            self.n_copies = data.n - int(labels.max()) - 1
             if self._leaves_out:
                 self._batches = list(_batches(self._batches[0], sizes))
 
@@ -236,7 +246,8 @@ class RegressionCriterion(Criterion):
 
     @override
     def of_rows(self, rows: Ints) -> Criterion:
-        return RegressionCriterion(self.data.keeping(rows), self.degree, self.method)
+        data = self.data.keeping(rows)
+        return RegressionCriterion(data, self.degree, self.method, self._joins_copies)
 
     @override
     def scale_at(self, value: float) -> float:
@@ -257,7 +268,7 @@ class RegressionCriterion(Criterion):
 
     def findings(self, precisions: Floats) -> list[Finding]:
         """What is unusual about the rows, and about the fits at these precisions."""
-        findings: list[Finding] = [CopiedRows(self._n_copies)] if self._n_copies else []
+        findings: list[Finding] = [CopiedRows(self.n_copies)] if self.n_copies else []
         n_isolated = 0
         has_own_bandwidths = is_ill_conditioned = False
         for batch in self._batches:

@@ -84,7 +84,8 @@ class RobustErrors:
         coding = Coding.of(rows)
         points = coding.points(rows.select(np.unique(data.point_of, return_index=True)[1]))
         widths = np.full(points.shape[1], LEVEL_WIDTH)
-        bandwidths = np.array([kept[j][1] for j in coding.numeric]) / coding.scales
+        stretches = [variable.stretch for variable in data.numeric]
+        bandwidths = np.array([kept[j][1] for j in coding.numeric]) * stretches / coding.scales
         widths[: bandwidths.size] = bandwidths.clip(1e-3, 1) if data.bwtype == "fixed" else 1
         return points / widths, bandwidths.size
 

@@ -43,6 +43,7 @@ Nadaraya and Watson's ratio as it is written, and as `KernelRegression` computes
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ from rlocal._engine.kernel_sums.local_fit import UNDERFLOW, regression_pairs, so
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal.bandwidths.kernel_data import RegressionData
+from rlocal.bandwidths.variable_kernels import NumericKernel
 from rlocal.regression.local_sums import (
     ALL_WEIGHTS,
     derivative_sums,
@@ -62,7 +64,7 @@ from rlocal.regression.local_sums import (
 from rlocal.regression.local_weights import LocalWeights
 
 _STEP = 2.0**-20  # bandwidths, for a numerical derivative
-# The root of the integral of (K(u + 1/2) - K(u - 1/2))², over that of K(u)².
+# `_difference_error` of the usual kernels.
 _DIFFERENCE_ERRORS = {
     "gaussian": math.sqrt(2 - 2 * math.exp(-0.25)),
     "epanechnikov": 0.700446286306,
@@ -192,11 +194,10 @@ class KernelRegression:
         """
         kernel = self._kernel(points)
         fit, sd, is_far = self._fit(points, kernel)
-        widths = self.data.local_widths(self.bandwidths, points)
         errors = np.where(is_far, np.inf, sd * self._unit_gradient_errors(points, kernel, fit))
         if self.degree:
             return fit.slopes, errors
-        slopes = [self._derivative(j, points, kernel, fit, h) for j, h in enumerate(widths)]
+        slopes = [self._derivative(j, points, kernel, fit) for j in range(len(self.data.numeric))]
         return np.where(is_far, 0, slopes), errors
 
     def unit_gradient_errors(self, points: Floats) -> Floats:
@@ -232,11 +233,23 @@ class KernelRegression:
         Its step is tiny, except that a uniform kernel has no slope, and takes one bandwidth.
         """
         kernel = self._kernel(points)
-        is_flat = self.data.numeric[j].kernel.name == "rectangular"
+        return self._quotient(
+            lambda at: self.local_fit(at, kernel)[1].of_unique_points().T, points, j
+        ).T
+
+    def _quotient(self, function: Callable[[Floats], Floats], points: Floats, j: int) -> Floats:
+        """Any kernel may jump, so the steps are beside each point and not across it."""
         width = self.data.local_widths(self.bandwidths, points)[j]
-        above, below = _either_side(points, j, width * (0.5 if is_flat else _STEP))
-        high, low = (self.local_fit(at, kernel)[1].of_unique_points() for at in (above, below))
-        return (high - low) / (above - below)[:, [j]]
+        steps = _STEP * np.array([-2, -1, 1, 2])
+        if self.data.numeric[j].kernel.name == "rectangular":
+            steps = np.array([-0.5, 0.5])
+        elif self.data.numeric[j].kernel.name in _DIFFERENCE_ERRORS:
+            steps = steps[1:3]
+        width = np.maximum(width, 4 * np.spacing(abs(points[:, j])) / abs(steps).min())
+        moved = [points + np.outer(step * width, np.arange(points.shape[1]) == j) for step in steps]
+        pairs = list(zip(moved[::2], moved[1::2], strict=True))
+        rise = sum(function(above) - function(below) for below, above in pairs)
+        return rise / sum(above[:, j] - below[:, j] for below, above in pairs)
 
     def left_out(self) -> tuple[LocalFit, LocalWeights]:
         """The fit at each unique point, without one row there that has their mean response."""
@@ -271,31 +284,31 @@ class KernelRegression:
         # The sums lack a factor that could underflow, so its log is kept apart.
         log_factor = np.maximum(moments.log_scales, UNDERFLOW) + data.log_peak(kernel)
         log_factor += np.log(data.local_widths(self.bandwidths, points)).sum(axis=0)
-        roughness = np.prod([variable.roughness for variable in data.numeric])
+        roughness = np.prod([variable.roughness * variable.stretch for variable in data.numeric])
         return np.sqrt(roughness / moments.sums[:, 0]) * np.exp(-log_factor / 2)
 
     def _unit_gradient_errors(self, points: Floats, kernel: ProductKernel, fit: LocalFit) -> Floats:
         widths = self.data.local_widths(self.bandwidths, points)
-        multiple = _DIFFERENCE_ERRORS[self.data.numeric[0].kernel.name]
+        multiple = _difference_error(self.data.numeric[0])
         return multiple * self._unit_error(points, kernel, fit) / widths
 
-    def _derivative(
-        self, j: int, points: Floats, kernel: ProductKernel, fit: LocalFit, width: Floats
-    ) -> Floats:
+    def _derivative(self, j: int, points: Floats, kernel: ProductKernel, fit: LocalFit) -> Floats:
         """That of the weighted mean, in regressor j."""
         name = self.data.numeric[j].kernel.name
         if name == "rectangular":
             return 0 * fit.mean
-        if name == "triangular":  # the sums cannot give this kernel's derivative
-            above, below = _either_side(points, j, width * _STEP)
-            rise = self._fit(above, kernel)[0].mean - self._fit(below, kernel)[0].mean
-            return rise / (above - below)[:, j]
+        if name not in ("gaussian", "epanechnikov"):  # the sums cannot give its derivative
+            return self._quotient(lambda at: self._fit(at, kernel)[0].mean, points, j)
         sums, log_factor = derivative_sums(self.data, kernel, j, points, fit.mean)
         log_total = fit.moments.log_scales + np.log(fit.moments.sums[:, 0])
         return sums * np.exp(log_factor - log_total)
 
 
-def _either_side(points: Floats, j: int, distances: Floats) -> tuple[Floats, Floats]:
-    step = np.zeros_like(points)
-    step[:, j] = np.maximum(distances, 4 * np.spacing(abs(points[:, j])))
-    return points + step, points - step
+def _difference_error(variable: NumericKernel) -> float:
+    """The root of the integral of (K(u + 1/2) - K(u - 1/2))², over that of K(u)²."""
+    kernel = variable.kernel
+    if kernel.name in _DIFFERENCE_ERRORS:
+        return _DIFFERENCE_ERRORS[kernel.name]
+    u = np.linspace(-1, 1, 20_001) * min(kernel.radius + 1, 50)
+    above, below = kernel.density(u + 0.5, 1), kernel.density(u - 0.5, 1)
+    return float(np.linalg.norm(above - below) / np.linalg.norm(above))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._engine.kernel_sums.direct import KeptWeights, direct_moments
+from rlocal._engine.kernel_sums.direct import dense_weights
 from rlocal._engine.kernel_sums.exact import kernel_moments
 from rlocal._engine.kernel_sums.local_fit import UNDERFLOW, regression_pairs
 from rlocal._engine.kernel_sums.unique_points import Moments, ProductKernel, Request
@@ -35,6 +35,7 @@ def local_sums(
 ) -> LocalSums:
     """The requested sums. A query with an empty window gets a narrow Gaussian's instead."""
     moments = kernel_moments(data.unique, kernel, request, cutoff)
+    moments.log_scales[moments.sums[:, 0] == 0] = -np.inf
     is_empty = np.isinf(moments.log_scales)
     is_far = moments.log_scales < UNDERFLOW
     if data.numeric and is_empty.any():
@@ -71,20 +72,12 @@ def sums_with_variance(
 def kernel_weights(data: RegressionData, kernel: ProductKernel, request: Request) -> Floats:
     """The weights in `local_sums`, with a column for each unique point. Each row sums to 1."""
     totals = Request.of_totals(data.unique, request.queries)._replace(own=request.own)
-    weights = _dense_weights(data, kernel, totals)
+    weights = dense_weights(data.unique, kernel, totals, ALL_WEIGHTS)
     empty = np.flatnonzero(~weights.any(axis=1))
     if empty.size:
-        weights[empty] = _dense_weights(data, _narrow(data, kernel.only(empty)), totals.only(empty))
+        narrow = _narrow(data, kernel.only(empty))
+        weights[empty] = dense_weights(data.unique, narrow, totals.only(empty), ALL_WEIGHTS)
     return weights / weights.sum(axis=1, keepdims=True)
-
-
-def _dense_weights(data: RegressionData, kernel: ProductKernel, totals: Request) -> Floats:
-    weights = np.zeros((len(totals.queries), data.unique.padded[1].size))
-    kept = KeptWeights(np.empty_like(weights), np.empty((len(weights), 2), np.int64))
-    direct_moments(data.unique, kernel, totals, ALL_WEIGHTS, kept)
-    for row, (start, size) in enumerate(kept.windows):
-        weights[row, start : start + size] = kept.weights[row, :size]
-    return weights[:, : len(data.unique)]
 
 
 def derivative_sums(

@@ -63,7 +63,7 @@ class LocalWeights:
             is_inexact |= self.request.own >= 0
         pairs = np.column_stack(np.triu_indices(p + 1))
         request = self.request._replace(features=self._regressors, pairs=pairs)
-        squared = _squared(kernel, unique.n_numeric)
+        squared = kernel.squared(unique.n_numeric)
         moments = kernel_moments(replace(unique, counts=masses), squared, request, ALL_WEIGHTS)
 
         form = self.coefficients[:, : p + 1].copy()
@@ -86,10 +86,3 @@ class LocalWeights:
         """How many rows each unique point has, once any are left out."""
         counts, own = self.data.unique.counts, self.request.own[at, None]
         return counts - (np.arange(counts.size) == own) if (own >= 0).any() else counts
-
-
-def _squared(kernel: ProductKernel, n_numeric: int) -> ProductKernel:
-    """A bounded kernel keeps its window. Any other factor's precision doubles."""
-    polynomials = tuple(p and tuple(np.convolve(p, p).tolist()) for p in kernel.polynomials)
-    multiples = [1 if p and j < n_numeric else 2 for j, p in enumerate(polynomials)]
-    return kernel._replace(precisions=kernel.precisions * multiples, polynomials=polynomials)

@@ -29,10 +29,13 @@ from rlocal.regression.kernel_regression import LocalFit
 from rlocal.regression.local_sums import LocalSums, local_sums
 
 
-def regression_criterion(data: RegressionData, degree: int, method: str) -> RegressionCriterion:
+def regression_criterion(
+    data: RegressionData, degree: int, method: str, joins_copies: bool = True
+) -> RegressionCriterion:
     """The criterion that suits the data's weights, or their lack."""
-    kind = RegressionCriterion if data.weights is None else WeightedCriterion
-    return kind(data, degree, method)
+    if data.weights is not None:
+        return WeightedCriterion(data, degree, method)
+    return RegressionCriterion(data, degree, method, joins_copies)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class WeightedCriterion(RegressionCriterion):
         labels = copy_labels([*data.values, data.y]) if whole.points.size < data.n else None
         if labels is not None:
             self._with_copies = np.bincount(labels, self._weights)[labels] * 1.0
-            self._n_copies = data.n - int(labels.max()) - 1
+            self.n_copies = data.n - int(labels.max()) - 1
         own = np.where(has_one_row(data, labels), whole.points, -1)
         self._batches = [whole._replace(request=whole.request._replace(own=own))]
 

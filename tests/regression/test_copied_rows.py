@@ -64,3 +64,11 @@ def test_dpill_chooses_from_the_distinct_rows(original):
         found = rl.dpill(d["x"], d["y"])
     distinct = d.drop_duplicates()
     assert found == rl.dpill(distinct["x"], distinct["y"])
+
+
+def test_a_few_harmless_copies_give_the_usual_bandwidth(original):
+    d = pd.concat([original, original[:24]])
+    found = rl.npregbw("y ~ x", d, "ll")
+    apart = rl.npregbw("y ~ x", d.assign(y=d["y"] + 1e-9 * np.arange(len(d))), "ll")
+    assert_allclose([*found.bw, found.fval], [*apart.bw, apart.fval], 1e-4)
+    assert found.update(bws=found.bw).fval > found.fval  # which leaves the copies out together

@@ -213,3 +213,10 @@ def test_a_long_search_shows_its_progress_and_can_be_interrupted(wave, monkeypat
     with pytest.raises(KeyboardInterrupt):
         rl.npregbw("y ~ x + I(x > 0.5)", wave)
     assert threadpool_info() == before
+
+
+def test_slopes_that_are_lost_to_rounding_are_reported_only_if_they_matter():
+    x = np.arange(60.0)
+    series = rl.npregbw(xdat=x, ydat=np.cumsum(np.cumsum(np.sin(x / 3))), regtype="ll")
+    assert series.bw[0] < 0.25  # so each end's second neighbour has a weight under 1e-10
+    assert not series.departures

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlocal._engine.kernel_sums.profiles import profile_moments
+from rlocal._engine.kernel_sums.profiles import profile_moments, profile_weights
 from rlocal._engine.kernel_sums.unique_points import (
     Moments,
     ProductKernel,
@@ -90,6 +90,24 @@ def direct_moments(
 
     threads.for_blocks(add_up, n, _cost(points, kernel, cutoff))
     return Moments(log_scales, origins, sums)
+
+
+def dense_weights(
+    points: UniquePoints, kernel: ProductKernel, totals: Request, cutoff: float
+) -> Floats:
+    """The terms of each query's total weight, up to a factor, with a column for each point."""
+    n = len(totals.queries)
+    weights = np.zeros((n, points.padded[1].size))
+    if kernel.has_profiles and n:
+        order = np.argsort(totals.queries[:, 0])
+        window, in_order = profile_weights(points, kernel, totals, order)
+        weights[order, window] = in_order
+    elif n:
+        kept = KeptWeights(np.empty_like(weights), np.empty((n, 2), np.int64))
+        direct_moments(points, kernel, totals, cutoff, kept)
+        for row, (start, size) in enumerate(kept.windows):
+            weights[row, start : start + size] = kept.weights[row, :size]
+    return weights[:, : len(points)]
 
 
 def distance_moments(

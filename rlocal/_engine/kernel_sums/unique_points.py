@@ -100,6 +100,14 @@ class Profile:
         return Profile(type(self.pieces)(self.pieces.c * factor, self.pieces.x))
 
     @cached_property
+    def squared(self) -> "Profile":
+        """Its square. A piece that only bridges a jump is taken as constant."""
+        terms = self.pieces.c.copy()
+        terms[:-1, np.diff(self.pieces.x) < 1e-11] = 0
+        squares = np.transpose([np.convolve(each, each) for each in terms.T])
+        return Profile(type(self.pieces)(squares, self.pieces.x))
+
+    @cached_property
     def reach(self) -> float:
         """Where all but 1e-14 of the area is spent."""
         areas = np.diff(self.pieces.antiderivative()(self.pieces.x))
@@ -154,6 +162,15 @@ class ProductKernel(NamedTuple):
     def width(self) -> float:
         """The first variable's half-width if it is bounded, and otherwise its sd."""
         return float((1 if self.is_bounded else 2) * self.precisions[0]) ** -0.5
+
+    def squared(self, n_numeric: int) -> "ProductKernel":
+        """Its square. A bounded factor keeps its window, and any other's precision doubles."""
+        polynomials = tuple(
+            p.squared if isinstance(p, Profile) else p and tuple(np.convolve(p, p).tolist())
+            for p in self.polynomials
+        )
+        multiples = [1 if p and j < n_numeric else 2 for j, p in enumerate(polynomials)]
+        return self._replace(precisions=self.precisions * multiples, polynomials=polynomials)
 
     def only(self, queries: Ints | slice) -> "ProductKernel":
         """The same for some of the queries."""

@@ -5,6 +5,7 @@ from typing import Any, TypedDict, TypeVar, cast
 
 import numpy as np
 
+from rlocal._engine.user_kernel import UserKernel, user_kernel
 from rlocal._support import checks
 from rlocal._support.messages import UnsupportedError, listed, shown
 from rlocal.bandwidths.product_selectors import GivenBandwidths
@@ -53,6 +54,19 @@ def read_kernels(ckertype: Any, ukertype: Any, okertype: Any, bwtype: Any) -> Ke
         checks.option("okertype", okertype, ("liracine", "wangvanryzin")),
         checks.option("bwtype", bwtype, ("fixed", "generalized_nn", "adaptive_nn")),
     )
+
+
+def read_regression_kernels(kernel: Any, ckertype: Any, *others: Any) -> KernelTypes:
+    """The same where the continuous kernel may be a function, and may be given as `kernel`."""
+    if kernel is not None and ckertype != "gaussian":
+        raise ValueError("kernel and ckertype are two names for one argument. Give only one.")
+    name, given = ("ckertype", ckertype) if kernel is None else ("kernel", kernel)
+    if callable(given):
+        given = user_kernel(given, name)
+    elif not isinstance(given, UserKernel):
+        given = checks.option(name, given, CONTINUOUS_KERNELS, ["truncated gaussian"])
+    given = next((known for known, same in CONTINUOUS_KERNELS.items() if given == same), given)
+    return read_kernels("gaussian", *others)._replace(ckertype=given)
 
 
 def check_supported(bws: Any, bandwidth_compute: Any, bwscaling: Any, ckerorder: Any) -> None:

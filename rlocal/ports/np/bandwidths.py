@@ -1,7 +1,7 @@
 """The results of ``npregbw`` and ``npudensbw``."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, cast
@@ -24,6 +24,7 @@ from rlocal.models.result import Updatable
 from rlocal.plots import canvas
 from rlocal.plots.effects import chosen_predictors
 from rlocal.ports.np import printing
+from rlocal.regression.kernel_cv import CopiedRows
 from rlocal.regression.kernel_model import KernelRegressionModel
 from rlocal.regression.weighted_cv import regression_criterion
 
@@ -99,6 +100,10 @@ class Bandwidths(Updatable):
         return super().update(formula, **changes)
 
     @override
+    def outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
+        return ("ckertype",) if changes.get("kernel") is not None else ()
+
+    @override
     def tidy(self) -> pd.DataFrame:
         """Each `term` with its `bandwidth`, and np's `scale_factor` or `lambda_max`."""
         units = np.array([variable.unit for variable in self._data.kernels])
@@ -148,9 +153,14 @@ class Bandwidths(Updatable):
             return bw, np.linspace(0, 0.9 * unit if self._FOR_DENSITY else unit, 25)
         if self.bwtype != "fixed":
             return bw, np.unique(np.geomspace(1, np.unique(column.values).size - 1, 40).round())
-        bw = min(bw, _SMOOTHED_OUT * float(np.ptp(column.values)) or bw)
+        bw = min(bw, self._flat(position) or bw)
         typical = unit or bw
         return bw, np.geomspace(min(bw, typical) / 3, max(bw, typical) * 4, 40)
+
+    def _flat(self, position: int) -> float:
+        """The bandwidth from which a numeric variable is smoothed out."""
+        span = float(np.ptp(self.frame.predictors[position].values))
+        return _SMOOTHED_OUT * span / self._data.numeric[0].stretch
 
     def about_weights(self) -> dict[str, str]:
         """A line of a printout, if there are weights."""
@@ -224,8 +234,9 @@ class RegressionBandwidths(Bandwidths):
     @cached_property
     @override
     def criterion(self) -> Criterion:
-        estimator = self.model.estimator
-        return regression_criterion(estimator.data, estimator.degree, self.bwmethod)
+        estimator, selection = self.model.estimator, self.model.selection
+        joins = not selection.start or any(isinstance(f, CopiedRows) for f in selection.findings)
+        return regression_criterion(estimator.data, estimator.degree, self.bwmethod, joins)
 
     @property
     @override
@@ -239,13 +250,12 @@ class RegressionBandwidths(Bandwidths):
     @override
     def report(self) -> Report:
         notes = []
-        for column, kernel, bw in zip(
-            self.frame.predictors, self._data.kernels, self.bw, strict=True
-        ):
+        for j, column in enumerate(self.frame.predictors):
+            kernel, bw = self._data.kernels[j], self.bw[j]
             if column.is_factor:  # Wang and van Ryzin's kernel, with its polynomial, is never flat
                 is_flat = bw >= 0.999 * kernel.unit and not kernel.polynomial
             else:
-                is_flat = bw >= _SMOOTHED_OUT * np.ptp(column.values) and self.bwtype == "fixed"
+                is_flat = bw >= self._flat(j) and self.bwtype == "fixed"
             if is_flat:
                 is_line = self.regtype == "ll" and not column.is_factor
                 effect = "is linear in it" if is_line else "does not depend on it"

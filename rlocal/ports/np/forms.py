@@ -96,7 +96,8 @@ def _with_defaults_from(
     bws: Bandwidths, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Earlier bandwidths bring their settings and weights, and their data if a formula has none."""
-    kwargs = bws.settings | kwargs
+    outdated = bws.outdated_by(kwargs)
+    kwargs = {name: v for name, v in bws.settings.items() if name not in outdated} | kwargs
     data = args[1] if len(args) > 1 else kwargs.get("data")
     has_same_data = data is None and has_formula(args, kwargs)
     keywords = getattr(bws.recipe, "keywords", {})

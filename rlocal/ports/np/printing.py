@@ -35,6 +35,8 @@ _KERNELS = {
 def kernel_name(kind: str, types: KernelTypes, for_density: bool) -> str:
     """The name that np prints for the kernel of a kind of variable."""
     kernel = types[list(_KINDS).index(kind)]
+    if not isinstance(kernel, str):
+        return f"User-Supplied ({kernel.kernel.name})"
     if kernel == "liracine" and (for_density or kind == "nominal"):
         return f"{_KERNELS[kernel]} (normalized)"
     return _KERNELS[kernel]

@@ -1,9 +1,11 @@
 """``npregbw`` and ``npreg``."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Unpack, get_overloads, overload
 
 from rlocal._support import checks
+from rlocal._support.arrays import Floats
 from rlocal._support.findings import wording
 from rlocal._support.interface import with_forms
 from rlocal._support.messages import counted, warn_differs
@@ -19,6 +21,10 @@ from rlocal.regression.kernel_model import ProductKernelRegression
 
 _DEGREES = {"lc": 0, "ll": 1}
 _LARGEST_OFFSET_IN_NP = 1e6  # standard deviations
+
+
+class _Options(WeightedOptions, total=False):
+    kernel: str | Callable[[Floats], Floats] | None
 
 
 def _evaluate(
@@ -66,7 +72,7 @@ def npregbw(
     data: Any = None,
     regtype: str = "lc",
     bwmethod: str = "cv.ls",
-    ckertype: str = "gaussian",
+    ckertype: str | Callable[[Floats], Floats] = "gaussian",
     ukertype: str = "aitchisonaitken",
     okertype: str = "liracine",
     bwtype: str = "fixed",
@@ -79,10 +85,11 @@ def npregbw(
     subset: Any = None,
     na_action: str = "omit",
     weights: Any = None,
+    kernel: str | Callable[[Floats], Floats] | None = None,
 ) -> RegressionBandwidths:
     regtype = checks.option("regtype", regtype, _DEGREES)
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ls", "cv.aic"))
-    kernels = arguments.read_kernels(ckertype, ukertype, okertype, bwtype)
+    kernels = arguments.read_regression_kernels(kernel, ckertype, ukertype, okertype, bwtype)
     arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder)
     # A product kernel lets every regressor interact with every other already.
     given = model_frame(
@@ -111,7 +118,7 @@ def npregbw(
     *,
     regtype: str = "lc",
     bws: Any = None,
-    **options: Unpack[WeightedOptions],
+    **options: Unpack[_Options],
 ) -> RegressionBandwidths:
     formula, data = as_formula_and_data("xdat", xdat, "ydat", ydat)
     return _choose(formula, data, regtype, bws=bws, **options)
@@ -153,6 +160,9 @@ def npregbw(*args: Any, **kwargs: Any) -> Any:
         Whole numbers count cases, and give the model of the repeated rows. Others are sampling
         weights, which multiply each row's kernel weight and its term of "cv.ls". They need
         ``bwtype="fixed"``. np has no such argument.
+    kernel : callable or str, optional
+        In place of `ckertype`, a function K of the scaled distance ``u = abs(x - X) / h``. It takes
+        an array and gives weights of 0 or more, which need not integrate to 1. np has none.
 
     Returns
     -------
@@ -206,7 +216,7 @@ def npreg(
     residuals: bool = False,
     errors: str = "robust",
     regtype: str = "lc",
-    **options: Unpack[WeightedOptions],
+    **options: Unpack[_Options],
 ) -> RegressionFit:
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
     chosen = _choose(formula, data, regtype, bws=bws, **arguments.of_fit(bws, options))
@@ -242,7 +252,7 @@ def npreg(
     residuals: bool = False,
     errors: str = "robust",
     regtype: str = "lc",
-    **options: Unpack[WeightedOptions],
+    **options: Unpack[_Options],
 ) -> RegressionFit:
     formula, data = as_formula_and_data("txdat", txdat, "tydat", tydat)
     gradients, exdat = _outputs(gradients, exdat, newdata, residuals)
@@ -259,7 +269,7 @@ def npreg(*args: Any, **kwargs: Any) -> Any:
     Parameters
     ----------
     formula, data
-        As in `npregbw`, whose other arguments, such as `weights`, are accepted too.
+        As in `npregbw`, whose other arguments, such as `weights` and `kernel`, are accepted too.
     bws : result of `npregbw`, or sequence of float, optional
         The bandwidths, in formula order or in a dict by name. The default is to choose them.
     gradients : bool

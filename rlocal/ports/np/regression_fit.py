@@ -1,6 +1,6 @@
 """The result of ``npreg``."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -56,6 +56,10 @@ class RegressionFit(KernelRegressionModel):
     def bw(self) -> Floats:
         """The bandwidths, in formula order."""
         return self.bws.bw
+
+    @override
+    def outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
+        return self.bws.outdated_by(changes)
 
     def _about_errors(self, of_gradients: bool = False) -> list[str]:
         if self.errors == "robust":
