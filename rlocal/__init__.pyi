@@ -4,6 +4,7 @@ from ._support.messages import DiffersFromRWarning, SampleError
 from .datasets.loading import data
 from .distances.powers import minkowski
 from .distances.tangents import tangent
+from .distances.whitening import mahalanobis
 from .evaluation.comparison import Comparison, compare
 from .evaluation.confusion import Confusion
 from .evaluation.cross_validation import CrossValidation, cv
@@ -287,6 +288,7 @@ __all__ = [
     "locpoly",
     "loess",
     "lowess",
+    "mahalanobis",
     "minkowski",
     "model_frame",
     "multiedit",
