@@ -34,12 +34,20 @@ from rlocal.bandwidths.selector import Selection
 
 _QUARTIC = 5  # coefficients
 _MOST_BINS = 2**16
+_FARTHEST_BLOCK = 700  # widths from 0, where x**4 keeps three digits of a quartic
 _ROOT_PI = math.sqrt(math.pi)
 _VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(2 * math.pi)
 
 
 class TiedBlocks(Finding):
-    """Some divisions into blocks were passed over, as ties leave a quartic undetermined."""
+    """Some divisions into blocks were passed over, as ties leave a quartic undetermined.
+
+    It is not reported if one block has the least Cp even among those divisions.
+    """
+
+
+class FarOrigin(Finding):
+    """A block is so far from 0, for its width, that powers of x itself would lose their digits."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ class RuppertSheatherWand:
 
         most_blocks = max(min(int(n / self.least_block_size), self.most_blocks), 1)
         most_blocks = min(most_blocks, (n - 1) // _QUARTIC)
-        variance, theta_24 = _blocked_quartics(x, y, most_blocks, findings)
+        variance, theta_24 = _blocked_quartics(x, y, most_blocks, low / (high - low), findings)
         if variance < 1e-26 or not theta_24:
             raise SampleError(
                 "y is a polynomial of x without noise, so dpill() has no error to balance. Give a "
@@ -157,9 +165,12 @@ def _trimmed(x: Floats, y: Floats, trim: float) -> tuple[Floats, Floats]:
 
 
 def _blocked_quartics(
-    x: Floats, y: Floats, most_blocks: int, findings: list[Finding]
+    x: Floats, y: Floats, most_blocks: int, offset: float, findings: list[Finding]
 ) -> tuple[float, float]:
-    """The residual variance and theta_24, from the division into blocks with the least Cp."""
+    """The residual variance and theta_24, from the division into blocks with the least Cp.
+
+    The predictor, in these units, is `x` plus an `offset`.
+    """
     # Every block of every division is fitted at once. `counts` says which division it is of.
     divisions = np.arange(1, most_blocks + 1)
     counts, places = np.repeat(divisions, divisions), ranges(0 * divisions, divisions)
@@ -169,10 +180,17 @@ def _blocked_quartics(
         np.bincount(counts, each) for each in _quartics(x, y, starts, stops)
     )
     usable = [count for count in divisions.tolist() if not singular[count]] or [1]
-    if len(usable) < most_blocks:
+
+    def least_cp(among: list[int]) -> int:
+        noise = squares[among[-1]] / (x.size - _QUARTIC * among[-1]) or 1.0
+        return min(among, key=lambda count: squares[count] / noise + 2 * _QUARTIC * count)
+
+    best = least_cp(usable)
+    if len(usable) < most_blocks and (singular[1] or max(best, least_cp(divisions.tolist())) > 1):
         findings.append(TiedBlocks())
-    noise = squares[usable[-1]] / (x.size - _QUARTIC * usable[-1]) or 1.0
-    best = min(usable, key=lambda count: squares[count] / noise + 2 * _QUARTIC * count)
+    firsts, lasts = x[starts[counts == best]], x[stops[counts == best] - 1]
+    if (abs(offset + firsts) > _FARTHEST_BLOCK * (lasts - firsts)).any():
+        findings.append(FarOrigin())
     return squares[best] / (x.size - _QUARTIC * best), products[best] / x.size
 
 

@@ -1,7 +1,7 @@
-"""What ``ksmooth``, ``lowess`` and ``locpoly`` share: the pairs that they take, and their curve."""
+"""What the scatterplot smoothers share: the pairs that they take, and their curve."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support.arrays import Floats
+from rlocal._support.messages import counted, warn
 from rlocal.densities.bands import HasDensityBands
 from rlocal.frames.columns.column import Column, as_column
-from rlocal.frames.columns.tables import as_series, paired
-from rlocal.frames.columns.vectors import complete_numbers, numeric
+from rlocal.frames.columns.tables import as_series, as_table, paired
+from rlocal.frames.columns.vectors import as_numbers, as_weights, complete_numbers, numeric
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
@@ -41,6 +42,46 @@ def frame_of_pairs(x: Any, y: Any) -> tuple[ModelFrame, dict[str, Any]]:
     return ModelFrame((predictor,), given.index, (response,)), {"x": given, "y": y}
 
 
+def two_variables(x: Any, y: Any) -> tuple[Any, Any]:
+    """Without `y`: the first two columns of `x`, or else `x` against 1, 2 and so on."""
+    if y is not None:
+        return x, y
+    table = as_table("x", x)
+    if table.shape[1] > 1:
+        return table.iloc[:, 0], table.iloc[:, 1]
+    return pd.Series(np.arange(1, len(table) + 1), table.index), table
+
+
+def weighted(frame: ModelFrame, name: str, weights: Any, x: Any) -> ModelFrame:
+    """The frame with any `weights`, which are paired with `x`."""
+    if weights is None:
+        return frame
+    n = len(frame)
+    return frame.with_weights(as_weights(name, paired(name, weights, x, n), n).copy())
+
+
+def finite_pairs(x: Any, y: Any, wt: Any = None) -> tuple[ModelFrame, dict[str, Any]]:
+    """The frame of the rows whose values are all finite, and private copies of all the rows."""
+    if y is None:
+        raise ValueError("y is missing. Give a response for each x.")
+    given = {"x": as_series("x", x).copy()}
+    n = len(given["x"])
+    for name, values in {"y": y, "wt": wt}.items():
+        if values is not None:
+            given[name] = paired(name, values, x, n).set_axis(given["x"].index).copy()
+    kept = np.flatnonzero(
+        np.all([np.isfinite(as_numbers(*each)) for each in given.items()], axis=0)
+    )
+    if n and not kept.size:
+        raise ValueError("Every row has a missing or infinite value. Give some complete rows.")
+    rows = given if kept.size == n else {name: values.iloc[kept] for name, values in given.items()}
+    frame = weighted(frame_of_pairs(rows["x"], rows["y"])[0], "wt", rows.get("wt"), None)
+    if kept.size < n:
+        warn(f"Dropped {counted(n - kept.size, 'row')} with a missing or infinite value.")
+        frame = replace(frame, positions=kept, n_given=n, n_omitted=n - kept.size)
+    return frame, given
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SmoothCurve(Model):
     """The result of `ksmooth`, `locpoly` and `lowess`: a curve, and a model that predicts.
@@ -64,15 +105,20 @@ class SmoothCurve(Model):
         predictor = self.frame.predictors[0]
         if predictor.is_factor:  # nothing lies between False and True
             return None
-        points = predictor.restored(self.x)
-        if predictor.storage == "duration":
-            points = pd.to_timedelta(points, unit="D")
+        points = self._points()
         return pd.Series(points, points, name=predictor.name)
+
+    def _points(self) -> Any:
+        """`x`, as dates or durations if the data were."""
+        predictor = self.frame.predictors[0]
+        if predictor.storage == "duration":
+            return pd.to_timedelta(self.x, unit="D")
+        return predictor.restored(self.x)
 
     @override
     def tidy(self) -> pd.DataFrame:
         """The curve, with columns `x` and `y`."""
-        return pd.DataFrame({"x": self.x, "y": self.y})
+        return pd.DataFrame({"x": self._points(), "y": self.y})
 
     @override
     def plot(self, ax: Any = None, *, bands: Any = None, **style: Any) -> Any:
@@ -123,11 +169,16 @@ class SmoothCurve(Model):
 
     @override
     def __repr__(self) -> str:
+        if self.frame.predictors[0].is_time:
+            return repr(self.tidy())
         return f"$x\n{layout.vector(self.x)}\n\n$y\n{layout.vector(self.y)}"
 
     @override
     def report(self) -> Report:
         facts = {"Observations": len(self.frame), **self.settings}
+        predictor = self.frame.predictors[0]
+        if predictor.is_time and not isinstance(h := facts.get("Bandwidth", ""), str):
+            facts["Bandwidth"] = layout.length(h, predictor)
         if missing := int(np.isnan(self.y).sum()):
             facts["Points without data nearby"] = missing
         table = self.tidy().describe().loc[["min", "25%", "50%", "75%", "max"]]

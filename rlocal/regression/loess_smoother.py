@@ -9,8 +9,9 @@ that minimises
 
 where :math:`T(u) = (1 - u^3)^3` for :math:`u < 1` is the tricube, :math:`w_i` is the row's weight,
 and :math:`d(t)` is the distance to the :math:`\lfloor \alpha n \rfloor`-th nearest row, for a span
-:math:`\alpha`. Several predictors are first divided by their 10% trimmed standard deviations. In
-the "symmetric" family the :math:`w_i` are robustness weights, iterated as in lowess.
+:math:`\alpha`. Above 1, it is :math:`\sqrt\alpha` times the greatest distance. Several predictors
+are first divided by their 10% trimmed standard deviations. In the "symmetric" family the
+:math:`w_i` are multiplied by robustness weights, iterated as in lowess.
 
 The fit is :math:`\sum_i l_i(t) y_i`, so its standard error is
 :math:`s \sqrt{\sum_i l_i(t)^2 / w_i}`, with :math:`s` the residual standard error.
@@ -28,48 +29,27 @@ Cleveland, W. S., Grosse, E. and Shyu, W. M. (1992). Local regression models. Ch
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import combinations_with_replacement
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import EPSILON, Bools, Floats, Ints, blocks
+from rlocal._support.arrays import Bools, Floats
+from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError, counted, listed
 from rlocal.frames.columns.vectors import as_weights
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Regressor, Specification
+from rlocal.regression import loess_freedom
 from rlocal.regression.banded_plots import PlotsBands
-from rlocal.regression.loess_solver import LoessSolver
+from rlocal.regression.loess_cells import CellTree
+from rlocal.regression.loess_polynomials import Neighbourhoods, polynomial_terms
+from rlocal.regression.loess_surface import DirectSurface, InterpolatedSurface
 
-_BLOCK_CELLS = 2**18
-_MOST_UNIT_FITS = 400
-
-
-def loess_weights(differences: Floats, weights: Floats, settings: "Loess") -> Floats:
-    """The l_i(t), from the x_i - t, whose axes are the points, the rows and the predictors."""
-    _, n, p = differences.shape
-    is_local = [j not in settings.parametric for j in range(p)]
-    distances = np.linalg.norm(differences[:, :, is_local], axis=2)
-    last = min(math.floor(n * settings.span + 1e-5), n) - 1
-    radii = np.partition(distances, last, axis=1)[:, [last]]
-    tricubes = (1 - (distances / np.where(radii, radii, 1)).clip(max=1) ** 3) ** 3
-    roots = np.sqrt(weights * tricubes)
-
-    terms = [roots]
-    if settings.degree >= 1:
-        terms += [roots * differences[:, :, j] for j in range(p)]
-    if settings.degree == 2:
-        for j, k in combinations_with_replacement(range(p), 2):
-            if j != k or j not in settings.drop_square:
-                terms.append(roots * differences[:, :, j] * differences[:, :, k])
-    design = np.stack(terms, axis=2)
-    # With columns of length 1, no unit decides what the pseudoinverse leaves out.
-    lengths = np.linalg.norm(design, axis=1, keepdims=True)
-    lengths[lengths == 0] = 1
-    return np.linalg.pinv(design / lengths, 100 * EPSILON)[:, 0] / lengths[:, :, 0] * roots
+_MOST_EXACT_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -108,19 +88,61 @@ class Loess(Specification):
                 f"{listed(constant)} is constant, so loess cannot fit it. Leave it out."
             )
         needed = math.comb(p + self.degree, p) + 2
-        if self.span * n < needed:
+        if (size := min(math.floor(n * self.span + 1e-5), n)) < needed:
             raise SampleError(
-                f"span={self.span:g} leaves {counted(int(self.span * n), 'row')} for each local "
+                f"span={self.span:g} leaves {counted(size, 'row')} for each local "
                 f"fit, and degree={self.degree} needs {needed}. Give a larger span, a lower degree "
                 "or more data."
             )
+        if self.statistics == "exact":
+            subject = "statistics='exact' needs memory for every pair of the {} rows"
+            check_size(n, subject, "Use statistics='approximate'", _MOST_EXACT_ROWS)
         weights = np.ones(n) if frame.weights is None else as_weights("weights", frame.weights, n)
-        options = vars(self) | {
-            "parametric": [j in self.parametric for j in range(p)],
-            "drop_square": [j in self.drop_square for j in range(p)],
-        }
-        solver = LoessSolver(frame.matrix(), frame.response.values, weights, options)
-        return LoessModel(frame, solver, solver.is_singular(), specification=self)
+        x = frame.matrix()
+        units = self._units(x, frame)
+        x = np.ascontiguousarray((x / units).T)
+        local = [j for j in range(p) if j not in self.parametric]
+        neighbourhoods = Neighbourhoods(
+            x,
+            weights,
+            size=size,
+            stretch=math.sqrt(max(self.span, 1)),
+            local=local,
+            terms=polynomial_terms(p, self.degree, self.drop_square),
+        )
+        # The pseudoinverse is not free of the response's origin, so that is left as it is.
+        y = frame.response.values
+        first = DirectSurface(neighbourhoods, y)
+        if self.surface == "interpolate":
+            tree = CellTree.of(x, local, math.floor(n * (self.span * self.cell)))
+            first = InterpolatedSurface(neighbourhoods, y, tree)
+        last, trust = first, np.ones(n)
+        for _ in range(self.iterations if self.family == "symmetric" else 0):
+            trust = _bisquares(y - last.fitted)
+            if not (weights * trust).any():
+                raise SampleError("Every row that has weight is an outlier. Use family='gaussian'.")
+            last = replace(first, neighbourhoods=replace(neighbourhoods, weights=weights * trust))
+        return LoessModel(frame, units, first, last, trust, specification=self)
+
+    def _units(self, x: Floats, frame: ModelFrame) -> Floats:
+        """What the predictors are divided by. A power of 2 keeps their squares in range."""
+        extents = np.ptp(x, axis=0)
+        if not self.normalize or extents.size == 1:
+            return np.full(extents.size, 2.0 ** np.frexp(extents.max())[1])
+        powers, cut = 2.0 ** np.frexp(extents)[1], math.ceil(len(x) / 10)
+        middles = np.sort(x.T)[:, cut:-cut] / powers[:, None]
+        if tied := [frame.predictors[j].name for j in np.flatnonzero(np.ptp(middles, axis=1) == 0)]:
+            raise SampleError(
+                f"{listed(tied)} has one value in the middle 80% of its rows, so loess cannot "
+                "scale it. Leave it out, or give normalize=False."
+            )
+        return powers * middles.std(axis=1, ddof=1)
+
+
+def _bisquares(residuals: Floats) -> Floats:
+    """The robustness weights."""
+    u = abs(residuals) / (6 * np.median(abs(residuals)) or np.inf)
+    return np.where(u <= 0.001, 1, (1 - u.clip(max=1) ** 2) ** 2 * (u <= 0.999))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,69 +151,98 @@ class LoessModel(PlotsBands, Regressor):
 
     Attributes
     ----------
-    is_singular : bool
-        Whether some neighbourhood needed a pseudoinverse.
+    units : ndarray
+        Those of the predictors in the surfaces.
+    first, last
+        The surfaces without and with the robustness weights, which are the rows' `trust`.
     """
 
-    solver: LoessSolver
-    is_singular: bool
+    units: Floats
+    first: DirectSurface
+    last: DirectSurface
+    trust: Floats
     specification: Loess = field(kw_only=True)
 
     @property
     @override
     def is_robust(self) -> bool:
-        return self.specification.family == "symmetric" and self.specification.iterations > 0
+        return self.last is not self.first
 
     @override
     def predict_mean(self, rows: Rows) -> Floats:
-        return self.estimates(rows, with_errors=False)[0]
-
-    def estimates(self, rows: Rows, with_errors: bool) -> Floats:
-        """A row of the fits, and a row of their standard errors if those are asked for."""
-        solver, points = self.solver, rows.matrix()
-        is_interpolated, is_direct = self.methods_at(rows)
-        estimates = np.full((2, len(rows)), np.nan)
-        estimates[:, is_interpolated] = solver.interpolated(points[is_interpolated], with_errors)
-        variances = 1 / np.where(solver.weights, solver.weights, np.inf)
-        for at, weights in self._direct_weights(points, is_direct):
-            estimates[0, at] = (weights * solver.y).sum(axis=1)  # BLAS would round by block size
-            estimates[1, at] = solver.outputs.residual_scale * np.sqrt(weights**2 @ variances)
-        return estimates
+        return self._on_surfaces(rows, self.last, lambda surface: surface.at)
 
     def smoother_weights(self, rows: Rows) -> Floats:
         """The l_i at each of `rows`. Any robustness weights are held as they are."""
-        points = rows.matrix()
-        is_interpolated, is_direct = self.methods_at(rows)
-        weights = np.full((len(rows), len(self.frame)), np.nan)
-        weights[is_interpolated] = self.solver.interpolated_weights(points[is_interpolated])
-        for at, block in self._direct_weights(points, is_direct):
-            weights[at] = block
-        return weights
+        return self._on_surfaces(rows, self.last, lambda surface: surface.weights, len(self.frame))
+
+    def standard_errors(self, rows: Rows) -> Floats:
+        """Only a direct surface's allow for the robustness weights."""
+        surface = self.last if self.specification.surface == "direct" else self.first
+        weights = self.first.neighbourhoods.weights
+        noise = 1 / np.where(weights, weights, np.inf)
+        variances = self._on_surfaces(rows, surface, lambda on: partial(on.variances, noise=noise))
+        return self.residual_scale * np.sqrt(variances)
 
     @override
     def leave_one_out_residuals(self) -> Floats | None:
-        """The interpolated surface's weights take a fit for each row, so only few rows get them."""
-        return super().leave_one_out_residuals() if len(self.frame) <= _MOST_UNIT_FITS else None
+        leverages = self.last.leverages()
+        if leverages.max() > 1 - 1e-6:
+            return None
+        return (self.last.y - self.last.fitted) / (1 - leverages)
+
+    @cached_property
+    def trace(self) -> float:
+        """The sum of the leverages."""
+        settings, terms = self.specification, self.first.neighbourhoods.terms
+        methods = settings.surface, settings.statistics, settings.trace_hat
+        if methods == ("interpolate", "approximate", "approximate"):
+            return loess_freedom.approximate_trace(settings.span, self.units.size, len(terms))
+        return float(self.first.leverages().sum())
+
+    @cached_property
+    def deltas(self) -> tuple[float, float]:
+        """The two deltas of `loess_freedom.py`."""
+        n, first = len(self.frame), self.first
+        if self.specification.statistics == "exact":
+            return loess_freedom.exact_deltas(first.weights(first.rows))
+        n_terms = len(first.neighbourhoods.terms)
+        return loess_freedom.approximate_deltas(self.trace, n, self.units.size, n_terms)
+
+    @cached_property
+    def residual_scale(self) -> float:
+        """The residual standard error. A robust fit's is that of a plain fit to pseudovalues."""
+        from scipy.linalg import norm
+
+        fitted, roots = self.last.fitted, np.sqrt(self.first.neighbourhoods.weights)
+        residuals = self.last.y - fitted
+        if self.is_robust:
+            u = roots * residuals / (6 * np.median(abs(roots * residuals)) or np.inf)
+            slope = np.mean(np.sqrt(self.trust) * (1 - 5 * u**2))  # of the bisquare's influence
+            pseudovalues = fitted + self.trust * residuals / slope
+            residuals = pseudovalues - replace(self.first, y=pseudovalues).fitted
+        freedom = self.deltas[0]
+        return float(norm(roots * residuals) / math.sqrt(freedom)) if freedom > 0 else math.nan
 
     def methods_at(self, rows: Rows) -> tuple[Bools, Bools]:
         """Which rows are interpolated, and which are fitted directly."""
         if self.specification.surface == "direct":
             return np.zeros(len(rows), bool), rows.complete()
-        x, points = self.solver.x, rows.matrix()
-        is_inside = ((x.min(axis=0) <= points) & (points <= x.max(axis=0))).all(axis=1)
+        x, points = self.first.neighbourhoods.x, rows.matrix() / self.units
+        is_inside = ((x.min(axis=1) <= points) & (points <= x.max(axis=1))).all(axis=1)
         return is_inside, rows.complete() & ~is_inside
 
-    def _direct_weights(self, points: Floats, chosen: Bools) -> Iterator[tuple[Ints, Floats]]:
-        """Blocks of the chosen points' positions, with their l_i."""
-        if not chosen.any():
-            return
-        solver = self.solver
-        at = np.flatnonzero(chosen)
-        x, points = solver.rescaled(solver.x), solver.rescaled(points[chosen])
-        if self.specification.normalize and x.shape[1] > 1:
-            cut = math.ceil(len(x) / 10)
-            trimmed_sds = np.sort(x, axis=0)[cut:-cut].std(axis=0)
-            x, points = x / trimmed_sds, points / trimmed_sds
-        for part in blocks(len(points), _BLOCK_CELLS // x.size):
-            differences = x - points[part, None]
-            yield at[part], loess_weights(differences, solver.final_weights, self.specification)
+    def _on_surfaces(
+        self,
+        rows: Rows,
+        surface: DirectSurface,
+        method: Callable[[DirectSurface], Callable[[Floats], Floats]],
+        *shape: int,
+    ) -> Floats:
+        """A method's answer, of some `shape`, at each row that either kind of surface serves."""
+        points, answers = rows.matrix() / self.units, np.full((len(rows), *shape), np.nan)
+        direct = DirectSurface(surface.neighbourhoods, surface.y)
+        for each, is_served in zip((surface, direct), self.methods_at(rows), strict=True):
+            if is_served.any():
+                answers[is_served] = method(each)(points[is_served])
+        return answers

@@ -239,6 +239,18 @@ def dpill(case, found):
     assert_allclose(found, span * (variance / (2 * math.pi**0.5 * curvature * n)) ** 0.2, SWITCHED)
 
 
+def loess(case, fit):
+    """Where ties fill a neighbourhood, a vertex has the mean of the nearest rows."""
+    x, y, fits = fit.first.rows, fit.first.y, fit.first.fits
+    assert fits.is_flat.any()
+    for centre, heights in zip(fits.centres[fits.is_flat], fits.heights[fits.is_flat], strict=True):
+        distances = np.linalg.norm(x - centre, axis=1)
+        is_nearest = distances == distances.min()
+        assert is_nearest.sum() >= int(0.75 * y.size)
+        assert_allclose(heights[0], y[is_nearest].mean())
+    assert np.isfinite(fit.fitted()).all()
+
+
 def lowess(case, fit):
     """Cleveland's passes, which end once the residuals are rounding error."""
     (x, y), options = case.arguments()
@@ -281,7 +293,7 @@ def _kept(definition, tolerance):
 
 _SELECTORS = dict.fromkeys(["bw_SJ", "bw_ucv", "bw_bcv"], selector) | {"dpik": dpik}
 _CURVES = {"density": density, "bkde": density, "locpoly": locpoly}
-DEFINITIONS = _SELECTORS | _CURVES | {"dpill": dpill, "lowess": lowess}
+DEFINITIONS = _SELECTORS | _CURVES | {"dpill": dpill, "loess": loess, "lowess": lowess}
 AGREEMENTS = {name: _kept(check, KEPT_BANDWIDTH) for name, check in _SELECTORS.items()}
 AGREEMENTS |= {name: _kept(check, KEPT_CURVE) for name, check in _CURVES.items()}
 # It solves badly conditioned least squares, where R itself has only seven or eight digits.

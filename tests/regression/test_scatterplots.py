@@ -89,7 +89,8 @@ def test_a_gap_does_not_stop_dpill(wave):
 @pytest.mark.parametrize("unit", [1e-9, 1e9])
 def test_units_and_offsets_do_not_matter(unit, wave):
     x, y = ((values + 1e4) * unit for values in wave)
-    assert rl.dpill(x, y) / unit == pytest.approx(rl.dpill(*wave), rel=1e-6)
+    with pytest.warns(rl.DiffersFromRWarning, match="so far from 0"):
+        assert rl.dpill(x, y) / unit == pytest.approx(rl.dpill(*wave), rel=1e-6)
     assert rl.dpik(x) / unit == pytest.approx(rl.dpik(wave[0]), rel=0.02)
     for smooth in (rl.locpoly, rl.ksmooth):
         found = smooth(x, y, kernel="normal", bandwidth=0.1 * unit).y / unit - 1e4

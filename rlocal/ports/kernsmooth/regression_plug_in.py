@@ -12,6 +12,7 @@ from rlocal._support.messages import counted, shown, warn_differs
 from rlocal.bandwidths.copied_rows import original_rows
 from rlocal.bandwidths.regression_plug_in import (
     CoarsePilotBins,
+    FarOrigin,
     RuppertSheatherWand,
     SingularPilotFit,
     TiedBlocks,
@@ -112,6 +113,14 @@ def _tied_blocks(finding: TiedBlocks) -> str:
     return (
         "R fits quartics to blocks with fewer than five distinct values of x, which do not "
         "determine them. rlocal takes the best division without such blocks."
+    )
+
+
+@wording
+def _far_origin(finding: FarOrigin) -> str:
+    return (
+        "x is so far from 0, for its spread, that R's quartics lose their digits. rlocal centres "
+        "x first."
     )
 
 

@@ -1,21 +1,24 @@
-"""``loess``."""
+"""``loess``, ``loess.smooth`` and ``scatter.smooth``."""
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rlocal._support import checks
+from rlocal._support.findings import Findings
 from rlocal._support.interface import check_keywords, public
-from rlocal._support.messages import UnsupportedError, warn
+from rlocal._support.messages import UnsupportedError, warn, warn_differs
 from rlocal.frames.columns.vectors import as_numbers, numeric
 from rlocal.frames.formula.frame import model_frame
 from rlocal.frames.rows import Rows
 from rlocal.plots.effects import chosen_predictors
-from rlocal.ports.stats.loess_fit import LoessFit
-from rlocal.regression.loess_smoother import Loess
+from rlocal.ports.smooth_curve import finite_pairs, two_variables
+from rlocal.ports.stats.loess_fit import LoessCurve, LoessFit
+from rlocal.regression.loess_smoother import Loess, LoessModel
 
 _MOST_PREDICTORS = 4
 _CONTROLS = {
@@ -25,6 +28,10 @@ _CONTROLS = {
     "cell": 0.2,
     "iterations": 4,
 }
+_EMPTY = (
+    "Ties, or weights of 0, leave some neighbourhoods without a row that has weight. R's fit "
+    "there is 0 or NaN. rlocal takes the mean of the nearest rows. A larger span avoids that."
+)
 
 
 @public(refuses=("iterTrace",))
@@ -59,7 +66,7 @@ def loess(
     model : bool
         Accepted for R's sake: the fit always keeps its data.
     span : float
-        The proportion of the rows in each local fit, up to 1.
+        The proportion of the rows in each local fit. Above 1, all rows count, ever more equally.
     degree : {0, 1, 2}
     parametric, drop_square : list of str, or one bool for each predictor
         The predictors to fit globally, and those whose square to leave out.
@@ -95,42 +102,32 @@ def loess(
     checks.flag("model", model)
     given_controls = {k.replace(".", "_"): v for k, v in {**(control or {}), **controls}.items()}
     check_keywords("loess", given_controls, _CONTROLS)
-    controls = _CONTROLS | given_controls
     frame = model_frame(formula, data, subset=subset, na_action=na_action, interactions=False)
     for column in (frame.response, *frame.predictors):
         numeric(column)
-    if checks.positive("span", span) > 1:
-        raise UnsupportedError(f"span={span:g} is not supported. Give at most 1.")
     if (p := len(frame.predictors)) > _MOST_PREDICTORS:
         raise ValueError(
             f"{frame.formula!r} has {p} predictors, and loess takes 1 to 4. Use npreg()."
         )
-    specification = Loess(
-        span=float(span),
-        degree=checks.whole("degree", degree, 0, 2),
+    specification = replace(
+        _specification(span, degree, family, given_controls),
         parametric=_positions("parametric", parametric, frame),
         drop_square=_positions("drop_square", drop_square, frame),
         normalize=checks.flag("normalize", normalize),
-        family=checks.option("family", family, ("gaussian", "symmetric")),
-        surface=checks.option("surface", controls["surface"], ("interpolate", "direct")),
-        statistics=checks.option("statistics", controls["statistics"], ("approximate", "exact")),
-        trace_hat=checks.option("trace_hat", controls["trace_hat"], ("exact", "approximate")),
-        cell=checks.positive("cell", controls["cell"]),
-        iterations=checks.whole("iterations", controls["iterations"]) - 1,  # R counts the first fit
     )
     if weights is not None:
         kept = as_numbers("weights", frame.per_row("weights", weights))[frame.rows]
-        if specification.family == "symmetric" and (kept != 1).any():
+        is_direct = specification.surface == "direct"
+        if specification.family == "symmetric" and is_direct and (kept != 1).any():
             raise UnsupportedError(
-                "weights= is not supported with family='symmetric'. Leave one out."
+                "weights= is not supported with both family='symmetric' and surface='direct'. "
+                "Leave one out."
             )
         frame = frame.with_weights(kept)
+    if len(set(specification.parametric)) == p:
+        raise ValueError("parametric names every predictor. Leave one local, or use lm().")
     fit = specification.fit(frame)
-    if fit.is_singular:
-        warn(
-            f"Some neighbourhoods have too few distinct points for degree={degree}, so as in R a "
-            "pseudoinverse is used there. A larger span or a lower degree avoids that."
-        )
+    findings = _warned_of(fit)
     recipe = partial(
         loess,
         **frame.arguments,
@@ -143,7 +140,132 @@ def loess(
         family=family,
         **given_controls,
     )
-    return LoessFit(frame, fit.solver, fit.is_singular, specification=specification, recipe=recipe)
+    parts = fit.units, fit.first, fit.last, fit.trust
+    return LoessFit(frame, *parts, specification=specification, findings=findings, recipe=recipe)
+
+
+@public()
+def loess_smooth(
+    x: Any,
+    y: Any,
+    span: float = 2 / 3,
+    degree: int = 1,
+    family: str = "symmetric",
+    evaluation: int = 50,
+    **controls: Any,
+) -> LoessCurve:
+    """A robust loess curve on a grid, like R's ``loess.smooth``.
+
+    Parameters
+    ----------
+    x, y : sequence of float
+        The data. Rows with a missing or infinite value are dropped, with a warning.
+    span, degree, family, **controls
+        As in `loess`.
+    evaluation : int
+        The number of evenly spaced points.
+
+    Returns
+    -------
+    SmoothCurve
+        With fields `x` and `y`.
+
+    Examples
+    --------
+    >>> cars = rl.data("cars")
+    >>> rl.loess_smooth(cars["speed"], cars["dist"], evaluation=3).y.round(2).tolist()
+    [4.96, 34.84, 84.37]
+    """
+    check_keywords("loess_smooth", controls, _CONTROLS)
+    specification = _specification(span, degree, family, controls)
+    frame, given = finite_pairs(x, y)
+    fit, values = specification.fit(frame), frame.single_predictor()
+    points = np.linspace(values.min(), values.max(), checks.whole("evaluation", evaluation))
+    settings = {"span": span, "degree": degree, "family": family}
+    return LoessCurve(
+        frame,
+        *(fit.units, fit.first, fit.last, fit.trust),
+        specification=specification,
+        x=points,
+        y=fit.last.at(points[:, None] / fit.units),
+        title="Loess",
+        settings={name.title(): value for name, value in settings.items()},
+        findings=_warned_of(fit),
+        recipe=partial(loess_smooth, **given, **settings, evaluation=evaluation, **controls),
+    )
+
+
+@public(refuses=("lpars",))
+def scatter_smooth(
+    x: Any,
+    y: Any = None,
+    span: float = 2 / 3,
+    degree: int = 1,
+    family: str = "symmetric",
+    xlab: str | None = None,
+    ylab: str | None = None,
+    ylim: Any = None,
+    evaluation: int = 50,
+    *,
+    ax: Any = None,
+    **style: Any,
+) -> Any:
+    """Draw the data with the curve of `loess_smooth`, like R's ``scatter.smooth``.
+
+    Parameters
+    ----------
+    x, y : sequence of float
+        Without `y`, `x` is a table with two columns, or else is taken against 1, 2 and so on.
+    span, degree, family, evaluation
+        As in `loess_smooth`.
+    xlab, ylab, ylim
+        The axes' labels, and the ends of the vertical one.
+    ax : Axes, optional
+    **style
+        For the curve.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> rl.scatter_smooth(rl.data("cars")).get_ylabel()
+    'dist'
+    """
+    curve = loess_smooth(*two_variables(x, y), span, degree, family, evaluation)
+    ax = curve.plot(ax, **{"bands": False, **style})
+    given = {"xlabel": xlab, "ylabel": ylab, "ylim": ylim}
+    ax.set(**{name: value for name, value in given.items() if value is not None})
+    return ax
+
+
+def _specification(span: Any, degree: Any, family: Any, given: Mapping[str, Any]) -> Loess:
+    controls = {**_CONTROLS, **given}
+    return Loess(
+        span=float(checks.positive("span", span)),
+        degree=checks.whole("degree", degree, 0, 2),
+        family=checks.option("family", family, ("gaussian", "symmetric")),
+        surface=checks.option("surface", controls["surface"], ("interpolate", "direct")),
+        statistics=checks.option("statistics", controls["statistics"], ("approximate", "exact")),
+        trace_hat=checks.option("trace_hat", controls["trace_hat"], ("exact", "approximate")),
+        cell=checks.positive("cell", controls["cell"]),
+        iterations=checks.whole("iterations", controls["iterations"]) - 1,  # R counts the first fit
+    )
+
+
+def _warned_of(fit: LoessModel) -> Findings:
+    """Warn of any neighbourhoods that are too small, and say how the fit departs from R's."""
+    fits = fit.first.fits, fit.last.fits
+    findings = (_EMPTY,) if any(each.is_flat.any() for each in fits) else ()
+    warn_differs(findings)
+    if any((each.is_singular & ~each.is_flat).any() for each in fits):
+        warn(
+            f"Some neighbourhoods have too few distinct points for "
+            f"degree={fit.specification.degree}, so as in R a pseudoinverse is used there. A "
+            "larger span or a lower degree avoids that."
+        )
+    return findings
 
 
 def _positions(name: str, given: Any, rows: Rows) -> tuple[int, ...]:

@@ -1,10 +1,9 @@
-"""The result of ``loess``."""
+"""The results of ``loess`` and ``loess.smooth``."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from typing_extensions import override
 
@@ -16,8 +15,14 @@ from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.standard_errors import wants_errors
 from rlocal.plots import canvas, planes
+from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.regression.loess_smoother import LoessModel
-from rlocal.regression.loess_solver import MOST_ERROR_CELLS
+from rlocal.regression.standard_errors import PredictsErrors
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LoessCurve(SmoothCurve, LoessModel, PredictsErrors):
+    """The result of `loess_smooth`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,17 +39,17 @@ class LoessFit(LoessModel):
     @property
     def enp(self) -> float:
         """The equivalent number of parameters."""
-        return float(self.solver.outputs.enp)
+        return float(self.deltas[0] + 2 * self.trace - self.n)
 
     @property
     def s(self) -> float:
         """The residual standard error."""
-        return float(self.solver.outputs.residual_scale)
+        return self.residual_scale
 
     @property
     def df(self) -> float:
         """The degrees of freedom for a t interval."""
-        return float(self.solver.outputs.one_delta**2 / self.solver.outputs.two_delta)
+        return float(self.deltas[0] ** 2 / self.deltas[1])
 
     @override
     def methods_at(self, rows: Rows) -> tuple[Bools, Bools]:
@@ -67,27 +72,23 @@ class LoessFit(LoessModel):
             which takes the noise to have the same variance everywhere.
         """
         se = wants_errors(se, se_fit)
-        if se and self.n**2 > MOST_ERROR_CELLS:
-            raise ValueError(
-                f"se=True needs memory for every pair of the {self.n:,} rows, and the limit is "
-                f"{int(MOST_ERROR_CELLS**0.5):,} rows. Use npreg(), or fit a subset."
-            )
         rows, response = self.rows_of(newdata), self.frame.response
-        fit, errors = self.estimates(rows, se)
+        fit = self.predict_mean(rows)
         if se:
+            errors = self.standard_errors(rows)
             return pd.DataFrame({"fit": response.restored(fit), "se_fit": errors}, rows.index)
         return pd.Series(response.restored(fit), rows.index, name=response.name)
 
     @override
     def fitted(self) -> pd.Series:
         """The fit at the training rows."""
-        values, response = np.array(self.solver.outputs.fitted_values), self.frame.response
+        values, response = self.last.fitted.copy(), self.frame.response
         return pd.Series(response.restored(values), self.frame.index, name=response.name)
 
     @override
     def residuals(self) -> pd.Series:
         """The response minus the fit."""
-        residuals = self.frame.response.values - self.solver.outputs.fitted_values
+        residuals = self.frame.response.values - self.last.fitted
         return pd.Series(residuals, self.frame.index, name=self.frame.response.name)
 
     @override

@@ -1,20 +1,13 @@
 """``smooth.spline`` and ``supsmu``, as R's stats package has them."""
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from rlocal._support import checks
 from rlocal._support.interface import public
-from rlocal._support.messages import counted, shown, warn, warn_differs
-from rlocal.frames.columns.tables import as_series, as_table, paired
-from rlocal.frames.columns.vectors import as_numbers, as_weights
-from rlocal.frames.frame import ModelFrame
-from rlocal.ports.smooth_curve import frame_of_pairs
+from rlocal._support.messages import shown, warn, warn_differs
+from rlocal.ports.smooth_curve import finite_pairs, frame_of_pairs, two_variables, weighted
 from rlocal.ports.stats.spline_departures import reconciled
 from rlocal.ports.stats.spline_fit import SmoothSpline, SuperCurve
 from rlocal.regression.smoothing_spline import Spline
@@ -114,8 +107,8 @@ def smooth_spline(
         penalty=checks.number("penalty", penalty, 0),
         tolerance=None if tol is None else checks.positive("tol", tol),
     )
-    frame, given = frame_of_pairs(*_pairs(x, y))
-    frame = _weighted(frame, "w", w, x)
+    frame, given = frame_of_pairs(*two_variables(x, y))
+    frame = weighted(frame, "w", w, x)
     search, findings = reconciled(specification.fit(frame))
     spline = search.spline
     warn_differs(findings)
@@ -195,7 +188,7 @@ def supsmu(
     specification = SuperSmoother(
         None if is_chosen else float(span) or None, checks.flag("periodic", periodic), float(bass)
     )
-    frame, given = _finite_rows(x, y, wt)
+    frame, given = finite_pairs(x, y, wt)
     values = frame.single_predictor()
     if periodic and (outside := values[(values < 0) | (values > 1)]).size:
         raise ValueError(
@@ -215,44 +208,6 @@ def supsmu(
         findings=fit.findings,
         recipe=partial(supsmu, **given, span=span, periodic=periodic, bass=bass),
     )
-
-
-def _pairs(x: Any, y: Any) -> tuple[Any, Any]:
-    if y is not None:
-        return x, y
-    table = as_table("x", x)
-    if table.shape[1] > 1:
-        return table.iloc[:, 0], table.iloc[:, 1]
-    return pd.Series(np.arange(1, len(table) + 1), table.index), table
-
-
-def _weighted(frame: ModelFrame, name: str, weights: Any, x: Any) -> ModelFrame:
-    if weights is None:
-        return frame
-    n = len(frame)
-    return frame.with_weights(as_weights(name, paired(name, weights, x, n), n).copy())
-
-
-def _finite_rows(x: Any, y: Any, wt: Any) -> tuple[ModelFrame, dict[str, Any]]:
-    """The frame of the rows whose values are all finite, and private copies of all the rows."""
-    if y is None:
-        raise ValueError("supsmu() needs y. Give a response for each x.")
-    given = {"x": as_series("x", x).copy()}
-    n = len(given["x"])
-    for name, values in {"y": y, "wt": wt}.items():
-        if values is not None:
-            given[name] = paired(name, values, x, n).set_axis(given["x"].index).copy()
-    kept = np.flatnonzero(
-        np.all([np.isfinite(as_numbers(*each)) for each in given.items()], axis=0)
-    )
-    if n and not kept.size:
-        raise ValueError("Every row has a missing or infinite x, y or wt. Give some complete rows.")
-    rows = given if kept.size == n else {name: values.iloc[kept] for name, values in given.items()}
-    frame = _weighted(frame_of_pairs(rows["x"], rows["y"])[0], "wt", rows.get("wt"), None)
-    if kept.size < n:
-        warn(f"Dropped {counted(n - kept.size, 'row')} with a missing or infinite value.")
-        frame = replace(frame, positions=kept, n_given=n, n_omitted=n - kept.size)
-    return frame, given
 
 
 def _warn_of_doubts(specification: SmoothingSpline, spline: Spline) -> None:

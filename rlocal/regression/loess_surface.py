@@ -1,0 +1,131 @@
+"""A loess surface for given weights, and its linear algebra. See `loess_smoother.py`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from typing_extensions import override
+
+from rlocal._support.arrays import Floats, blocks
+from rlocal._support.progress import progress
+from rlocal.regression.loess_cells import CellTree
+from rlocal.regression.loess_polynomials import BLOCK_CELLS, Neighbourhoods, Polynomials
+from rlocal.regression.standard_errors import weighted_variances
+
+_MOST_HEIGHTS = 4096  # whose covariance matrix is kept
+
+
+@dataclass(frozen=True, eq=False)
+class DirectSurface:
+    """The surface that has a polynomial about every point."""
+
+    neighbourhoods: Neighbourhoods
+    y: Floats
+
+    @property
+    def rows(self) -> Floats:
+        """The training points."""
+        return self.neighbourhoods.x.T
+
+    @cached_property
+    def fits(self) -> Polynomials:
+        """The polynomials on which the fitted values rest."""
+        return self.neighbourhoods.fit(self.rows, self.y)
+
+    @cached_property
+    def fitted(self) -> Floats:
+        """The surface at the training points."""
+        return self.fits.heights[:, 0]
+
+    def at(self, points: Floats) -> Floats:
+        """The surface."""
+        return self.neighbourhoods.fit(points, self.y).heights[:, 0]
+
+    def weights(self, points: Floats) -> Floats:
+        """The weight of each row's response in the surface at each point."""
+        weights = np.empty((len(points), self.y.size))
+        for at in blocks(len(points), BLOCK_CELLS // self.y.size):
+            fits = self.neighbourhoods.fit(points[at], self.y)
+            weights[at] = self.neighbourhoods.operator(fits, 1)[:, 0]
+        return weights
+
+    def leverages(self) -> Floats:
+        """Each row's weight in its own fitted value."""
+        return self.neighbourhoods.weights * (self.fits.roots[:, 0] ** 2).sum(axis=1)
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        """Those of the surface, from each row's."""
+        return weighted_variances(lambda at: self.weights(points[at]), len(points), noise)
+
+
+@dataclass(frozen=True, eq=False)
+class InterpolatedSurface(DirectSurface):
+    """The surface that has polynomials only about a `tree`'s vertices."""
+
+    tree: CellTree
+
+    @cached_property
+    @override
+    def fits(self) -> Polynomials:
+        return self.neighbourhoods.fit(self.tree.vertices, self.y)
+
+    @cached_property
+    @override
+    def fitted(self) -> Floats:
+        return self.at(self.rows)
+
+    @override
+    def at(self, points: Floats) -> Floats:
+        surface = np.empty(len(points))
+        for at in blocks(len(points), BLOCK_CELLS // 16):
+            surface[at] = self.tree.blend(points[at]).of(self.fits.heights)
+        return surface
+
+    @override
+    def weights(self, points: Floats) -> Floats:
+        from scipy.sparse import csr_array
+
+        vertices, shares = self.tree.blend(points)
+        count = shares.shape[2]
+        columns = (vertices[:, :, None] * count + np.arange(count)).ravel()
+        starts = np.arange(len(points) + 1) * vertices.shape[1] * count
+        blend = csr_array((shares.ravel(), columns, starts), (len(points), self.fits.heights.size))
+        weights = np.empty((len(points), self.y.size))
+        for rows, operator in self._operators():
+            weights[:, rows] = blend @ operator.reshape(blend.shape[1], -1)
+        return weights
+
+    @override
+    def leverages(self) -> Floats:
+        leverages = np.empty(self.y.size)
+        for rows, operator in self._operators():
+            vertices, shares = self.tree.blend(self.rows[rows])
+            own = operator[vertices, :, np.arange(len(vertices))[:, None]]
+            leverages[rows] = (shares * own).sum(axis=(1, 2))
+        return leverages
+
+    @override
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        shape = self.fits.heights.shape
+        if (size := self.fits.heights.size) > _MOST_HEIGHTS:
+            return super().variances(points, noise)
+        covariances, sds = np.zeros((size, size)), np.sqrt(noise)
+        for rows, operator in self._operators():
+            scaled = operator.reshape(size, -1) * sds[rows]
+            covariances += scaled @ scaled.T
+        by_vertex = covariances.reshape(*shape, *shape)
+        variances = np.empty(len(points))
+        for at in blocks(len(points), BLOCK_CELLS // 128):
+            vertices, shares = self.tree.blend(points[at])
+            among = by_vertex[vertices[:, :, None], :, vertices[:, None]]
+            variances[at] = np.einsum("iak,iabkl,ibl->i", shares, among, shares)
+        return variances.clip(min=0)
+
+    def _operators(self) -> Iterator[tuple[slice, Floats]]:
+        """Runs of rows, with their weights in the value and the slopes at each vertex."""
+        n_vertices, count = self.fits.heights.shape
+        with progress(self.y.size, "Loess", "row") as bar:
+            for rows in blocks(self.y.size, max(BLOCK_CELLS // n_vertices, 256)):
+                yield rows, self.neighbourhoods.operator(self.fits, count, rows)
+                bar.update(rows.stop - rows.start)
