@@ -130,7 +130,7 @@ from .ports.stats.gamma_variates import rbeta, rchisq, rf, rgamma, rt
 from .ports.stats.glm_fit import GlmFit
 from .ports.stats.linear_fits import LmFit
 from .ports.stats.linear_models import glm, lm
-from .ports.stats.local_regression import loess
+from .ports.stats.local_regression import loess, loess_smooth, scatter_smooth
 from .ports.stats.loess_fit import LoessFit
 from .ports.stats.simulated_series import arima_sim
 from .ports.stats.smoothers import KernelCurve, LowessCurve, ksmooth, lowess
@@ -287,6 +287,7 @@ __all__ = [
     "lm",
     "locpoly",
     "loess",
+    "loess_smooth",
     "lowess",
     "mahalanobis",
     "minkowski",
@@ -334,6 +335,7 @@ __all__ = [
     "rweibull",
     "sample",
     "scale",
+    "scatter_smooth",
     "set_seed",
     "sm_density_compare",
     "smooth_spline",
