@@ -25,7 +25,7 @@ from .models.protocols import (
 from .models.result import Result
 from .neighbors.bayesian import bayes_knn
 from .neighbors.bayesian_model import BayesKnnFit
-from .neighbors.model import KnnClassifierFit, KnnFit, KnnMeanFit, KnnRegressorFit
+from .neighbors.model import KnnClassifierFit, KnnFit, KnnMeanFit, KnnPositionFit, KnnRegressorFit
 from .ports.base.scaling import scale
 from .ports.base.seeding import set_seed
 from .ports.base.tabulation import table
@@ -188,6 +188,7 @@ __all__ = [
     "KnnClassifierFit",
     "KnnFit",
     "KnnMeanFit",
+    "KnnPositionFit",
     "KnnRegression",
     "KnnRegressorFit",
     "KnnTuning",
