@@ -163,8 +163,8 @@ HARD = {
     "Exponential, rounded to 0.1": plain(stats.expon(), bounds=POSITIVE, step=0.1),
     "10 clusters of 30, correlation 0.5": clustered(10, 30, 0.5),
     "Uniform, no bounds given": plain(stats.uniform()),
-    "Claw": plain(CLAW),
     "Lognormal, n = 2000": plain(stats.lognorm(1), 2000, POSITIVE),
+    "Claw": plain(CLAW),
     "Chi-squared, 1 df, bound 0": plain(stats.chi2(1), bounds=POSITIVE),
     "A step from 1.6 to 0.4, n = 1000": plain(
         stats.rv_histogram(([4, 1], [0, 0.5, 1])), 1000, (0, 1)
@@ -239,8 +239,10 @@ to 100, except that 19% of the counts got a band for a true density, which they 
 
 {table(FURTHER, FURTHER_SAMPLES)}
 
-These show the limits, in {FEW_SAMPLES} samples. Where the data are too few to reveal a narrow
-peak, a pole or a jump, the band is still labelled as for the true density, and misses it there.
+These show the limits, in {FEW_SAMPLES} samples. The checks for ripples and steps were developed on
+the claw and the step. A band for the true density says in its label that it assumes no jump and no
+narrow peak. Where the data are too few to reveal one, the band misses it. The last three designs
+break that assumption, so read their coverage with the share of samples that is left for it.
 
 {table(HARD, FEW_SAMPLES)}
 """

@@ -34,6 +34,7 @@ from rlocal.densities.kernel_density import sheared
 from rlocal.densities.reflection import UNBOUNDED, Bounds
 from rlocal.frames.columns.vectors import LARGEST
 from rlocal.frames.rows import Rows
+from rlocal.models import layout
 from rlocal.plots.bands import Band
 
 TRUE, SMOOTHED = "the true density", "the smoothed density"
@@ -133,7 +134,21 @@ def density_band(densities: Sequence[BandInputs], size: int, level: float, smoot
         limits[:, positions] = companion.limits(queries, own)
     if not densities[0].numeric:
         limits = limits.clip(max=1)
-    return Band(limits[0], [*limits[1::2]], [*limits[2::2]], SMOOTHED if smoothed else TRUE, level)
+    target = SMOOTHED if smoothed else TRUE + _assumption(densities[0], cells)
+    return Band(limits[0], [*limits[1::2]], [*limits[2::2]], target, level)
+
+
+def _assumption(density: BandInputs, cells: Sequence[_Cell]) -> str:
+    """The smoothness that the band needs, which the data cannot prove."""
+    if not (density.numeric and cells):
+        return ""
+    columns = [density.observations.predictors[j] for j in density.numeric]
+    widths = np.max([cell.companion.resolution for cell in cells], axis=0)
+    texts = [
+        layout.length(float(f"{width:.2g}"), column, 2) + f" in {column.name}" * (len(columns) > 1)
+        for width, column in zip(widths, columns, strict=True)
+    ]
+    return f", if it has no jump and no peak narrower than {' or '.join(texts)}"
 
 
 def _simultaneous_tail(cells: Sequence[_Cell], alpha: float) -> float:

@@ -72,7 +72,7 @@ class HasDensityBands(DensityModel):
         -------
         DataFrame
             The fit's own `estimate`, the `corrected` one, and the `lower` and `upper` limits.
-            ``attrs["label"]`` says what the band covers.
+            ``attrs["label"]`` says what the band covers, and the smoothness that it assumes.
 
         Examples
         --------

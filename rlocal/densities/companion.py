@@ -16,11 +16,12 @@ Three things in the data would bias the companion, and are looked for:
 
 - **Rounding.** Tied values are spread evenly over the step to which they are rounded.
 - **An edge.** Where the data stop abruptly, the last value serves as a bound.
-- **Fine detail.** If halving the bandwidths changes the companion by more than chance, they are
-  halved.
+- **Fine detail.** If halving the bandwidths changes the companion by more than chance, or the
+  periodogram has a peak that the kernel would smooth away, they are halved.
 
 There is no companion for the true density if the rounding is coarse, the detail is finer still, or
-the data show a jump or a pole.
+the data show a jump or a pole. A sample can always hide a peak that is too narrow for it, so the
+band's label states the `resolution` that it assumes.
 
 References
 ----------
@@ -40,11 +41,12 @@ from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.sheather_jones import SheatherJones
 from rlocal.densities.band_sums import KernelMatrix, MergedSample, Sampling, product_of, ratio
 from rlocal.densities.corrected_kernel import CorrectedKernel
-from rlocal.densities.irregularities import has_pole, support_of, unrounded
+from rlocal.densities.irregularities import has_pole, has_ripple, has_step, support_of, unrounded
 from rlocal.densities.reflection import Bounds
 
 _COARSEST_ROUNDING = 1.5  # bandwidths
 _JUMP_WINDOW = 1.5  # bandwidths
+_STEP_WINDOWS = 4, 8, 14  # bandwidths
 _PROBES = 256
 _CHANCE = 3.7  # standard errors, which noise exceeds at some probe in about 2% of samples
 _CHANCE_OF_STEP = 4.5  # more, as neighbouring steps are nearly independent
@@ -71,14 +73,14 @@ class Companion:
         supports = list(map(support_of, points.T, bandwidths, bounds))
         sample = MergedSample.of(points, rows, sampling, bandwidths)
         companion = cls(list(map(CorrectedKernel, bandwidths, supports)), sample)
-        if any(map(has_pole, points.T, bandwidths, supports)):
+        if any(map(has_pole, points.T, bandwidths, supports)) or companion.has_step():
             return None
         # Values 1 apart may be counts, which have no density.
         narrowest = np.where(steps == 1, 1, steps / _COARSEST_ROUNDING)
         for _ in range(2):
             if (companion.bandwidths < narrowest).any() or companion.has_jump():
                 break
-            if not companion.misses_detail():
+            if not (companion.has_ripple() or companion.misses_detail()):
                 return companion
             companion = companion.halved()
         return None
@@ -100,6 +102,11 @@ class Companion:
     def bandwidths(self) -> Floats:
         """One for each variable."""
         return np.array([kernel.bandwidth for kernel in self.kernels])
+
+    @property
+    def resolution(self) -> Floats:
+        """For each variable, the width at half height of a normal peak that loses 7% of it."""
+        return 3 * self.bandwidths
 
     def of_rows(self, points: Floats, rows: Ints) -> "Companion":
         """The same kernels, summed over other rows of the sample."""
@@ -131,6 +138,27 @@ class Companion:
 
         return bool(
             (abs(self._scores(difference, self._probes, self.bandwidths[0])) > _CHANCE).any()
+        )
+
+    def has_ripple(self) -> bool:
+        """Whether any variable has a periodic detail that is too fine for its kernel."""
+        sample = self.sample
+        variances = sample.squared_weights * self._design_effect
+        return any(
+            has_ripple(x, sample.weights, variances, kernel.bandwidth, kernel.support)
+            for x, kernel in zip(sample.points.T, self.kernels, strict=True)
+        )
+
+    def has_step(self) -> bool:
+        """Whether, for one variable, a jump shows over a wider stretch than `has_jump` sees."""
+        if len(self.kernels) > 1:
+            return False
+        sample, (kernel,), probes = self.sample, self.kernels, self._probes[:, 0]
+        variances = sample.squared_weights * self._design_effect
+        room = np.minimum(probes - kernel.support.lower, kernel.support.upper - probes)
+        return any(
+            has_step(sample.points[:, 0], sample.weights, variances, probes[room > width], width)
+            for width in kernel.bandwidth * np.array(_STEP_WINDOWS)
         )
 
     def has_jump(self) -> bool:

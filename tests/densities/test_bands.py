@@ -1,4 +1,5 @@
 import pickle
+import re
 import warnings
 
 import matplotlib.pyplot as plt
@@ -10,7 +11,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import rlocal as rl
-from benchmarks.coverage.densities import FIRST, FURTHER, simulate
+from benchmarks.coverage.densities import FIRST, FURTHER, HARD, simulate, trial
 from rlocal.densities.corrected_kernel import CorrectedKernel
 from rlocal.densities.reflection import UNBOUNDED, Bounds
 
@@ -62,7 +63,7 @@ def test_it_is_its_definition_away_from_the_ends(table):
         band = fit.bands(pd.DataFrame({"x": at}), 0.9)
         assert_allclose(band[LIMITS].T, [centre, *limits], rtol=1e-4)
         assert_allclose(band["estimate"], fit.predict(pd.DataFrame({"x": at})))
-        assert band.attrs["label"] == "90% pointwise band for the true density"
+        assert band.attrs["label"].startswith("90% pointwise band for the true density, if it has")
 
 
 def test_the_kernel_has_its_moments_at_a_bound():
@@ -166,7 +167,7 @@ def test_what_is_out_of_reach_is_labelled(draw):
 def test_a_drawn_band_says_what_it_is(table, make):
     ax = np.ravel(make(table).plot(bands={"level": 0.9}))[-1]
     title = ax.get_legend().get_title().get_text().replace("\n", " ")
-    assert title == "90% bands for the true density"
+    assert title.startswith("90% bands for the true density, if it has no jump and no peak")
     assert "pointwise" in [each.get_gid() for each in ax.collections]
     plt.close("all")
 
@@ -183,3 +184,21 @@ def test_a_drawn_band_says_what_it_is(table, make):
 def test_bad_arguments(table, arguments, message):
     with pytest.raises(ValueError, match=message):
         rl.density("~ x | g", table).bands(**arguments)
+
+
+def test_the_label_states_the_smoothness_that_it_assumes():
+    x = np.random.default_rng(1).normal(size=(200, 2)) * [1, 100]
+    clause = "for the true density, if it has no jump and no peak narrower than "
+    label = rl.density(x[:, 0]).bands([0]).attrs["label"]
+    assert float(label.partition(clause)[2]) == pytest.approx(3 * rl.bw_SJ(x[:, 0]), 0.05)
+    table = pd.DataFrame(x, columns=["a", "b"])
+    label = rl.density(table).bands(table[:1]).attrs["label"]
+    assert re.fullmatch(r"[\d.]+ in a or \d+ in b", label.partition(clause)[2])
+
+
+@pytest.mark.parametrize(
+    ("design", "most"), [("Claw", 5), ("A step from 1.6 to 0.4, n = 1000", 3)], ids=["claw", "step"]
+)
+def test_a_ripple_or_a_step_seldom_gets_a_band_that_misses_it(design, most):
+    trials = [trial(HARD[design], seed) for seed in range(20)]
+    assert sum(each["simultaneous"] == 0 for each in trials) <= most
