@@ -12,6 +12,7 @@ import numpy as np
 
 from rlocal._support.caller import user_name_for
 from rlocal._support.messages import UnsupportedError, did_you_mean, is_quiet, listed, shown
+from rlocal._support.progress import Waiting
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -57,11 +58,10 @@ def call_form(
     if (keywords := _keywords(form)) is not None:
         check_keywords(name, kwargs, keywords)
     try:
-        result = form(*args, **kwargs)
+        with Waiting(name):
+            result = form(*args, **kwargs)
     except TypeError:
-        _check_binding(
-            name, signature, args, kwargs
-        )  # a wrong call is reported under its public name
+        _check_binding(name, signature, args, kwargs)  # so that the error has the public name
         raise
     if isinstance(result, Recorded) and not is_quiet():
         # Set in place, as a copy would lose what the new result has already cached.

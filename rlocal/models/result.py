@@ -3,19 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
+from typing_extensions import override
 
 import rlocal
 from rlocal._support.findings import Findings
 from rlocal._support.frozen import Frozen
 from rlocal._support.interface import Recorded
 from rlocal._support.messages import warn
+from rlocal._support.progress import shows_waiting
 from rlocal.models.report import Report
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
+
+_MAY_TAKE_LONG = {"predict", "fitted", "bands", "effects", "report", "summary", "tidy", "plot"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +34,14 @@ class Result(Recorded, Frozen, ABC):
     """
 
     findings: Findings = field(default=(), kw_only=True)
+
+    @override
+    def __init_subclass__(cls) -> None:
+        """Make the methods that can take long show that they are at work."""
+        super().__init_subclass__()
+        for name in _MAY_TAKE_LONG & vars(cls).keys():
+            if isinstance(method := vars(cls)[name], FunctionType):
+                setattr(cls, name, shows_waiting(method))
 
     @property
     def departures(self) -> tuple[str, ...]:

@@ -4,8 +4,10 @@ import copy
 import io
 import multiprocessing
 import pickle
+import re
 import subprocess
 import sys
+import time
 import warnings
 from importlib.metadata import requires
 
@@ -230,6 +232,26 @@ def test_no_bar_is_drawn_where_nobody_watches(stream, monkeypatch):
     monkeypatch.setattr("sys.stderr", stream)
     assert rl.boot(X, mean_of, 99).R == rl.boot(X, "mean", 99).R
     assert stream is None or not stream.getvalue()
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_a_long_call_without_a_bar_shows_a_clock_and_clears_it(monkeypatch):
+    monkeypatch.setattr("rlocal._support.progress._PATIENCE", 0)
+    monkeypatch.setattr("rlocal._support.progress._TICK", 0.01)
+    monkeypatch.setattr("sys.stderr", screen := Terminal())
+
+    def until_shown(x):
+        for _ in range(500):
+            if "lm: " not in screen.getvalue():
+                time.sleep(0.01)
+        return x
+
+    rl.lm("mpg ~ until_shown(wt)", CARS)
+    assert re.fullmatch(r"(\rlm: \d+ s)+\r +\r", screen.getvalue())
 
 
 def test_a_bootstrap_leaves_the_start_method_open():
