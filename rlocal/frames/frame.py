@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from typing_extensions import override
 
 from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal._support.messages import listed, shown
@@ -14,7 +15,7 @@ from rlocal.frames.columns.tables import NamedColumns, as_row, as_series, as_tab
 from rlocal.frames.rows import Rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ModelFrame(Rows):
     """Typed predictors and responses.
 
@@ -57,6 +58,14 @@ class ModelFrame(Rows):
         if len(self.responses) != 1:
             raise ValueError(f"{self.formula!r} has several responses. Fit one at a time.")
         return self.responses[0]
+
+    def tidy(self) -> pd.DataFrame:
+        """The responses and then the predictors, as R's ``model.frame`` gives them."""
+        return Rows((*self.responses, *self.predictors), self.index).to_pandas()
+
+    @override
+    def __repr__(self) -> str:
+        return f"Model frame of {self.formula}\n{self.tidy()!r}"
 
     def numeric_response(self) -> Floats:
         """The values of the response, for an estimator that takes numbers."""

@@ -28,7 +28,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FormulaFrame(ModelFrame):
     """The model frame of a formula.
 
@@ -186,6 +186,8 @@ def model_frame(
     >>> frame = rl.model_frame("mpg ~ log(wt) + factor(cyl)", rl.data("mtcars"))
     >>> [(column.name, column.kind) for column in frame.predictors]
     [('log(wt)', 'numeric'), ('factor(cyl)', 'nominal')]
+    >>> list(frame.tidy())
+    ['mpg', 'log(wt)', 'factor(cyl)']
     """
     na_action = _na_action(na_action, can_skip_missing)
     stored, formula, parsed = read_formula(formula, data, subset, has_groups, weights)

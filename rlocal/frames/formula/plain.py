@@ -39,7 +39,7 @@ def _learnt_and_applied(name: str, *arguments: Any, **options: Any) -> Floats:
 
 _KNOWN: dict[str, Callable[..., Any]] = {
     **{name: FUNCTIONS[name] for name in _OF_NUMBERS},
-    **{name: partial(_learnt_and_applied, name) for name in ("poly", "scale", "bs")},
+    **{name: partial(_learnt_and_applied, name) for name in ("poly", "scale", "bs", "ns")},
 }
 _KNOWN |= {f"np.{name}": getattr(np, name) for name in ("log", "exp", "sqrt")}
 

@@ -151,6 +151,36 @@ class Spline(Transform):
         return self.basis(as_numbers("x", x))[:, self.first :]
 
 
+class NaturalSpline(Transform):
+    """``ns`` from R's splines: the cubic splines that are straight beyond the boundary knots."""
+
+    def memorize_chunk(
+        self,
+        x: Any,
+        df: int | None = None,
+        knots: Any = None,
+        intercept: bool = False,
+        Boundary_knots: Any = None,
+    ) -> None:
+        """Learn the knots, and the combinations of B-splines with no curvature at either end."""
+        self.cubic = Spline()
+        n_cubic = None if df is None else checks.whole("df", df, 1 + intercept, _MOST_TERMS - 2) + 2
+        self.cubic.memorize_chunk(x, n_cubic, knots, 3, intercept, Boundary_knots)
+        basis = self.cubic.basis
+        self.low, self.high = basis.t[3], basis.t[-4]
+        if basis.t[4] == self.low or basis.t[-5] == self.high:
+            raise SampleError("a knot is at the boundary, so give a smaller df, or knots=")
+        curvatures = basis([self.low, self.high], 2)[:, self.cubic.first :]
+        self.combinations = np.linalg.qr(curvatures.T, "complete")[0][:, 2:]
+
+    def transform(self, x: Any, *options: Any, **named_options: Any) -> Floats:
+        """One column for each basis function."""
+        values, basis = as_numbers("x", x), self.cubic.basis
+        nearest = values.clip(self.low, self.high)
+        splines = basis(nearest) + (values - nearest)[:, None] * basis(nearest, 1)
+        return splines[:, self.cubic.first :] @ self.combinations
+
+
 class Factor(Transform):
     """R's ``factor``."""
 

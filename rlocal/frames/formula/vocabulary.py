@@ -76,6 +76,7 @@ TRANSFORMS: dict[str, type[transforms.Transform]] = {
     "scale": transforms.Scale,
     "poly": transforms.Poly,
     "bs": transforms.Spline,
+    "ns": transforms.NaturalSpline,
     "factor": transforms.Factor,
     "as.factor": transforms.AsFactor,
     "ordered": transforms.Ordered,

@@ -15,6 +15,7 @@ for (formula in c(
   mpg ~ scale(hp, center = FALSE) + scale(wt, scale = FALSE), mpg ~ I(-wt^2) + I(2^-cyl) + I(hp %% 7) + I(hp %/% 7),
   mpg ~ as.numeric(wt > 2 & !cyl == 8 | hp < 70) + ifelse(wt > 3, hp, 0) + as.numeric(cyl %in% c(4, 6)),
   mpg ~ bs(hp, df = 5) + bs(wt, knots = 3, degree = 2, intercept = TRUE),
+  mpg ~ ns(hp, df = 4) + ns(wt, knots = 3, intercept = TRUE, Boundary.knots = c(2, 4)) + ns(qsec),
   mpg ~ I((wt > 2) + (hp > 100)) + I(-(cyl == 4)) + exp(hp > 100) + pmax(wt, 2, qsec / 6),
   mpg ~ I(2 * hp %% 7) + I((2 * hp) %% 7) + I(wt / 2 * hp %/% 9 %% 4) + I(3 * cyl %in% 4:6),
   mpg ~ as.numeric(factor(cyl) != "4") + as.numeric(cyl == "8") + as.numeric(factor(cyl) %in% c("4", "6")),
