@@ -1,7 +1,8 @@
 """The rows at which a model predicts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,20 @@ class Rows:
 
     def typical(self) -> "Rows":
         """One row, of medians and commonest levels."""
-        return self.varying({0: np.array([_typical(self.predictors[0])])})
+        return self.varying({0: np.array([self._typical_values[0]])})
 
     def varying(self, grids: Mapping[int, Floats]) -> "Rows":
         """Rows in which some predictors, by position, follow `grids` and the rest are typical."""
         size = len(next(iter(grids.values())))
         columns = [
-            replace(column, values=grids[j] if j in grids else np.full(size, _typical(column)))
+            column.holding(grids[j] if j in grids else np.full(size, self._typical_values[j]))
             for j, column in enumerate(self.predictors)
         ]
         return Rows(tuple(columns), pd.RangeIndex(size))
+
+    @cached_property
+    def _typical_values(self) -> list[float]:
+        return [_typical(column) for column in self.predictors]
 
 
 def _typical(column: Column) -> float:
