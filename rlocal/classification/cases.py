@@ -75,10 +75,16 @@ class Classes:
         self.name = response.name
         self.sizes = np.bincount(response.codes, counts, len(response.levels)).astype(float)
         self.labels = [response.levels[code] for code in np.flatnonzero(self.sizes)]
-        self._counts = counts
+        self._counts, self._codes = counts, response.codes
         self._rows = members_of(response.codes)
         if counts is not None:
             self._rows = [rows[counts[rows] > 0] for rows in self._rows if counts[rows].any()]
+
+    def totals(self, values: Floats) -> Floats:
+        """Each class's sum of the values that are not missing."""
+        terms = np.where(np.isnan(values), 0, values)
+        terms = terms if self._counts is None else terms * self._counts
+        return np.bincount(self._codes, terms, self.sizes.size)[self.sizes > 0]
 
     def split(self, column: Column, fewest: int) -> list[Cases]:
         """Each class's values that are not missing. It needs the `fewest` cases at least."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from typing_extensions import override
 from rlocal._engine.kernels import LOG_ROOT_2_PI
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, InPart
-from rlocal._support.messages import concerning
+from rlocal._support.messages import SampleError, concerning
 from rlocal.bandwidths.selector import Fixed
 from rlocal.classification.cases import Cases, Classes
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
@@ -24,6 +24,7 @@ class Conditional(ABC):
 
     family: str
     findings: Findings = ()
+    takes_counts = False  # whether a numeric predictor must be whole
 
     def __init__(self, column: Column, classes: Classes) -> None:
         self.column = column
@@ -37,15 +38,35 @@ class Conditional(ABC):
         """The same, not on the log scale."""
         return np.exp(self.log_density(values))
 
+    @property
+    def reach(self) -> float:
+        """How far beyond the data a plot must go to show its shape, if that is known."""
+        return 0
+
+    @property
     @abstractmethod
+    def parameter_names(self) -> Sequence[Any]:
+        """What is estimated in each class."""
+
+    @abstractmethod
+    def estimates(self) -> Floats:
+        """With a row for each parameter and a column for each class. Times are in days."""
+
     def parameters(self) -> pd.DataFrame:
-        """The estimates, with a column for each class."""
+        """The same as a table, in which a mean of dates is a date, and their spread a duration."""
+        rows: Any = self.estimates()
+        if self.column.is_time:
+            rows = [list(pd.to_timedelta(row, "D").round("us")) for row in rows]
+            if self.column.storage == "date" and isinstance(self, Gaussian):
+                rows[0] = list(self.column.restored(self.means))
+        return pd.DataFrame(rows, list(self.parameter_names), self.classes)
 
 
 class Gaussian(Conditional):
     """A normal distribution with the class's mean and sd, which must be positive."""
 
     family = "Gaussian"
+    parameter_names: Sequence[str] = ("mean", "sd")
 
     def __init__(self, column: Column, classes: Classes) -> None:
         super().__init__(column, classes)
@@ -58,8 +79,8 @@ class Gaussian(Conditional):
         return normal_log_density(values, self.means, self.sds)
 
     @override
-    def parameters(self) -> pd.DataFrame:
-        return pd.DataFrame([self.means, self.sds], ["mean", "sd"], self.classes)
+    def estimates(self) -> Floats:
+        return np.array([self.means, self.sds])
 
 
 def normal_log_density(values: Floats, means: Floats, sds: Floats) -> Floats:
@@ -89,15 +110,63 @@ class Multinomial(Conditional):
     def density(self, values: Floats) -> Floats:
         return self.probabilities[:, values.astype(np.int64)]
 
+    @property
     @override
-    def parameters(self) -> pd.DataFrame:
-        return pd.DataFrame(self.probabilities.T, list(self.column.levels), self.classes)
+    def parameter_names(self) -> Sequence[Any]:
+        return self.column.levels
+
+    @override
+    def estimates(self) -> Floats:
+        return self.probabilities.T.copy()
+
+
+class MultinomialCounts(Conditional):
+    """One of L columns that count a row's words, or the like.
+
+    If it has c of the class's n counts, each has the probability (c + laplace) / (n + L * laplace).
+    """
+
+    family = "Multinomial"
+    parameter_names = ("probability",)
+    takes_counts = True
+
+    def __init__(self, column: Column, classes: Classes, probabilities: Floats) -> None:
+        super().__init__(column, classes)
+        self.probabilities = probabilities
+
+    @classmethod
+    def of_all(cls, columns: Sequence[Column], classes: Classes, laplace: float) -> list[Self]:
+        """One for each column."""
+        totals = np.array([classes.totals(_not_negative(c, c.values)) for c in columns]) + laplace
+        if not (by_class := totals.sum(axis=0)).all():
+            label = classes.labels[by_class.argmin()]
+            raise SampleError(f"The class {label!r} has no counts. Give laplace above 0.")
+        return [cls(c, classes, p) for c, p in zip(columns, totals / by_class, strict=True)]
+
+    @override
+    def log_density(self, values: Floats) -> Floats:
+        """But for the multinomial coefficient, which is the same in every class."""
+        from scipy.special import xlogy
+
+        return xlogy(_not_negative(self.column, values), self.probabilities[:, None])
+
+    @override
+    def estimates(self) -> Floats:
+        return np.array([self.probabilities])
+
+
+def _not_negative(column: Column, values: Floats) -> Floats:
+    if (values < 0).any():
+        raise ValueError(f"{column.name!r} contains {np.nanmin(values):g}. Give counts.")
+    return values
 
 
 class Poisson(Conditional):
     """A Poisson distribution, whose mean for a class of n cases is (their total + laplace) / n."""
 
     family = "Poisson"
+    parameter_names = ("lambda",)
+    takes_counts = True
 
     def __init__(self, column: Column, classes: Classes, laplace: float) -> None:
         super().__init__(column, classes)
@@ -110,7 +179,8 @@ class Poisson(Conditional):
         if others.size:
             raise ValueError(
                 f"{self.column.name!r} is modelled as counts, but contains {others[0]:g}. "
-                "Correct it, or train with the column as floats or with usepoisson=False."
+                "Correct it, or use naive_bayes() with the column as floats or with "
+                "usepoisson=False."
             )
 
     @override
@@ -122,14 +192,15 @@ class Poisson(Conditional):
         return xlogy(values, means) - means - gammaln(values + 1)
 
     @override
-    def parameters(self) -> pd.DataFrame:
-        return pd.DataFrame([self.means], ["lambda"], self.classes)
+    def estimates(self) -> Floats:
+        return np.array([self.means])
 
 
 class KernelEstimates(Conditional):
     """A kernel density estimate of each class's values, from a specification for each."""
 
     family = "KDE"
+    parameter_names = ("bw",)
     fits: Sequence[KernelDensityModel]
 
     def __init__(
@@ -158,9 +229,14 @@ class KernelEstimates(Conditional):
     def log_density(self, values: Floats) -> Floats:
         return np.array([fit.log_density_at(values[:, None]) for fit in self.fits])
 
+    @property
     @override
-    def parameters(self) -> pd.DataFrame:
-        return pd.DataFrame([[fit.bw for fit in self.fits]], ["bw"], self.classes)
+    def reach(self) -> float:
+        return 3 * self.estimates().max()
+
+    @override
+    def estimates(self) -> Floats:
+        return np.array([[fit.bw for fit in self.fits]])
 
 
 class Families(NamedTuple):

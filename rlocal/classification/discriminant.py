@@ -44,7 +44,7 @@ from rlocal.classification.class_bandwidths import (
     HeldMatrices,
     WithinClass,
 )
-from rlocal.classification.plots import plot_marginals, plot_regions
+from rlocal.classification.plots import Marginal, plot_marginals, plot_regions
 from rlocal.classification.priors import BayesClassifier, weighted_density
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.frames.frame import ModelFrame
@@ -140,9 +140,11 @@ class KernelDiscriminantModel(BayesClassifier):
 
     @override
     def tidy(self) -> pd.DataFrame:
-        """The `bandwidth` of each `class` and `term`."""
+        """The `bandwidth` of each `class` and `term`, and if some are in time their `unit`."""
         table = self.bw.rename_axis(index="class", columns="term")
-        return table.melt(value_name="bandwidth", ignore_index=False).reset_index()
+        table = table.melt(value_name="bandwidth", ignore_index=False).reset_index()
+        units = {column.name: "days" for column in self.frame.predictors if column.is_time}
+        return table.assign(unit=table["term"].map(units)) if units else table
 
     @override
     def plot(
@@ -168,7 +170,7 @@ class KernelDiscriminantModel(BayesClassifier):
             return plot_regions(self, TITLE, which, ax, style)
         which = most_informative(self.frame, ax, which)
         chosen = [j for j in chosen_predictors(self.frame, which) if j in self.varying]
-        curves = [(self.frame.predictors[j], partial(self._marginals, j)) for j in chosen]
+        curves = [Marginal(self.frame.predictors[j], partial(self._marginals, j)) for j in chosen]
         return plot_marginals(curves, list(self.bw.index), self.frame.response.name, ax, style)
 
     def _marginals(self, j: int, values: Floats) -> Floats:

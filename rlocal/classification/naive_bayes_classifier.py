@@ -38,9 +38,8 @@ from rlocal.classification.conditionals import (
     Conditional,
     Families,
     KernelEstimates,
-    Poisson,
 )
-from rlocal.classification.plots import plot_marginals, plot_regions
+from rlocal.classification.plots import Marginal, plot_marginals, plot_regions
 from rlocal.classification.priors import BayesClassifier
 from rlocal.densities.model import DensitySpecification
 from rlocal.frames.columns.column import Column
@@ -138,12 +137,14 @@ class NaiveBayesModel(BayesClassifier):
 
     @override
     def tidy(self) -> pd.DataFrame:
-        """One `estimate` for each `term`, `class` and `parameter`."""
+        """One `estimate` for each `term`, `class` and `parameter`. Those of times are times."""
         records = [
             (each.column.name, each.family, label, parameter, estimate)
             for each in self.conditionals
-            for label, estimates in each.parameters().items()
-            for parameter, estimate in estimates.items()
+            for label, estimates in zip(
+                each.classes, each.parameters().to_numpy(object).T, strict=True
+            )
+            for parameter, estimate in zip(each.parameter_names, estimates, strict=True)
         ]
         names = ["term", "distribution", "class", "parameter", "estimate"]
         return pd.DataFrame(records, columns=names)
@@ -154,7 +155,8 @@ class NaiveBayesModel(BayesClassifier):
         ax: Any = None,
         *,
         kind: str = "marginals",
-        which: str | Sequence[str] | None = None,
+        which: Any = None,
+        prob: str = "conditional",
         **style: Any,
     ) -> Any:
         """Draw each predictor's distribution within each class, or the decision regions.
@@ -163,20 +165,52 @@ class NaiveBayesModel(BayesClassifier):
         ----------
         ax : Axes or array of Axes, optional
         kind : {"marginals", "fit"}
-        which : str or list of str, optional
+        which : str, int or a list of them, optional
             The predictors to show, with the others held at typical values. By default they are the
             most informative, and the others take their local averages.
+        prob : {"conditional", "marginal"}
+            Whether each class's distribution is as estimated, or multiplied by its prior.
         **style
             For the curves, or for the points over regions.
         """
-        counts = [each.column.name for each in self.conditionals if isinstance(each, Poisson)]
+        prob = checks.option("prob", prob, ("conditional", "marginal"))
+        which = _names(self.frame, which)
         if checks.option("kind", kind, ("marginals", "fit")) == "fit":
+            counts = [each.column.name for each in self.conditionals if each.takes_counts]
             return plot_regions(self, "Naive Bayes", which, ax, style, counts)
+        return self.plot_conditionals(ax, which, prob, style)
+
+    def scales(self, prob: str) -> Any:
+        """What multiplies each class's row of densities in a plot."""
+        return self.prior_probabilities[self.class_sizes > 0, None] if prob == "marginal" else 1
+
+    def plot_conditionals(self, ax: Any, which: Any, prob: str, style: dict[str, Any]) -> Any:
+        """A panel for each predictor."""
         which = most_informative(self.frame, ax, which)
         chosen = [self.conditionals[j] for j in chosen_predictors(self.frame, which)]
-        marginals = [(each.column, each.density) for each in chosen]
-        response = self.frame.response.name
-        return plot_marginals(marginals, chosen[0].classes, response, ax, style, counts)
+
+        def heights(conditional: Conditional, values: Floats) -> Floats:
+            return conditional.density(values) * self.scales(prob)
+
+        marginals = [
+            Marginal(each.column, partial(heights, each), each.takes_counts, each.reach)
+            for each in chosen
+        ]
+        response, is_joint = self.frame.response.name, prob == "marginal"
+        return plot_marginals(marginals, chosen[0].classes, response, ax, style, is_joint)
+
+
+def _names(frame: ModelFrame, which: Any) -> Any:
+    """`which`, with a name in the place of each position."""
+    if which is None or isinstance(which, str):
+        return which
+    columns = frame.predictors
+    return [
+        each
+        if isinstance(each, str)
+        else columns[checks.whole("which", each, 0, len(columns) - 1)].name
+        for each in (which if np.ndim(which) else [which])
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,18 +247,22 @@ class NaiveBayes(Specification):
 
     @override
     def fit(self, frame: ModelFrame) -> NaiveBayesModel:
-        from rlocal._engine.loops.threads import mapped
-
         classes = Classes(frame.response, frame.weights)
         prior = class_prior(self.prior, frame.response, classes.sizes)
-        # Another selector may warn, which it must do in the caller's thread.
-        never_warns = self.density is None or self.density.selector_name == "nrd0"
-        in_threads = never_warns and len(frame) >= _FEWEST_ROWS_FOR_THREADS
-        conditionals = mapped(partial(self._conditional, classes), frame.predictors, in_threads)
+        conditionals = self.conditionals(classes, frame.predictors)
         findings = tuple(finding for each in conditionals for finding in each.findings)
         return self.model_class(
             frame, prior, classes.sizes, conditionals, specification=self, findings=findings
         )
+
+    def conditionals(self, classes: Classes, columns: Sequence[Column]) -> Sequence[Conditional]:
+        """Each predictor's distribution within the classes."""
+        from rlocal._engine.loops.threads import mapped
+
+        # Another selector may warn, which it must do in the caller's thread.
+        never_warns = self.density is None or self.density.selector_name == "nrd0"
+        in_threads = never_warns and columns[0].values.size >= _FEWEST_ROWS_FOR_THREADS
+        return mapped(partial(self._conditional, classes), columns, in_threads)
 
     def _conditional(self, classes: Classes, column: Column) -> Conditional:
         if column.is_factor:

@@ -1,11 +1,12 @@
 """Plots of a classifier's decision regions, and of the distributions within classes."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlocal._support.arrays import Floats
+from rlocal.bandwidths.lengths import axis_name
 from rlocal.frames.columns.column import Column
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier
@@ -13,9 +14,19 @@ from rlocal.plots import canvas
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
 
 _SPIKE = 10  # times the height of the next class
+_MOST_CLASSES, _MOST_LEVELS, _MOST_BARS = 48, 30, 240  # a legend has no room for more classes
 
-# A predictor, and its density or probability at some values, with a row for each class.
-Marginal = tuple[Column, Callable[[Floats], Floats]]
+
+class Marginal(NamedTuple):
+    """A predictor, and its density or probability at some values, with a row for each class.
+
+    Its curves go at least as far as `reach` beyond the data.
+    """
+
+    column: Column
+    heights: Callable[[Floats], Floats]
+    takes_counts: bool = False
+    reach: float = 0
 
 
 def plot_regions(
@@ -50,51 +61,57 @@ def plot_marginals(
     response: str,
     ax: Any,
     style: dict[str, Any],
-    counts: Sequence[str] = (),
+    is_joint: bool = False,
 ) -> Any:
-    """One panel for each predictor, and one colour for each class. `counts` take whole values."""
+    """One panel for each predictor, and one colour for each class."""
     axes = canvas.panels(ax, len(marginals))
     handles = []
-    for panel, (column, heights) in zip(axes, marginals, strict=True):
-        if column.is_factor:
-            handles.append(_draw_bars(panel, column, heights))
+    for panel, marginal in zip(axes, marginals, strict=True):
+        if marginal.column.is_factor:
+            handles.append(_draw_bars(panel, marginal))
         else:
-            handles.append(_draw_curves(panel, column, heights, column.name in counts, style))
+            handles.append(_draw_curves(panel, marginal, style))
+        if is_joint:
+            panel.set_ylabel(f"{panel.get_ylabel()} \N{MULTIPLICATION SIGN} prior")
     top_right = max(axes, key=lambda panel: (panel.get_position().y1, panel.get_position().x1))
     canvas.legend(top_right, handles[axes.index(top_right)], classes, response)
     return canvas.returned(axes)
 
 
-def _draw_bars(ax: Any, column: Column, heights: Callable[[Floats], Floats]) -> list[Any]:
-    levels = np.arange(len(column.levels), dtype=float)
-    probabilities = heights(levels)
+def _draw_bars(ax: Any, marginal: Marginal) -> list[Any]:
+    """Of many levels, the commonest."""
+    column, name = marginal.column, marginal.column.name
+    probabilities = marginal.heights(np.arange(len(column.levels), dtype=float))[:_MOST_CLASSES]
+    most = min(_MOST_LEVELS, _MOST_BARS // len(probabilities))
+    shown = np.sort(np.argsort(-probabilities.sum(axis=0), kind="stable")[:most])
+    if shown.size < len(column.levels):
+        name += f" ({shown.size} commonest of {len(column.levels):,})"
+    probabilities, levels = probabilities[:, shown], np.arange(shown.size)
     width = 0.8 / len(probabilities)
     bars = [
         ax.bar(levels - 0.4 + (k + 0.5) * width, row, width, color=canvas.colour(k))
         for k, row in enumerate(probabilities)
     ]
-    canvas.level_ticks(ax.xaxis, column.levels)
-    canvas.label_axes(ax, column.name, "Share of the class")
+    canvas.level_ticks(ax.xaxis, [column.levels[j] for j in shown])
+    canvas.label_axes(ax, name, "Proportion of the class")
     return bars
 
 
-def _draw_curves(
-    ax: Any,
-    column: Column,
-    heights: Callable[[Floats], Floats],
-    is_count: bool,
-    style: dict[str, Any],
-) -> list[Any]:
+def _draw_curves(ax: Any, marginal: Marginal, style: dict[str, Any]) -> list[Any]:
+    column, heights, is_count, reach = marginal
     # The observations join the grid, so that a narrow class cannot fall between its points.
     observed = column.values[canvas.thinned(column.values.size)]
-    grid = np.union1d(canvas.span(column, 400, margin=0.15), observed[~np.isnan(observed)])
+    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    margin = max(0.15 * (high - low), reach) or 0.5
+    grid = np.union1d(np.linspace(low - margin, high + margin, 400), observed[~np.isnan(observed)])
     if is_count:
         grid = np.unique(np.maximum(grid.round(), 0))
-    lines, curves = [], heights(grid)
+    lines, curves = [], heights(grid)[:_MOST_CLASSES]
     for k, curve in enumerate(curves):
         look = {"color": canvas.colour(k), "linestyle": canvas.dashes(k)}
         lines += ax.plot(column.restored(grid), curve, **canvas.styled(style, **look))
-    canvas.label_axes(ax, column.name, "Probability" if is_count else "Density")
+    density = "Density per day" if column.is_time else "Density"
+    canvas.label_axes(ax, axis_name(column), "Probability" if is_count else density)
     if not is_count:
         _cut_spikes(ax, curves.max(axis=1))
     return lines

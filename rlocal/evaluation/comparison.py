@@ -132,15 +132,8 @@ class Comparison(Result):
             for name, each in self.validations.items():
                 ax = each.roc(event).plot(ax, kind=kind, **{"label": name} | style)
             return ax
-        (ax,) = canvas.panels(ax, 1)
         table = self.results.sort_values("error", ascending=False, kind="stable")
-        places = np.arange(len(table))
-        look = canvas.styled(style, color=canvas.colour(0), marker="o", linestyle="none")
-        ax.axvline(0, color=canvas.GREY, linestyle="--")
-        ax.hlines(places, table["lower"], table["upper"], look["color"])
-        ax.plot(table["difference"], places, **look)
-        canvas.level_ticks(ax.yaxis, list(table.index))
-        ax.set_ylim(-0.5, len(table) - 0.5)
+        ax = plot_differences(table, ax, style)
         title = f"{self._label}: {layout.number(table['error'].iloc[-1], 4)} for the best"
         canvas.label_axes(ax, "Difference from the best, 95% intervals", "Model", title)
         return ax
@@ -168,6 +161,18 @@ class Comparison(Result):
         facts = (f"{label}: {value}" for label, value in report.facts.items())
         table = str(report.tables["Results"].rename_axis(None))
         return "\n".join([report.title, *facts, "", table, *map(layout.wrapped, report.notes)])
+
+
+def plot_differences(table: pd.DataFrame, ax: Any, style: dict[str, Any]) -> Any:
+    """Draw each row's `difference`, between its `lower` and `upper` limits."""
+    (ax,), places = canvas.panels(ax, 1), np.arange(len(table))
+    look = canvas.styled(style, color=canvas.colour(0), marker="o", linestyle="none")
+    ax.axvline(0, color=canvas.GREY, linestyle="--")
+    ax.hlines(places, table["lower"], table["upper"], look["color"])
+    ax.plot(table["difference"], places, **look)
+    canvas.level_ticks(ax.yaxis, list(table.index))
+    ax.set_ylim(-0.5, len(table) - 0.5)
+    return ax
 
 
 @public()

@@ -218,7 +218,12 @@ class Trial:
         facts = {"Rows": f"{plan.n}{dropped}"}
         if n_judged < plan.n:
             facts["Rows predicted"] = str(n_judged)
+        if len(plan.periods):
+            ends = pd.Index([plan.periods[plan.n_training], plan.periods[-1]]).astype(str)
+            facts["Periods predicted"] = " to ".join(map(str, ends))
         scorer = self.entrants[0].scorer
+        if any(column.is_time for column in scorer.responses):
+            facts["Unit of time"] = "days"
         if scorer.weights is not None:
             facts["Weights"] = "sampling weights"
         if scorer.prior is not None and scorer.classes:

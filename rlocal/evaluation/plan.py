@@ -1,7 +1,8 @@
 """Reading the arguments that say how rows are split, and splitting a fold's rows likewise."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 from rlocal._engine.copies import copy_labels
 from rlocal._support import checks
 from rlocal._support.arrays import Ints, members_of
-from rlocal._support.messages import SampleError, counted, shown
+from rlocal._support.messages import SampleError, counted, shown, warn
 from rlocal.evaluation import splits
 from rlocal.frames.clusters import Clusters
+from rlocal.frames.columns.column import as_column
 from rlocal.frames.frame import ModelFrame
 from rlocal.resampling.running import replicate_count
 from rlocal.resampling.strata import Strata
@@ -40,6 +42,8 @@ class SplitPlan:
         Each row's, numbered from 0 without gaps.
     has_copies : bool
         Whether the groups are only the copies of each row, and not the user's.
+    periods : tuple
+        For a rolling origin, the label of each group, or else any dates of the rows.
     """
 
     n: int
@@ -51,6 +55,7 @@ class SplitPlan:
     groups: Ints | None = None
     strata: Ints | None = None
     has_copies: bool = False
+    periods: Sequence[Any] = ()
 
     @classmethod
     def read(
@@ -75,7 +80,11 @@ class SplitPlan:
             raise ValueError("The model has 1 row, so none can be held out. Give it more data.")
         plan = cls(len(frame), method, repeats=repeats)
         if groups is not None:
-            plan = replace(plan, groups=Clusters.of_frame(groups, frame, "groups").codes)
+            clusters = Clusters.of_frame(groups, frame, "groups")
+            codes, periods = _in_order(clusters) if method == "rolling" else (clusters.codes, ())
+            plan = replace(plan, groups=codes, periods=periods)
+        elif method == "rolling":
+            plan = replace(plan, periods=_dates_of_rows(frame))
         if strata is not None:
             plan = replace(plan, strata=Strata.of_frame(strata, frame).labels)
         if folds is not None:
@@ -123,7 +132,12 @@ class SplitPlan:
             None if labels is None else np.unique(labels[rows], return_inverse=True)[1]
             for labels in (self.groups, self.strata)
         )
-        return replace(self, n=rows.size, folds=folds, groups=groups, strata=strata)
+        return replace(self, n=rows.size, folds=folds, groups=groups, strata=strata, periods=())
+
+    @property
+    def n_training(self) -> int:
+        """How many units train in a holdout, or before the first origin."""
+        return min(max(round(self.train_size * self.n_units), 1), self.n_units - 1)
 
     def scheme(self) -> splits.SplitScheme:
         """The splits."""
@@ -145,7 +159,7 @@ class SplitPlan:
         units = Strata.single(n)
         if self.strata is not None:
             units = Strata(tuple(members_of(self._strata_of_units(self.strata))), n)
-        n_training = min(max(round(self.train_size * n), 1), n - 1)
+        n_training = self.n_training
         if self.method.startswith("boot"):
             return splits.OutOfBag(units, self.count)
         if self.method == "holdout":
@@ -163,6 +177,30 @@ class SplitPlan:
         cells = pd.DataFrame({"group": self.groups, "stratum": strata}).value_counts(sort=False)
         commonest = cells.sort_values(kind="stable").reset_index().groupby("group").last()
         return commonest["stratum"].to_numpy()
+
+
+def _in_order(periods: Clusters) -> tuple[Ints, Sequence[Any]]:
+    """Their codes and labels, with times in the order of time and not of their text."""
+    if not all(isinstance(label, date | timedelta) for label in periods.labels):
+        return periods.codes, periods.labels
+    order = as_column("groups", list(periods.labels)).values.argsort()
+    return order.argsort()[periods.codes], [periods.labels[j] for j in order]
+
+
+def _dates_of_rows(frame: ModelFrame) -> Any:
+    """The index, or else a predictor, if it has rising dates. Without one, others get a warning."""
+    dates = {c.name: c.to_pandas() for c in frame.predictors if c.storage == "date"}
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+        dates = {"the index": frame.index} | dates
+    for values in dates.values():
+        if values.dropna().is_monotonic_increasing:
+            return values
+    if dates:
+        warn(
+            f"method='rolling' predicts each row from those above it, but they are not in the "
+            f"order of {next(iter(dates))}. If that is the time, sort by it, or pass it as groups=."
+        )
+    return ()
 
 
 def _check_compatible(method: str, arguments: Mapping[str, Any]) -> None:

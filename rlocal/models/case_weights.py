@@ -23,7 +23,7 @@ import numpy as np
 
 from rlocal._support.arrays import Array, Floats, Ints
 from rlocal._support.limits import check_size
-from rlocal._support.messages import SampleError, UnsupportedError, listed, shown
+from rlocal._support.messages import SampleError, UnsupportedError, listed, shown, warn
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import by_name
@@ -33,6 +33,7 @@ from rlocal.frames.frame import ModelFrame
 Frame = TypeVar("Frame", bound=ModelFrame)
 
 _MOST_CASES = 10**7
+_MANY_ROWS, _LARGE_COUNT = 100, 10  # a table of counts with so many rows has some small ones
 
 
 def with_case_weights(frame: Frame, weights: Any) -> Frame:
@@ -40,7 +41,15 @@ def with_case_weights(frame: Frame, weights: Any) -> Frame:
     if weights is None:
         return frame
     values = as_numbers("weights", frame.per_row("weights", weights))
-    return frame.with_weights(as_weights("weights", values[frame.rows], len(frame)))
+    values = as_weights("weights", values[frame.rows], len(frame))
+    positive = values[values > 0]
+    if positive.size >= _MANY_ROWS and positive.min() >= _LARGE_COUNT and are_counts(values):
+        warn(
+            f"The weights are whole numbers, so the {positive.size:,} rows count as "
+            f"{positive.sum():,.0f} observed cases. If they are survey weights, that overstates "
+            "the evidence: divide them by their mean."
+        )
+    return frame.with_weights(values)
 
 
 def are_counts(weights: Floats | None) -> bool:

@@ -98,6 +98,8 @@ def held_out_report(model: "Classifier") -> Report:
         tables["The classes that are found least"] = worst_first[:_MOST_CLASSES].round(4)
 
     notes = []
+    if errors.case_weights is not None:
+        notes.append("The tables count rows, but the error and the sensitivities are weighted.")
     if len(worst_first) > 1 and mean.interval(0.95, is_rate)[1] >= baseline:
         notes.append(f"It is not clearly better than always predicting {shown(label)}.")
     if worst_first["sensitivity"].iloc[0] < _LOW_SENSITIVITY:
@@ -108,8 +110,12 @@ def held_out_report(model: "Classifier") -> Report:
 def weighting_facts(model: "Classifier") -> dict[str, Any]:
     """What its rows count as, unless each is one case of a sample like the rows to come."""
     facts = {}
-    if sampling_weights(model.training_frame) is not None:
-        facts["Weights"] = "sampling weights, as they are not all whole numbers"
+    if (weights := sampling_weights(model.training_frame)) is not None:
+        relative = weights / weights.mean()
+        worth = f"worth {relative.size / np.mean(relative**2):,.0f} equal rows"
+        facts["Weights"] = f"sampling weights, as they are not all whole numbers; {worth}"
+    elif model.training_frame.weights is not None:
+        facts["Weights"] = "counts of cases, as they are all whole numbers"
     if model.given_prior is not None:
         facts["Classes weighted as"] = prior_text(model.prior)
     return facts

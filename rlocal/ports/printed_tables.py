@@ -18,7 +18,9 @@ def two_way(table: pd.DataFrame, by_column: bool = False) -> str:
     """A table under the names of its margins. Its numbers are formatted all together, or not."""
     shown = table.iloc[:_MOST_LEVELS, :_MOST_LEVELS]
     values = shown.to_numpy().T
-    if by_column:
+    if values.dtype == object:
+        columns = values.tolist()
+    elif by_column:
         columns = [layout.numbers(column) for column in values]
     else:
         is_whole = values.dtype.kind == "i"

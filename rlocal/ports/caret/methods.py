@@ -187,10 +187,8 @@ class Bayes(Method):
             in_r = [
                 partial(each.log_density_in_r, floor=DEFAULT_FLOOR) for each in fit.conditionals
             ]
-            ours, theirs = (
-                _likeliest(fold.observed, fit.probabilities_from(log_densities, queries))
-                for log_densities in ([each.log_density for each in fit.conditionals], in_r)
-            )
+            ours = _likeliest(fold.observed, fit.compared_with_r(queries)[0])
+            theirs = _likeliest(fold.observed, fit.probabilities_from(in_r, queries))
             findings = fit.findings if fold.y.counts.all() else (*fit.findings, _LACKS_CLASS)
             yield Outcome(ours, findings, theirs)
 

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -60,13 +61,17 @@ def resampled(
 
 
 class Performance(NamedTuple):
-    """The `scores` by resample, setting and metric; "LOOCV" pools its predictions into one."""
+    """The `scores` by resample, setting and metric; "LOOCV" pools its predictions into one.
+
+    Equal resamples have the same `digest`.
+    """
 
     metrics: list[str]
     scores: Floats
     sizes: list[int]
     kept: list[Resampled]
     findings: Findings
+    digest: int
 
     @classmethod
     def of(
@@ -77,7 +82,7 @@ class Performance(NamedTuple):
     ) -> "Performance":
         """Score each resample as it comes, and keep its predictions only if they are wanted."""
         findings: dict[object, Finding | str] = {}
-        scores, sizes, kept = [], [], []
+        scores, sizes, kept, digest = [], [], [], 0
 
         def score(outcome: Outcome) -> Metrics:
             rows, _, in_r = outcome
@@ -90,6 +95,7 @@ class Performance(NamedTuple):
 
         for run in runs:
             sizes.append(run.n_training)
+            digest = zlib.crc32(np.sort(run.held_out).astype(np.int64).tobytes(), digest)
             for finding in (each for outcome in run.outcomes for each in outcome.findings):
                 # One resample speaks for all that find the same kind of thing.
                 cause = finding.finding if isinstance(finding, InPart) else finding
@@ -103,7 +109,7 @@ class Performance(NamedTuple):
             scores.append([score(_pooled_outcome(each)) for each in of_settings])
         names = list(scores[0][0])
         values = [[[each.get(name, np.nan) for name in names] for each in row] for row in scores]
-        return cls(names, np.array(values), sizes, kept, tuple(findings.values()))
+        return cls(names, np.array(values), sizes, kept, tuple(findings.values()), digest)
 
     def summary(self, scheme: str) -> dict[str, Floats]:
         """The columns of ``results`` that follow the parameters."""

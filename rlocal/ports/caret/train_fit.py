@@ -118,6 +118,11 @@ class TrainFit(WorkflowFit):
         return pd.concat(tables, ignore_index=True)
 
     @property
+    def resample_digest(self) -> int | None:
+        """A number that models share if their resamples held out the same rows."""
+        return None if self._search.performance is None else self._search.performance.digest
+
+    @property
     def pred(self) -> pd.DataFrame | None:
         """The held-out predictions. `rowIndex` counts from 0."""
         control, settings, _, names, performance, *_ = self._search

@@ -1,6 +1,5 @@
 """``naiveBayes``."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast, get_overloads, overload
@@ -18,11 +17,11 @@ from rlocal.classification.naive_bayes_classifier import NaiveBayes
 from rlocal.frames.columns.column import as_factor
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.columns.tables import NamedColumns, is_table
-from rlocal.frames.columns.vectors import as_numbers, as_weights
 from rlocal.frames.formula.frame import FormulaFrame, as_formula_and_data, model_frame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
-from rlocal.ports.naivebayes.result import NaiveBayesFit
+from rlocal.models.case_weights import with_case_weights
+from rlocal.ports.naivebayes.result import NaiveBayesFit, shown_parameters
 from rlocal.ports.naivebayes.thresholds import (
     DEFAULT_FLOOR,
     Floor,
@@ -32,11 +31,6 @@ from rlocal.ports.naivebayes.thresholds import (
 from rlocal.ports.printed_tables import as_in_r, two_way
 
 _PRINTED_TABLES = 100
-
-
-def _floored(logs: Floats, floor: Floor) -> Floats:
-    least = math.log(floor.eps) if floor.eps else -np.inf
-    return np.where(logs <= least, math.log(floor.threshold), logs)
 
 
 class _Gaussian(FlooredGaussian):
@@ -51,11 +45,11 @@ class _Gaussian(FlooredGaussian):
     @override
     def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
         logs = super().log_density(values, floor)
-        return _floored(logs, floor) if floor.eps else logs
+        return floor.applied(logs) if floor.eps else logs
 
     @override
     def log_density_in_r(self, values: Floats, floor: Floor) -> Floats:
-        return _floored(super().log_density_in_r(values, floor), floor)
+        return floor.applied(super().log_density_in_r(values, floor))
 
 
 class _Multinomial(FlooredMultinomial):
@@ -120,6 +114,8 @@ class E1071NaiveBayesFit(NaiveBayesFit):
             self.conditionals[:_PRINTED_TABLES], self.tables.values(), strict=False
         ):
             is_numeric = not each.column.is_factor
+            if each.column.is_time:
+                table = shown_parameters(each).T.rename_axis(self._heading)
             if is_numeric:
                 table.columns = pd.Index(["[,1]", "[,2]"], name=each.column.name)
             tables.append(f"{two_way(table, by_column=is_numeric)}\n")
@@ -151,9 +147,7 @@ def naiveBayes(
         formula, data, subset=subset, na_action=na_action, interactions=False,
         can_skip_missing=True, weights=weights,
     )  # fmt: skip
-    if weights is not None:
-        counts = as_numbers("weights", frame.per_row("weights", weights))
-        frame = frame.with_weights(as_weights("weights", counts[frame.rows], len(frame)))
+    frame = with_case_weights(frame, weights)
     laplace = checks.number("laplace", laplace, 0)
     families = Families(_Gaussian, _Multinomial)
     fit = cast(E1071NaiveBayesFit, _NaiveBayesOfE1071(None, laplace, families=families).fit(frame))

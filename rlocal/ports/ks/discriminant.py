@@ -38,6 +38,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.losses.choice import as_classes, class_loss
 from rlocal.models import layout
 from rlocal.models.case_weights import with_case_weights
+from rlocal.models.class_report import weighting_facts
 from rlocal.models.predictions import class_series
 from rlocal.models.report import Report
 from rlocal.ports.ks.arguments import by_position, frame_of, stacked_matrices, table_of
@@ -90,20 +91,33 @@ class KdaFit(KernelDiscriminantModel):
             raise TypeError("newdata and x both give the rows. Give one of them.")
         return super().predict(newdata if x is None else by_position("x", x, self.frame), type)
 
+    def _with_units(self) -> pd.DataFrame:
+        """The bandwidths, with those in time as text."""
+        table = self.bw
+        for column in self.frame.predictors:
+            if column.is_time:
+                table[column.name] = [layout.length(h, column) for h in table[column.name]]
+        return table
+
     def _bandwidth_table(self) -> pd.DataFrame:
         if not self.has_matrices:
-            return self.bw
+            return self._with_units()
         matrices = {f"{label}:": H for label, H in self.H.items()}
         table = pd.concat(matrices)
         return table.set_axis([" ".join(pair) for pair in table.index])
 
+    @property
+    def _of_matrices(self) -> str:
+        has_times = any(column.is_time for column in self.frame.predictors)
+        return "Bandwidth matrices, with time in days" if has_times else "Bandwidth matrices"
+
     @override
     def __repr__(self) -> str:
         table = self._bandwidth_table()
-        cells = (layout.numbers(table[name], 4) for name in table)
+        cells = (layout.numbers(h, 4) if h.dtype.kind == "f" else h for _, h in table.items())
         bandwidths = layout.matrix(table.index, table.columns, cells)
         prior = layout.named_vector(self.frame.response.levels, self.prior_probabilities)
-        heading = "Bandwidth matrices" if self.has_matrices else "Bandwidths"
+        heading = self._of_matrices if self.has_matrices else "Bandwidths"
         return (
             f"{TITLE}\n\nCall:\n{self.call}\n\nPrior probabilities of groups:\n{prior}\n\n"
             f"{heading} ({self.specification.description}):\n{bandwidths}"
@@ -112,9 +126,13 @@ class KdaFit(KernelDiscriminantModel):
     @override
     def report(self) -> Report:
         facts = self.data_facts() | {"Bandwidths": self.specification.description}
-        tables = {"Prior probabilities": self.prior.to_frame().T, "Bandwidths by class": self.bw}
+        facts |= weighting_facts(self)
+        tables = {
+            "Prior probabilities": self.prior.to_frame().T,
+            "Bandwidths by class": self._with_units(),
+        }
         if self.has_matrices:
-            tables["Bandwidth matrices"] = self._bandwidth_table()
+            tables[self._of_matrices] = self._bandwidth_table()
         return Report(TITLE, facts, tables)
 
 

@@ -85,7 +85,7 @@ class BinnedEstimates(KernelEstimates, Floored):
         given = "".join(f", {key}={shown(value)}" for key, value in self._arguments.items())
         results = {}
         for label, fit in zip(self.classes, self.fits, strict=True):
-            x = pd.Series(fit.samples[0].x, name=name, copy=False)
+            x = pd.Series(self.column.restored(fit.samples[0].x), name=name, copy=False)
             call = f"density(x={name}[{label_text(label)}]{given})"
             recipe = partial(density, x=x, weights=fit.frame.weights, **self._arguments)
             results[label] = replace(fit, call=call, recipe=recipe)
@@ -137,9 +137,7 @@ class BinnedEstimates(KernelEstimates, Floored):
         for curve, row, in_tail in zip(self._curves, logs, in_tails, strict=True):
             if in_tail.any():
                 row[in_tail] = curve.log_tail(values[in_tail])
-        if floor.eps:
-            logs[logs <= math.log(floor.eps)] = math.log(floor.threshold)
-        return logs
+        return floor.applied(logs) if floor.eps else logs
 
     @cached_property
     def _without_tails(self) -> tuple[float, float]:

@@ -85,7 +85,7 @@ def naive_bayes(
         specification = _with_curves(specification, smoothing, frame)
     fit = cast(NaiveBayesFit, specification.fit(frame))
 
-    findings = (*_about_classes(fit, prior), *fit.findings)
+    findings = (*about_classes(fit, prior), *fit.findings)
     warn_differs(findings)
     if not (prior is None or isinstance(prior, str)):
         prior = dict(zip(fit.levels, fit.prior_probabilities, strict=True))
@@ -231,7 +231,7 @@ def _with_curves(
     return replace(specification, density=density, families=families)
 
 
-def _about_classes(fit: NaiveBayesFit, prior: Any) -> list[str]:
+def about_classes(fit: NaiveBayesFit, prior: Any) -> list[str]:
     """The departures from R for empty classes, and for a prior that is named in another order."""
     departures = []
     if empty := [level for level, n in zip(fit.levels, fit.class_sizes, strict=True) if not n]:

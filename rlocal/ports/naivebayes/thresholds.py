@@ -27,6 +27,15 @@ class Floor(NamedTuple):
     threshold: float = 0.001
     eps: float = 0.0
 
+    @property
+    def log(self) -> float:
+        """That of the threshold."""
+        return math.log(self.threshold) if self.threshold else -math.inf
+
+    def applied(self, logs: Floats) -> Floats:
+        """To the logs of probabilities."""
+        return np.where(logs <= (math.log(self.eps) if self.eps else -math.inf), self.log, logs)
+
 
 DEFAULT_FLOOR = Floor()
 
@@ -42,7 +51,7 @@ class Floored(Conditional):
     def log_density_in_r(self, values: Floats, floor: Floor) -> Floats:
         """R also puts its floor where a density underflows, which can make the worst class best."""
         logs = self.log_density(values, floor)
-        return np.where(logs < _LOG_SMALLEST, math.log(floor.threshold), logs)
+        return np.where(logs < _LOG_SMALLEST, floor.log, logs)
 
     @abstractmethod
     def agreement(self, floor: Floor) -> tuple[float, float]:
@@ -59,9 +68,9 @@ class FlooredGaussian(Gaussian, Floored):
     def _sds(self, floor: Floor, as_in_r: bool = False) -> Floats:
         if self.sds.all():
             return self.sds
-        least = floor.threshold
+        least = floor.threshold or DEFAULT_FLOOR.threshold  # an sd of 0 gives no density
         # In small units the threshold is no small sd, so it is then a fraction of the column's.
-        if not as_in_r and 0 < self._pooled_sd < 10 * floor.threshold:
+        if not as_in_r and 0 < self._pooled_sd < 10 * least:
             least *= self._pooled_sd
         return np.where(self.sds > 0, self.sds, least)
 
@@ -79,7 +88,7 @@ class FlooredGaussian(Gaussian, Floored):
         logs = normal_log_density(values, self.means, sds)
         before_scaling = logs + np.log(sds)[:, None]
         underflows = np.minimum(logs, before_scaling) < _LOG_SMALLEST
-        return np.where(underflows, math.log(floor.threshold), logs)
+        return np.where(underflows, floor.log, logs)
 
     @override
     def agreement(self, floor: Floor) -> tuple[float, float]:
@@ -110,9 +119,7 @@ class FlooredPoisson(Poisson, Floored):
 
     @override
     def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
-        logs = super().log_density(values)
-        logs[logs <= (math.log(floor.eps) if floor.eps else -np.inf)] = math.log(floor.threshold)
-        return logs
+        return floor.applied(super().log_density(values))
 
     @override
     def agreement(self, floor: Floor) -> tuple[float, float]:
