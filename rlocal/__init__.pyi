@@ -95,6 +95,14 @@ from .ports.mass import DensityGrid, kde2d
 from .ports.multivariate_normal import mvrnorm, rmvnorm
 from .ports.naivebayes.fitting import naive_bayes
 from .ports.naivebayes.result import NaiveBayesFit
+from .ports.naivebayes.specialised import (
+    SpecialisedBayesFit,
+    bernoulli_naive_bayes,
+    gaussian_naive_bayes,
+    multinomial_naive_bayes,
+    nonparametric_naive_bayes,
+    poisson_naive_bayes,
+)
 from .ports.np.bandwidths import DensityBandwidths, RegressionBandwidths
 from .ports.np.conditional_bandwidths import ConditionalBandwidths, DistributionBandwidths
 from .ports.np.conditional_densities import npcdens, npcdensbw
@@ -224,6 +232,7 @@ __all__ = [
     "SigTest",
     "SmoothCurve",
     "SmoothSpline",
+    "SpecialisedBayesFit",
     "Specification",
     "SuperCurve",
     "TrainControl",
@@ -236,6 +245,7 @@ __all__ = [
     "arima_sim",
     "auc",
     "bayes_knn",
+    "bernoulli_naive_bayes",
     "bkde",
     "boot",
     "boot_array",
@@ -267,6 +277,7 @@ __all__ = [
     "dpill",
     "empinf",
     "envelope",
+    "gaussian_naive_bayes",
     "get_knn",
     "get_knnx",
     "glm",
@@ -294,9 +305,11 @@ __all__ = [
     "minkowski",
     "model_frame",
     "multiedit",
+    "multinomial_naive_bayes",
     "mvrnorm",
     "naiveBayes",
     "naive_bayes",
+    "nonparametric_naive_bayes",
     "npcdens",
     "npcdensbw",
     "npcdist",
@@ -310,6 +323,7 @@ __all__ = [
     "npudist",
     "npudistbw",
     "pinball",
+    "poisson_naive_bayes",
     "postResample",
     "preProcess",
     "rbeta",
