@@ -46,6 +46,7 @@ from .ports.caret.functions import knn3, knnreg
 from .ports.caret.metrics import defaultSummary, postResample, twoClassSummary
 from .ports.caret.models import Knn3Fit, KnnregFit
 from .ports.caret.preprocessing import PreProcess, preProcess
+from .ports.caret.resampled import Resamples, ResampleTests, resamples
 from .ports.caret.splitting import (
     createDataPartition,
     createFolds,
@@ -223,6 +224,8 @@ __all__ = [
     "RegressionBandwidths",
     "RegressionFit",
     "Regressor",
+    "ResampleTests",
+    "Resamples",
     "Result",
     "Roc",
     "RocFit",
@@ -331,6 +334,7 @@ __all__ = [
     "rcauchy",
     "rchisq",
     "reduce_nn",
+    "resamples",
     "rexp",
     "rf",
     "rgamma",
