@@ -1,4 +1,4 @@
-"""The smoothing spline."""
+"""The smoothing spline and loess."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,8 @@ import rlocal as rl
 from benchmarks.targets import Workload
 
 
-def _wave(rng):
-    x = rng.uniform(size=100_000)
+def _wave(rng, n=100_000):
+    x = rng.uniform(size=n)
     return pd.DataFrame({"x": x, "y": np.sin(8 * x) + rng.normal(size=x.size)})
 
 
@@ -21,5 +21,13 @@ WORKLOADS = [
         "stats::smooth.spline(d$x, d$y)$y",
         5,
         rtol=1e-6,  # the search's last steps depend on the last digits of its criterion
+    ),
+    Workload(
+        "`loess` with its residual standard error, n = 2e4",
+        lambda rng: _wave(rng, 20_000),
+        lambda d: rl.loess("y ~ x", d).s,
+        "R",
+        "stats::loess(y ~ x, d)$s",
+        2,
     ),
 ]

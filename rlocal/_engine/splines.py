@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Array, Floats, Ints, blocks
+
+_BLOCK_CELLS = 2**19
 
 
 class BandedRows(NamedTuple):
@@ -99,13 +101,30 @@ class Solution(NamedTuple):
         fill_quadratic_forms(*rows, self.roots, out=forms)
         return forms
 
-    def bilinear_forms(self, left: BandedRows, right: BandedRows) -> Floats:
-        """The a'(R'R)^-1 b, with a row for each a of `left` and a column for each b of `right`."""
+    def sandwiched(self, meat: Triangle) -> "Solution":
+        """The same, but with the `quadratic_forms` of (R'R)^-1 M'M (R'R)^-1 for a `meat` M."""
+        size, roots = len(self.factor), np.zeros_like(self.roots)
+        for part in blocks(size - 3, _BLOCK_CELLS // size):
+            columns = np.arange(part.start, part.stop + 3)
+            solved = np.pad(
+                self._inverse_times(np.arange(size)[:, None] == columns), [(0, 3), (0, 0)]
+            )
+            products = sum(meat.rows.entries[:, [k]] * solved[k : k + size] for k in range(4))
+            fours = np.lib.stride_tricks.sliding_window_view(products, 4, axis=1).swapaxes(0, 1)
+            # With the columns reversed, R' is a root that is upper triangular once put back.
+            roots[part] = np.linalg.qr(fours[:, :, ::-1], "r").swapaxes(1, 2)[:, ::-1, ::-1]
+        return self._replace(roots=roots)
+
+    def _inverse_times(self, columns: Array) -> Floats:
         from scipy.linalg import cho_solve_banded
 
+        return cho_solve_banded((self.factor.T, True), 1.0 * columns, check_finite=False)
+
+    def bilinear_forms(self, left: BandedRows, right: BandedRows) -> Floats:
+        """The a'(R'R)^-1 b, with a row for each a of `left` and a column for each b of `right`."""
         dense = np.zeros((len(self.factor), left.starts.size))
         np.put_along_axis(dense, left.starts + np.arange(4)[:, None], left.entries.T, axis=0)
-        solved = cho_solve_banded((self.factor.T, True), dense, check_finite=False).T
+        solved = self._inverse_times(dense).T
         return np.einsum(
             "ijk,jk->ij", solved[:, right.starts[:, None] + np.arange(4)], right.entries
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,13 @@ def frame_of_pairs(x: Any, y: Any) -> tuple[ModelFrame, dict[str, Any]]:
     name = str("y" if series.name is None else series.name)
     response = Column(name, "numeric", complete_numbers("y", y))
     return ModelFrame((predictor,), given.index, (response,)), {"x": given, "y": y}
+
+
+def in_days(bandwidth: Any, frame: ModelFrame) -> Any:
+    """A bandwidth that is a duration, in the unit of a predictor that is a time."""
+    if isinstance(bandwidth, timedelta | np.timedelta64) and frame.predictors[0].is_time:
+        return pd.Timedelta(bandwidth) / pd.Timedelta(days=1)
+    return bandwidth
 
 
 def two_variables(x: Any, y: Any) -> tuple[Any, Any]:
@@ -181,5 +189,6 @@ class SmoothCurve(Model):
             facts["Bandwidth"] = layout.length(h, predictor)
         if missing := int(np.isnan(self.y).sum()):
             facts["Points without data nearby"] = missing
-        table = self.tidy().describe().loc[["min", "25%", "50%", "75%", "max"]]
+        table = self.tidy().quantile([0, 0.25, 0.5, 0.75, 1])
+        table.index = pd.Index(["min", "25%", "50%", "75%", "max"])
         return Report(self.title, facts, {f"The curve's {self.x.size} points": table})

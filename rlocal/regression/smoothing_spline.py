@@ -21,7 +21,8 @@ chosen to meet the degrees of freedom, or to minimise one of
     \mathrm{GCV} = \frac{\sum_i w_i (y_i - \hat f_i)^2 / n}{(1 - \mathrm{df} / n)^2}, \qquad
     \mathrm{CV} = \frac 1 n \sum_i w_i \left(\frac{y_i - \hat f_i}{1 - S_{ii}}\right)^2.
 
-Tied rows are merged first, so CV leaves them out together.
+Tied rows are merged first, so CV leaves them out together. The standard errors are those of
+`standard_errors.py`.
 
 References
 ----------
@@ -40,8 +41,11 @@ import numpy as np
 
 from rlocal._engine.splines import BandedRows, Solution, Triangle, b_splines
 from rlocal._support.arrays import Floats, Ints
+from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError, counted
+from rlocal.regression.standard_errors import noise_along
 
+_MOST_ERROR_KNOTS = 5000
 _THIRD = 0.333  # the integral of t² over [0, 1], to the digits that published fits rest on
 _INTERPOLATED = 1e-13  # 1 less a leverage, below which a residual is only rounding error
 
@@ -57,6 +61,7 @@ class UniquePoints(NamedTuple):
     weights: Floats
     of_row: Ints
     within: float
+    tolerance: float
 
     @classmethod
     def of(cls, x: Floats, y: Floats, weights: Floats, tolerance: float | None) -> "UniquePoints":
@@ -72,7 +77,7 @@ class UniquePoints(NamedTuple):
         totals = np.bincount(of_row, weights).astype(float)
         means = np.bincount(of_row, weights * y) / np.where(totals > 0, totals, 1)
         within = float(weights @ (y - means[of_row]) ** 2)
-        return cls(ordered[is_new], means, totals, of_row, within)
+        return cls(ordered[is_new], means, totals, of_row, within, tolerance)
 
 
 def usual_knot_count(n_points: int) -> int:
@@ -170,6 +175,30 @@ class Spline:
         problem = self.problem
         forms = self.solution.bilinear_forms(self._basis(x, 0), problem.basis)
         return forms[:, problem.points.of_row] * problem.row_weights
+
+    def errors(self, y: Floats, x: Floats, derivative: int) -> Floats:
+        """The robust standard error of `estimate`, from the training rows' `y`."""
+        problem, points = self.problem, self.problem.points
+        at, weights = points.of_row, problem.row_weights
+        subject = "Standard errors take time for each pair of the {} knots"
+        check_size(problem.knots.size, subject, "Give fewer with nknots", _MOST_ERROR_KNOTS)
+        leverages = self.solution.quadratic_forms(problem.basis)[at] * weights
+        spreads = self._variances(problem.basis, weights**2)[at]
+        residuals = y - problem.level - (points.y - self.residuals)[at]
+        unit = abs(residuals).max() or 1
+        # Pooling (we)² is right whether the weights are precisions or sampling weights.
+        noise = noise_along(points.x[at], weights * residuals / unit, leverages, spreads)
+        errors = unit * np.sqrt(self._variances(self._basis(x, derivative), noise))
+        for _ in range(derivative):
+            errors /= problem.width
+        return errors
+
+    def _variances(self, basis: BandedRows, noise: Floats) -> Floats:
+        """Of the fit at rows of a `basis`, from the variance of each training row's weighted y."""
+        problem = self.problem
+        sds = np.sqrt(np.bincount(problem.points.of_row, noise))
+        meat = Triangle.of(problem.basis, sds, sds, problem.knots.size + 2)
+        return self.solution.sandwiched(meat).quadratic_forms(basis)
 
     def _basis(self, x: Floats, derivative: int) -> BandedRows:
         """The B-splines, continued as lines beyond the data."""

@@ -20,6 +20,7 @@ from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.smoothing_spline import Spline, SplineProblem
 
 USUAL_SPAR = 1.5
+USUAL_SPARS = -USUAL_SPAR, USUAL_SPAR
 _STRAIGHT = 100  # a lambda, for each row, that leaves only a line
 MATERIAL_DF = 0.5
 
@@ -32,16 +33,23 @@ class SmootherThanSearched(Finding):
 
 
 class Search(NamedTuple):
-    """The best `spar` and its `score`, and the last of the splines tried, which is next to it."""
+    """The best `spar` and its `score`, and the last of the splines tried, which is next to it.
+
+    `lowest` is the least spar that was tried.
+    """
 
     spar: float
     score: float
     spline: Spline
     n_tried: int
+    lowest: float = math.nan
 
 
 def search(
-    problem: SplineProblem, criterion: Callable[[Spline], float], low: float, high: float
+    problem: SplineProblem,
+    criterion: Callable[[Spline], float],
+    spars: tuple[float, float],
+    precision: float,
 ) -> Search:
     """Minimise a criterion over spar, by Brent's method."""
     scores: dict[float, float] = {}
@@ -54,8 +62,8 @@ def search(
         return scores[spar]
 
     with progress(0, "Smoothing parameter", "fit") as bar:
-        spar = brent.minimize(score, low, high, tol=1e-4)
-    return Search(spar, scores[spar], last[0], len(scores))
+        spar = brent.minimize(score, *spars, tol=precision)
+    return Search(spar, scores[spar], last[0], len(scores), min(scores))
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,10 @@ class SmoothingSpline(Specification):
         GCV charges the fit ``df_offset + penalty * df`` degrees of freedom.
     tolerance : float or None
         Values of x that round to the same multiple of this are tied.
+    spars : (float, float) or None
+        The range to search, if not -1.5 to 1.5 and then on while the criterion falls.
+    precision : float
+        That of the search, in spar.
     """
 
     df: float | None = None
@@ -83,6 +95,8 @@ class SmoothingSpline(Specification):
     df_offset: float = 0
     penalty: float = 1
     tolerance: float | None = None
+    spars: tuple[float, float] | None = None
+    precision: float = 1e-4
 
     def criterion(self, spline: Spline) -> float:
         """What the choice of spar minimises."""
@@ -115,14 +129,18 @@ class SmoothingSpline(Specification):
             raise SampleError(
                 f"df={self.df:g} cannot be used, as x has {size} distinct values. Give no more."
             )
-        usual = search(problem, self.criterion, -USUAL_SPAR, USUAL_SPAR)
+        usual = search(problem, self.criterion, self.spars or USUAL_SPARS, self.precision)
+        if self.spars:
+            return usual, ()
         df, straight = usual.spline.df, problem.spar_at(_STRAIGHT * problem.n)
         # Where x is skewed, its closest knots set r, and the largest usual spar smooths little.
         if usual.spar > USUAL_SPAR - 0.01 and df > 2 + MATERIAL_DF and straight > USUAL_SPAR:
-            further = search(problem, self.criterion, USUAL_SPAR, straight)
+            further = search(problem, self.criterion, (USUAL_SPAR, straight), self.precision)
             if further.score < usual.score and further.spline.df < df - MATERIAL_DF:
                 n_tried = usual.n_tried + further.n_tried
-                return further._replace(n_tried=n_tried), (SmootherThanSearched(df),)
+                return further._replace(n_tried=n_tried, lowest=usual.lowest), (
+                    SmootherThanSearched(df),
+                )
         return usual, ()
 
 
@@ -161,6 +179,11 @@ class SplineModel(PlotsBands, Regressor):
     def smoother_weights(self, rows: Rows) -> Floats:
         """The weight of each training row's response in the fit at each of `rows`."""
         return self.search.spline.weights(rows.single_predictor())
+
+    def standard_errors(self, rows: Rows, order: int = 0) -> Floats:
+        """The robust standard error of the spline or a derivative, for the chosen lambda."""
+        spline = self.search.spline
+        return spline.errors(self.frame.response.values, rows.single_predictor(), order)
 
     @override
     def leave_one_out_residuals(self) -> Floats | None:

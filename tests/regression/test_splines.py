@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.interpolate import make_smoothing_spline
+from scipy.interpolate import BSpline, make_smoothing_spline
 
 import rlocal as rl
+from rlocal._support.messages import UnsupportedError
 from rlocal.regression.smoothing_spline import usual_knot_count
 from tests.reference.cases import r_cases
 
@@ -175,7 +176,7 @@ def test_tied_rows_without_weight_take_their_fit_from_the_others():
 
 def test_cross_validation_is_not_drawn_to_interpolation_by_a_far_point():
     x = np.append(np.arange(12.0), 4000)
-    with pytest.warns(rl.DiffersFromRWarning, match="misjudges its leverage"):
+    with pytest.warns(rl.DiffersFromRWarning, match="misjudges the leverage"):
         fit = rl.smooth_spline(x, x + rl.rnorm(13, seed=3), cv=True)
     assert fit.df < 4
 
@@ -184,3 +185,60 @@ def test_a_lone_row_among_ties_is_pointed_out_where_rounding_hides_it():
     x = rl.rnorm(60, seed=3).round() / 10
     with pytest.warns(rl.DiffersFromRWarning, match="0 / 0"):
         assert_allclose(rl.supsmu(x, 1 + 3 * x).y, 1 + 3 * np.unique(x))
+
+
+@pytest.mark.parametrize("deriv", [0, 1])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_standard_errors_are_the_spread_of_the_fit(rng, weighted, deriv):
+    x, at = rng.uniform(size=400).round(2), [0.1, 0.5, 0.9, 1.1]
+    w = rng.lognormal(size=x.size) if weighted else np.ones(x.size)
+    sd = (0.2 + x) / np.sqrt(w)
+    fits = [rl.smooth_spline(x, np.sin(5 * x) + rng.normal(0, sd), w, spar=0.8) for _ in range(25)]
+    fit, step = fits[0], 1e-5
+    weights = [fit.smoother_weights(fit.rows_of(np.add(at, each))) for each in (0, step)]
+    exact = np.sqrt(((weights[1] - weights[0]) / step if deriv else weights[0]) ** 2 @ sd**2)
+    found = [each.predict(at, deriv, se=True)["se_fit"] for each in fits]
+    assert_allclose(np.mean(found, axis=0), exact, rtol=0.15)
+
+
+def test_errors_are_missing_with_the_point_and_supsmu_has_none():
+    found = rl.smooth_spline(TIMES, ACCEL).predict([20, np.nan], se_fit=True)
+    assert found.isna().to_numpy().tolist() == [[False, False], [True, True]]
+    with pytest.raises(UnsupportedError, match=r"Use boot"):
+        rl.supsmu(TIMES, ACCEL).predict([20], se=True)
+
+
+def test_the_b_splines_are_the_fit():
+    fit = rl.smooth_spline(TIMES, ACCEL, spar=0.5, cv=None)
+    knots, count, low, width, coefficients = fit.fit
+    assert count == knots.size - 4
+    assert_allclose(BSpline(knots, coefficients, 3)((fit.x - low) / width), fit.y)
+    assert fit.tol == pytest.approx(1e-6 * np.ptp(TIMES.quantile([0.25, 0.75])))
+
+
+@pytest.mark.parametrize("smooth", [rl.smooth_spline, rl.supsmu, rl.lowess, rl.loess_smooth])
+@pytest.mark.parametrize("start", [pd.Timestamp("2020-03-01", tz="Asia/Tokyo"), pd.Timedelta(0)])
+def test_times_stay_times(smooth, start):
+    when = start + pd.to_timedelta(TIMES, unit="D")
+    fit = smooth(when, ACCEL)
+    first = fit.tidy()["x"].iloc[0]
+    assert abs(first - when[0]) < pd.Timedelta("1ms")
+    shown = "2020-03-03" if isinstance(start, pd.Timestamp) else "2 days"
+    assert shown in repr(fit.tidy())
+    assert shown in str(fit.summary())
+
+
+def test_rounding_that_would_steer_rs_search_is_reported():
+    x = np.exp(2 * rl.rnorm(15, seed=3))
+    y = np.sin(x.argsort().argsort() / 2.5) + rl.rnorm(15, sd=0.1, seed=1)
+    with pytest.warns(rl.DiffersFromRWarning, match="nearly interpolated"):
+        fit = rl.smooth_spline(x, y)
+    assert fit.crit < fit.update(spar=-1).crit
+
+
+@pytest.mark.parametrize("smooth", [rl.ksmooth, rl.locpoly])
+def test_a_bandwidth_in_time_has_its_unit(smooth):
+    when = pd.Timestamp("2020-03-01") + pd.to_timedelta(TIMES, unit="h")
+    fit = smooth(when, ACCEL, bandwidth=pd.Timedelta("3h"))
+    assert "3 hours" in str(fit.summary())
+    assert_allclose(fit.y, smooth(when, ACCEL, bandwidth=1 / 8).y)

@@ -21,7 +21,7 @@ from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.curve import TOLERATED, refined_points
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.kernsmooth.plug_in import kernsmooth_bins, kernsmooth_grid
-from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs
+from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs, in_days
 from rlocal.ports.suspected_selectors import SuspectsPorts
 from rlocal.regression.local_polynomial import FARTHEST
 from rlocal.regression.local_polynomial_models import (
@@ -128,7 +128,7 @@ def locpoly(
     low, high = values.min(), values.max()
     margin = 0.05 * (high - low) if y is None else 0
     grid = kernsmooth_grid(gridsize, range_x, low - margin, high + margin)
-    h = _bandwidths(bandwidth, grid.size, checks.whole("bwdisc", bwdisc))
+    h = _bandwidths(in_days(bandwidth, frame), grid.size, checks.whole("bwdisc", bwdisc))
     specification = LocalPolynomial(
         bandwidth=Fixed(h),
         degree=power,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,10 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
+from rlocal._support.messages import UnsupportedError
 from rlocal.models import layout
 from rlocal.models.report import Report
+from rlocal.models.standard_errors import wants_errors
 from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.regression.spline_model import SmoothingSpline, SplineModel
 from rlocal.regression.super_smoother import SuperSmootherModel
@@ -20,9 +22,29 @@ from rlocal.regression.super_smoother import SuperSmootherModel
 _SET_THE_PENALTY = frozenset({"df", "spar", "lambda_"})
 
 
+class BSplines(NamedTuple):
+    """The `coef` of `nk` cubic B-splines in (x - `min`) / `range`, and the `knot` sequence."""
+
+    knot: Floats
+    nk: int
+    min: float
+    range: float
+    coef: Floats
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class SuperCurve(SmoothCurve, SuperSmootherModel):
     """The result of `supsmu`."""
+
+    @override
+    def predict(self, newdata: Any = None, se: bool = False, *, se_fit: bool = False) -> pd.Series:
+        """The curve at each point of `newdata`, or at the training rows."""
+        if wants_errors(se, se_fit):
+            raise UnsupportedError(
+                "supsmu has no formula for standard errors. Use boot(fit, 999, newdata).se, which "
+                "allows for the choice of spans, or fit.bands(newdata)."
+            )
+        return super().predict(newdata)
 
     @override
     def report(self) -> Report:
@@ -76,6 +98,19 @@ class SmoothSpline(SmoothCurve, SplineModel):
         return np.where(self.w > 0, problem.level + problem.points.y, 0)
 
     @property
+    def tol(self) -> float:
+        """The distance within which values of `x` were tied."""
+        return self.search.spline.problem.points.tolerance
+
+    @property
+    def fit(self) -> BSplines:
+        """The spline as a sum of B-splines."""
+        problem, solution = self.search.spline.problem, self.search.spline.solution
+        coefficients = problem.level + solution.coefficients[:-3]
+        knots = np.pad(problem.knots, 3, "edge")
+        return BSplines(knots, coefficients.size, float(self.x[0]), problem.width, coefficients)
+
+    @property
     def pen_crit(self) -> float:
         """The weighted sum of squares of `yin` about `y`."""
         return self.search.spline.lack_of_fit
@@ -98,7 +133,15 @@ class SmoothSpline(SmoothCurve, SplineModel):
         return spline.gcv(charged * problem.n / len(self.frame))
 
     @override
-    def predict(self, newdata: Any = None, deriv: int = 0, *, x: Any = None) -> pd.Series:
+    def predict(
+        self,
+        newdata: Any = None,
+        deriv: int = 0,
+        *,
+        x: Any = None,
+        se: bool = False,
+        se_fit: bool = False,
+    ) -> pd.Series | pd.DataFrame:
         """The fit or a derivative, which is the ``y`` of R's ``predict``.
 
         Parameters
@@ -107,15 +150,19 @@ class SmoothSpline(SmoothCurve, SplineModel):
             Either gives the points. The default is the training rows, in the data's order. Beyond
             the data, the fit is a line.
         deriv : {0, 1, 2, 3}
+        se, se_fit : bool
+            Either gives a DataFrame of the `fit` and its robust standard error, `se_fit`. That
+            leaves out the fit's bias and the choice of the penalty.
         """
         if x is not None and newdata is not None:
             raise TypeError("x= is R's name for newdata. Give only one of them.")
         rows = self.rows_of(newdata if x is None else x)
-        if order := checks.whole("deriv", deriv, 0, 3):
-            return pd.Series(
-                self.derivative(rows, order), rows.index, name=self.frame.response.name
-            )
-        return super().predict(rows)
+        order = checks.whole("deriv", deriv, 0, 3)
+        fit = pd.Series(self.derivative(rows, order), rows.index, name=self.frame.response.name)
+        if not wants_errors(se, se_fit):
+            return fit
+        errors = np.where(fit.isna(), np.nan, self.standard_errors(rows, order))
+        return pd.DataFrame({"fit": fit.array, "se_fit": errors}, rows.index)
 
     @override
     def outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:

@@ -1,24 +1,27 @@
 """``smooth.spline`` and ``supsmu``, as R's stats package has them."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from rlocal._support import checks
-from rlocal._support.interface import public
+from rlocal._support.interface import check_keywords, public
 from rlocal._support.messages import shown, warn, warn_differs
 from rlocal.ports.smooth_curve import finite_pairs, frame_of_pairs, two_variables, weighted
 from rlocal.ports.stats.spline_departures import reconciled
 from rlocal.ports.stats.spline_fit import SmoothSpline, SuperCurve
 from rlocal.regression.smoothing_spline import Spline
-from rlocal.regression.spline_model import MATERIAL_DF, SmoothingSpline
+from rlocal.regression.spline_model import MATERIAL_DF, USUAL_SPAR, USUAL_SPARS, SmoothingSpline
 from rlocal.regression.super_smoother import SuperSmoother
 
 _MOST_SPAR = 10
 _MOST_LAMBDA = 1e100
 
 
-@public(refuses=("keep_data", "control_spar", "keep_stuff"))
+@public(refuses=("keep_data", "keep_stuff"))
 def smooth_spline(
     x: Any,
     y: Any = None,
@@ -26,12 +29,13 @@ def smooth_spline(
     df: float | None = None,
     spar: float | None = None,
     lambda_: float | None = None,
-    cv: bool = False,
+    cv: bool | None = False,
     all_knots: bool = False,
     nknots: int | None = None,
     *,
     df_offset: float = 0,
     penalty: float = 1,
+    control_spar: Mapping[str, Any] | None = None,
     tol: float | None = None,
 ) -> SmoothSpline:
     """A cubic smoothing spline, like R's ``smooth.spline``.
@@ -51,15 +55,17 @@ def smooth_spline(
         The smoothness on a scale that is usually from 0 to 1. It overrides `df`.
     lambda_ : float, optional
         The penalty's weight, for `x` mapped onto [0, 1]. It overrides `df`.
-    cv : bool
+    cv : bool or None
         Without any of those three, whether to choose by leave-one-out and not by generalised
-        cross-validation.
+        cross-validation. None, which is R's NA, needs `spar` or `lambda_`.
     all_knots : bool
         Whether each distinct `x` is a knot. By default that is so for up to 49 of them.
     nknots : int, optional
         Otherwise, the number of knots.
     df_offset, penalty : float
         Generalised cross-validation charges ``df_offset + penalty * df`` degrees of freedom.
+    control_spar : dict, optional
+        The `low` and `high` ends of the search for `spar`, and its `tol`. `trace` has no effect.
     tol : float, optional
         Values of `x` this close are tied. The default is a millionth of the interquartile range.
 
@@ -67,7 +73,7 @@ def smooth_spline(
     -------
     SmoothSpline
         With fields `x`, `y`, `df`, `spar`, `lambda_`, `lev` and `cv_crit`. `predict` also gives
-        derivatives.
+        derivatives and standard errors.
 
     References
     ----------
@@ -96,16 +102,19 @@ def smooth_spline(
         and not 1 / _MOST_LAMBDA < checks.positive("lambda_", lambda_) < _MOST_LAMBDA
     ):
         raise ValueError(f"lambda_={shown(lambda_)} cannot be used. Give 1e-100 to 1e100.")
+    if (is_unscored := cv is None or cv is np.nan) and spar is None and lambda_ is None:
+        raise ValueError("cv=None leaves no way to choose the penalty. Give spar or lambda_.")
     n_knots = None if nknots is None else checks.whole("nknots", nknots, 2)
     specification = SmoothingSpline(
         df=float(df) if df is not None and spar is None and lambda_ is None else None,
         spar=None if spar is None else float(spar),
         lambda_=None if lambda_ is None else float(lambda_),
-        leaves_one_out=checks.flag("cv", cv),
+        leaves_one_out=not is_unscored and checks.flag("cv", cv),
         n_knots=math.inf if checks.flag("all_knots", all_knots) else n_knots,
         df_offset=checks.number("df_offset", df_offset),
         penalty=checks.number("penalty", penalty, 0),
         tolerance=None if tol is None else checks.positive("tol", tol),
+        **_search_settings(control_spar or {}),
     )
     frame, given = frame_of_pairs(*two_variables(x, y))
     frame = weighted(frame, "w", w, x)
@@ -119,6 +128,7 @@ def smooth_spline(
         "lambda_": lambda_,
         "cv": cv,
         "all_knots": all_knots,
+        "control_spar": control_spar and dict(control_spar),
     }
     settings |= {"nknots": nknots, "df_offset": df_offset, "penalty": penalty, "tol": tol}
     points = spline.problem.points
@@ -208,6 +218,21 @@ def supsmu(
         findings=fit.findings,
         recipe=partial(supsmu, **given, span=span, periodic=periodic, bass=bass),
     )
+
+
+def _search_settings(control: Any) -> dict[str, Any]:
+    if not isinstance(control, Mapping):
+        raise TypeError(f"control_spar={shown(control)} cannot be used. Give a dict.")
+    defaults = {"low": -USUAL_SPAR, "high": USUAL_SPAR, "tol": 1e-4, "trace": False}
+    check_keywords("control_spar", control, defaults)
+    given = defaults | dict(control)
+    low, high = (checks.number(end, given[end]) for end in ("low", "high"))
+    if not -_MOST_SPAR <= low < high <= _MOST_SPAR:
+        raise ValueError(
+            f"control_spar has low={low:g} and high={high:g}. Give a range within -10 to 10."
+        )
+    spars = None if (low, high) == USUAL_SPARS else (low, high)
+    return {"spars": spars, "precision": checks.positive("tol", given["tol"])}
 
 
 def _warn_of_doubts(specification: SmoothingSpline, spline: Spline) -> None:

@@ -38,6 +38,7 @@ chosen(smooth.spline(mcycle$times, mcycle$accel, some_zero))
 chosen(smooth.spline(mcycle$times, mcycle$accel, weights, cv = TRUE))
 chosen(smooth.spline(mcycle$times, mcycle$accel, df.offset = 2, penalty = 1.4))
 chosen(smooth.spline(x, y))
+chosen(smooth.spline(x200, y200, control.spar = list(low = 0.3, high = 1.2, tol = 0.01)))
 chosen(smooth.spline(x200, y200, cv = TRUE))
 chosen(smooth.spline(x, y, df = 12))
 
