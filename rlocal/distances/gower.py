@@ -18,7 +18,7 @@ References
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,10 @@ class MeanDifference(Norm):
     @override
     def largest_differences(self, dimension: int) -> Floats:
         return np.where(self.is_nominal, self.weights, np.inf)
+
+    @override
+    def uncapped(self, axis: int) -> Norm:
+        return replace(self, is_nominal=self.is_nominal & (np.arange(self.weights.size) != axis))
 
     def points(self, values: Floats) -> Floats:
         """The coordinates of rows of values and codes."""

@@ -9,7 +9,7 @@ def named(*names):
     return lambda case: case.name in names
 
 
-@r_cases("knn", named("knn", "knn.cv", "knn1"))
+@r_cases("knn", named("knn", "knn.cv", "knn1", "knn3Train"))
 def test_labels_and_draws_are_those_of_class(case):
     if "after_k" in case.record:
         rl.set_seed(1)

@@ -89,3 +89,10 @@ def test_a_result_too_large_to_hold_is_refused():
     data = np.zeros((100_000, 1))
     with pytest.raises(ValueError, match="10,000,000,000 neighbours"):
         build_index(data).nearest(data, 100_000)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_many_queries_for_a_few_neighbours_get_the_very_same(shape, rng):
+    data, queries = np.split(SHAPES[shape](rng, (1200, 3)), [900])
+    for k in (1, 7, 16):
+        assert_same(KdTree(data, EUCLIDEAN).nearest(queries, k), slow_nearest(data, queries, k))

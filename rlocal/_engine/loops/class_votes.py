@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rlocal._engine.loops import lanes
-from rlocal._engine.loops.compiler import loop, serial_loop, step
+from rlocal._engine.loops.compiler import inline_step, loop, serial_loop, step
 from rlocal._engine.loops.nearest import Points
-from rlocal._engine.loops.norms import to_run
+from rlocal._engine.loops.norms import Squares, to_run
 from rlocal._engine.loops.twister import index_below, uniform
 from rlocal._support.arrays import Array, Floats, Ints
 
 TOLERANCE = 1e-4  # on squared distances
+_SQUARES = Squares()
 
 
 class Batch(NamedTuple):
@@ -98,7 +99,7 @@ def _neighbours(
             rows[j] = batch.nearest[q, j]
         return k, 2 * k - 1
     size, room, has_lost = _shortlist(batch, q, batch.limits[q], run, distances, rows)
-    if has_lost:  # only then can the rows that are further off have made a difference
+    if has_lost and batch.limits[q] < np.inf:  # only then can further rows have made a difference
         size, room, _ = _shortlist(batch, q, np.inf, run, distances, rows)
     if use_all:
         return size, room
@@ -186,63 +187,138 @@ def draw_among_leaders(is_leader: Array, rounding: bool, state: Array, winners: 
             chosen -= is_leader[q, label]
 
 
+@step
+def _is_tied(two_least: Floats) -> bool:
+    return two_least[1] * (1 - 2 * TOLERANCE) <= two_least[0]
+
+
+@step
+def _vote_of_tied(
+    columns: Floats,
+    stored: Ints,
+    without: int,
+    classes: Ints,
+    query: Floats,
+    state: Array,
+    run: Floats,
+    rows: Ints,
+    tallies: Ints,
+) -> int:
+    """The winner of ``knn1`` among the `stored` rows but one, whose coordinates are `columns`.
+
+    R's band of ties follows the last row that entered it. A single neighbour draws nothing.
+    """
+    size, reference = 0, np.inf
+    for start in range(0, stored.size, lanes.WIDTH):
+        to_points = to_run(_SQUARES, columns, start, query, np.inf)
+        if not lanes.at_most(to_points, lanes.spread(reference * (1 + TOLERANCE))):
+            continue
+        lanes.store(run, 0, to_points)
+        for i in range(min(lanes.WIDTH, stored.size - start)):
+            if run[i] <= reference * (1 + TOLERANCE) and stored[start + i] != without:
+                size = 0 if run[i] < reference * (1 - TOLERANCE) else size
+                rows[size], size, reference = stored[start + i], size + 1, run[i]
+    for label in range(tallies.size):
+        tallies[label] = 0
+    for j in range(size):
+        tallies[classes[rows[j]]] += 1
+    return _winner(state, tallies, 0, 0, 1)[0] if size > 1 else classes[rows[0]]
+
+
 @serial_loop
 def vote_nearest(
-    points: Points,
-    stored_classes: Ints,
+    columns: Floats,
+    stored: Ints,
+    classes: Ints,
     queries: Floats,
     asked: Ints,
     distances: Floats,
-    nearest_classes: Ints,
+    nearest: Ints,
     state: Array,
     run: Floats,
     rows: Ints,
     tallies: Ints,
     winners: Ints,
 ) -> None:
-    """The winners of ``knn1``, given each query's two least `distances` and its nearest class.
-
-    R's band of ties follows the last row that entered it. A single neighbour draws nothing.
-    """
+    """The winners of ``knn1``, given each query's two `nearest` rows and their `distances`."""
     for place in range(asked.size):
-        q, size, reference = asked[place], 0, np.inf
-        winners[place] = nearest_classes[q]
-        if distances[q, 1] * (1 - 2 * TOLERANCE) > distances[q, 0]:
-            continue
-        for start in range(0, points.rows.size, lanes.WIDTH):
-            to_points = to_run(points.norm, points.columns, start, queries[q], np.inf)
-            if not lanes.at_most(to_points, lanes.spread(reference * (1 + TOLERANCE))):
-                continue
-            lanes.store(run, 0, to_points)
-            for i in range(min(lanes.WIDTH, points.rows.size - start)):
-                if run[i] <= reference * (1 + TOLERANCE):
-                    size = 0 if run[i] < reference * (1 - TOLERANCE) else size
-                    rows[size], size, reference = start + i, size + 1, run[i]
-        for label in range(tallies.size):
-            tallies[label] = 0
-        for j in range(size):
-            tallies[stored_classes[rows[j]]] += 1
-        winners[place] = (
-            _winner(state, tallies, 0, 0, 1)[0] if size > 1 else stored_classes[rows[0]]
-        )
+        q = asked[place]
+        winners[place] = classes[nearest[q, 0]]
+        if _is_tied(distances[q]):
+            winners[place] = _vote_of_tied(
+                columns, stored, -1, classes, queries[q], state, run, rows, tallies
+            )
+
+
+@inline_step
+def _offer(data: Floats, row: int, q: int, distances: Floats, rows: Ints) -> None:
+    """Update the two nearest of row `q`."""
+    distance = 0.0
+    for axis in range(data.shape[1]):
+        distance += (data[row, axis] - data[q, axis]) ** 2
+    if distance < distances[q, 1]:
+        place = int(distance >= distances[q, 0])
+        distances[q, 1], rows[q, 1] = distances[q, 0], rows[q, 0]
+        distances[q, place], rows[q, place] = distance, row
 
 
 @loop
-def offer_rows(data: Floats, offered: Ints, dropped: int, distances: Floats, rows: Ints) -> None:
-    """Update each row's two nearest with those `offered`.
-
-    If a row is `dropped`, only the rows that had it are updated, and they start afresh.
-    """
+def offer_row(data: Floats, row: int, distances: Floats, rows: Ints) -> None:
+    """Update each row's two nearest with one more."""
     for q in range(len(data)):
-        if dropped >= 0:
-            if rows[q, 0] != dropped and rows[q, 1] != dropped:
-                continue
-            distances[q, 0], distances[q, 1], rows[q, 0], rows[q, 1] = np.inf, np.inf, -1, -1
-        for row in offered:
-            distance = 0.0
-            for axis in range(data.shape[1]):
-                distance += (data[row, axis] - data[q, axis]) ** 2
-            if distance < distances[q, 1]:
-                place = int(distance >= distances[q, 0])
-                distances[q, 1], rows[q, 1] = distances[q, 0], rows[q, 0]
-                distances[q, place], rows[q, place] = distance, row
+        _offer(data, row, q, distances, rows)
+
+
+@serial_loop
+def drop_needless(
+    data: Floats,
+    classes: Ints,
+    candidates: Ints,
+    size: int,
+    columns: Floats,
+    stored: Ints,
+    asked: Ints,
+    distances: Floats,
+    nearest: Ints,
+    trial_distances: Floats,
+    trial_nearest: Ints,
+    state: Array,
+    run: Floats,
+    rows: Ints,
+    tallies: Ints,
+) -> int:
+    """Try each of the `candidates` out of the first `size` stored rows, and return how many remain.
+
+    `asked` begins with the rows that are not stored, in the order in which R classifies them.
+    """
+    for candidate in candidates:
+        if size == 1:
+            break
+        for q in range(len(data)):
+            is_lost = nearest[q, 0] == candidate or nearest[q, 1] == candidate
+            for j in range(2):
+                trial_distances[q, j] = np.inf if is_lost else distances[q, j]
+                trial_nearest[q, j] = -1 if is_lost else nearest[q, j]
+            for row in stored[: size if is_lost else 0]:
+                if row != candidate:
+                    _offer(data, row, q, trial_distances, trial_nearest)
+        asked[len(data) - size], is_needed = candidate, False
+        for q in asked[: len(data) - size + 1]:
+            winner = classes[trial_nearest[q, 0]]
+            if _is_tied(trial_distances[q]):
+                winner = _vote_of_tied(
+                    columns, stored[:size], candidate, classes, data[q], state, run, rows, tallies
+                )
+            is_needed |= winner != classes[q]
+        if is_needed:
+            continue
+        size -= 1
+        for place in range(size):
+            if stored[place] >= candidate:  # they are in order, so the later ones move up
+                stored[place] = stored[place + 1]
+                for axis in range(len(columns)):
+                    columns[axis, place] = columns[axis, place + 1]
+        for q in range(len(data)):
+            for j in range(2):
+                distances[q, j], nearest[q, j] = trial_distances[q, j], trial_nearest[q, j]
+    return size

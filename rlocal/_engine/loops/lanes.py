@@ -128,6 +128,30 @@ def with_lane(typing: Any, lanes: Any, lane: Any, value: Any) -> Any:
     return lanes(lanes, lane, lanes.element), generate
 
 
+@intrinsic
+def inserted(typing: Any, keys: Any, labels: Any, key: Any, label: Any) -> Any:
+    """Pairs that are sorted by key and then by label, with one more put in and the last dropped."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        old, new = arguments[:2], [_spread(builder, value) for value in arguments[2:]]
+        up = ir.VectorType(ir.IntType(32), WIDTH)([WIDTH, *range(WIDTH - 1)])
+        moved = [builder.shuffle_vector(*pair, up) for pair in zip(old, new, strict=True)]
+
+        def precedes(other: Any) -> Any:
+            is_less, is_equal = (builder.fcmp_ordered(op, new[0], other[0]) for op in ("<", "=="))
+            is_earlier = builder.icmp_signed("<", new[1], other[1])
+            return builder.or_(is_less, builder.and_(is_equal, is_earlier))
+
+        changes, takes_moved = precedes(old), precedes(moved)
+        pair = [
+            builder.select(changes, builder.select(takes_moved, moved[i], new[i]), old[i])
+            for i in (0, 1)
+        ]
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return types.Tuple((keys, labels))(keys, labels, key, label), generate
+
+
 def _of_each(name: str) -> Any:
     """One of LLVM's functions, on a vector or on a float."""
 
@@ -151,7 +175,7 @@ def _of_each(name: str) -> Any:
     return of_each
 
 
-absolute, floor = _of_each("fabs"), _of_each("floor")
+absolute, floor, root = _of_each("fabs"), _of_each("floor"), _of_each("sqrt")
 
 
 @intrinsic

@@ -123,12 +123,16 @@ def scan_all(
 
 
 @loop
-def every_distance(points: Points, queries: Floats, run: Floats, distances: Floats) -> None:
-    """The distance from each query to each point."""
+def every_distance(
+    points: Points, queries: Floats, takes_root: bool, run: Floats, distances: Floats
+) -> None:
+    """The distance from each query to each point, or its square root."""
     n = points.rows.size
     for q in range(len(queries)):
         for start in range(0, n, RUN):
             to_points = to_run(points.norm, points.columns, start, queries[q], np.inf)
+            if takes_root:
+                to_points = lanes.root(to_points)
             if start + RUN <= n:
                 lanes.store(distances[q], start, to_points)
             else:

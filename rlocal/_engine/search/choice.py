@@ -3,6 +3,7 @@
 import math
 
 from rlocal._engine.search.brute import BruteForce
+from rlocal._engine.search.by_level import ByLevel, many_levelled_axis
 from rlocal._engine.search.distances import EUCLIDEAN, Distance, Norm, PowerNorm
 from rlocal._engine.search.index import Index
 from rlocal._engine.search.kdtree import KdTree
@@ -25,6 +26,10 @@ def build_index(
     if kind == "kdtree":
         return KdTree(data, distance)
     n, dimension = data.shape
+    if kind == "auto" and min(n, n_queries) >= _FEWEST_POINTS:
+        axis = many_levelled_axis(data, distance)
+        if axis is not None:
+            return ByLevel(data, distance, axis, build_index)
     is_heavy = n >= _FEWEST_POINTS and data.size * min(n_queries, n) >= _LEAST_WORK_TO_SCREEN
     is_euclidean = isinstance(distance, PowerNorm) and distance.p == 2
     screens = is_euclidean and dimension > _SURELY_TREE and is_heavy

@@ -53,6 +53,10 @@ class Norm(Distance):
         """For each coordinate, the difference beyond which the distance no longer grows."""
         return np.full(dimension, np.inf)
 
+    def uncapped(self, axis: int) -> "Norm":
+        """The same, with no largest difference in one coordinate."""
+        return self
+
     @override
     def prepared(self, points: Floats) -> Any:
         from rlocal._engine.loops.nearest import Points
@@ -69,12 +73,15 @@ class Norm(Distance):
 
         distances = np.empty((len(queries), prepared.rows.size))
 
+        takes_root = is_finished and self == EUCLIDEAN
+
         def measure(block: slice) -> None:
             for part in blocks(block.stop - block.start, _CACHED_CELLS // prepared.rows.size):
-                out = distances[block][part]
-                run = np.empty(nearest.RUN)
-                nearest.every_distance(prepared, queries[block][part], run=run, distances=out)
-                if is_finished:
+                out, run = distances[block][part], np.empty(nearest.RUN)
+                nearest.every_distance(
+                    prepared, queries[block][part], takes_root, run=run, distances=out
+                )
+                if is_finished and not takes_root:
                     out[:] = self.finished(out)
 
         threads.for_blocks(measure, len(queries), prepared.columns.size / 4)

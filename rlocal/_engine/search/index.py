@@ -122,7 +122,7 @@ class Index:
 
         def search(part: tuple[Ints, int]) -> tuple[Ints, Neighbours]:
             at, most = part
-            distances, rows = _in_order(*self._gather(queries[at], limits[at], most))
+            distances, rows = in_order(*self._gather(queries[at], limits[at], most))
             finished = np.where(distances < np.inf, self.distance.finished(distances), np.inf)
             return at, Neighbours(finished, rows)
 
@@ -164,14 +164,14 @@ class Index:
         k = neighbours.rows.shape[1]
 
         def search(block: slice) -> None:
-            distances, rows = _in_order(self.distance.raw(queries[block], prepared))
+            distances, rows = in_order(self.distance.raw(queries[block], prepared))
             neighbours.distances[block], neighbours.rows[block] = distances[:, :k], rows[:, :k]
 
         parts = blocks(len(queries), SORTED_CELLS // self.n)
         for_each(search, parts, in_threads=isinstance(self.distance, Norm))
 
 
-def _in_order(distances: Floats, rows: Ints | None = None) -> Neighbours:
+def in_order(distances: Floats, rows: Ints | None = None) -> Neighbours:
     """Each query's `rows`, or else positions, by distance. It is far quicker than an argsort.
 
     A distance's last bits give way to its position, so that one plain sort orders both. Where

@@ -18,6 +18,7 @@ from rlocal._engine.search.index import SORTED_CELLS, Index, Neighbours
 from rlocal._support.arrays import Floats, Ints
 
 _SMALLEST_SHARED = 50_000  # a smaller subtree is not worth splitting between threads
+_FEWEST_IN_LANES = 200
 _PROBES, _PROBED_NEIGHBOURS = 24, 10
 
 
@@ -149,21 +150,24 @@ class KdTree(Index):
         power = self.distance.p if self.distance.p < np.inf else 1
         stretch = (1 + 4 / k**0.5) ** (power / min(self.dimension, 8))
 
+        # A few queries do not repay compiling a second loop.
+        in_lanes = k <= RUN and len(queries) >= _FEWEST_IN_LANES
+        walk, room = (tree_search.search_few, RUN) if in_lanes else (tree_search.search, k)
         counts = []
 
         def search(block: slice) -> None:
-            scanned = tree_search.search(
+            scanned = walk(
                 self.points,
                 self.nodes,
                 self.boxes,
                 queries,
                 order[block],
                 stretch,
-                best=np.empty(k),
-                best_rows=np.empty(k, np.int64),
+                best=np.empty(room),
+                best_rows=np.empty(room, np.int64),
                 pending=np.empty(DEEPEST, np.int64),
                 bounds=np.empty(DEEPEST),
-                run=np.empty(RUN),
+                run=np.empty(tree_search.LONG_RUN),
                 distances=neighbours.distances,
                 rows=neighbours.rows,
             )

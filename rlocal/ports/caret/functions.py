@@ -1,12 +1,19 @@
-"""``knn3`` and ``knnreg``."""
+"""``knn3``, ``knn3Train`` and ``knnreg``."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any, get_overloads, overload
 
-from rlocal._support.interface import call_form, has_formula, with_forms
+from rlocal._support import checks
+from rlocal._support.interface import call_form, has_formula, public, with_forms
+from rlocal._support.messages import warn_differs
+from rlocal.frames.columns.labels import Labels
 from rlocal.frames.formula.frame import as_formula_and_data, model_frame
-from rlocal.ports.caret.models import CaretKnn, Knn3Fit, KnnregFit
+from rlocal.neighbors.tuning import checked_k
+from rlocal.ports.caret.models import CaretKnn, Knn3Fit, KnnregFit, knn3_votes
+from rlocal.ports.class_.rules import ClassRules
+from rlocal.ports.neighbor_matrices import column_names, query_matrix, rows_and_classes
+from rlocal.random.stream import stream_for
 
 
 def _fitted(
@@ -124,3 +131,40 @@ def knnreg(*args: Any, **kwargs: Any) -> Any:
     of_formula, of_matrix = get_overloads(knnreg)
     form = of_formula if has_formula(args, kwargs) else of_matrix
     return call_form("knnreg", form, args, kwargs, refuses=("l", "prob"))
+
+
+@public()
+def knn3Train(
+    train: Any,
+    test: Any,
+    cl: Any,
+    k: int = 1,
+    l: int = 0,  # noqa: E741
+    prob: bool = True,
+    use_all: bool = True,
+    *,
+    seed: int | None = None,
+) -> Labels:
+    """Classify test rows and give every class's votes, like R's ``caret::knn3Train``.
+
+    The arguments are those of ``knn(train, test, cl)``, but `l` must be 0.
+
+    Returns
+    -------
+    Labels
+        Its `prob` has a row for each test row, and a column for each of its `levels`.
+
+    Examples
+    --------
+    >>> rl.knn3Train([[0], [1], [2], [9]], [[0]], ["a", "b", "b", "a"], k=3).prob.round(2)
+    array([[0.33, 0.67]])
+    """
+    checks.refuse(l=l or None)
+    data, classes = rows_and_classes("train", train, "cl", cl)
+    queries, findings = query_matrix("test", test, column_names(train), data.shape[1])
+    k, use_all = checked_k(k, len(data)), checks.flag("use_all", use_all)
+    rules = ClassRules(data, len(queries))
+    votes = knn3_votes(rules, queries, classes, k, stream_for(seed), use_all)
+    warn_differs([*findings, *votes.findings])
+    probabilities = votes.probabilities() if checks.flag("prob", prob) else None
+    return Labels.of(classes.labelled(votes.winners), probabilities)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _ROOM_IN_R = 999
 _BLOCK_CELLS = 2**22
+_MOST_REPLAYED = 2000  # coordinates of training rows
 _LONGEST_REPLAY = 10**9  # coordinates compared between two chances for Ctrl-C
 _TOO_MANY_TIES = (
     "R stops here with 'too many ties in knn', as it has room for only 999 candidates, "
@@ -131,8 +132,16 @@ class ClassRules:
         points = index.data if queries is None else queries
         width = min(k + 1, index.n - leave_out)
         room = index.n if self.are_inexact else 2 * k - 1
+        is_small = index.data.size <= _MOST_REPLAYED and index.n < _ROOM_IN_R and k <= 5
         for block in blocks(len(points), _BLOCK_CELLS // max(k, cells_each)):
             own = np.arange(block.start, block.stop)
+            if is_small and not (self.are_inexact or self._searched):  # a search would save nothing
+                n = own.size
+                yield block, Batch(
+                    index.prepared_data, points[block], own if leave_out else np.full(n, -1),
+                    np.empty((n, k), np.int64), np.ones(n, bool), np.full(n, np.inf), room,
+                )  # fmt: skip
+                continue
             if leave_out:
                 distances, rows = index.nearest_others(own, width, raw=True)
             else:
@@ -166,13 +175,11 @@ class NearestTwo(NamedTuple):
         two.distances[:, :k], two.rows[:, :k] = distances, store[rows]
         return two
 
-    def offered(self, data: Floats, rows: Ints, dropped: int = -1) -> "NearestTwo":
-        """For the rows of `data` as queries, once `rows` are added or are all `dropped` leaves."""
-        from rlocal._engine.loops.class_votes import offer_rows
+    def offer(self, data: Floats, row: int) -> None:
+        """For the rows of `data` as queries, take in one more of them."""
+        from rlocal._engine.loops.class_votes import offer_row
 
-        two = NearestTwo(self.distances.copy(), self.rows.copy())
-        offer_rows(data, rows, dropped, distances=two.distances, rows=two.rows)
-        return two
+        offer_row(data, row, distances=self.distances, rows=self.rows)
 
     def winners(
         self, data: Floats, store: Ints, queries: Floats, asked: Ints, classes: Ints, stream: Stream
@@ -183,16 +190,16 @@ class NearestTwo(NamedTuple):
 
         points = EUCLIDEAN.prepared(data.take(store, axis=0))
         winners = np.empty_like(asked)
-        stored_classes, nearest_classes = classes[store], classes[self.rows[:, 0]]
         tallies = np.empty(classes.max() + 1, np.int64)
         for part in blocks(asked.size, _LONGEST_REPLAY // points.columns.size):
             vote_nearest(
-                points,
-                stored_classes,
+                points.columns,
+                store,
+                classes,
                 queries,
                 asked[part],
                 self.distances,
-                nearest_classes,
+                self.rows,
                 state=stream.state,
                 run=np.empty(RUN),
                 rows=np.empty_like(store),
@@ -200,3 +207,22 @@ class NearestTwo(NamedTuple):
                 winners=winners[part],
             )
         return winners
+
+
+def reduced_rows(data: Floats, classes: Ints, stored: Ints, order: Ints, stream: Stream) -> Ints:
+    """Drop each of the `stored` rows in `order`, if ``knn1`` then gets all the others right."""
+    from rlocal._engine.loops.class_votes import drop_needless
+    from rlocal._engine.loops.nearest import RUN
+
+    n, size = len(data), stored.size
+    points, kept = EUCLIDEAN.prepared(data[stored]), stored.copy()
+    nearest, trial = NearestTwo.search(data, stored, data), Neighbours.empty(n, 2)
+    asked = np.append(np.setdiff1d(np.arange(n), stored), stored)
+    for part in blocks(order.size, _LONGEST_REPLAY // (n * points.columns.size)):
+        size = drop_needless(
+            data, classes, order[part], size, columns=points.columns, stored=kept, asked=asked,
+            distances=nearest.distances, nearest=nearest.rows, trial_distances=trial.distances,
+            trial_nearest=trial.rows, state=stream.state, run=np.empty(RUN),
+            rows=np.empty_like(stored), tallies=np.empty(classes.max() + 1, np.int64),
+        )  # fmt: skip
+    return kept[:size]

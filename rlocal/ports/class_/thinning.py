@@ -11,7 +11,7 @@ from rlocal._support.arrays import Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import warn, warn_differs
 from rlocal.frames.formula.subsets import subset_rows
-from rlocal.ports.class_.rules import ClassRules, NearestTwo
+from rlocal.ports.class_.rules import ClassRules, NearestTwo, reduced_rows
 from rlocal.ports.neighbor_matrices import rows_and_classes
 from rlocal.random.sampling import sample
 from rlocal.random.stream import drawing_from, stream_for
@@ -81,7 +81,7 @@ def condense(
             return stored
         added = wrong[stream.indices(wrong.size, 1)[0] if wrong.size > 1 else 0]
         is_stored[added] = True
-        nearest = nearest.offered(data, np.array([added]))
+        nearest.offer(data, int(added))
 
 
 @public()
@@ -124,16 +124,7 @@ def reduce_nn(train: Any, ind: Any, class_: Any, *, seed: int | None = None) -> 
     with drawing_from(stream):
         candidates = sample(given)
     stored = np.unique(given)
-    rest = np.setdiff1d(np.arange(len(data)), stored)
-    nearest = NearestTwo.search(data, stored, data)
-    for candidate in pd.unique(candidates):
-        others, asked = stored[stored != candidate], np.append(rest, candidate)
-        if not others.size:
-            break
-        trial = nearest.offered(data, others, int(candidate))
-        if (trial.winners(data, others, data, asked, codes, stream) == codes[asked]).all():
-            nearest, stored, rest = trial, others, asked
-    return stored
+    return reduced_rows(data, codes, stored, pd.unique(candidates), stream)
 
 
 @public()
@@ -204,15 +195,18 @@ def multiedit(
             break
         part_of = stream.indices(n_parts, kept.size)
         is_right = np.ones(kept.size, bool)
-        for part in range(n_parts):
-            judges = kept[part_of == part]
-            is_judged = part_of == (part + 1) % n_parts
+        parts = [np.nonzero(part_of == part)[0] for part in range(n_parts)]
+        rows, kept_codes = data.take(kept, axis=0), codes[kept]
+        for judges, judged in zip(parts, [*parts[1:], parts[0]], strict=True):
             if judges.size:
-                queries = data[kept[is_judged]]
-                rules = ClassRules(data[judges], len(queries))
-                present, known = np.unique(codes[judges], return_inverse=True)  # as R draws
-                votes = rules.vote(queries, known, present.size, min(k, judges.size), stream)
-                is_right[is_judged] = present[votes.winners] == codes[kept[is_judged]]
+                rules = ClassRules(rows.take(judges, axis=0), judged.size)
+                known = kept_codes[judges]
+                present = np.bincount(known).nonzero()[0]  # only these take part in R's draws
+                votes = rules.vote(
+                    rows.take(judged, axis=0), present.searchsorted(known), present.size,
+                    min(k, judges.size), stream,
+                )  # fmt: skip
+                is_right[judged] = present[votes.winners] == kept_codes[judged]
                 findings += votes.findings
             else:
                 findings.append(

@@ -8,7 +8,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._engine.search.choice import build_index
-from rlocal._engine.search.index import Index
+from rlocal._engine.search.index import Index, Neighbours
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
@@ -75,6 +75,24 @@ def index_for(points: Floats, algorithm: Any, n_queries: int) -> Index:
     return build_index(points, kind=kind, n_queries=n_queries)
 
 
+def _by_products(points: Floats, queries: Floats | None, k: int) -> Neighbours:
+    """By 1 - x'y. One more coordinate gives all rows one length, so that Euclid orders them so."""
+    squares = np.einsum("ij,ij->i", points, points)
+    asked = points if queries is None else queries
+    lifted = np.column_stack([points, np.sqrt(squares.max() - squares)])
+    index = build_index(lifted, n_queries=len(asked))
+    rows = index.nearest(np.pad(asked, ((0, 0), (0, 1))), k + (queries is None)).rows
+    if queries is None:
+        is_own = rows == np.arange(len(rows))[:, None]
+        rows = np.take_along_axis(rows, is_own.argsort(axis=1, kind="stable")[:, :k], axis=1)
+    products = [np.einsum("ij,ij->i", asked, points[column]) for column in rows.T]
+    return Neighbours(1 - np.column_stack(products), rows)
+
+
+def _is_by_products(algorithm: Any) -> bool:
+    return checks.option("algorithm", algorithm, [*_INDEX_FOR, "CR"]) == "CR"
+
+
 @public()
 def get_knn(data: Any, k: int = 10, algorithm: str = "auto") -> NearestRows:
     """Find each row's k nearest other rows, like ``get.knn`` in R's FNN.
@@ -89,7 +107,11 @@ def get_knn(data: Any, k: int = 10, algorithm: str = "auto") -> NearestRows:
     """
     points = training_matrix("data", data)
     n = len(points)
-    nearest = index_for(points, algorithm, n).nearest_others(np.arange(n), checked_k(k, n, spare=1))
+    k = checked_k(k, n, spare=1)
+    if _is_by_products(algorithm):
+        distances, rows = _by_products(points, None, k)
+        return NearestRows(rows, distances)
+    nearest = index_for(points, algorithm, n).nearest_others(np.arange(n), k)
     findings = []
     if not nearest.distances[:, 0].all():
         findings.append(
@@ -113,8 +135,9 @@ def get_knnx(data: Any, query: Any, k: int = 10, algorithm: str = "auto") -> Nea
         Numbers, without missing values.
     k : int
         The number of neighbours.
-    algorithm : {"auto", "kd_tree", "cover_tree", "brute"}
-        All give the same answer.
+    algorithm : {"auto", "kd_tree", "cover_tree", "brute", "CR"}
+        All give the same answer but "CR", whose distance is 1 - x'y. That is one minus the
+        correlation, for rows that are centred and have length 1.
 
     Returns
     -------
@@ -135,6 +158,9 @@ def get_knnx(data: Any, query: Any, k: int = 10, algorithm: str = "auto") -> Nea
     points = training_matrix("data", data)
     queries, findings = query_matrix("query", query, column_names(data), points.shape[1])
     k = checked_k(k, len(points))
-    nearest = index_for(points, algorithm, len(queries)).nearest(queries, k)
+    if _is_by_products(algorithm):
+        nearest = _by_products(points, queries, k)
+    else:
+        nearest = index_for(points, algorithm, len(queries)).nearest(queries, k)
     warn_differs(findings)
     return NearestRows(nearest.rows, nearest.distances, findings=tuple(findings))

@@ -1,6 +1,6 @@
 library(class)
 library(FNN, include.only = c("get.knn", "get.knnx", "knn.reg"))
-library(caret, include.only = c("knn3", "knnreg"))
+library(caret, include.only = c("knn3", "knn3Train", "knnreg"))
 
 labels <- function(found) list(labels = I(as.character(found)), prob = attr(found, "prob"))
 
@@ -103,3 +103,12 @@ for (formula in c(mpg ~ wt + cyl + am + gear, mpg ~ drat + gear + am - 1, mpg ~ 
     atol = 1e-14, why = "polynomial contrasts that are zero come out as rounding error"
   )
 }
+
+# ---- One minus the inner product
+case(get.knn(crabs[1:30, 4:8] / 50, 3, "CR"), found)
+case(get.knnx(past[lags], recent[1:20, lags], 4, "CR"), found)
+
+# ---- Every class's votes, from matrices
+votes <- function(found) list(labels = I(as.character(found)), prob = as.vector(t(attr(found, "prob"))))
+for (k in c(1, 4)) case(knn3Train(odd[1:2], even[1:2], odd$Species, .(k)), votes, seed = 1)
+case(knn3Train(grid, probes, droplevels(colour), 3, use.all = FALSE), votes, seed = 2)
