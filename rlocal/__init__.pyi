@@ -58,6 +58,7 @@ from .ports.caret.splitting import (
 from .ports.caret.train_fit import TrainFit
 from .ports.caret.training import train
 from .ports.class_.classifiers import knn1, knn_cv
+from .ports.class_.codebooks import Codebook, lvqinit, lvqtest
 from .ports.class_.nearest_neighbors import knn
 from .ports.class_.thinning import condense, multiedit, reduce_nn
 from .ports.cluster import daisy
@@ -157,6 +158,7 @@ __all__ = [
     "BootTest",
     "Bootstrap",
     "Classifier",
+    "Codebook",
     "Comparison",
     "ConditionalBandwidths",
     "ConditionalDensityFit",
@@ -304,6 +306,8 @@ __all__ = [
     "loess",
     "loess_smooth",
     "lowess",
+    "lvqinit",
+    "lvqtest",
     "mahalanobis",
     "minkowski",
     "model_frame",
