@@ -60,6 +60,7 @@ from .ports.caret.training import train
 from .ports.class_.classifiers import knn1, knn_cv
 from .ports.class_.codebooks import Codebook, lvqinit, lvqtest
 from .ports.class_.nearest_neighbors import knn
+from .ports.class_.quantization import lvq1, lvq2, lvq3, olvq1
 from .ports.class_.thinning import condense, multiedit, reduce_nn
 from .ports.cluster import daisy
 from .ports.coefficient_tests import BootTest, boot_test
@@ -306,6 +307,9 @@ __all__ = [
     "loess",
     "loess_smooth",
     "lowess",
+    "lvq1",
+    "lvq2",
+    "lvq3",
     "lvqinit",
     "lvqtest",
     "mahalanobis",
@@ -329,6 +333,7 @@ __all__ = [
     "npudensbw",
     "npudist",
     "npudistbw",
+    "olvq1",
     "pinball",
     "poisson_naive_bayes",
     "postResample",
