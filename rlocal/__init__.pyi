@@ -42,7 +42,7 @@ from .ports.boot.time_series import tsboot
 from .ports.car import Boot, ModelBootstrap
 from .ports.caret.confusion_matrices import ConfusionMatrix, confusionMatrix
 from .ports.caret.control import TrainControl, trainControl
-from .ports.caret.functions import knn3, knnreg
+from .ports.caret.functions import knn3, knn3Train, knnreg
 from .ports.caret.metrics import defaultSummary, postResample, twoClassSummary
 from .ports.caret.models import Knn3Fit, KnnregFit
 from .ports.caret.preprocessing import PreProcess, preProcess
@@ -298,6 +298,7 @@ __all__ = [
     "knn",
     "knn1",
     "knn3",
+    "knn3Train",
     "knn_cv",
     "knn_reg",
     "knnreg",
