@@ -17,12 +17,12 @@ Large data are thinned for the search, and :math:`c` is carried over at the rate
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from rlocal._engine.copies import copy_labels
-from rlocal._support.arrays import Floats, first_least
+from rlocal._support.arrays import Array, Floats, first_least
 from rlocal.densities.kernel_density import KernelDensity
 
 _MOST_ROWS, _MOST_PAIRS = 2000, 10**6
@@ -82,7 +82,10 @@ def _descend(f: Callable[[int], float], at: int, allowed: range) -> int:
 
 
 class _LeaveOneOutLoss:
-    """The distances from some rows to the others are kept, so a trial costs one exponential."""
+    """The distances from some rows to the others are kept, so a scale costs one exponential.
+
+    Kernels are summed within each cell of a class and the factors, whatever their smoothing.
+    """
 
     def __init__(self, densities: Sequence[KernelDensity], prior: Floats | None = None) -> None:
         data = densities[0].data
@@ -94,7 +97,6 @@ class _LeaveOneOutLoss:
         counts = np.ceil(sizes * _MOST_ROWS / sizes.sum()).clip(fewest).clip(max=sizes).astype(int)
         points = np.vstack(list(map(_thinned, densities, counts)))
         self._widening = (sizes.sum() / len(points)) ** (1 / (q + 4))
-        self._starts = counts.cumsum() - counts
         classes = np.arange(sizes.size).repeat(counts)
 
         labels = copy_labels([classes * 1.0, *points.T])
@@ -108,15 +110,22 @@ class _LeaveOneOutLoss:
         self._weights *= judged.size / max(self._weights.sum(), 1)
         self._log_priors = np.tile(np.log(expected / counts), (judged.size, 1))
         self._log_priors[self._own] += np.log(counts[classes] / n_others.clip(1))[judged]
-        self._left_out = np.nonzero(labels[judged, None] == labels)
+        self._queries = points[judged, :q]
 
-        self._queries, self._points = points[judged, :q], np.split(points[:, :q], self._starts[1:])
-        self._counts = counts
-        self._steps = np.zeros((judged.size, len(points)))
-        for kernel, x in zip(self._factors, points.T[q:], strict=True):
-            steps = abs(x[judged, None] - x)
+        keys = np.column_stack([classes, points[:, q:]])
+        cells, cell_of, sizes = np.unique(keys, return_inverse=True, return_counts=True, axis=0)
+        order = cell_of.ravel().argsort(kind="stable")
+        self._cell_sizes, self._cell_classes = sizes, cells[:, 0].astype(int)
+        self._cell_starts = sizes.cumsum() - sizes
+        self._class_starts = np.unique(self._cell_classes, return_index=True)[1]
+        self._points = np.split(points[order, :q], counts.cumsum()[:-1])
+        self._left_out = np.nonzero(labels[judged, None] == labels[order])
+        self._steps = np.zeros((judged.size, len(cells)))
+        for kernel, own, x in zip(self._factors, points.T[q:], cells.T[1:], strict=True):
+            steps = abs(own[judged, None] - x)
             self._steps += steps if kernel.kind == "ordered" else steps > 0
-        self._distances = cache(self._squared_distances)
+        self._distances = lru_cache(1)(self._squared_distances)
+        self._log_sums = lru_cache(4)(self._log_sums_by_cell)
 
     def widths(self, pooling: float) -> Floats:
         """The numeric bandwidths before they are scaled, with a row for each class."""
@@ -127,25 +136,37 @@ class _LeaveOneOutLoss:
         """For each class. The least smoothing is that which adds 1 to each level's count."""
         return np.minimum(np.log1p(self._sizes), most)
 
-    def _squared_distances(self, pooling: float) -> Floats:
+    def _squared_distances(self, pooling: float) -> tuple[Floats, Array]:
+        """That to the nearest point of each cell, and how much farther each point is."""
         from scipy.spatial.distance import cdist
 
         pairs = zip(self._points, self._widening * self.widths(pooling), strict=True)
         distances = np.hstack([cdist(self._queries / h, x / h, "sqeuclidean") for x, h in pairs])
         distances[self._left_out] = np.inf
-        return distances
+        nearest = np.minimum.reduceat(distances, self._cell_starts, axis=1)
+        distances -= np.where(nearest < np.inf, nearest, 0).repeat(self._cell_sizes, axis=1)
+        # Single precision is twice as fast, and ample for a choice among steps.
+        return nearest, distances.clip(max=1e30, out=distances).astype(np.float32)
+
+    def _log_sums_by_cell(self, pooling: float, scale: float) -> Floats:
+        (nearest, excess), rate = self._distances(pooling), -0.5 / scale**2
+        logs = np.maximum(excess * np.float32(rate), np.float32(-60))
+        sums = np.add.reduceat(np.exp(logs, out=logs), self._cell_starts, axis=1)
+        return rate * nearest + np.log(sums)
 
     def __call__(self, pooling: float, scale: float, most_precision: float) -> float:
         if not self._weights.size:
             return 0.0
-        logs = self._distances(pooling) * (-0.5 / scale**2)
+        logs = self._log_sums(pooling, scale).copy()
         log_peaks = -np.log(self.widths(pooling)).sum(axis=1)
         if self._factors:
             precisions = self.factor_precisions(most_precision)
-            logs -= self._steps * precisions.repeat(self._counts)
+            logs -= self._steps * precisions[self._cell_classes]
             log_peaks += [sum(kernel.log_peak(p) for kernel in self._factors) for p in precisions]
         logs -= logs.max(axis=1, keepdims=True)
-        sums = np.add.reduceat(np.exp(logs.clip(-700, out=logs), out=logs), self._starts, axis=1)
+        sums = np.add.reduceat(
+            np.exp(logs.clip(-700, out=logs), out=logs), self._class_starts, axis=1
+        )
         joint = np.log(sums) + log_peaks + self._log_priors
         joint = np.exp(joint - joint.max(axis=1, keepdims=True))
         return -float(

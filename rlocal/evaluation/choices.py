@@ -12,7 +12,7 @@ from rlocal._support.arrays import Ints
 from rlocal._support.frozen import Portable
 from rlocal._support.messages import quietly
 from rlocal._support.progress import progress
-from rlocal.evaluation.judging import Entrant, common_rows
+from rlocal.evaluation.judging import Entrant, as_cases, common_rows
 from rlocal.evaluation.learners import Refit
 from rlocal.evaluation.nested import BestSetting
 from rlocal.evaluation.plan import SplitPlan
@@ -111,12 +111,12 @@ def at_each_setting(
     fit: Model, grid: Mapping[str, list[Any]], loss: Any
 ) -> Iterator[tuple[Model, Entrant]]:
     """The model with each combination of the values, and how to fit that again."""
-    selector = None if _BANDWIDTHS & grid.keys() else traced_selector(fit.as_cases())
+    selector = None if _BANDWIDTHS & grid.keys() else traced_selector(as_cases(fit))
     settings, first = settings_of(grid), None
     with progress(len(settings), "Settings", "setting") as bar:
         for setting in settings:
             with quietly():
-                model = fit.update(**setting).as_cases()
+                model = as_cases(fit.update(**setting))
                 entrant = _entrant(model, loss, selector)
             yield model, _sharing_rows(entrant, first) if first else entrant
             first = first or entrant

@@ -26,7 +26,14 @@ from rlocal._support.interface import public
 from rlocal._support.messages import listed, warn
 from rlocal.evaluation.calibration import plot_calibration
 from rlocal.evaluation.held_out import CrossValidation, entrant_with_probabilities
-from rlocal.evaluation.judging import Trial, Verdict, as_cases, have_same_truth, trial_of
+from rlocal.evaluation.judging import (
+    Trial,
+    Verdict,
+    as_cases,
+    have_same_truth,
+    is_of_counts,
+    trial_of,
+)
 from rlocal.evaluation.nested import best_of
 from rlocal.models import layout
 from rlocal.models.model import Model
@@ -240,7 +247,8 @@ def compare(
         leader = next((each for each in classifiers if each.loss is not None), classifiers[0])
         loss = "zero_one" if leader.loss is None and leader.classifies else leader.loss
     trial, _ = trial_of(
-        cases, [entrant_with_probabilities(each, loss) for each in cases], cases != models,
+        cases, [entrant_with_probabilities(each, loss) for each in cases],
+        any(map(is_of_counts, models, cases)),
         K=K, method=method, R=R, folds=folds, groups=groups, strata=strata, repeats=repeats,
         train_size=train_size,
     )  # fmt: skip

@@ -5,7 +5,7 @@ from typing import Any
 from rlocal._support.interface import public
 from rlocal._support.messages import warn
 from rlocal.evaluation.held_out import CrossValidation, entrant_with_probabilities
-from rlocal.evaluation.judging import as_cases, trial_of
+from rlocal.evaluation.judging import as_cases, is_of_counts, trial_of
 from rlocal.models.model import Model
 from rlocal.random.stream import stream_for
 from rlocal.resampling.refitting import check_predicts
@@ -97,7 +97,7 @@ def cv(
     check_predicts(fit, " For a statsmodels fit, use cv_glm().")
     cases = as_cases(fit)
     trial, _ = trial_of(
-        [cases], [entrant_with_probabilities(cases, loss)], cases is not fit,
+        [cases], [entrant_with_probabilities(cases, loss)], is_of_counts(fit, cases),
         K=K, method=method, R=R, folds=folds, groups=groups, strata=strata, repeats=repeats,
         train_size=train_size,
     )  # fmt: skip

@@ -18,6 +18,7 @@ from rlocal.evaluation.retuning import smoother_rivals, traced_selector
 from rlocal.evaluation.scoring import Scorer
 from rlocal.frames.frame import ModelFrame
 from rlocal.losses.mean_loss import MeanLoss
+from rlocal.models.case_weights import are_counts
 from rlocal.models.class_report import prior_text
 from rlocal.models.model import CHOSEN_BY, Model
 from rlocal.random.stream import Stream
@@ -102,9 +103,14 @@ def _with_probabilities(learner: Any, n_classes: int) -> Any:
 
 
 def as_cases(fit: Model) -> Model:
-    """`Model.as_cases`, which keeps any record of how its settings were chosen."""
-    cases = fit.as_cases()
+    """The model that is judged, with a row for each case, and any record of its tuning."""
+    cases = getattr(fit, "judged_as", fit).as_cases()
     return cases if cases is fit else cases.chosen_by(vars(fit).get(CHOSEN_BY))
+
+
+def is_of_counts(fit: Model, cases: Model) -> bool:
+    """Whether its `cases` came from a table of counts."""
+    return cases is not fit and are_counts(fit.training_frame.weights)
 
 
 def common_rows(frames: Sequence[ModelFrame]) -> list[Ints]:

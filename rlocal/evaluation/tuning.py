@@ -13,7 +13,14 @@ from rlocal._support.limits import check_size
 from rlocal._support.messages import warn
 from rlocal._support.progress import progress
 from rlocal.evaluation.choices import GridChoice, at_each_setting
-from rlocal.evaluation.judging import Entrant, Trial, have_same_truth, trial_of
+from rlocal.evaluation.judging import (
+    Entrant,
+    Trial,
+    as_cases,
+    have_same_truth,
+    is_of_counts,
+    trial_of,
+)
 from rlocal.evaluation.nested import BestSetting, best_of
 from rlocal.evaluation.tuning_result import Tuning, settings_of
 from rlocal.losses.mean_loss import MeanLoss
@@ -89,7 +96,7 @@ def tune(
     check_size(count, "The grid has {} settings", "Try fewer", 10**5)
     settings = settings_of(choices)
     n_jobs = number_of_jobs(n_jobs)
-    cases = fit.as_cases()
+    cases = as_cases(fit)
     models: list[Model] = []
     entrants: list[Entrant] = []
     for model, entrant in at_each_setting(fit, choices, loss):
@@ -97,7 +104,7 @@ def tune(
         # Only a choice by groups needs the models, each of which may hold a large index.
         models.append(model if groups is not None else cases)
     trial, rows = trial_of(
-        models, entrants, cases is not fit,
+        models, entrants, is_of_counts(fit, cases),
         K=K, method=method, R=R, folds=folds, groups=groups, strata=strata, repeats=repeats,
         train_size=train_size,
     )  # fmt: skip
@@ -115,7 +122,7 @@ def tune(
     chosen = fit.update(**settings[best])
     choice = GridChoice.of(fit, choices, loss, trial.plan, first.frame)
     # Where an earlier search chose other arguments, the two are done again as one.
-    joint = choice.search_for(chosen.as_cases()) if choice.grid.keys() - choices.keys() else None
+    joint = choice.search_for(as_cases(chosen)) if choice.grid.keys() - choices.keys() else None
     if joint and np.array_equal(joint[1], rows[best]):
         search = joint[0]
     return Tuning(

@@ -22,9 +22,9 @@ def test_posterior(case):
 @r_cases("naive_bayes", lambda case: "extrapolates" in case.record)
 def test_pima_moves_only_extrapolated_rows_and_keeps_rs_error_count(case):
     fit, test = case.run(), case.value(case.expected["test"])
-    with pytest.warns(rl.DiffersFromRWarning, match="At 6 rows"):
+    with pytest.warns(rl.DiffersFromRWarning, match="At 5 rows"):
         classes, prob = fit.predict(test), fit.predict(test, type="prob")
     assert (classes != test["type"]).sum() == (test["type"] != case.expected["labels"]).sum()
     gaps = np.abs(prob[::3].to_numpy() - floats(case.expected["prob"]).reshape(-1, 2))[:, 0]
-    assert np.count_nonzero(gaps > 1e-4) <= 6
+    assert np.count_nonzero(gaps > 1e-4) <= 5
     assert np.median(gaps) < 1e-12

@@ -202,7 +202,10 @@ def _log_conditional(known, asked, table, options):
 
 
 def naive_bayes(case, found):
-    """Each probability lies between those of the exact densities and of R's reading of them."""
+    """Each probability lies between those of the exact densities and of R's reading of them.
+
+    A row may instead be R's own, if that is within 0.02.
+    """
     (fit, new), _ = case.arguments()
     (_, data), options = case.arguments(case.record["call"]["arguments"][0]["result_of"])
     low, high = np.tile(np.log(fit.prior.to_numpy()), (2, len(new), 1))
@@ -211,12 +214,14 @@ def naive_bayes(case, found):
             logs, moved = _log_conditional(rows[name], new[name], fit.tables[name][label], options)
             low[:, position] += np.nan_to_num(logs + np.minimum(moved, 0))
             high[:, position] += np.nan_to_num(logs + np.maximum(moved, 0))
+    in_r = floats(case.expected.get("value", np.nan * np.ravel(found))).reshape(found.shape)
+    margins = np.where(abs(found.to_numpy() - in_r).max(axis=1) < 1e-4, 0.02, 1e-6)
     for position, own in enumerate(np.eye(low.shape[1], dtype=bool)):
         least, most = (
             special.softmax(np.where(own, *pair), axis=1)[:, position]
             for pair in ((low, high), (high, low))
         )
-        assert found.iloc[:, position].between(least - 1e-6, most + 1e-6).all()
+        assert found.iloc[:, position].between(least - margins, most + margins).all()
 
 
 DEFINITIONS = {each.__name__: each for each in (npreg, npudens, npregbw, npudensbw, naive_bayes)}
@@ -224,7 +229,7 @@ AGREEMENTS = {
     "npreg": _npreg_agrees,
     "npregbw": npregbw,
     "npudensbw": npudensbw,
-    # Where a probability moves by less than this, the true tail raises no warning.
+    # In the tails of R's curves, its rounding noise decides where its floor applies.
     "naive_bayes": lambda case, found, _: assert_allclose(
         np.ravel(found), floats(case.expected["value"]), 0, 1e-4
     ),

@@ -1,12 +1,13 @@
 """caret, pROC and e1071 against R's numbers, draws and printouts."""
 
 import numpy as np
+import pytest
 
 import rlocal as rl
 from tests.comparison.judging import agrees
 from tests.reference.cases import load, r_cases
 
-SCRIPTS = ("worked_example", "own_resamples")
+SCRIPTS = ("worked_example", "own_resamples", "compared_fits")
 
 
 @r_cases("caret", lambda case: case.name not in SCRIPTS)
@@ -60,3 +61,20 @@ def test_the_users_resamples_seeds_and_summary(case):
     predicted = fit.pred.sort_values("rowIndex")["pred"]
     case.check(numbers=[*predicted, *fit.resample["Worst"], *rl.runif(1)])
     assert repr(fit).splitlines() == case.expected["text"]["lines"]
+
+
+@r_cases("caret", lambda case: case.name == "compared_fits")
+def test_resamples_and_their_differences(case):
+    def trained(steps, seed=1):
+        control = rl.trainControl("cv", 4)
+        return rl.train("type ~ glu + ped", pima, "knn", steps, trControl=control, seed=seed)
+
+    pima = load("Pima.tr")
+    fits = {"raw": trained(None), "scaled": trained("scale"), "ranged": trained("range")}
+    collected = rl.resamples(fits)
+    tables = [collected.values.iloc[:, 1:], *collected.summary().statistics.values()]
+    tests = collected.diff().tidy().query("metric == 'Kappa'").iloc[:, 3:]
+    case.check(numbers=np.concatenate([np.ravel(table, "F") for table in (*tables, tests.T)]))
+    assert list(collected.values) == case.expected["text"]["lines"]
+    with pytest.warns(UserWarning, match="not paired"):
+        rl.resamples([fits["raw"], trained(None, seed=2)])

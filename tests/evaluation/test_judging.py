@@ -221,3 +221,16 @@ def test_bad_arguments_are_named(arguments, message):
 def test_compare_refuses_different_responses():
     with pytest.raises(ValueError, match="different responses"):
         compare(MEAN, rl.knn("z ~ x", TABLE, 3))
+
+
+def test_a_rolling_origin_follows_and_shows_the_order_of_time():
+    days = pd.date_range("2024-01-01", periods=24)
+    d = pd.DataFrame({"y": np.sin(np.arange(24)), "day": days, "age": days - days[0]})
+    in_order = rl.cv(rl.knn("y ~ day", d, 2), 3, method="rolling")
+    assert "Periods predicted: 2024-01-13 to 2024-01-24" in repr(in_order)
+    backward = rl.knn("y ~ day", d[::-1], 2)
+    for periods in ("day", "age"):
+        by_period = rl.cv(backward, 3, method="rolling", groups=periods)
+        assert by_period.error == pytest.approx(in_order.error)
+    with pytest.warns(UserWarning, match="not in the order of day"):
+        rl.cv(backward, 3, method="rolling")

@@ -1,6 +1,7 @@
 """caret's workflow, pROC and e1071."""
 
 import numpy as np
+import pandas as pd
 
 import rlocal as rl
 
@@ -13,18 +14,32 @@ def _curve(d, score="x"):
     return rl.roc(d["g"], d[score], levels=["a", "c"], quiet=True)
 
 
+def _estimates(function, d):
+    return function(pd.get_dummies(d["f"], dtype=int), d["g"]).coefficients
+
+
+def _trained(d, predictor):
+    return rl.train(f"y ~ {predictor}", d, "knn", trControl=THREE_FOLDS, tuneLength=1, seed=1)
+
+
 def _positions(parts):
     return np.concatenate(list(parts.values()))
 
 
 MODELS = {
     "naiveBayes": lambda d: rl.naiveBayes("g ~ x + z", d),
+    "gaussian_naive_bayes": lambda d: rl.gaussian_naive_bayes(d[["x", "z"]], d["g"]),
     "train": lambda d: rl.train("y ~ x + z", d, "knn", "scale", trControl=EACH_IN_TURN, seed=1),
 }
 OTHERS = {
     "train, naive_bayes": lambda d: (
         rl.train("g ~ x + z", d, "naive_bayes", trControl=THREE_FOLDS, seed=1).results
     ),
+    "bernoulli_naive_bayes": lambda d: _estimates(rl.bernoulli_naive_bayes, d),
+    "poisson_naive_bayes": lambda d: _estimates(rl.poisson_naive_bayes, d),
+    "multinomial_naive_bayes": lambda d: _estimates(rl.multinomial_naive_bayes, d),
+    "nonparametric_naive_bayes": lambda d: rl.nonparametric_naive_bayes(d[["x"]], d["g"]).prior,
+    "resamples": lambda d: rl.resamples([_trained(d, "x"), _trained(d, "z")]).statistics["MAE"],
     "createDataPartition": lambda d: rl.createDataPartition(d["y"], list=False, seed=1),
     "createFolds": lambda d: rl.createFolds(d["g"], 3, list=False, seed=1),
     "createMultiFolds": lambda d: _positions(rl.createMultiFolds(d["g"], 3, 2, seed=1)),

@@ -81,3 +81,14 @@ own_resamples <- function() {
   kept(fit$pred$pred[order(fit$pred$rowIndex)], fit$resample$Worst[order(fit$resample$Resample)], runif(1), text = shown(fit))
 }
 case(own_resamples(), identity)
+
+compared_fits <- function() {
+  fits <- lapply(list(raw = NULL, scaled = "scale", ranged = "range"), function(steps) {
+    set.seed(1)
+    train(type ~ glu + ped, Pima.tr, "knn", steps, trControl = trainControl("cv", 4))
+  })
+  collected <- resamples(fits)
+  tests <- lapply(diff(collected)$statistics$Kappa, function(t) c(t$estimate, t$conf.int, min(3 * t$p.value, 1)))
+  kept(collected$values[-1], summary(collected)$statistics, tests, text = names(collected$values))
+}
+case(compared_fits(), identity)
