@@ -38,9 +38,9 @@ Criterion: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 _WIDEST_MOVE = 12.0  # of the log of a standard deviation, in one search
 
 
-def normal_scale(z: Floats, masses: Floats | None = None) -> Floats:
-    """The matrix that would be best for normal data."""
-    n, d = effective_size(z, masses), z.shape[1]
+def normal_scale(z: Floats, masses: Floats | None = None, order: int = 0) -> Floats:
+    """The matrix that would be best for normal data, or for their density's derivatives."""
+    n, d = effective_size(z, masses), z.shape[1] + 2 * order
     return (4 / (n * (d + 2))) ** (2 / (d + 4)) * covariance(z, masses)
 
 

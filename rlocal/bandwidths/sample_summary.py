@@ -81,8 +81,11 @@ class SampleSummary:
     @cached_property
     def rounding(self) -> float:
         """The typical difference between distinct values if some are tied, and otherwise 0."""
-        spacings = np.diff(np.sort(self.x))
-        real = spacings[spacings > 64 * EPSILON * max(abs(self.low), abs(self.high))]
+        x = np.sort(self.x)
+        spacings = np.diff(x)
+        # Rounding error is that of the bulk of the data, which a huge outlier must not set.
+        bulk = abs(x[[x.size // 10, -1 - x.size // 10]]).max()
+        real = spacings[spacings > 64 * EPSILON * np.maximum(abs(x[1:]), bulk)]
         return float(np.median(real)) if 0 < real.size < spacings.size else 0.0
 
     @cached_property

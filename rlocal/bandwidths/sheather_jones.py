@@ -97,7 +97,7 @@ class _Equation:
     def root_above(self, least: float) -> float | None:
         """The largest solution, if it is above `least`."""
         high = 1.5 * self.oversmoothed
-        while (low := high / 1.1) > least / self.unit:
+        while (low := max(high / 1.1, least / self.unit)) < high:
             if self._excess(low) > 0 >= self._excess(high):
                 return brent.root(self._excess, low, high, 1e-5 * low) * self.unit
             high = low

@@ -3,6 +3,7 @@
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,10 @@ class DensityByGroup(Specification):
 
     @override
     def fit(self, frame: ModelFrame) -> "GroupedDensityModel":
-        grouping = _grouping(frame, self.n_factors)
+        grouping = _combined(frame, self.n_factors)
+        members = members_of(grouping.codes)
+        if len(members) < len(grouping.levels):
+            grouping = grouping.without_unused_levels()
         remedy = "Merge them, or cut a numeric variable into intervals"
         check_size(len(grouping.levels), f"{grouping.name!r} has {{}} groups", remedy, _MOST_GROUPS)
         ungrouped: ModelFrame
@@ -53,7 +57,7 @@ class DensityByGroup(Specification):
         else:
             ungrouped = replace(frame, predictors=frame.predictors[: -self.n_factors])
         models = {}
-        for label, rows in zip(grouping.levels, members_of(grouping.codes), strict=True):
+        for label, rows in zip(grouping.levels, members, strict=True):
             with in_group(grouping, label):
                 models[label] = self.own.get(label, self.each).fit(ungrouped.keeping(rows))
         return GroupedDensityModel(
@@ -166,8 +170,9 @@ class GroupedDensityModel(HasDensityBands):
         n_factors = self.specification.n_factors
         codes = conform(_grouping(rows, n_factors).to_pandas(), self.grouping).codes
         ungrouped = Rows(rows.predictors[:-n_factors], rows.index)
-        for code in range(len(self)):
-            members = np.flatnonzero(codes == code)
+        order = np.argsort(codes, kind="stable")
+        for start, stop in pairwise(codes[order].searchsorted(np.arange(len(self) + 1))):
+            members = order[start:stop]
             yield members, ungrouped.select(members)
 
     @override
@@ -263,9 +268,13 @@ def findings_by_group(models: Mapping[Any, KernelDensityModel]) -> tuple[Finding
 
 def _grouping(rows: Rows, n_factors: int) -> Column:
     """The last predictors as one factor, with only the levels that occur."""
+    return _combined(rows, n_factors).without_unused_levels()
+
+
+def _combined(rows: Rows, n_factors: int) -> Column:
     factors = [
         [column if column.is_factor else as_factor(column.name, column.to_pandas())]
         for column in rows.predictors[-n_factors:]
     ]
     (combined,) = interact(factors)
-    return combined.without_unused_levels()
+    return combined

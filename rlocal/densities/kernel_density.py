@@ -160,18 +160,21 @@ class KernelDensity:
 
         A missing value gives NaN, and an infinite one a density of 0.
         """
-        is_finite = abs(points) <= LARGEST
-        if not is_finite.all():
+        if not -LARGEST <= points.min(initial=0) <= points.max(initial=0) <= LARGEST:
             logs = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
-            rows = is_finite.all(axis=1)
+            rows = (abs(points) <= LARGEST).all(axis=1)
             logs[rows] = self.log_density(points[rows])
             return logs
         if self.is_tilted:
             return self._upright.log_density(self._sheared(points.T).T)
         sources = self._sources_for(len(points))
-        request = Request.of_totals(sources, self.data.coordinates(points.T))
+        has_factors = len(self.data.numeric) < len(self.data.kernels)
+        queries = self.data.coordinates(points.T) if has_factors else np.asarray(points, float)
+        request = Request.of_totals(sources, queries)
         logs = self._log_kernel_sums(sources, request)
-        return logs - math.log(self.data.n) if self.data.weights is None else logs
+        if self.data.weights is None:
+            logs -= math.log(self.data.n)
+        return logs
 
     def log_leave_one_out(self, positions: Ints | slice = slice(None)) -> Floats:
         """The log density at each observation, or those at `positions`, from the n - 1 others."""
@@ -230,7 +233,9 @@ class KernelDensity:
         kernel, log_height = (
             self._product_kernel(request.queries) if varies else self._same_everywhere
         )
-        return log_total_weight(sources, kernel, request) + log_height
+        logs = log_total_weight(sources, kernel, request)
+        logs += log_height
+        return logs
 
     def _product_kernel(self, points: Floats) -> tuple[ProductKernel, Floats | float]:
         kernel = self.data.product_kernel(self.data.precisions(self.bandwidths), points)

@@ -118,3 +118,10 @@ def test_sj_does_not_resolve_the_rounding_of_a_large_sample():
     x = rl.rnorm(10**6, seed=1)
     with pytest.warns(rl.DiffersFromRWarning, match="rounding"):
         assert rl.bw_SJ(x.round(1)) == pytest.approx(0.067, rel=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::rlocal.DiffersFromRWarning")
+@pytest.mark.parametrize("selector", [rl.bw_SJ, rl.dpik])
+def test_a_huge_fill_value_counts_as_any_other_outlier(selector):
+    x = np.random.default_rng(1).normal(size=200).round(2)
+    assert selector([*x, 1e36]) == pytest.approx(selector([*x, 1e4]), 0.01)

@@ -15,6 +15,8 @@ from rlocal.bandwidths.pair_means import Pairs
 from rlocal.bandwidths.sphering import standardised
 from tests.reference.cases import floats
 
+_SHARES = np.arange(99, 0, -1) / 100
+
 
 def exact_density(x, H, points, weights=None):
     differences = np.asarray(points, float)[:, None] - np.asarray(x, float)
@@ -59,7 +61,25 @@ def kde(case, found):
     on_grid = exact_density(x, found.H, table[:, :-1], found.w)
     limit = 0.05 * max(at_data.max(), on_grid.max())
     assert_allclose(table[:, -1], on_grid, 0, limit)
-    assert_allclose(found.cont, np.quantile(at_data, np.arange(99, 0, -1) / 100), 0, limit)
+    assert_allclose(found.cont, np.quantile(at_data, _SHARES), 0, limit)
+    if case.expected:
+        assert _is_r_off(case, found, x), "R's answer is sound, and should have been kept"
+
+
+def _is_r_off(case, found, x):
+    """By over 5% in the kernel's sd, or 2% of the peak on the grid or in a contour's height."""
+    H = floats(case.expected["H"]).reshape(found.H.shape)
+    if abs(relative_sds(H, found.H) - 1).max() > 0.05:
+        return True
+    at_data, estimate = exact_density(x, H, x, found.w), floats(case.expected["estimate"])
+    if estimate.size == found.estimate.size:
+        nodes = found.tidy().to_numpy()[:, :-1]
+    else:  # rlocal has added nodes between R's, which are even
+        nodes = np.linspace(found.eval_points[0], found.eval_points[-1], estimate.size)[:, None]
+    errors = [abs(estimate - exact_density(x, H, nodes, found.w)).max()]
+    if "cont" in case.expected:
+        errors.append(abs(floats(case.expected["cont"]) - np.quantile(at_data, _SHARES)).max())
+    return max(errors) > 0.02 * at_data.max()
 
 
 def contourLevels(case, found):

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 from rlocal._engine.kernels import KERNELS
+from rlocal.bandwidths.copied_rows import original_rows
 
 # The promise for R's approximations: never further than this from the exact value.
 KEPT_BANDWIDTH, KEPT_CURVE, SWITCHED = 0.15, 0.05, 0.01
@@ -96,6 +97,8 @@ def selector(case, found, rtol=SWITCHED):
     (x,), options = case.arguments()
     method = case.name.removeprefix("bw.") + "-dpi" * ("method" in options)
     if "nb" not in options:
+        if method == "ucv" and original_rows([x]) is not None:  # copies count once
+            x = np.unique(x)
         assert_allclose(found, exact_bandwidth(method, x, found), rtol)
 
 

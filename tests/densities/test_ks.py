@@ -117,3 +117,18 @@ ERRORS = {
 def test_errors(message):
     with pytest.raises(ValueError, match=message):
         ERRORS[message]()
+
+
+def test_a_grid_just_within_5_percent_of_the_peak_is_kept():
+    x = rl.rmvnorm_mixt(1000, seed=8192)
+    fit = rl.kde(x, binned=True)
+    exact = fit.density.predict(fit.tidy().iloc[:, :2])
+    assert not fit.departures
+    assert 0.045 < abs(fit.estimate.ravel() - exact).max() / exact.max() < 0.05
+
+
+def test_hlscv_warns_where_rs_simplex_degenerates():
+    x = np.random.default_rng(1).normal(size=(38, 2))
+    x[:2] *= 100
+    with pytest.warns(rl.DiffersFromRWarning, match="stops early"):
+        rl.Hlscv(x)

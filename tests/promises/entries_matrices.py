@@ -11,6 +11,11 @@ MODELS = {"kda, matrices": lambda d: rl.kda("g ~ x + z + f", d, bw="Hns")}
 OTHERS = {
     **{name: lambda d, name=name: getattr(rl, name)(d["x"]) for name in ("hpi", "hns")},
     **{
+        name: lambda d, name=name: getattr(rl, name)(d["x"])
+        for name in ("width_SJ", "ucv", "bcv", "bandwidth_nrd")
+    },
+    "rnorm_mixt": lambda d: rl.rnorm_mixt(5, d["x"][:1], seed=1),
+    **{
         name: lambda d, name=name: getattr(rl, name)(_xz(d))
         for name in ("Hns", "Hpi", "Hpi_diag", "Hscv", "Hscv_diag", "Hlscv")
     },

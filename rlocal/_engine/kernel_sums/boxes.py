@@ -71,7 +71,8 @@ def _in_passes(
     while pending.size:
         part = request.only(pending)
         reach = max(math.sqrt(2 * np.quantile(needed, 0.8)) + 0.1, 1.5 * reach)
-        if reach > extent or pending.size < _FEWEST_TO_DIVIDE:
+        is_quick = points.is_sorted or len(points) <= _MANY_POINTS
+        if reach > extent or (pending.size < _FEWEST_TO_DIVIDE and is_quick):
             moments.put(pending, direct_moments(points, kernel, part, cutoff))
             break
         found, needed = _one_pass(points, kernel, part, cutoff, reach, may_grid=False)
@@ -142,7 +143,9 @@ def _boxes(
         (_ALL, everything, _ALL, points.columns[:d])
     ]
     if not may_grid and len(points) > _MANY_POINTS:  # such queries often surround the bulk
-        at = _near_any(points.columns[:d], everything, reach / scales)
+        at = _outside_the_bulk(points.columns[:d], everything, reach / scales)
+        if at.size > _MANY_POINTS:
+            at = at[_near_any(points.columns[:d].take(at, axis=1), everything, reach / scales)]
         stack = [(_ALL, everything, at, points.columns[:d].take(at, axis=1))]
     while stack:
         asked, targets, near, sources = stack.pop()
@@ -185,6 +188,19 @@ def _boxes(
                 yield _Box(asked, near, False)
             elif at.size:
                 stack.append((_picked(asked, at), targets.take(at, axis=1), near, sources))
+
+
+def _outside_the_bulk(sources: Floats, targets: Floats, radii: Floats) -> Ints:
+    """The positions of the sources beyond a central box that no target reaches into."""
+    middles = np.median(sources[:, :: sources.shape[1] // 1000 + 1], axis=1)
+    offsets = (targets - middles[:, None]) / radii[:, None]
+    farthest = abs(offsets).argmax(axis=0)
+    is_outside = np.zeros(sources.shape[1], bool)
+    for j, (x, target, radius) in enumerate(zip(sources, targets, radii, strict=True)):
+        is_above = offsets[j] > 0
+        is_outside |= x >= target[(farthest == j) & is_above].min(initial=np.inf) - radius
+        is_outside |= x <= target[(farthest == j) & ~is_above].max(initial=-np.inf) + radius
+    return np.flatnonzero(is_outside)
 
 
 def _near_any(sources: Floats, targets: Floats, radii: Floats) -> Ints:

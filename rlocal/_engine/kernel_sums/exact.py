@@ -43,4 +43,6 @@ def log_total_weight(points: UniquePoints, kernel: ProductKernel, request: Reque
     """The log of each query's total weight, which for Gaussians is finite however far out it is."""
     moments = kernel_moments(points, kernel, request)
     with np.errstate(divide="ignore"):
-        return moments.log_scales + np.log(moments.sums[:, 0])
+        logs = np.log(moments.sums[:, 0])
+    logs += moments.log_scales
+    return logs

@@ -16,6 +16,7 @@ from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Choice, Fixed
 from rlocal.bandwidths.univariate import EachVariable, UnivariateSelector
+from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.vectors import named_series
 from rlocal.frames.frame import ModelFrame
@@ -120,7 +121,8 @@ def bkde(
             raise ValueError(f"range_x={range_x} holds none of the values. Widen it.")
         model = _within(model, grid, truncate)
 
-    def binned(kernel: Kernel) -> Floats:
+    def binned(estimate: KernelDensity) -> Floats:
+        kernel = estimate.kernel
         lags = np.arange(min(int(_radius(kernel, model.bw) / grid.step), grid.size) + 1)
         heights = kernel.shape(lags * (grid.step * kernel.shape_sd / model.bw)).clip(min=0)
         area = (2 * heights.sum() - heights[0]) * grid.step
@@ -129,7 +131,7 @@ def bkde(
     # Within a given range, R may cut the kernel short, or drop the greatest value.
     points = grid.nodes()
     if range_x is None and is_fine(grid.step, shape, model.bw):
-        curve = BinnedCurve(points, binned(shape))
+        curve = BinnedCurve(points, binned(model.estimate))
     else:
         (sample,) = model.samples
         curve = checked_curve(model.estimate, sample, points, binned, grid.step, gridsize is None)

@@ -121,7 +121,9 @@ class _Dpik(DirectPlugIn):
         in_r = self._binned(z, grid, spread)
         if self.gridsize is not None and in_r > 0:
             return Choice(in_r)
-        if self.range_x is not None and self.truncate:
+        if self.range_x is None and sample.sd > 1e6 * spread:
+            z = (sample.x - np.median(sample.x)) / spread  # so far a mean would cost their digits
+        elif self.range_x is not None and self.truncate:
             z = z[(grid.low <= z) & (z <= grid.high)]
         elif self.range_x is not None:
             z = z.clip(grid.low, grid.high)

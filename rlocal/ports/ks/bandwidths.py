@@ -8,8 +8,8 @@ from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError, shown, warn_differs
 from rlocal.bandwidths.lengths import with_unit
 from rlocal.bandwidths.matrix_plug_in import PilotedSelector, PlugInMatrix
-from rlocal.bandwidths.matrix_selector import NormalScale
-from rlocal.bandwidths.sphering import standardised
+from rlocal.bandwidths.matrix_selector import normal_scale
+from rlocal.bandwidths.sphering import check_selectable, standardised
 from rlocal.ports.kernsmooth.plug_in import dpik
 from rlocal.ports.ks.arguments import frame_of, read_binning, table_of
 from rlocal.ports.ks.selection import (
@@ -105,11 +105,11 @@ def hns(x: Any, deriv_order: int = 0) -> float:
     >>> round(rl.hns(rl.data("faithful")["eruptions"]), 4)
     0.394
     """
-    data, names = _data(x, deriv_order)
+    data, names = _data(x, 0)
     if len(names) > 1:
         raise ValueError(f"x has {len(names)} variables. Give one, or use Hns(x).")
     (variable,) = frame_of(table_of("x", x)).predictors
-    return with_unit(NormalScale().select(data, names).bandwidths[0, 0] ** 0.5, variable)
+    return with_unit(_normal_scale(data, names, deriv_order)[0, 0] ** 0.5, variable)
 
 
 @public()
@@ -117,7 +117,8 @@ def Hns(x: Any, deriv_order: int = 0) -> Floats:
     """The normal scale bandwidth matrix, like R's ``ks::Hns``.
 
     It is ``(4 / (n (d + 2)))**(2 / (d + 4))`` times the covariance of n rows of d variables. That
-    is best for normal data, and too wide for data with clusters.
+    is best for normal data, and too wide for data with clusters. For the density's derivative of
+    order r, d + 2 r takes the place of d.
 
     Examples
     --------
@@ -125,7 +126,12 @@ def Hns(x: Any, deriv_order: int = 0) -> Floats:
     array([[ 0.2 ,  2.16],
            [ 2.16, 28.53]])
     """
-    return NormalScale().select(*_data(x, deriv_order)).bandwidths
+    return _normal_scale(*_data(x, 0), deriv_order)
+
+
+def _normal_scale(data: Floats, names: list[str], deriv_order: Any) -> Floats:
+    check_selectable(data, names)
+    return normal_scale(data, order=checks.whole("deriv_order", deriv_order, 0))
 
 
 @public(refuses=_SEARCH_OPTIONS)

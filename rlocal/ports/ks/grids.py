@@ -16,6 +16,7 @@ from rlocal.ports.ks.binning import Lattice, binned_density, normal_on_lattice
 NODES = {1: 401, 2: 151, 3: 51, 4: 21}  # along each axis of a grid that is not binned
 _TOLERATED = 0.045  # of the peak, at the rows that are checked. Others may be a little further off.
 _MOST_CHECKED = 300
+_TOLERATED_ANYWHERE, _MOST_CHECKED_FULLY = 0.05, 200_000
 
 
 class GridOptions(NamedTuple):
@@ -108,7 +109,12 @@ def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
     else:
         heights = boxed_density(exact, lattice, options.support)
     at_nodes, between = _errors(exact, heights, lattice, rows)
-    if at_nodes > _TOLERATED:
+    tolerated = _TOLERATED
+    is_doubtful = _TOLERATED < max(at_nodes, between) <= _TOLERATED_ANYWHERE
+    if is_doubtful and heights.size + len(rows) <= _MOST_CHECKED_FULLY:
+        at_nodes, between = _errors_anywhere(exact, heights, lattice, rows)
+        tolerated = _TOLERATED_ANYWHERE
+    if at_nodes > tolerated:
         axes = _with_nodes_at_the_mass(exact, lattice) if options.is_default else lattice.axes
         cause = "bins the data" if options.is_binned else "cuts the kernel short"
         finding = (
@@ -121,7 +127,7 @@ def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
             sums = gaussian_on_lattice(lattice.positions(x), weights, H, lattice.shape)
         heights = on_axes(exact, axes) if sums is None else sums / lattice.steps.prod()
         return Surface(axes, heights, findings=(finding,))
-    if between > _TOLERATED:
+    if between > tolerated:
         finding = (
             f"R's contour levels and predictions interpolate its grid, which here is off by "
             f"{between:.0%} of the peak. rlocal takes them from exact sums."
@@ -144,6 +150,16 @@ def _errors(
     errors = abs(np.array([heights[tuple(nodes)], interpolated(heights, positions)]) - truth)
     at_nodes, between = errors.max(axis=1) / truth.max()
     return at_nodes, between
+
+
+def _errors_anywhere(
+    exact: KernelDensity, heights: Floats, lattice: Lattice, rows: Floats
+) -> tuple[float, float]:
+    """The same at every node and every row."""
+    at_nodes, at_rows = on_axes(exact, lattice.axes), np.exp(exact.log_density(rows))
+    peak = max(at_nodes.max(), at_rows.max())
+    between = interpolated(heights, lattice.positions(rows)) - at_rows
+    return abs(heights - at_nodes).max() / peak, abs(between).max() / peak
 
 
 def _with_nodes_at_the_mass(exact: KernelDensity, lattice: Lattice) -> list[Floats]:

@@ -1,4 +1,4 @@
-"""``rmvnorm.mixt``, as R's ks has it."""
+"""``rmvnorm.mixt`` and ``rnorm.mixt``, as R's ks has them."""
 
 from typing import Any
 
@@ -8,8 +8,9 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
+from rlocal._support.messages import shown
 from rlocal.bandwidths.sphering import matrix_power
-from rlocal.frames.columns.vectors import as_matrix, as_weights
+from rlocal.frames.columns.vectors import as_matrix, as_weights, complete_numbers
 from rlocal.ports.ks.arguments import stacked_matrices
 from rlocal.ports.stats.variates import rnorm
 from rlocal.random.sampling import sample
@@ -61,3 +62,24 @@ def rmvnorm_mixt(
             for size, mean, covariance in zip(sizes, means, covariances, strict=True)
         ]
         return np.vstack(parts)[sample(n)]
+
+
+@public(refuses=("mixt_label",))
+def rnorm_mixt(
+    n: int = 100, mus: Any = 0, sigmas: Any = 1, props: Any = 1, *, seed: int | None = None
+) -> Floats:
+    """Draw from a mixture of normals, like R's ``ks::rnorm.mixt``.
+
+    The arguments are those of `rmvnorm_mixt`, but `sigmas` are standard deviations.
+
+    Examples
+    --------
+    >>> rl.rnorm_mixt(4, [0, 10], [1, 2], [0.3, 0.7], seed=1).shape
+    (4,)
+    """
+    means, sds = complete_numbers("mus", mus), complete_numbers("sigmas", sigmas)
+    if sds.size != means.size or not (sds > 0).all():
+        raise ValueError(
+            f"sigmas={shown(sigmas)} cannot be used. Give a positive sd for each mean."
+        )
+    return rmvnorm_mixt(n, means[:, None], sds[:, None] ** 2, props, seed=seed)[:, 0]

@@ -62,22 +62,22 @@ def density_curve(model: KernelDensityModel, layout: CurveLayout) -> BinnedCurve
         if not (layout.n or is_fine(grid.step, kernel, bw)):
             points = _refined(points, model.estimate)
         return BinnedCurve(points, np.exp(model.log_density_at(points[:, None])))
-    masses = _binned_masses(model.estimate, sample, grid)
     step = grid.step * ((2 * size - 2) / (2 * size - 1) if layout.old_coords else 1)
 
-    def binned(kernel: Kernel) -> Floats:
-        heights = smooth(masses, kernel.density(np.arange(size) * step, bw))
+    def binned(estimate: KernelDensity) -> Floats:
+        heights = estimate.kernel.density(np.arange(size) * step, bw)
+        heights = smooth(_binned_masses(estimate, grid), heights)
         return np.interp(points, grid.nodes(), heights)
 
     if layout.keep_r or is_fine(step, kernel, bw):
-        return BinnedCurve(points, binned(kernel))
+        return BinnedCurve(points, binned(model.estimate))
     return checked_curve(model.estimate, sample, points, binned, step, can_refine=layout.n is None)
 
 
-def _binned_masses(estimate: KernelDensity, sample: SampleSummary, grid: Grid) -> Floats:
+def _binned_masses(estimate: KernelDensity, grid: Grid) -> Floats:
     weights = estimate.data.weights
-    masses = linear_bins(sample.x, weights, grid).masses
-    return masses / sample.x.size if weights is None else masses
+    masses = linear_bins(estimate.data.values[0], weights, grid).masses
+    return masses / estimate.data.n if weights is None else masses
 
 
 def check_resolvable(bw: float, low: float, high: float) -> None:
@@ -103,24 +103,27 @@ def finely_binned(estimate: KernelDensity, sample: SampleSummary) -> KernelDensi
     if n < _FEWEST_TO_BIN or not 0 < width < n * step or estimate.kernel.name == "rectangular":
         return estimate
     grid = Grid(sample.low, sample.high, int(width / step) + 2)
-    masses = _binned_masses(estimate, sample, grid)
-    return KernelDensity.of_numbers([grid.nodes()], estimate.bandwidths, estimate.kernel, masses)
+    masses = _binned_masses(estimate, grid)
+    held = np.flatnonzero(masses > 0)
+    nodes = [held * grid.step + grid.low]
+    return KernelDensity.of_numbers(nodes, estimate.bandwidths, estimate.kernel, masses[held])
 
 
 def checked_curve(
     estimate: KernelDensity,
     sample: SampleSummary,
     points: Floats,
-    binned: Callable[[Kernel], Floats],
+    binned: Callable[[KernelDensity], Floats],
     step: float,
     can_refine: bool,
 ) -> BinnedCurve:
     """R's `binned` curve, unless it is off by over 3.5% of the peak or of the area."""
-    estimate = reference = finely_binned(estimate, sample)
+    given = estimate
+    estimate = reference = finely_binned(given, sample)
     if estimate.kernel.name == "rectangular":
         # Binning always blurs a rectangle's edges, so its grid is judged by the Gaussian.
         reference = finely_binned(estimate.with_gaussian_kernel, sample)
-    heights = binned(reference.kernel)
+    heights = binned(reference)
     mass = np.cumsum(reference.masses)
     # The peak may lie between the points, so it is also sought at the data's quantiles.
     at_quantiles = np.searchsorted(mass, np.linspace(0, 1, 64) * mass[-1])
@@ -133,7 +136,7 @@ def checked_curve(
         error = abs(area - np.ptp(at_ends))
         measure = "area"
     if error <= TOLERATED:
-        return BinnedCurve(points, binned(estimate.kernel))
+        return BinnedCurve(points, heights if reference is given else binned(given))
     if can_refine:
         points = _refined(points, estimate)
     departure = (

@@ -27,3 +27,12 @@ stray <- c(normal, 9999)
 case(bw.SJ(stray, nb = 1000))
 case(bw.ucv(stray, nb = 1000))
 case(bw.SJ(islands$x, nb = 1000))
+
+# MASS's widths.
+library(MASS)
+for (x in expression(precip$x, rivers$x, faithful$waiting)) case(width.SJ(.(x)))
+case(width.SJ(precip$x, method = "dpi"))
+case(width.SJ(faithful$eruptions, nb = 200, lower = 0.05, upper = 0.6))
+case(ucv(faithful$eruptions))
+case(bcv(faithful$eruptions, lower = 0.1, upper = 0.3))
+case(bandwidth.nrd(precip$x))
