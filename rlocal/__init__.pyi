@@ -95,6 +95,7 @@ from .ports.ks.density_fit import KdeFit
 from .ports.ks.discriminant import KdaFit, kda
 from .ports.ks.mixtures import rmvnorm_mixt
 from .ports.mass import DensityGrid, kde2d
+from .ports.mass_widths import bandwidth_nrd, bcv, ucv, width_SJ
 from .ports.multivariate_normal import mvrnorm, rmvnorm
 from .ports.naivebayes.fitting import naive_bayes
 from .ports.naivebayes.result import NaiveBayesFit
@@ -250,7 +251,9 @@ __all__ = [
     "Tuning",
     "arima_sim",
     "auc",
+    "bandwidth_nrd",
     "bayes_knn",
+    "bcv",
     "bernoulli_naive_bayes",
     "bkde",
     "boot",
@@ -379,5 +382,7 @@ __all__ = [
     "tune_control",
     "tune_knn",
     "twoClassSummary",
+    "ucv",
     "vcovBS",
+    "width_SJ",
 ]
