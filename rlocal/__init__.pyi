@@ -93,7 +93,7 @@ from .ports.ks.bandwidths import Hlscv, Hns, Hpi, Hpi_diag, Hscv, Hscv_diag, hns
 from .ports.ks.densities import contourLevels, kde
 from .ports.ks.density_fit import KdeFit
 from .ports.ks.discriminant import KdaFit, kda
-from .ports.ks.mixtures import rmvnorm_mixt
+from .ports.ks.mixtures import rmvnorm_mixt, rnorm_mixt
 from .ports.mass import DensityGrid, kde2d
 from .ports.mass_widths import bandwidth_nrd, bcv, ucv, width_SJ
 from .ports.multivariate_normal import mvrnorm, rmvnorm
@@ -359,6 +359,7 @@ __all__ = [
     "rmvnorm_mixt",
     "rnbinom",
     "rnorm",
+    "rnorm_mixt",
     "roc",
     "roc_test",
     "rpois",

@@ -37,7 +37,7 @@ WITHOUT_DATA = {"data", "minkowski", "pinball", "tangent", "set_seed"}
 WITHOUT_DATA |= {"trainControl", "tune_control", "defaultSummary", "twoClassSummary"}
 WITHOUT_DATA |= {"rbinom", "rexp", "rnorm", "rpois", "runif", "rgamma", "rchisq", "rt", "rf"}
 WITHOUT_DATA |= {"rbeta", "rlnorm", "rweibull", "rcauchy", "rlogis", "rgeom", "rnbinom"}
-WITHOUT_DATA |= {"rmultinom", "mvrnorm", "rmvnorm", "arima_sim", "mahalanobis"}
+WITHOUT_DATA |= {"rmultinom", "mvrnorm", "rmvnorm", "arima_sim", "rnorm_mixt", "mahalanobis"}
 
 
 def test_every_public_function_has_an_entry():
