@@ -21,6 +21,7 @@ from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models.case_weights import are_counts
 from rlocal.models.class_report import prior_text
 from rlocal.models.model import CHOSEN_BY, Model
+from rlocal.neighbors.model import KnnFit
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import run_job
 
@@ -55,6 +56,11 @@ class Entrant(NamedTuple):
             search, rows = found
             learner = _with_probabilities(search, refit.n_classes)
             return cls(learner, scorer.take(rows), refit.frame.keeping(rows), (_RETUNED,))
+        if isinstance(fit, KnnFit) and fit.parent:
+            parent = cls.of(fit.parent, loss, with_probabilities)
+            if isinstance(tuned := parent.learner, BestSetting):
+                then = (*tuned.then, fit.specification)
+                return parent._replace(learner=replace(tuned, then=then))
         return cls(refit, scorer, refit.frame).selecting(traced_selector(fit))
 
     def selecting(self, selector: Any) -> "Entrant":

@@ -90,11 +90,15 @@ def chosen_by_splits(rivals: Sequence[Learner], scorer: Scorer, plan: SplitPlan)
 
 @dataclass(frozen=True, eq=False)
 class BestSetting(Learner):
-    """What `tune` does: fit the one of the `rivals` that is best on splits of the training rows."""
+    """What `tune` does: fit the one of the `rivals` that is best on splits of the training rows.
+
+    `then` are the specifications of any editing or condensing that follows the choice.
+    """
 
     rivals: tuple[Learner, ...]
     scorer: Scorer
     plan: SplitPlan
+    then: tuple[Any, ...] = ()
 
     @property
     @override
@@ -104,13 +108,16 @@ class BestSetting(Learner):
     @override
     def take(self, rows: Ints) -> "BestSetting":
         rivals = tuple(rival.take(rows) for rival in self.rivals)
-        return BestSetting(rivals, self.scorer.take(rows), self.plan.take(rows))
+        return BestSetting(rivals, self.scorer.take(rows), self.plan.take(rows), self.then)
 
     @override
     def predict(self, training: Ints, at: Ints) -> Floats:
         inner = self.take(np.unique(training))
         best = chosen_by_splits(inner.rivals, inner.scorer, inner.plan)
-        return self.rivals[best].predict(training, at)
+        winner: Any = self.rivals[best]
+        for thinning in self.then:
+            winner = replace(winner, specification=replace(thinning, parent=winner.specification))
+        return winner.predict(training, at)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

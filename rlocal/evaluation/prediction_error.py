@@ -41,6 +41,7 @@ from rlocal.evaluation.learners import Learner
 from rlocal.evaluation.scoring import Scorer
 from rlocal.evaluation.splits import SplitScheme
 from rlocal.losses.mean_loss import MeanLoss
+from rlocal.losses.sphere import Haversine
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import Runner
 
@@ -144,6 +145,9 @@ def no_information_error(scorer: Scorer, fitted: Floats) -> float:
         _, rows, classes = np.unique(scorer.truth[:, 0], return_index=True, return_inverse=True)
         by_class = [scorer.mean(scorer.losses(fitted, np.full(scorer.n, i))).error for i in rows]
         return scorer.mean(np.array(by_class)[classes]).error
+    if isinstance(scorer.loss, Haversine):  # its two responses have one loss between them
+        some = np.linspace(0, scorer.n - 1, min(scorer.n, _MOST_PAIRED // 2)).astype(np.int64)
+        return float(np.nanmean(scorer.score(scorer.truth[some, None], fitted[some])))
     total = 0.0
     for response, prediction in zip(scorer.truth.T, fitted.T, strict=False):
         y, y_proportions = _distribution(response)

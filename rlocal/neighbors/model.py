@@ -249,6 +249,10 @@ class KnnFit(FittedRule):
     def report(self) -> Report:
         return summaries.report(self)
 
+    @override
+    def _repr_html_(self) -> str:
+        return summaries.quick_report(self).html()
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KnnClassifierFit(KnnFit, VotingClassifier):

@@ -14,6 +14,7 @@ from rlocal.frames.rows import Rows
 from rlocal.losses.sphere import Haversine
 from rlocal.models.model import Classifier
 from rlocal.neighbors.leave_one_out import left_out_predictions
+from rlocal.neighbors.summaries import radius_text
 from rlocal.plots import canvas
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
 from rlocal.plots.informative import most_informative
@@ -54,7 +55,9 @@ def plot_knn(model: "KnnFit", kind: str, ax: Any, which: Any, style: dict[str, A
         return _plot_voronoi(plane, space, ax, style)
     if kind == "metric":
         return _plot_level_sets(plane, space, ax, style)
-    title = f"{model.k}-nearest neighbours" if model.k else f"Neighbours within {model.radius:g}"
+    title = (
+        f"{model.k}-nearest neighbours" if model.k else f"Neighbours within {radius_text(model)}"
+    )
     if isinstance(model, Classifier):
         return plot_classifier(model, plane, title, ax, style)
     return plot_surface(plane, fit, title, ax, style)

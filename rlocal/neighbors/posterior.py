@@ -172,7 +172,7 @@ class Posterior:
 
         size = NeighbourhoodSize(ks)
         return search.map(
-            sums, queries, size, cells_each=self.classes.size, block_cells=_BLOCK_CELLS
+            sums, queries, size, cells_each=self._cells(size), block_cells=_BLOCK_CELLS
         )
 
     def _integrate(self, log_prior_k: Floats) -> Floats:
@@ -245,13 +245,17 @@ class Posterior:
             return near.queries, np.where(near.sizes[:, -1:], out.clip(min=0), np.nan)
 
         probabilities = np.empty((len(queries), self.classes.size))
-        for at, block in search.map(average, queries, size, cells_each=self.classes.size):
+        for at, block in search.map(average, queries, size, cells_each=self._cells(size)):
             probabilities[at] = block
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def classes_of_points(self, search: NeighbourSearch, codes: Ints) -> Ints:
         """The position among `classes` of each unique point's class."""
         return np.searchsorted(self.classes, codes[search.first_rows])
+
+    def _cells(self, size: NeighbourhoodSize) -> int:
+        """What a query counts as in a block, so that each ends soon enough for Ctrl-C."""
+        return self.classes.size * max(size.ks.size * self.grid.n_nodes // 100, 1)
 
     def _scratch(self, near: Neighbourhoods) -> dict[str, Any]:
         return {

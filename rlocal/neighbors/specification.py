@@ -1,9 +1,11 @@
 """The specification of k-NN, which makes the models of `model.py`."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
@@ -50,7 +52,7 @@ class Knn(Specification):
     """k-NN with the settings of `knn`. Without a single k or a radius, leave-one-out chooses k."""
 
     k: Any = None
-    radius: float | None = None
+    radius: float | timedelta | None = None
     metric: Metric | str = "auto"
     scale: bool = True
     loss: Any = None
@@ -65,7 +67,7 @@ class Knn(Specification):
         space = fit_space(self.metric, frame, checks.flag("scale", self.scale))
         loss, responses = fit_loss(self.loss, frame.responses)
         frame = replace(frame, responses=responses)
-        choice = SizeChoice.checked(self.k, self.radius, len(frame))
+        choice = SizeChoice.checked(self.k, self._radius(frame), len(frame))
         options = IndexOptions.checked(space, self.index, self.recall, choice.largest)
         rule = neighbour_rule(
             x=space.coordinates(frame),
@@ -79,6 +81,16 @@ class Knn(Specification):
         k, curve = choice.choose(rule, frame)
         model = _MODELS.get(type(rule), KnnRegressorFit)
         return model(frame, k, choice.radius, rule, curve, specification=self)
+
+    def _radius(self, frame: ModelFrame) -> Any:
+        if not isinstance(self.radius, timedelta | np.timedelta64):
+            return self.radius
+        if self.scale or not all(column.is_time for column in frame.predictors):
+            raise ValueError(
+                f"radius={self.radius} is a length of time, so the predictors must all be dates or "
+                "durations, with scale=False. Otherwise give a number."
+            )
+        return pd.Timedelta(self.radius) / pd.Timedelta(days=1)
 
     def _row_weights(self, frame: ModelFrame) -> Floats | None:
         response = frame.responses[0]

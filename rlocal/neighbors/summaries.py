@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import pandas as pd
 
+from rlocal._engine.search.distances import Norm
 from rlocal._support.arrays import Floats
+from rlocal.distances.powers import PowerSpace
 from rlocal.frames.columns.column import as_codes
 from rlocal.losses.classes import ZeroOne
 from rlocal.losses.mean_loss import MeanLoss
@@ -23,6 +25,8 @@ from rlocal.neighbors.thinning import Thinned
 
 if TYPE_CHECKING:
     from rlocal.neighbors.model import KnnFit
+
+_MOST_NEIGHBOURS_AT_ONCE = 30_000
 
 
 def printed(model: "KnnFit") -> str:
@@ -46,6 +50,17 @@ def report(model: "KnnFit") -> Report:
     return replace(errors, title=_title(model), facts=facts, notes=errors.notes + _about_k(model))
 
 
+def quick_report(model: "KnnFit") -> Report:
+    """The same if it takes no time, and otherwise only the settings."""
+    n = len(model.training_frame)
+    width = model.tuning_curve.k[-1] if model.tuning_curve else model.k or n
+    if not isinstance(model.rule.search.space.distance, Norm):
+        width = n
+    if n * width <= _MOST_NEIGHBOURS_AT_ONCE:
+        return report(model)
+    return Report(_title(model), _facts(model), notes=("summary() adds its held-out error.",))
+
+
 def _title(model: "KnnFit") -> str:
     size = f"{model.k}-" if model.k else "Fixed-radius "
     return f"{size}nearest neighbor {'classification' if model.classifies else 'regression'} model"
@@ -67,7 +82,7 @@ def _facts(model: "KnnFit") -> dict[str, Any]:
     if model.k:
         facts["k"] = model.k
     else:
-        facts["Radius"] = layout.number(model.size.radius)
+        facts["Radius"] = radius_text(model)
     if model.tuning_curve and (ks := model.tuning_curve.k).size > 1:
         among = f"among {ks.size} values from {ks[0]} to {ks[-1]}"
         facts["k"] = f"{model.k} (by leave-one-out, {among})"
@@ -85,6 +100,15 @@ def _facts(model: "KnnFit") -> dict[str, Any]:
     if options.kind == "projection":
         facts["Recall"] = f"{model.recall:.3f} as measured ({options.recall:g} was asked for)"
     return facts
+
+
+def radius_text(model: "KnnFit") -> str:
+    """With its unit, if it is a length of time."""
+    space, columns = model.rule.search.space, model.frame.predictors
+    is_unscaled = isinstance(space, PowerSpace) and (space.divisors == 1).all()
+    if is_unscaled and all(column.is_time for column in columns):
+        return layout.length(model.size.radius, columns[0])
+    return layout.number(model.size.radius)
 
 
 def _left_out_errors(model: "KnnFit") -> Report:

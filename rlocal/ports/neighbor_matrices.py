@@ -7,12 +7,16 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support.arrays import Floats, read_only
+from rlocal._support.limits import check_size
 from rlocal._support.messages import counted
 from rlocal.frames.columns.column import Column, as_factor
 from rlocal.frames.columns.tables import NamedColumns, as_row, as_table, has_names, paired
 from rlocal.frames.columns.vectors import as_matrix, as_numbers, check_complete
+from rlocal.frames.formula.design import Design
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+
+_MOST_ADDED_CELLS = 10**8
 
 
 def training_matrix(name: str, data: Any) -> Floats:
@@ -29,6 +33,17 @@ def rows_and_classes(name: str, data: Any, class_name: str, labels: Any) -> tupl
     classes = as_factor(class_name, paired(class_name, labels, data, len(matrix)))
     check_complete(class_name, classes.values)
     return read_only(np.ascontiguousarray(matrix)), classes
+
+
+def coded_matrix(design: Design, rows: Rows) -> Floats:
+    """R's model matrix, unless the levels of factors make it too large to search."""
+    check_size(
+        len(rows) * (len(design.names) - len(rows.predictors)),
+        "A column for each level of the factors makes {} more cells",
+        "Merge levels, or use knn() with a formula, which needs no such columns",
+        _MOST_ADDED_CELLS,
+    )
+    return design.matrix(rows)
 
 
 def column_names(training: Any) -> list[str]:

@@ -92,3 +92,27 @@ def test_knnreg_follows_use_all():
     with pytest.warns(rl.DiffersFromRWarning, match="use.all"):
         fit = rl.knnreg(X, Y, k=1, use_all=False)
     assert fit.predict([[0]])[0] == 1
+
+
+def test_too_many_levels_for_a_model_matrix_are_refused():
+    table = pd.DataFrame({"y": np.arange(60_000.0), "g": pd.Categorical(np.arange(60_000) % 1700)})
+    for call in (lambda: rl.kknn("y ~ g", table, table[:1]), lambda: rl.knnreg("y ~ g", table)):
+        with pytest.raises(ValueError, match="use knn"):
+            call()
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_dates_stay_dates(zone):
+    days = pd.Series(pd.date_range("2020-01-01", periods=9, tz=zone), name="t")
+    table = pd.DataFrame({"t": days, "x": np.arange(9.0) ** 2})
+    window = rl.knn("x ~ t", table, radius=pd.Timedelta(hours=36), scale=False)
+    assert "Radius: 1.5 days" in repr(window)
+    assert window.predict()[1] == pytest.approx(5 / 3)
+    with pytest.raises(ValueError, match="scale=False"):
+        window.update(scale=True)
+    assert rl.knnreg("x ~ t", table).tidy()["t"].tolist() == days.tolist()
+    assert rl.kknn("t ~ x", table, table[:1], k=2).CL[0].tolist() == days[:2].tolist()
+    of_dates = rl.knn_reg(table[["x"]], table[["x"]], days, 1).update(algorithm="brute")
+    assert of_dates.tidy()["pred"].tolist() == of_dates.predict().tolist() == days.tolist()
+    on_dates = rl.knn_reg(table[["t"]], y=table["x"], k=2).update(algorithm="brute")
+    assert on_dates.frame.to_pandas()["t"].tolist() == days.tolist()

@@ -81,6 +81,7 @@ def test_the_model_is_judged_in_kilometres_wherever_the_map_is_cut(pacific):
     turned = fitted(pacific.assign(lon=pacific["lon"] % 360 - 180), 5)
     assert_allclose(fit.residuals(), turned.residuals(), atol=1e-9)
     assert_allclose(*(rl.tune(f, k=[2, 9], seed=1).results["error"] for f in (fit, turned)))
+    assert_allclose(*(rl.cv(f, method="boot632+", R=5, seed=1).error for f in (fit, turned)))
     result = rl.cv(fit, seed=1)
     expected = 6371 * np.diag(angles(pacific[["lat", "lon"]], result.predictions)).mean()
     assert result.error == pytest.approx(expected)

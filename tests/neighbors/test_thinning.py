@@ -88,3 +88,17 @@ def test_a_thinned_model_has_no_leave_one_out_error(iris):
     assert small.cv["error"].isna().all()
     with pytest.raises(ValueError, match="cannot choose k"):
         small.update(k=None)
+
+
+def test_each_fold_tunes_again_before_it_edits_and_condenses(rng):
+    table = pd.DataFrame(rng.normal(size=(60, 2)), columns=["a", "b"])
+    table["y"] = rng.choice(["u", "v"], 60)
+    folds = np.arange(60) % 4
+
+    def procedure(rows):
+        fit = rl.knn("y ~ a + b", table[rows], 1)
+        return rl.tune(fit, k=[1, 3, 5, 9, 15], folds=folds[rows]).fit.edit().condense()
+
+    found = rl.cv(procedure(folds >= 0), folds=folds).predictions
+    for fold in range(4):
+        assert found[folds == fold].equals(procedure(folds != fold).predict(table[folds == fold]))

@@ -27,6 +27,7 @@ from rlocal.neighbors.plots import plot_classifier
 from rlocal.neighbors.tuning import checked_k
 from rlocal.plots.class_plane import ClassPlane
 from rlocal.ports.class_.rules import ClassRules, Votes
+from rlocal.ports.neighbor_matrices import coded_matrix
 from rlocal.random.stream import Stream, drawing_from, stream_for
 from rlocal.regression.banded_plots import PlotsBands
 
@@ -62,7 +63,7 @@ class CaretKnn(Specification):
         use_all = checks.flag("use_all", self.use_all)
         design = Design(cast(FormulaFrame, frame).blueprint)
         has_polynomials = any(column.kind == "ordered" for column in frame.predictors)
-        rules = ClassRules(design.matrix(frame), are_inexact=has_polynomials)
+        rules = ClassRules(coded_matrix(design, frame), are_inexact=has_polynomials)
         frame = replace(frame, responses=(response,))
         if self.method == "knn3":
             return Knn3Fit(frame, k, use_all, design, rules, specification=self)
@@ -80,13 +81,16 @@ class _CaretFit(PlotsBands):
 
     def _queries(self, rows: Rows) -> tuple[Bools, Floats]:
         complete = rows.complete()
-        return complete, self._design.matrix(rows.select(np.flatnonzero(complete)))
+        return complete, coded_matrix(self._design, rows.select(np.flatnonzero(complete)))
 
     @override
     def tidy(self) -> pd.DataFrame:
         """The model matrix, in which distances are measured, beside the response."""
         frame = self.frame
         table = pd.DataFrame(self._rules.index.data, frame.index, self._design.names, copy=True)
+        for column in frame.predictors:
+            if column.is_time and column.name in table:
+                table[column.name] = column.to_pandas()
         table.insert(0, frame.response.name, frame.response.to_pandas(), allow_duplicates=True)
         return table
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import Any, get_overloads, overload
 
@@ -32,7 +33,7 @@ def knn(
     prior: Any = None,
     weights: Any = None,
     kernel: str | Callable[[Any], Any] = "rectangular",
-    radius: float | None = None,
+    radius: float | timedelta | None = None,
     index: str = "auto",
     recall: float = 0.95,
     subset: Any = None,
@@ -123,9 +124,9 @@ def knn(*args: Any, **kwargs: Any) -> Any:
         "epanechnikov", "biweight", "triweight", "cos", "inv", "gaussian", "rank" or "optimal".
         A function gets an array of distances over that of the (k + 1)-th row, or over the radius,
         and returns their weights, which must not be negative.
-    radius : float, optional
+    radius : float or timedelta, optional
         Instead of k, use all rows within this distance, which is measured after scaling. Where
-        there is none, the prediction is missing.
+        there is none, the prediction is missing. A length of time needs ``scale=False``.
     index : {"auto", "kdtree", "brute", "projection"}
         How to search. The first three are exact and give the same neighbours. "projection" is
         approximate, and quicker for many rows in many dimensions.

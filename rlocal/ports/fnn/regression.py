@@ -13,13 +13,14 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
-from rlocal.frames.columns.column import Column
+from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.tables import as_table, has_names, paired
 from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.model import Regressor, Specification
+from rlocal.models.predictions import prediction_series
 from rlocal.models.report import Report
 from rlocal.neighbors.k_nearest import check_smoother_size
 from rlocal.neighbors.neighbourhoods import padded
@@ -111,11 +112,17 @@ class _Matrix(NamedTuple):
     values: Floats
     given_labels: pd.Index | None
     names: list[str]
+    dates: dict[int, Column]  # by position
 
     @classmethod
     def of(cls, values: Floats, given: Any, names: list[str]) -> "_Matrix":
         private = values.copy(order="K") if isinstance(given, np.ndarray) else values
-        return cls(private, row_labels(given, len(values)), names)
+        dates = {}
+        if isinstance(given, pd.DataFrame) and list(map(str, given.columns)) == names:
+            others = (j for j, dtype in enumerate(given.dtypes) if dtype.kind not in "fiub")
+            columns = {j: as_column(names[j], given.iloc[:, j]) for j in others}
+            dates = {j: column for j, column in columns.items() if column.is_time}
+        return cls(private, row_labels(given, len(values)), names, dates)
 
     @property
     def labels(self) -> pd.Index:
@@ -123,6 +130,8 @@ class _Matrix(NamedTuple):
 
     def table(self) -> pd.DataFrame:
         table = as_table("train", self.values).set_axis(self.labels)
+        for j, column in self.dates.items():
+            table.isetitem(j, column.to_pandas())
         return table.set_axis(self.names, axis=1) if self.names else table
 
 
@@ -130,7 +139,9 @@ def _frame_of(result: "KnnRegression") -> ModelFrame:
     train = result._train
     names = train.names or train.table().columns
     pairs = zip(names, train.values.T, strict=True)
-    predictors = tuple(Column(name, "numeric", values) for name, values in pairs)
+    predictors = tuple(
+        train.dates.get(j) or Column(name, "numeric", x) for j, (name, x) in enumerate(pairs)
+    )
     return MatrixFrame(predictors, train.labels, (result._response,))
 
 
@@ -170,7 +181,7 @@ class KnnRegression(FnnFit):
         if newdata is not None:
             return super().predict(newdata)
         labels = (self._test or self._train).labels
-        return pd.Series(self.pred, labels, name=self._response.name, copy=True)
+        return prediction_series(self._response, self.pred, labels)
 
     @override
     def update(self, formula: str | None = None, **changes: Any) -> Self:
@@ -180,7 +191,9 @@ class KnnRegression(FnnFit):
         arguments: dict[str, Any] = {
             "train": self._train.table(),
             "test": self._test.table() if self._test else None,
-            "y": pd.Series(self._response.values, self._train.labels, name=self._response.name),
+            "y": pd.Series(
+                self._response.to_pandas(), self._train.labels, name=self._response.name
+            ),
             "k": self.k,
             "algorithm": self.specification.algorithm,
         }
@@ -190,7 +203,7 @@ class KnnRegression(FnnFit):
     def tidy(self) -> pd.DataFrame:
         """Each `pred` and, without test rows, its `residual`."""
         residuals = {} if self.residuals is None else {"residual": self.residuals}
-        return pd.DataFrame({"pred": self.pred} | residuals)
+        return pd.DataFrame({"pred": self._response.restored(self.pred)} | residuals)
 
     @override
     def plot(self, ax: Any = None, *, kind: str = "fit", which: Any = None, **style: Any) -> Any:
@@ -265,6 +278,8 @@ def knn_reg(
     # Plain floats are much quicker to check as an array.
     values = complete_numbers("y", given.to_numpy() if given.dtype == float else given).copy()
     response = Column("y" if given.name is None else str(given.name), "numeric", values)
+    if given.dtype.kind not in "fiub" and (typed := as_column(response.name, given)).is_time:
+        response = typed
     queries, findings = (None, []) if test is None else query_matrix("test", test, names, width)
     specification = FnnRegression(checked_k(k, n, spare=test is None), algorithm)
     predictions, about_ties = specification.means(x, values, queries)

@@ -76,6 +76,8 @@ class KknnPredictions(KknnFit):
         """The neighbours' responses."""
         response = self.frame.response
         values = np.append(response.values, np.nan)[self._output.neighbours]
+        if response.storage == "date":
+            return np.array(response.restored(values.ravel()), object).reshape(values.shape)
         if not response.is_factor:
             return read_only(values)
         return np.array([*response.levels, None], object)[as_codes(values)]

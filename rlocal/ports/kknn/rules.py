@@ -29,6 +29,7 @@ from rlocal.neighbors.weighting import (
     NeighbourKernel,
     NeighbourWeights,
 )
+from rlocal.ports.neighbor_matrices import coded_matrix
 from rlocal.ports.neighbor_ties import arbitrary_choices
 
 _CONTRASTS = {"unordered": "contr.dummy", "ordered": "contr.ordinal"}
@@ -112,14 +113,17 @@ class KknnRules:
         p = checked_power("distance", distance)
         scale = checks.flag("scale", scale)
         design = Design(cast(FormulaFrame, frame).blueprint, np.eye, _thresholds)
-        columns = design.columns(frame)
+        points = coded_matrix(design, frame)
+        pairs = zip(design.names, points.T, strict=True)
+        columns = Rows(tuple(Column(name, "numeric", x) for name, x in pairs), frame.index)
         sds = np.array([spread_of(column) for column in columns.predictors])
         widths = np.bincount(design.term_of)
         totals = np.bincount(design.term_of, np.where(sds < np.inf, sds, 0) ** 2)
         variances = totals / widths.clip(1)
         spreads = np.where(variances, np.sqrt(variances) if scale else 1, np.inf)
         space = PowerSpace.of("", p, (spreads * widths ** (1 / p))[design.term_of], columns)
-        index = build_index(space.coordinates(columns), space.distance, n_queries=0)
+        points /= space.divisors
+        index = build_index(points, space.distance, n_queries=0)
         return cls(frame.response, design, space, index)
 
     def for_queries(self, n_queries: int) -> "KknnRules":
@@ -131,7 +135,7 @@ class KknnRules:
 
     def points(self, rows: Rows) -> Floats:
         """The coordinates of complete rows."""
-        return self.space.coordinates(self.design.columns(rows))
+        return coded_matrix(self.design, rows) / self.space.divisors
 
     def neighbourhoods(self, points: Floats, nearest: Neighbours, ks: Ints) -> Neighbourhoods:
         """Exactly k rows for each k, whatever ties with the last."""
