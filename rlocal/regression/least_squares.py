@@ -19,6 +19,7 @@ from functools import cached_property
 import numpy as np
 
 from rlocal._support.arrays import Bools, Floats, blocks
+from rlocal.regression.level_columns import LevelColumns
 
 # The proportion of a column that the earlier ones leave unexplained, if it is aliased: of its
 # length, or in least squares of its length beyond the first column, which is the intercept.
@@ -26,6 +27,7 @@ _ALIASED = 1e-11
 NEARLY_ALIASED = 1e-7
 _MOST_CONDITION = 1e5  # of normal equations that are solved as they are
 MOST_PRODUCT_CELLS = 2**23
+_MOST_PRODUCTS_OF_LEVELS = 2**21
 _FEW_COLUMNS, _BLOCK_ROWS = 16, 2048
 _UPPER = np.triu(np.ones((_FEW_COLUMNS, _FEW_COLUMNS)))
 
@@ -39,6 +41,11 @@ def triangle_of(x: Floats) -> Floats:
         return np.linalg.qr(x, "raw")[0].T[:p] * _UPPER[:p, :p]
     triangle = np.asarray(np.linalg.qr(x, "r"))
     return np.pad(triangle, ((0, p - len(triangle)), (0, 0))) if len(triangle) < p else triangle
+
+
+def _triangle_by_levels(levels: LevelColumns, weights: Floats, z: Floats | None = None) -> Floats:
+    absorbed = levels.absorbed(weights, z)
+    return triangle_of(levels.with_same_products(absorbed, triangle_of(absorbed.residuals)))
 
 
 def _without_aliased(triangle: Floats, p: int, tolerance: float) -> tuple[Bools, Floats]:
@@ -68,14 +75,19 @@ def undetermined(x: Floats, targets: Floats) -> Bools:
     return by_singular_values(x, np.zeros(len(x)), targets)[1]
 
 
-def by_singular_values(x: Floats, z: Floats, targets: Floats) -> tuple[Floats, Bools]:
-    """A least-squares solution, and which of the `targets` another solution could change."""
+def by_singular_values(
+    x: Floats, z: Floats, targets: Floats, absorbed: Floats | float = 0.0
+) -> tuple[Floats, Bools]:
+    """A least-squares solution, and which of the `targets` another solution could change.
+
+    `absorbed` is the length of any part that each column has already lost to others.
+    """
     triangle = triangle_of(np.column_stack([x, z]))
     x, z = triangle[:, :-1], triangle[:, -1]
-    lengths = np.linalg.norm(x, axis=0)
+    lengths = np.hypot(np.linalg.norm(x, axis=0), absorbed)
     lengths[lengths == 0] = 1
     u, sizes, v = np.linalg.svd(x / lengths, full_matrices=False)
-    kept = sizes > _ALIASED * sizes[:1]
+    kept = sizes > _ALIASED * np.maximum(sizes[:1], 1)
     scaled = targets / lengths
     solution = (z @ u[:, kept] / sizes[kept]) @ v[kept] / lengths
     known = np.square(scaled @ v[kept].T).sum(axis=1)
@@ -95,10 +107,14 @@ class LeastSquares:
 
     def __init__(self, x: Floats, z: Floats, weights: Floats, tolerance: float = 0.0) -> None:
         n, p = x.shape
-        both = np.empty((p + 1, n))
-        both[:p], both[p] = x.T, z
-        both *= np.sqrt(weights)
-        triangle = triangle_of(both.T)
+        self._levels = LevelColumns.of(x)
+        if self._levels:
+            triangle = _triangle_by_levels(self._levels, weights, z)
+        else:
+            both = np.empty((p + 1, n))
+            both[:p], both[p] = x.T, z
+            both *= np.sqrt(weights)
+            triangle = triangle_of(both.T)
         squares = triangle * triangle
         self._lengths = squares.sum(axis=0).tolist()
         pairs = zip(squares.diagonal().tolist()[:p], self._lengths, strict=False)
@@ -108,6 +124,8 @@ class LeastSquares:
         else:
             self.kept = np.ones(p, bool)
         self.x = x if len(triangle) > p else x[:, self.kept]
+        if self._levels and self.x is not x:
+            self._levels = LevelColumns.of(self.x)
         self.weights = weights
         self.triangle = triangle[:-1, :-1]
         self.coefficients = np.linalg.solve(self.triangle, triangle[:-1, -1])
@@ -125,7 +143,28 @@ class LeastSquares:
     @cached_property
     def basis(self) -> Floats:
         """Combinations of the columns that are orthonormal under the weights."""
-        return self.x @ self.from_basis.T
+        return self.times(self.from_basis.T)
+
+    def times(self, matrix: Floats) -> Floats:
+        """``x @ matrix``."""
+        if not (levels := self._levels):
+            return self.x @ matrix
+        product = matrix[levels.span][levels.level]
+        for rows in blocks(len(product), _BLOCK_ROWS):
+            product[rows] *= levels.values[rows, None]
+            product[rows] += levels.others[rows] @ np.delete(matrix, levels.span, axis=0)
+        return product
+
+    def triangle_under(self, weights: Floats) -> Floats:
+        """The T for other weights."""
+        if self._levels:
+            return _triangle_by_levels(self._levels, weights)
+        return triangle_of(self.x * np.sqrt(weights)[:, None])
+
+    @property
+    def absorbs_levels(self) -> bool:
+        """Whether refits take one level at a time, and need no cross-products."""
+        return bool(self._levels) and self.x.size * self.x.shape[1] > _MOST_PRODUCTS_OF_LEVELS
 
     @property
     def leverages(self) -> Floats:
@@ -153,6 +192,10 @@ class LeastSquares:
         `z` is one response for them all, or has a row for each.
         """
         count, p = len(weights), self.x.shape[1]
+        if self.absorbs_levels:
+            responses = np.broadcast_to(z, weights.shape)
+            solutions, are_free = zip(*map(self._carefully, responses, weights), strict=True)
+            return np.array(solutions), np.array(are_free)
         if count == 1 or self._products is None:
             grams = np.array([self._gram(each) for each in weights])
         else:
@@ -162,8 +205,23 @@ class LeastSquares:
         is_free = np.zeros(coefficients.shape, bool)
         for at in np.flatnonzero(unsolved):
             own = z if z.ndim == 1 else z[at]
-            coefficients[at], is_free[at] = carefully(self.x, own, weights[at])
+            coefficients[at], is_free[at] = self._carefully(own, weights[at])
         return coefficients, is_free
+
+    def _carefully(self, z: Floats, weights: Floats) -> tuple[Floats, Bools]:
+        if not (levels := self._levels):
+            return carefully(self.x, z, weights)
+        lengths, slopes, residuals = levels.absorbed(weights, z)
+        if not np.isfinite(slopes).all():
+            return np.full(self.x.shape[1], np.nan), np.zeros(self.x.shape[1], bool)
+        q, slopes, of_z = levels.others.shape[1], slopes[:, :-1], slopes[:, -1]
+        lost = np.linalg.norm(lengths[:, None] * slopes, axis=0)
+        targets = np.vstack([np.eye(q), slopes])
+        solution, is_free = by_singular_values(residuals[:, :-1], residuals[:, -1], targets, lost)
+        return (
+            levels.joined(solution, of_z - slopes @ solution),
+            levels.joined(is_free[:q], is_free[q:] | (lengths == 0)),
+        )
 
     def of_normal_equations(self, grams: Floats, targets: Floats) -> tuple[Floats, Bools]:
         """Solve those of the `basis`, and say which are too ill-conditioned for that."""

@@ -29,7 +29,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models import predictions
 from rlocal.models.model import Regressor, Specification
 from rlocal.regression.families import GAUSSIAN, Family
-from rlocal.regression.least_squares import LeastSquares, triangle_of
+from rlocal.regression.least_squares import LeastSquares
 from rlocal.regression.linear_arrays import LinearArrays, with_one_response
 from rlocal.regression.reweighting import Convergence, Reweighted, check_possible, reweighted
 
@@ -198,7 +198,7 @@ class LinearFit(Regressor):
         solver: LeastSquares = self.arrays.solver
         if self.arrays.family is None:
             return read_only(solver.from_basis)
-        triangle = triangle_of(solver.x * np.sqrt(self.working_weights)[:, None])
+        triangle = solver.triangle_under(self.working_weights)
         return read_only(np.linalg.inv(triangle).T)
 
     def _unit_variances(self, x: Floats) -> Floats:
@@ -207,7 +207,8 @@ class LinearFit(Regressor):
     @property
     def leverages(self) -> Floats:
         """The weight of each training row's response in its own fit."""
-        return self.working_weights * self._unit_variances(self.arrays.solver.x)
+        whitened = self.arrays.solver.times(self._root.T)
+        return self.working_weights * np.einsum("ij,ij->i", whitened, whitened)
 
     @property
     def standard_errors(self) -> Floats:
