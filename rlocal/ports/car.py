@@ -248,7 +248,7 @@ def Boot(
     if method == "residual":
         if arrays.family is not None:
             raise ValueError("method='residual' is for lm(). For a GLM, use method='case'.")
-        errors = least_squares_errors(arrays.solver.x, arrays.y, fit.means, arrays.weights)
+        errors = least_squares_errors(arrays.solver, arrays.y, fit.means)
         scheme = Residuals(rows, count, errors, draws)
     stream = stream_for(seed)
     statistic: Statistic

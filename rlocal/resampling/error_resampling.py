@@ -39,6 +39,7 @@ from rlocal._support.arrays import Array, Floats, Ints, blocks
 from rlocal.frames.clusters import Clusters
 from rlocal.random.multipliers import draw_multipliers
 from rlocal.random.stream import Stream
+from rlocal.regression.least_squares import LeastSquares
 from rlocal.resampling.index_matrices import BLOCK_CELLS, column_blocks
 from rlocal.resampling.schemes import Dependence, ResponseScheme, RowScheme
 
@@ -60,18 +61,18 @@ class Errors(NamedTuple):
 
 
 def least_squares_errors(
-    x: Floats,
+    solver: LeastSquares,
     y: Floats,
     fitted: Floats,
-    weights: Floats,
     clusters: Clusters | None = None,
     power: float = 0.5,
 ) -> Errors:
-    """Those of a model with independent columns. `power` is that of one less the leverage."""
+    """Those of a linear model. `power` is that of one less the leverage."""
 
     def inflation(leverages: Floats) -> Floats:
         return np.where(1 - leverages > _FITTED_EXACTLY, 1 - leverages, np.inf) ** -power
 
+    x, weights = solver.x, solver.weights
     if np.count_nonzero(weights) <= x.shape[1]:
         raise ValueError(
             f"The model has a coefficient for each of its {x.shape[1]} rows, so it leaves no "
@@ -79,7 +80,10 @@ def least_squares_errors(
         )
     roots = np.sqrt(weights)
     residuals = roots * (y - fitted)
-    basis = np.linalg.qr(x * roots[:, None])[0]
+    if solver.absorbs_levels:
+        basis = solver.basis * roots[:, None]
+    else:
+        basis = np.linalg.qr(x * roots[:, None])[0]
     if clusters is None:
         return Errors(fitted, residuals * inflation(np.square(basis).sum(axis=1)), roots)
     for size in np.unique(clusters.sizes):

@@ -23,9 +23,9 @@ from rlocal.resampling.error_resampling import (
 )
 from rlocal.resampling.index_matrices import BLOCK_CELLS
 from rlocal.resampling.influence import repeatably
-from rlocal.resampling.linear_models import LinearModel, gathered
+from rlocal.resampling.linear_models import LinearModel
 from rlocal.resampling.regressions import of_fit
-from rlocal.resampling.running import Runner
+from rlocal.resampling.running import Runner, gathered
 from rlocal.resampling.schemes import Scheme
 from rlocal.resampling.statistic import Outcome, Statistic, check_room
 
@@ -36,9 +36,7 @@ def errors_of(
     """The means and errors of the regression that a statistic refits."""
     linear = _linear_model(statistic, fit)
     if linear and linear.family is None:
-        return least_squares_errors(
-            linear.x, linear.y, linear.fitted, linear.weights, clusters, power
-        )
+        return least_squares_errors(linear.arrays.solver, linear.y, linear.fitted, clusters, power)
     if linear or not _is_regression(fit):
         raise ValueError(
             "sim='residual' and sim='wild' add errors to a fit's means, which needs least-squares "

@@ -9,8 +9,16 @@ from rlocal.resampling.strata import Strata
 
 _BLOCK_CELLS = 2**22
 _FEWEST_TO_ITERATE = 400  # cases, below which a direct solution is quicker
+_TO_ITERATE = 3  # resamples for each case
+_MOST_TO_SOLVE = 3000  # cases, as a direct solution grows with their cube
+_MOST_COUNTS = 2**27
 _WORTH_THREADS = 1000  # cases
 _PARTS = 4  # fixed, so that no digit depends on the number of threads
+
+
+def is_costly(count: int, n: int) -> bool:
+    """Whether `count` resamples of `n` cases would take many times as long as they did to draw."""
+    return n > _MOST_TO_SOLVE and (count < _TO_ITERATE * n or count * n > _MOST_COUNTS)
 
 
 def centred_slopes(counts: Array, t: Floats, strata: Strata) -> Floats | None:
@@ -30,7 +38,7 @@ def centred_slopes(counts: Array, t: Floats, strata: Strata) -> Floats | None:
     sides = np.array([np.full(t.size, 1 / t.size), t - t.mean()])
     parts = blocks(len(counts), 2**17 // strata.n)
     means, target = np.sum([sides[:, block] @ counts[block] for block in parts], axis=0)
-    can_iterate = strata.n >= _FEWEST_TO_ITERATE and len(counts) >= 3 * strata.n
+    can_iterate = strata.n >= _FEWEST_TO_ITERATE and len(counts) >= _TO_ITERATE * strata.n
     # NumPy's and SciPy's BLAS threads would only get in each other's way on a small system.
     with one_blas_thread if strata.n < _WORTH_THREADS else nullcontext():
         return (_iterated if can_iterate else _solved)(counts, means, target, strata)

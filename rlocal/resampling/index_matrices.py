@@ -1,6 +1,7 @@
 """Reading index matrices, which hold the positions drawn, with a column for each resample."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,12 @@ def columns_of(matrix: Array) -> Iterator[Ints]:
     """Each of its resamples."""
     for block in column_blocks(matrix, len(matrix)):
         yield from matrix[:, block].T.astype(np.int64, order="C")
+
+
+def batches_of(resamples: Iterator[Array], size: int) -> Iterator[Array]:
+    """So many at a time, with a row for each."""
+    while batch := list(islice(resamples, size)):
+        yield np.array(batch)
 
 
 def frequencies(matrix: Array, part: slice, counts: Array) -> Array:

@@ -35,7 +35,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.limits import check_size
 from rlocal.random.stream import Stream, drawing_from
 from rlocal.resampling.bootstrap import Replicates
-from rlocal.resampling.frequency_regression import centred_slopes
+from rlocal.resampling.frequency_regression import centred_slopes, is_costly
 from rlocal.resampling.index_matrices import all_frequencies
 from rlocal.resampling.schemes import ROW, Scheme
 from rlocal.resampling.statistic import Statistic
@@ -97,13 +97,23 @@ class Influence:
         """Whether the statistic takes a weight for each case."""
         return self.replicates.statistic.takes_weights and self.replicates.scheme.unit == ROW
 
+    @property
+    def spares_regression(self) -> bool:
+        """Whether a regression is possible, but would cost far more than the jackknife."""
+        source, n = self.replicates, self.replicates.scheme.strata.n
+        if n > source.R or self.has_derivative or not is_costly(source.R, n):
+            return False
+        return source.scheme.unit != ROW or source.statistic.exact_slopes() is None
+
     def values(self, t: Floats, component: int | None) -> Floats | None:
         """By the first method that applies: the derivative, regression or the jackknife."""
         scheme = self.replicates.scheme
         if not scheme.unit.is_case:
             return None
         can_regress = scheme.draws_ahead and not scheme.is_permutation
-        if can_regress and (component is None or not self.has_derivative):
+        if can_regress and (
+            component is None or not (self.has_derivative or self.spares_regression)
+        ):
             values = by_regression(self.replicates, t, component)
             if values is not None:
                 return values

@@ -13,14 +13,13 @@ If it keeps the rows and draws new responses, all the replicates are one matrix 
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from typing_extensions import override
 
 from rlocal._support.arrays import Array, Bools, Floats, Ints, blocks, members_of
-from rlocal._support.progress import progress
 from rlocal.frames.clusters import Clusters
 from rlocal.random.stream import Stream
 from rlocal.regression.least_squares import (
@@ -30,8 +29,8 @@ from rlocal.regression.least_squares import (
 )
 from rlocal.regression.linear_arrays import LinearArrays
 from rlocal.regression.reweighting import Convergence, reweighted
-from rlocal.resampling.index_matrices import BLOCK_CELLS, columns_of
-from rlocal.resampling.running import Runner
+from rlocal.resampling.index_matrices import BLOCK_CELLS, batches_of, columns_of
+from rlocal.resampling.running import Runner, gathered
 from rlocal.resampling.schemes import CLUSTER, ROW, ResponseScheme, Scheme
 from rlocal.resampling.statistic import Outcome, check_room
 from rlocal.resampling.summaries import OfCounts
@@ -112,11 +111,11 @@ class LinearModel(OfCounts):
             fits = ByCluster(self, clusters)
             draws = chain.from_iterable(map(columns_of, scheme.index_matrices(stream)))
             counts = (np.bincount(drawn, minlength=clusters.count) for drawn in draws)
-            return map(fits.of_counts, _batches(counts, fits.batch_size))
+            return map(fits.of_counts, batches_of(counts, fits.batch_size))
         if isinstance(scheme, ResponseScheme):
             return map(self.of_responses, scheme.response_matrices(stream))
         weights = (scheme.as_weights(resample, self.n) for resample in scheme.resamples(stream))
-        return map(self.of_counts, _batches(weights, self.batch_size))
+        return map(self.of_counts, batches_of(weights, self.batch_size))
 
     @property
     def batch_size(self) -> int:
@@ -182,7 +181,9 @@ class ByCluster:
         self.model, self.clusters = model, clusters
         cells = model.x.shape[1] ** 2
         is_few = clusters.count * cells <= MOST_PRODUCT_CELLS and clusters.count < model.n
-        self._is_reduced = model.family is None and is_few
+        self._is_reduced = (
+            model.family is None and is_few and not model.arrays.solver.absorbs_levels
+        )
         self.batch_size = model.batch_size
         if self._is_reduced:
             self.batch_size = max(BLOCK_CELLS // max(clusters.count, cells), 1)
@@ -232,18 +233,3 @@ def _each_in_turn(model: LinearModel | ByCluster, units: Ints, size: int, times:
     parts = blocks(units.size, model.batch_size)
     counts = (np.where(np.arange(size) == units[part, None], times, 1) for part in parts)
     return gathered(map(model.of_counts, counts), units.size)
-
-
-def _batches(resamples: Iterator[Array], size: int) -> Iterator[Array]:
-    while batch := list(islice(resamples, size)):
-        yield np.array(batch)
-
-
-def gathered(batches: Iterator[Floats], count: int) -> Floats:
-    """Batches of `count` replicates in all, as one matrix."""
-    parts = []
-    with progress(count, "Replicates", "replicate") as bar:
-        for batch in batches:
-            parts.append(batch)
-            bar.update(len(batch))
-    return np.concatenate(parts)

@@ -20,8 +20,9 @@ from rlocal.random.stream import drawing_from, stream_for
 from rlocal.regression.least_squares import undetermined
 from rlocal.resampling import statsmodels_fits
 from rlocal.resampling.linear_models import LinearModel
+from rlocal.resampling.recounting.predictions import Predictions
 from rlocal.resampling.refitting import Predictor, check_predicts
-from rlocal.resampling.statistic import OfFrame, OfRows, Statistic
+from rlocal.resampling.statistic import OfRows, Statistic
 from rlocal.resampling.strata import Strata
 
 _ABOUT_BIAS = (
@@ -92,8 +93,7 @@ def of_rlocal_fit(fit: Model, newdata: Any, strata: Any) -> Plan:
     inputs = frame.inputs(newdata) if is_table else predictor.rows.to_pandas()
     chosen = predictor.rows if is_given else None
     curves = Curves(own.index, own.columns, _columns(inputs), label, limits, fit, chosen)
-    statistic = OfFrame(partial(predictor.refitted, cases.tuned_specification), frame, own.size)
-    return Plan(statistic, groups, curves, (_ABOUT_BIAS,))
+    return Plan(Predictions(predictor), groups, curves, (_ABOUT_BIAS,))
 
 
 def _columns(table: pd.DataFrame) -> tuple[Column, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
+from rlocal.frames.columns.column import Column
 from rlocal.plots import canvas
 
 
@@ -17,7 +18,21 @@ def _finite(t: Floats, name: str) -> Floats:
     return finite
 
 
-def plot_ecdf(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -> Any:
+def _in_time(axis: Any, time: Column | None) -> None:
+    """Label an axis of days, if that is what it is."""
+    from matplotlib import dates
+
+    if time and time.storage == "date":  # matplotlib counts days from 1970 too
+        locator = dates.AutoDateLocator(time.time_zone, minticks=3, maxticks=7)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator, time.time_zone))
+    elif time:
+        axis.set_label_text(f"{axis.get_label_text()} (days)")
+
+
+def plot_ecdf(
+    t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any], time: Column | None
+) -> Any:
     """The proportion of the replicates up to each value. Infinite ones keep it from 0 or from 1."""
     finite = _finite(t, name)
     (ax,) = canvas.panels(ax, 1)
@@ -29,6 +44,7 @@ def plot_ecdf(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -
     ax.set_ylim(-0.03, 1.03)
     title = "Distribution of the replicates"
     canvas.label_axes(ax, f"{name}*", "Proportion of the replicates", title)
+    _in_time(ax.xaxis, time)
     return ax
 
 
@@ -53,24 +69,29 @@ def plot_test(t0: float, t: Floats, name: str, title: str, ax: Any, style: dict[
     return ax
 
 
-def plot_replicates(t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any]) -> Any:
+def plot_replicates(
+    t0: float, t: Floats, name: str, ax: Any, style: dict[str, Any], time: Column | None = None
+) -> Any:
     """A histogram and a normal quantile plot of the finite replicates."""
     finite = _finite(t, name)
     axes = canvas.panels(ax, 2 if ax is None else min(np.size(ax), 2))
     _histogram(axes[0], t0, t, name, "Histogram of the replicates", style)
+    _in_time(axes[0].xaxis, time)
     for right in axes[1:]:
         ranks = np.unique(np.linspace(0, finite.size - 1, 5000).round().astype(int))
         z = np.array([NormalDist().inv_cdf((rank + 1) / (finite.size + 1)) for rank in ranks])
         right.plot(z, finite[ranks], ".", color=style.get("color", canvas.colour(0)), markersize=4)
         right.plot(z, finite.mean() + finite.std(ddof=1) * z, color="black", linestyle="--")
         canvas.label_axes(right, "Quantiles of Standard Normal", f"{name}*")
+        _in_time(right.yaxis, time)
     return canvas.returned(axes)
 
 
 def _bars(ax: Any, table: pd.DataFrame, reference: float, style: dict[str, Any]) -> Any:
     """One for each row of `lower` and `upper`, and their colour. An infinite one has an arrow."""
     ends = table[["lower", "upper"]].to_numpy()
-    finite = np.append(ends[np.isfinite(ends)], reference)
+    finite = np.append(ends, reference)
+    finite = finite[np.isfinite(finite)]
     margin = 0.15 * np.ptp(finite) or 1.0
     look = canvas.styled(style, color=canvas.colour(0), linewidth=2.5, marker="|", markersize=10)
     for row, pair in enumerate(ends):
@@ -85,21 +106,30 @@ def _bars(ax: Any, table: pd.DataFrame, reference: float, style: dict[str, Any])
 
 
 def plot_intervals(
-    table: pd.DataFrame, t0: float, name: str, ax: Any, style: dict[str, Any]
+    table: pd.DataFrame, t0: float, name: str, ax: Any, style: dict[str, Any], time: Column | None
 ) -> Any:
     """Several intervals for one estimate."""
     (ax,) = canvas.panels(ax, 1)
     _bars(ax, table, t0, style)
     canvas.label_axes(ax, name, "Interval", "Bootstrap intervals, and the estimate")
+    _in_time(ax.xaxis, time)
     return ax
 
 
-def plot_coefficients(table: pd.DataFrame, title: str, ax: Any, style: dict[str, Any]) -> Any:
-    """Each row's `estimate` on its interval from `lower` to `upper`, beside a line at zero."""
+def plot_coefficients(
+    table: pd.DataFrame, title: str, ax: Any, style: dict[str, Any], time: Column | None = None
+) -> Any:
+    """Each row's `estimate` on its interval from `lower` to `upper`, beside any line at zero."""
     (ax,) = canvas.panels(ax, 1)
-    colour = _bars(ax, table, 0, canvas.styled(style, linewidth=2, marker=""))
+    colour = _bars(
+        ax,
+        table,
+        np.nan if time and time.storage == "date" else 0,
+        canvas.styled(style, linewidth=2, marker=""),
+    )
     ax.plot(table["estimate"], np.arange(len(table)), "o", color=colour)
     canvas.label_axes(ax, "Estimate", "Term", title)
+    _in_time(ax.xaxis, time)
     return ax
 
 

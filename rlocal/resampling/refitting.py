@@ -15,6 +15,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Model, Specification
 from rlocal.models.protocols import PredictsLogDensities, PredictsMeans, PredictsProbabilities
+from rlocal.neighbors.model import KnnFit
 
 
 def check_predicts(fit: Any, advice: str = "") -> None:
@@ -84,4 +85,6 @@ class Predictor:
             inputs = self.inputs
             rows = self.rows.select(at) if inputs is None else refit.rows_of(inputs.iloc[at])
             values[at] = self._predicted(refit, rows)
+        if isinstance(self.model, KnnFit):  # a longitude of -179 is near one of 179
+            return self.model.beside(values, self.original.to_numpy())
         return values

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rlocal._support import checks
+from rlocal._support.arrays import Floats
 from rlocal._support.progress import progress
 from rlocal.random.stream import Stream, drawing_from, stream_for
 
@@ -133,6 +134,16 @@ def run_job(job: Callable[[Runner], Answer], stream: Stream, n_jobs: int) -> tup
             stream.state = start.state
             runner = Runner(notes=(_IN_ORDER,))
         return job(runner), runner
+
+
+def gathered(batches: Iterator[Floats], count: int) -> Floats:
+    """Batches of `count` replicates in all, as one matrix."""
+    parts = []
+    with progress(count, "Replicates", "replicate") as bar:
+        for batch in batches:
+            parts.append(batch)
+            bar.update(len(batch))
+    return np.concatenate(parts)
 
 
 def replicate_count(R: Any) -> int:

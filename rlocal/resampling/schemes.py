@@ -20,12 +20,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Array, Floats, Ints
+from rlocal._support.arrays import Array, Floats, Ints, blocks
 from rlocal._support.limits import check_size
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
 from rlocal.random.stream import Stream
-from rlocal.resampling.index_matrices import columns_of
+from rlocal.resampling.index_matrices import batches_of, columns_of, frequencies
 from rlocal.resampling.strata import Strata
 
 
@@ -133,6 +133,17 @@ class RowScheme(Scheme):
     @override
     def as_rows(self, resample: Ints) -> Ints:
         return resample
+
+    def count_matrices(self, stream: Stream, n: int, size: int) -> Iterator[Floats]:
+        """How often each of the `n` rows is drawn, with a row for each of some `size` resamples."""
+        if self.unit != ROW or not self.draws_ahead:
+            counts = (1.0 * self.as_weights(rows, n) for rows in self.resamples(stream))
+            yield from batches_of(counts, size)
+            return
+        for matrix in self.index_matrices(stream):
+            for part in blocks(matrix.shape[1], size):
+                zeros = np.zeros((part.stop - part.start, n), np.uint8)
+                yield frequencies(matrix, part, zeros).astype(float)
 
 
 class WeightScheme(Scheme):

@@ -14,6 +14,7 @@ from rlocal._support.frozen import PortablePartial
 from rlocal._support.limits import check_size
 from rlocal._support.messages import SampleError, quietly
 from rlocal.frames.clusters import Clusters
+from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import Runner
@@ -38,6 +39,7 @@ class Statistic(ABC):
 
     n: int
     names: Sequence[str] = ()
+    times: Sequence[Column | None] = ()  # for each component that counts days, of what
     takes_weights = False  # whether it has `of_weights`
     may_hold_variance = False  # whether a second component could be the first one's variance
 

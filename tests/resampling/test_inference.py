@@ -143,3 +143,11 @@ def test_rounding_error_is_no_evidence():
             seed=1,
         )
     assert_array_equal(test.p_value(), 1)
+
+
+def test_bca_of_many_rows_takes_the_jackknife_on_both_sides_of_r_equal_to_n(monkeypatch):
+    monkeypatch.setattr("rlocal.resampling.frequency_regression._MOST_TO_SOLVE", 100)
+    b = rl.boot(np.random.default_rng(1).gamma(2, size=300), "sd", 301, seed=1)
+    with pytest.warns(rl.DiffersFromRWarning, match="from the jackknife"):
+        limits = b.ci(0.8, "bca").bca
+    assert limits == b.ci(0.8, "bca", L=rl.empinf(b, type="jack")).bca

@@ -104,3 +104,12 @@ def test_intervals_cover_the_population_mean_under_informative_sampling():
     weighted, unweighted = np.mean(covered, axis=0)
     assert weighted > 0.88
     assert unweighted < 0.05
+
+
+def test_a_formula_takes_the_weights_of_lm():
+    cars = rl.data("mtcars")
+    b = rl.boot("mpg ~ wt", cars, 20, weights="qsec", seed=1)
+    fit = rl.lm("mpg ~ wt", cars, weights="qsec")
+    np.testing.assert_array_equal(b.t, rl.boot(fit, 20, seed=1).t)
+    np.testing.assert_array_equal(b.update(R=20).t, b.t)
+    assert "weights 'qsec', from 14.5 to 22.9" in " ".join(str(b.summary()).split())

@@ -17,6 +17,7 @@ from rlocal.models.result import Updatable
 from rlocal.plots.bands import Band
 from rlocal.plots.given_rows import plot_at_rows
 from rlocal.ports.boot.arguments import checked_levels, warn_too_few
+from rlocal.ports.boot.times import Times
 from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.regression.band import NoBandError
 from rlocal.regression.banded import HasBands
@@ -112,6 +113,8 @@ class BandedReplicates(Replicates):
             limits = bands.simultaneous(self.t0, self.t, level, limits)
         lower, upper = limits.T.clip(*curves.limits) if curves else limits.T
         columns = {"estimate": self.t0, "lower": lower, "upper": upper}
+        if (times := Times.of(self)) and times.shared:
+            columns = {name: times.restored(days) for name, days in columns.items()}
         table = pd.DataFrame(columns, curves.index if curves else list(self.labels), copy=True)
         table.attrs["label"] = f"{100 * level:g}% {kind} band for {self._subject}"
         return table

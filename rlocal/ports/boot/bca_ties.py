@@ -12,6 +12,11 @@ from rlocal.resampling.bca import bca, proportion_below, ties
 from rlocal.resampling.intervals import Limits
 
 _TOLERATED = 0.25  # standard errors
+JACKKNIFE_FOR_MANY = (
+    "R would regress the replicates on the frequencies of all the rows, which for so many rows is "
+    "slow and noisy. rlocal takes the influence values from the jackknife. R's come from "
+    "empinf(b, type='reg')."
+)
 _NEAR_TIES = (
     "Some replicates differ from the estimate only by rounding error. R's arithmetic may put them "
     "on its other side, which would move R's BCa limits a little from these."
@@ -73,6 +78,8 @@ def _influence(inputs: IntervalInputs, L: Any) -> Floats:
             "After simple=TRUE, R takes the influence values for BCa from the wrong resamples. "
             "rlocal uses the jackknife."
         )
+    elif L is None and inputs.position is not None and inputs.influence.spares_regression:
+        inputs.findings.append(JACKKNIFE_FOR_MANY)
     if not values.any():
         inputs.findings.append(
             "Every influence value is zero, on which R's BCa interval fails. rlocal takes the "

@@ -1,6 +1,7 @@
 """The statistics that ``boot`` takes by name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,10 +12,12 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import counted, shown
 from rlocal.frames.clusters import Clusters
-from rlocal.frames.columns.tables import NamedColumns, as_table, has_names, paired
+from rlocal.frames.columns.column import Column, as_column, storage_of
+from rlocal.frames.columns.tables import NamedColumns, as_series, as_table, has_names, paired
 from rlocal.frames.columns.vectors import as_numbers, complete_numbers
 from rlocal.frames.formula.reading import is_column_of
 from rlocal.frames.frame import ModelFrame
+from rlocal.models import layout
 from rlocal.models.case_weights import one_row_per_case, with_case_weights
 from rlocal.ports.boot.arguments import FOR_BLOCKS
 from rlocal.resampling.statistic import Statistic
@@ -55,8 +58,20 @@ class Cases(NamedTuple):
     def note(self) -> str:
         """For a summary."""
         if self.weights is None:
-            return "The weights are counts, and the cases are drawn one by one."
-        return "The rows are drawn with equal chances, and keep their sampling weights."
+            counts = "The weights" + (f" {self.column!r}" if self.column else "")
+            return f"{counts} count {self.rows.size:,} cases, which are drawn one by one."
+        return about_weights(self.weights, self.column, "sampling weights")
+
+
+def about_weights(weights: Floats, column: Any, noun: str = "weights") -> str:
+    """For the summary of a bootstrap whose rows keep their weights."""
+    name = f" {column!r}" if isinstance(column, str) else ""
+    shares = weights / weights.sum()
+    return (
+        f"The rows keep their {noun}{name}, from {layout.number(weights.min(), 4)} to "
+        f"{layout.number(weights.max(), 4)}, which make {weights.size:,} rows worth "
+        f"{1 / (shares @ shares):,.0f} of equal weight."
+    )
 
 
 def built_in(
@@ -85,6 +100,8 @@ def built_in(
     wanted = [(str(key), values) for key, values in named.items() if str(key) not in roles.values()]
     if not wanted and (used := [f"{k}={v!r}" for k, v in roles.items() if v is not None]):
         raise ValueError(f"data has only the column {' and '.join(used)}. Add some numbers.")
+    times = [_time_of(label, values) for label, values in wanted]
+    wanted = [(label, t.values if t else x) for (label, x), t in zip(wanted, times, strict=True)]
     weights = None if cases is None else cases.weights
     if cases is not None:
         wanted = [(label, as_numbers(label, values)[cases.rows]) for label, values in wanted]
@@ -96,6 +113,27 @@ def built_in(
             f"statistic={kind!r} needs more data than {counted(columns.shape[1], 'row')} and "
             f"{counted(len(columns), 'column')}. Give two rows, and for 'cor' two columns."
         )
+    statistic = _statistic(kind, labels, columns, weights, options)
+    if kind not in ("var", "cor"):
+        each = len(statistic.names) // len(times)
+        spreads = [time and replace(time, storage="duration") for time in times]
+        statistic.times = [t for t in (spreads if kind == "sd" else times) for _ in range(each)]
+    return statistic
+
+
+def _time_of(label: str, values: Any) -> Column | None:
+    series = as_series(label, values)
+    is_time = series.dtype.kind not in "fiub" and storage_of(label, series) in ("date", "duration")
+    return as_column(label, series) if is_time else None
+
+
+def _statistic(
+    kind: str,
+    labels: list[str],
+    columns: Floats,
+    weights: Floats | None,
+    options: Mapping[str, Any],
+) -> Statistic:
     names = labels if len(labels) > 1 else [kind]
     quantiles = Quantiles if weights is None else partial(WeightedQuantiles, weights=weights)
     if kind == "median":

@@ -24,6 +24,7 @@ from rlocal.ports.boot.interval_inputs import (
     select,
 )
 from rlocal.ports.boot.interval_set import TYPES, IntervalSet
+from rlocal.ports.boot.times import Times
 from rlocal.ports.boot.transformation import Transformation
 from rlocal.resampling import intervals
 from rlocal.resampling.bootstrap import Replicates
@@ -131,6 +132,7 @@ def boot_ci(
         limits = dict.fromkeys(kinds, Limits(np.full_like(tails, value)))
     else:
         limits = {kind: limits_of(kind, inputs, tails, scale, variance, L) for kind in kinds}
+    times = Times.of(boot_out) if h is None and hinv is None else None
     result = IntervalSet(
         t0=float(scale.shown(inputs.t0)),
         R=present.size,
@@ -139,6 +141,7 @@ def boot_ci(
         _limits=limits,
         _scale=scale.description,
         _notes=tuple(inputs.notes),
+        _times=times.at([inputs.position]) if times and inputs.position is not None else None,
         findings=tuple(dict.fromkeys(inputs.findings)),
     )
     warn_differs(result.findings)

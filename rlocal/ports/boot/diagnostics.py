@@ -15,6 +15,7 @@ from rlocal.ports.boot.arguments import (
     checked_bootstrap,
     component_position,
 )
+from rlocal.ports.boot.bca_ties import JACKKNIFE_FOR_MANY
 from rlocal.ports.boot.interval_inputs import replicate_vector
 from rlocal.resampling import influence
 from rlocal.resampling.bootstrap import Replicates
@@ -164,6 +165,8 @@ def _of_bootstrap(source: Replicates, type: str | None, index: Any, t: Any, step
             return _by_perturbing(type, source.statistic, scheme, source.t0, step)[:, position]
     if not scheme.draws_ahead and scheme.strata.n <= source.R:
         warn_differs(["After simple=TRUE, R takes influence values from the wrong resamples."])
+    elif type is None and t is None and estimates.spares_regression:
+        warn_differs([JACKKNIFE_FOR_MANY])
     method = partial(influence.by_regression, source) if type else estimates.values
     values = method(replicates, position if t is None else None)
     if values is None:

@@ -11,14 +11,17 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.frozen import PortablePartial
 from rlocal._support.interface import FOR_COUNTS, call_form, with_forms
-from rlocal._support.messages import UnsupportedError, counted, shown, warn
+from rlocal._support.messages import UnsupportedError, counted, listed, shown, warn
 from rlocal._support.user_functions import pinned
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.formula.design import linear_frame
+from rlocal.frames.frame import ModelFrame
+from rlocal.frames.time_order import check_time_order
+from rlocal.models.model import Model
 from rlocal.models.result import Result
 from rlocal.ports.boot import sampling
 from rlocal.ports.boot.arguments import bound_statistic, workers
-from rlocal.ports.boot.built_in import Cases, built_in
+from rlocal.ports.boot.built_in import Cases, about_weights, built_in
 from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.ports.boot.sampling import ModelSampling
@@ -156,6 +159,7 @@ def boot(
     multipliers: str | None = None,
     simple: bool = False,
     subset: Any = None,
+    weights: Any = None,
     na_action: str = "omit",
     parallel: str = "no",
     ncpus: int = 1,
@@ -164,13 +168,14 @@ def boot(
 ) -> Bootstrap:
     n_jobs = workers(n_jobs, parallel, ncpus)
     draws = ModelSampling(R, sim, strata, cluster, block, multipliers, simple).checked()
-    frame = linear_frame(formula, data, subset=subset, na_action=na_action)
+    frame = linear_frame(formula, data, subset=subset, na_action=na_action, weights=weights)
     groups = Strata.of_frame(strata, frame)
     model = regressions.of_formula(frame, family)
+    if draws.block is not None:
+        check_time_order(frame.inputs())
     scheme = draws.scheme(model, None, groups, partial(Clusters.of_frame, frame=frame))
-    recipe = partial(
-        boot, **frame.arguments, family=family, **vars(draws), n_jobs=n_jobs, seed=seed
-    )
+    kept = {"family": family, "weights": frame.kept_weights(weights), **vars(draws)}
+    recipe = partial(boot, **frame.arguments, **kept, n_jobs=n_jobs, seed=seed)
     findings = tuple(
         f"R would learn {variable.label} anew in each resample, which changes what its "
         "coefficients mean. rlocal keeps the columns of the whole data."
@@ -178,7 +183,8 @@ def boot(
         if evaluator.learns and draws.sim not in sampling.OF_ERRORS
     )
     omitted = f"{counted(frame.n_omitted, 'row')} with missing values took no part."
-    notes = (omitted,) if frame.n_omitted else ()
+    notes: tuple[str, ...] = (omitted,) if frame.n_omitted else ()
+    notes += _about_frame(frame, kept["weights"])
     replicates = bootstrap_model(model, scheme, stream_for(seed), n_jobs)
     return reported(replicates, recipe, findings=findings, notes=notes)
 
@@ -214,9 +220,15 @@ def boot(
         plan = Plan(regressions.of_fit(fit), Strata.of_frame(strata, fit.frame))
     else:
         plan = of_rlocal_fit(fit, newdata, strata)
+    if draws.block is not None:
+        check_time_order(sampling.inputs_of_fit(fit))
+    notes = plan.notes
+    if isinstance(fit, Model):
+        weights = fit.recipe.keywords.get("weights") if fit.recipe else None
+        notes += _about_frame(fit.as_cases().training_frame, weights, plan.curves is None)
     scheme = draws.scheme(plan.statistic, fit, plan.strata, partial(sampling.clusters_of_fit, fit))
     replicates = bootstrap_model(plan.statistic, scheme, stream_for(seed), n_jobs)
-    return reported(replicates, recipe, curves=plan.curves, notes=plan.notes)
+    return reported(replicates, recipe, curves=plan.curves, notes=notes)
 
 
 @with_forms
@@ -258,11 +270,13 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
         If it groups by the labels, a cluster that is drawn twice counts as two.
     block : int or "auto", optional
         For a formula or a fit whose rows are in time order: the length of the blocks to resample.
+        Any dates in the index or the predictors must show that order.
     multipliers : {"rademacher", "mammen", "webb", "normal"}, optional
         For "wild", in place of the signs.
     weights : sequence of float, or a column's name, optional
         For a built-in statistic. Whole numbers count cases, as if the rows were repeated. Others
-        are sampling weights, which the rows take into each resample.
+        are sampling weights, which the rows take into each resample. A formula's are those of `lm`
+        or `glm`, and each row keeps its own.
     L
         R's antithetic resampling is not supported, nor are its importance `weights`.
     m : int, or one for each stratum
@@ -322,6 +336,12 @@ def boot(*args: Any, **kwargs: Any) -> Bootstrap:
     elif isinstance(first, str) or names_formula:
         form = of_formula
     return call_form("boot", form, args, kwargs, refuses=("cl",))
+
+
+def _about_frame(frame: ModelFrame, weights: Any, has_slopes: bool = True) -> tuple[str, ...]:
+    notes = () if frame.weights is None else (about_weights(frame.weights, weights),)
+    times = [column.name for column in frame.predictors if column.is_time]
+    return (*notes, f"The slope in {listed(times)} is per day.") if times and has_slopes else notes
 
 
 def _generator(ran_gen: Any, mle: Any) -> Callable[[Any], Any]:

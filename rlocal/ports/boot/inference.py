@@ -15,10 +15,12 @@ from rlocal.ports.boot.arguments import check_has_intervals, checked_levels, war
 from rlocal.ports.boot.bca_ties import bca_constants
 from rlocal.ports.boot.confidence import interval_kind, limits_of
 from rlocal.ports.boot.interval_inputs import IntervalInputs, present_replicates
+from rlocal.ports.boot.times import Times
 from rlocal.ports.boot.transformation import Transformation
 from rlocal.resampling import intervals, p_values
 from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.influence import Influence
+from rlocal.resampling.user_statistic.components import as_vector
 
 _MOST_FINDINGS = 3
 
@@ -36,6 +38,14 @@ def confint(b: Replicates, level: float = 0.95, type: str = "perc") -> pd.DataFr
     DataFrame
         With the columns `lower` and `upper`, and a row for each of `names`.
     """
+    table = limits_in_days(b, level, type)
+    if times := Times.of(b):
+        return table.assign(**{end: times.restored(table[end].to_numpy()) for end in table})
+    return table
+
+
+def limits_in_days(b: Replicates, level: float, type: str) -> pd.DataFrame:
+    """Those of `confint` as numbers, even if they are times."""
     tails = intervals.tails_of(checked_levels(checks.number("level", level), "level"))
     kind = _kind(b, type)
     margins = []
@@ -115,7 +125,7 @@ def _nulls(null: Any, b: Replicates) -> Floats:
         null = _by_name(dict(null.items()), b)
     elif isinstance(null, pd.Series) and set(null.index) == set(b.labels):
         null = null[list(b.labels)]
-    values = as_numbers("null", null)
+    values = as_vector(null) if any(b.statistic.times) else as_numbers("null", null)
     if values.size not in (1, b.t0.size) or not np.isfinite(values).all():
         raise ValueError(
             f"null={shown(null)} cannot be used. Give a finite number, or one for each of the "

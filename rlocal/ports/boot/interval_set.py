@@ -13,6 +13,7 @@ from rlocal._support.arrays import Floats
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
+from rlocal.ports.boot.times import Times
 from rlocal.resampling import plots
 from rlocal.resampling.intervals import Limits
 
@@ -59,12 +60,22 @@ class IntervalSet(Result):
     _limits: Mapping[str, Limits]
     _scale: str
     _notes: tuple[str, ...]
+    _times: Times | None
+
+    def _shown(self, days: Floats, as_text: bool = False) -> Any:
+        """Limits as dates or durations, if the statistic is one."""
+        times = self._times and self._times.at([0] * len(days))
+        if not times:
+            return days.copy()
+        return times.texts(days) if as_text else times.restored(days)
 
     def _interval(self, kind: str) -> Interval | None:
         if kind not in self._limits:
             return None
         ends = self._limits[kind].ends
-        return Interval(*(ends[0].tolist() if len(ends) == 1 else ends.T.copy()))
+        return Interval(
+            *(self._shown(ends[0]).tolist() if len(ends) == 1 else map(self._shown, ends.T))
+        )
 
     @property
     def normal(self) -> Interval | None:
@@ -93,6 +104,13 @@ class IntervalSet(Result):
 
     def tidy(self) -> pd.DataFrame:
         """The `lower` and `upper` limit for each `type` and `conf`."""
+        return self._restored(self._in_numbers())
+
+    def _restored(self, table: pd.DataFrame, as_text: bool = False) -> pd.DataFrame:
+        ends = {end: self._shown(table[end].to_numpy(), as_text) for end in ("lower", "upper")}
+        return table.assign(**ends)
+
+    def _in_numbers(self) -> pd.DataFrame:
         records = [
             (kind, level, *ends)
             for kind, limits in self._limits.items()
@@ -102,10 +120,11 @@ class IntervalSet(Result):
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draw the intervals side by side, against the estimate."""
-        return plots.plot_intervals(self._table(), self.t0, self.name, ax, style)
+        time = self._times.shared if self._times else None
+        return plots.plot_intervals(self._table(), self.t0, self.name, ax, style, time)
 
     def _table(self) -> pd.DataFrame:
-        table = self.tidy()
+        table = self._in_numbers()
         labels = [f"{TYPES[kind][0]} {100 * level:g}%" for kind, level, *_ in table.to_numpy()]
         return table[["lower", "upper"]].set_axis(labels)
 
@@ -131,10 +150,16 @@ class IntervalSet(Result):
             # R would print an interval as a point.
             digits = 2 + math.ceil(math.log10(abs(ends).max() / np.ptp(ends)))
             texts = layout.numbers(ends.ravel(), min(max(digits, 4), 15))
-        if abs(ends).max() < 10 and not (ends < 0).any():
+        if self._times:
+            texts = self._shown(ends.ravel(), as_text=True)
+        elif abs(ends).max() < 10 and not (ends < 0).any():
             texts = [f" {text}" for text in texts]
         cells = np.reshape(texts, (len(ends), -1, 2))
-        lines = ["Level" + " ".join(["", *(TYPES[kind][1] for kind in kinds)])]
+        headings = [TYPES[kind][1] for kind in kinds]
+        if self._times:
+            widths = (len(a + b) + 7 for a, b in cells[0])
+            headings = [TYPES[k][0].center(w) for k, w in zip(kinds, widths, strict=True)]
+        lines = ["Level" + " ".join(["", *headings])]
         for level, pairs in zip(self.conf, cells, strict=True):
             lines.append(f"{100 * level:g}%" + "".join(f"   ({a}, {b} )" for a, b in pairs))
         return "\n".join(lines)
@@ -152,6 +177,8 @@ class IntervalSet(Result):
 
     @override
     def report(self) -> Report:
-        facts = {"Statistic": self.name, "Estimate": self.t0, "Replicates": self.R}
+        (estimate,) = self._shown(np.array([self.t0]), as_text=True)
+        table = self._restored(self._table(), as_text=True)
+        facts = {"Statistic": self.name, "Estimate": estimate, "Replicates": self.R}
         notes = (*self._notes, *(f"{line}." for line in (self._scale, *self._cautions())))
-        return Report("Bootstrap confidence intervals", facts, {"Intervals": self._table()}, notes)
+        return Report("Bootstrap confidence intervals", facts, {"Intervals": table}, notes)

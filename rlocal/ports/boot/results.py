@@ -8,7 +8,9 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
+from rlocal._support.arrays import Floats
 from rlocal._support.findings import wording
+from rlocal.frames.columns.column import Column
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Updatable
@@ -16,6 +18,7 @@ from rlocal.ports.boot import inference
 from rlocal.ports.boot.arguments import component_position
 from rlocal.ports.boot.bands import BandedReplicates
 from rlocal.ports.boot.confidence import boot_ci
+from rlocal.ports.boot.times import Times
 from rlocal.resampling import plots
 from rlocal.resampling.user_statistic.user_function import PairedByPosition
 
@@ -31,7 +34,8 @@ class Bootstrap(BandedReplicates, Updatable):
     Attributes
     ----------
     t0 : ndarray
-        The statistic of the data, one value for each component.
+        The statistic of the data, one value for each component. Here and in the other arrays, a
+        date is days since 1970 and a duration is days. Tables and plots show them as times.
     t : ndarray
         The replicates, one row for each resample.
     bias, se : ndarray
@@ -85,18 +89,35 @@ class Bootstrap(BandedReplicates, Updatable):
         kind = kind or ("bands" if self.curves and index is None else "histogram")
         kind = checks.option("kind", kind, ("histogram", "ecdf", "bands", "coefficients"))
         if kind == "coefficients":
-            table = self.confint(level, type).assign(estimate=self.t0).iloc[self._chosen(index)]
+            chosen = self._chosen(index)
+            table = (
+                inference.limits_in_days(self, level, type).assign(estimate=self.t0).iloc[chosen]
+            )
             title = f"Estimates, with {100 * level:g}% bootstrap intervals"
-            return plots.plot_coefficients(table, title, ax, style)
+            return plots.plot_coefficients(table, title, ax, style, self._time_axis(chosen))
         if kind != "bands":
             at = component_position(index or 0, self.labels)
             draw = plots.plot_ecdf if kind == "ecdf" else plots.plot_replicates
-            return draw(self.t0[at], self.t[:, at], self.labels[at], ax, style)
+            return draw(
+                self.t0[at], self.t[:, at], self.labels[at], ax, style, self._time_axis([at])
+            )
         if index is not None:
             raise ValueError(
                 f"index={index!r} picks one component, but bands show all. Leave one out."
             )
         return self.plot_bands(ax, level, style, target)
+
+    def _time_axis(self, rows: list[int]) -> Column | None:
+        times = Times.of(self)
+        times = times and times.at(rows)
+        return times.shared if times else None
+
+    def _dates(self) -> dict[str, Any]:
+        """The dates at which a model's components predict."""
+        if not self.curves:
+            return {}
+        dates = (column for column in self.curves.inputs if column.storage == "date")
+        return {c.name: c.restored(c.values.repeat(len(self.curves.columns))) for c in dates}
 
     def _chosen(self, index: Any) -> list[int]:
         if index is None:
@@ -107,25 +128,40 @@ class Bootstrap(BandedReplicates, Updatable):
     def tidy(self, conf_int: bool = False, level: float = 0.95, type: str = "perc") -> pd.DataFrame:
         """Each `term` with its `statistic`, `bias` and `std_error`.
 
-        With `conf_int`, also the `lower` and `upper` limits of ``confint(level, type)``.
+        With `conf_int`, also the `lower` and `upper` limits of ``confint(level, type)``. A model's
+        predictions come with any dates among its predictors.
         """
         columns = {"statistic": self.t0, "bias": self.bias, "std_error": self.se}
+        if times := Times.of(self):
+            columns = {name: times.differences.restored(days) for name, days in columns.items()}
+            columns["statistic"] = times.restored(self.t0)
         if checks.flag("conf_int", conf_int):
-            columns |= {end: each.to_numpy() for end, each in self.confint(level, type).items()}
-        return pd.DataFrame({"term": self.names, **columns})
+            columns |= {end: each.array for end, each in self.confint(level, type).items()}
+        return pd.DataFrame({"term": self.names, **self._dates(), **columns})
 
     def __repr__(self) -> str:
         columns = {"original": self.t0, " bias  ": self.bias, " std. error": self.se}
         if np.isnan(self.t0).all():
             columns = {"mean": self.mean, "std. error": self.se}
-        table = layout.matrix(
-            [f"{name}*" for name in self.labels[:MOST_SHOWN]],
-            list(columns),
-            (layout.numbers(values[:MOST_SHOWN]) for values in columns.values()),
-        )
+        texts = self._with_times(columns, layout.numbers)
+        names = [f"{name}*" for name in self.labels[:MOST_SHOWN]]
+        table = layout.matrix(names, list(texts), texts.values())
         heading = f"\n{self.scheme.title.upper()}\n\n{self.scheme.details}"
         lines = [heading, f"Call:\n{self.call}\n\n\nBootstrap Statistics :", table]
         return "\n".join([*lines, *self._about_clusters(), *self.about_hidden()])
+
+    def _with_times(self, columns: dict[str, Floats], of_numbers: Any) -> dict[str, Any]:
+        """The rows that are shown of estimates and then differences, with times as text."""
+        times, shown = Times.of(self), slice(MOST_SHOWN)
+        table = {name: dates[shown].astype(str) for name, dates in self._dates().items()}
+        if self.curves and self.curves.rows.dtype.kind == "M":  # the rows' names show them
+            table = {
+                name: x for name, x in table.items() if x[0] != self.curves.rows.astype(str)[0]
+            }
+        for place, (name, values) in enumerate(columns.items()):
+            kinds = times and (times.differences if place else times)
+            table[name] = kinds.texts(values[shown]) if kinds else of_numbers(values[shown])
+        return table
 
     def _about_clusters(self) -> list[str]:
         if self.clusters is None or self.clusters.effective_count >= _FEW_CLUSTERS:
@@ -146,10 +182,11 @@ class Bootstrap(BandedReplicates, Updatable):
 
     @override
     def report(self) -> Report:
-        table = self.statistics()
+        columns = {name: each.to_numpy() for name, each in self.statistics().items()}
+        table = pd.DataFrame(self._with_times(columns, np.asarray), self.names[:MOST_SHOWN])
         for label, unusual in (("missing", np.isnan(self.t)), ("infinite", np.isinf(self.t))):
             if unusual.any():
-                table[label] = unusual.sum(axis=0)
+                table[label] = unusual.sum(axis=0)[:MOST_SHOWN]
         facts = {"Call": self.call, "Observations": self.statistic.n, "Replicates": self.R}
         details = [self.scheme.details] if self.scheme.details else []
         notes = (
@@ -160,7 +197,7 @@ class Bootstrap(BandedReplicates, Updatable):
             *self.run_notes,
         )
         caption = "Permutation test" if self.scheme.is_permutation else "Bootstrap statistics"
-        tables = {caption: table[:MOST_SHOWN]}
+        tables = {caption: table}
         return Report(self.scheme.title, facts, tables, (*notes, *self.about_hidden()))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import members_of
@@ -74,6 +75,16 @@ def clusters_of_fit(fit: Any, cluster: Any) -> Clusters:
     if table is None:
         return Clusters.of(cluster, None, len(fit.model.exog))
     return Clusters.of(cluster, table, len(table), rows=statsmodels_fits.rows_used(fit))
+
+
+def inputs_of_fit(fit: Any) -> pd.DataFrame:
+    """The columns that a fit's predictors were made from, under the labels of its rows."""
+    if not statsmodels_fits.is_statsmodels_fit(fit):
+        return fit.training_frame.inputs()
+    if (table := statsmodels_fits.table_of(fit)) is None:
+        return pd.DataFrame(index=fit.model.data.row_labels)
+    used = [name for name in table if str(name) in str(fit.model.formula).partition("~")[2]]
+    return table[used].iloc[statsmodels_fits.rows_used(fit)]
 
 
 def check_takes_clusters(sim: str, further: tuple[int, ...]) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
@@ -15,6 +16,7 @@ from rlocal._support.messages import shown
 from rlocal._support.user_functions import pinned
 from rlocal.bandwidths.block_length import automatic_length
 from rlocal.frames.columns.tables import as_table
+from rlocal.frames.time_order import check_time_order
 from rlocal.ports.boot.arguments import bound_statistic, workers
 from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import Bootstrap
@@ -118,6 +120,9 @@ def tsboot(
     running = {"parallel": parallel, "ncpus": ncpus, "n_jobs": n_jobs}
     function = bound_statistic(statistic, extra, 1, tsboot, options | running)
     series = private_data("tseries", tseries)
+    if sim != "model" and isinstance(series, pd.Series | pd.DataFrame):
+        dated = series if series.ndim == 2 else pd.DataFrame(index=series.index)
+        check_time_order(dated, f"sim={sim!r}")
     count = replicate_count(R)
     rows = Strata.single(len(series))
     size = rows.n if n_sim is None else checks.whole("n_sim", n_sim, 1, 2**27)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from rlocal._support.arrays import Bools, Floats
 from rlocal._support.messages import shown
+from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.levels import label_text
 
 Key = tuple[Hashable, Hashable]  # a Series, column or dict within the value, and a label in it
@@ -24,6 +26,8 @@ def as_vector(returned: Any) -> Floats:
             return np.concatenate([np.empty(0), *map(as_vector, values)])
         if values is None or isinstance(values, str):
             raise TypeError
+        if _is_time(values):
+            return _as_times(values).values
         if isinstance(values, pd.Series | pd.DataFrame):
             values = values.to_numpy(float, na_value=np.nan)
         elif isinstance(values, np.ma.MaskedArray):
@@ -34,6 +38,22 @@ def as_vector(returned: Any) -> Floats:
         raise TypeError(
             f"statistic returned {shown(returned)}. Return a number, or a vector of them."
         ) from None
+
+
+def _is_time(value: Any) -> bool:
+    kind = getattr(getattr(value, "dtype", None), "kind", "")
+    return kind in ("m", "M") or isinstance(value, date | timedelta)
+
+
+def _as_times(value: Any) -> Column:
+    return as_column("statistic", value if np.ndim(value) else [value])
+
+
+def times_in(returned: Any) -> list[Column | None]:
+    """For each number of `as_vector`, the dates or durations whose days it counts, if any."""
+    if isinstance(returned, Mapping | list | tuple):
+        return [kind for item in _items(returned) for kind in times_in(item)]
+    return [_as_times(returned) if _is_time(returned) else None] * as_vector(returned).size
 
 
 class _Reordered(NamedTuple):

@@ -32,6 +32,8 @@ from rlocal.resampling.user_statistic.row_origins import (
 )
 
 _PANDAS = os.path.dirname(pd.__file__) + os.sep
+_TAKE_SUBCLASSES = sys.stdlib_module_names | {"pandas", "numpy", "pyarrow", "rlocal"}
+_READ_TYPES = frozenset(("type", "__class__"))
 _SAMPLE = sample.__wrapped__.__code__  # type: ignore[attr-defined]
 _INDEXERS = type(pd.Series([0]).loc), type(pd.Series([0]).iloc)
 _MOST_DIGESTS = 100
@@ -112,6 +114,8 @@ class Pairing:
         A digest of each new column that it has made for rows in their own order.
     named : NamedRows or None
         Where to note the rows that it names by number, in a trial.
+    groupings : list or None
+        Where to note the vectors that it groups by, in a trial.
     """
 
     n: int
@@ -124,7 +128,9 @@ class Pairing:
     group_keys: set[str] = field(default_factory=set)
     row_wise: list[float] = field(default_factory=list)
     named: NamedRows | None = None
+    groupings: list[Any] | None = None
     groups_by_labels: bool = False
+    reads_types: bool = False  # whether its own code could tell a subclass from pandas' class
     is_needed: bool = False
     is_watching: bool = True
     n_watched: int = 0
@@ -158,6 +164,9 @@ class _Watch:
         code = frame.f_code
         if code is _SAMPLE:
             return _on_return(frame, self.rows.note_draw)
+        if not _READ_TYPES.isdisjoint(code.co_names):
+            package = str(frame.f_globals.get("__name__")).partition(".")[0]
+            self.pairing.reads_types |= package not in _TAKE_SUBCLASSES
         if not (code.co_filename.startswith(_PANDAS) and _is_entry(frame)):
             return None
         name, arguments = code.co_name, frame.f_locals  # what is written here reaches the frame
@@ -231,6 +240,10 @@ class _Watch:
         for key in by if isinstance(by, list) else [by]:
             if isinstance(name := key.name if isinstance(key, pd.Series) else key, str):
                 self.pairing.group_keys.add(name)
+            if isinstance(key, str) and isinstance(source, pd.DataFrame) and key in source:
+                key = source[key] if self.pairing.groupings is not None else None
+            if self.pairing.groupings is not None and getattr(key, "ndim", 0) == 1:
+                self.pairing.groupings.append(key.copy())
 
     def _pick_by_position(self, arguments: MutableMapping[str, Any]) -> None:
         """In ``w[i]`` and ``w.loc[i]``, `i` holds positions whatever labels `w` has."""

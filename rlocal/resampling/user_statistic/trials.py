@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy, deepcopy
-from functools import cache
+from functools import cache, partial
 from io import IOBase
 from itertools import repeat
 from types import ModuleType
@@ -43,6 +43,8 @@ class Trials:
         The Series and tables that the function holds, beside its data.
     group_keys, groups_by_labels
         The names that it has grouped by, and whether it has grouped by the row labels.
+    groupings : list
+        The vectors that pandas has grouped by, in calls of `value`.
     named, error
         The rows that the last call named, and what it raised.
     """
@@ -52,6 +54,7 @@ class Trials:
         self.held: list[Table] = []
         self.groups_by_labels = False
         self.group_keys: set[str] = set()
+        self.groupings: list[Any] = []
         self.named = NamedRows(pd.RangeIndex(0))
         self.error: Exception | None = None
 
@@ -62,15 +65,20 @@ class Trials:
         self.named = NamedRows(labels)
         pairing = Pairing(len(labels), [self.data.index, labels], named=self.named)
         pairing.is_watching = is_watched
-        return self._value(self.data.copy().set_axis(labels), pairing, renumbers_others)
+        copy = self._renumbered if renumbers_others else self._copied
+        return self._value(self.data.copy().set_axis(labels), pairing, copy)
 
-    def value(self) -> Floats | None:
-        """Its value on the data as they are, which need not be pandas', or None if it fails."""
+    def value(self, alter: Callable[[Any], Any] | None = None) -> Floats | None:
+        """Its value on the data as they are, which need not be pandas', or None if it fails.
+
+        `alter` may replace each of the values that the function holds.
+        """
         labels = [self.data.index] if isinstance(self.data, Table) else []
-        return self._value(copied(self.data), Pairing(len(self.data), labels, not labels))
+        pairing = Pairing(len(self.data), labels, not labels, groupings=self.groupings)
+        return self._value(copied(self.data), pairing, partial(self._copied, alter=alter))
 
-    def _value(self, data: Any, pairing: Pairing, renumbers_others: bool = False) -> Floats | None:
-        function = pinned(self.function, self._renumbered if renumbers_others else self._copied)
+    def _value(self, data: Any, pairing: Pairing, copy: Callable[[Any], Any]) -> Floats | None:
+        function = pinned(self.function, copy)
         arguments = [each.copy() for each in self.arguments]
         self.error = None
         numpys, pythons = np.random.get_state(), random.getstate()  # noqa: NPY002
@@ -90,7 +98,8 @@ class Trials:
         """The index of each held table that has all the data's row labels."""
         return [each.index for each in self.held if all_occur_in(self.data.index, each.index)]
 
-    def _copied(self, value: Any, depth: int = 0) -> Any:
+    def _copied(self, value: Any, depth: int = 0, alter: Any = None) -> Any:
+        value = alter(value) if alter else value
         if isinstance(value, Table):
             self.held.append(value)
             return protected(value)
@@ -103,7 +112,7 @@ class Trials:
         if isinstance(owner := getattr(value, "__self__", None), (*_GENERATORS, list)):
             return getattr(self._copied(owner), value.__name__)
         if type(value) is dict and len(value) <= _MOST_ENTRIES and depth < 2:
-            return {name: self._copied(each, depth + 1) for name, each in value.items()}
+            return {name: self._copied(each, depth + 1, alter) for name, each in value.items()}
         fields = {} if isinstance(value, ModuleType | type) else getattr(value, "__dict__", {})
         if held := {name: each for name, each in fields.items() if isinstance(each, _GENERATORS)}:
             value = copy(value)  # such as a scikit-learn estimator

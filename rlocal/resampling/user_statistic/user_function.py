@@ -17,7 +17,8 @@ from rlocal.resampling.running import Runner
 from rlocal.resampling.schemes import DATA_SET, Scheme
 from rlocal.resampling.statistic import Outcome, Statistic, check_room
 from rlocal.resampling.strata import Strata
-from rlocal.resampling.user_statistic.components import Components, as_vector
+from rlocal.resampling.user_statistic.components import Components, as_vector, times_in
+from rlocal.resampling.user_statistic.lazy_tables import Lender
 from rlocal.resampling.user_statistic.pairing import SHUFFLE_UNDONE, Pairing
 from rlocal.resampling.user_statistic.row_labels import own_labels, uses_labels
 from rlocal.resampling.user_statistic.row_origins import Table
@@ -61,11 +62,12 @@ class UserFunction(Statistic):
             data = data.reset_index(drop=True)
         self.data: Any = read_only(data) if type(data) is np.ndarray else data
         known = [] if labels is None else [labels]
-        is_array = not (isinstance(data, Table) or _are_row_numbers(data))
+        is_array = not (isinstance(data, Table) or are_row_numbers(data))
         self._pairing = Pairing(strata.n, known, is_array)
         self._pairing_in_generate = Pairing(strata.n, known, is_array, is_generator=True)
         self._writes = False  # whether it changes its data, and so needs a whole copy each time
         self._components: Components
+        self._lender: Lender | None = None
 
     def _needs_labels(self, data: Table) -> bool:
         statistic = self._functions["statistic"]
@@ -112,6 +114,7 @@ class UserFunction(Statistic):
         )
         self._writes |= lent is not self.data and not _are_equal(lent, self.data)
         self._components = self.components_of(returned)
+        self.times = times_in(returned)
         return self._components
 
     @override
@@ -124,6 +127,8 @@ class UserFunction(Statistic):
         is_random = not np.array_equal(before.state, stream.state)
         check_room(scheme.count, components.t0.size)
         unchanged = copied(self.data) if is_shared(self.data) and not self._writes else None
+        if unchanged is not None and not self._keeps_labels and Lender.suits(self.data):
+            self._lender = Lender(self.data)
         replicates = runner.map(self._replicate, arguments, scheme.count, "replicate")
         if unchanged is not None and not _are_equal(unchanged, self.data):
             self.data = unchanged
@@ -210,6 +215,9 @@ class UserFunction(Statistic):
         data = self.data
         if self._writes:
             data = copied(data)
+        elif self._lender and not (self._pairing.is_watching or self._pairing.reads_types):
+            rows = arguments[0]
+            data = self._lender.lent(rows if self.stype == "i" and rows.dtype == np.int64 else ...)
         elif type(data) is not np.ndarray or data.flags.writeable:
             data = protected(data)
         if self._pairing.is_watching:
@@ -243,7 +251,7 @@ class UserFunction(Statistic):
         return components.table(values)
 
 
-def _are_row_numbers(data: Any) -> bool:
+def are_row_numbers(data: Any) -> bool:
     """Whether the data only stand in for rows that the statistic finds elsewhere."""
     is_vector = type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "iu"
     return is_vector and np.array_equal(data, np.arange(data.size))

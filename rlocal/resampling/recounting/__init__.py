@@ -1,0 +1,1 @@
+"""The predictions of many refits at once, from how often each row is drawn."""
