@@ -16,6 +16,10 @@ def _width(sd: float) -> float:
     return type(sd)(4 * sd)  # which keeps any unit
 
 
+def _sd(argument: str, width: Any) -> float | None:
+    return None if width is None else positive_length(argument, width) / 4
+
+
 @public()
 def bandwidth_nrd(x: Any) -> float:
     """Four times `bw_nrd`, like R's ``MASS::bandwidth.nrd``. It is the default `h` of `kde2d`.
@@ -32,28 +36,28 @@ def bandwidth_nrd(x: Any) -> float:
 def ucv(
     x: Any, nb: int | None = None, lower: float | None = None, upper: float | None = None
 ) -> float:
-    """Four times `bw_ucv`, like R's ``MASS::ucv``. As there, `lower` and `upper` are sds.
+    """Four times `bw_ucv`, like R's ``MASS::ucv``. `lower` and `upper` are widths too.
 
     Examples
     --------
     >>> round(rl.ucv(rl.data("faithful")["eruptions"]), 3)
     0.408
     """
-    return _width(bw_ucv(x, nb, lower, upper))
+    return _width(bw_ucv(x, nb, _sd("lower", lower), _sd("upper", upper)))
 
 
 @public()
 def bcv(
     x: Any, nb: int | None = None, lower: float | None = None, upper: float | None = None
 ) -> float:
-    """Four times `bw_bcv`, like R's ``MASS::bcv``. As there, `lower` and `upper` are sds.
+    """Four times `bw_bcv`, like R's ``MASS::bcv``. `lower` and `upper` are widths too.
 
     Examples
     --------
     >>> round(rl.bcv(rl.data("faithful")["eruptions"]), 3)
     0.631
     """
-    return _width(bw_bcv(x, nb, lower, upper))
+    return _width(bw_bcv(x, nb, _sd("lower", lower), _sd("upper", upper)))
 
 
 @public()
@@ -64,10 +68,11 @@ def width_SJ(
     upper: float | None = None,
     method: str = "ste",
 ) -> float:
-    """About four times `bw_SJ`, like R's ``MASS::width.SJ``. `lower` and `upper` are sds.
+    """About four times `bw_SJ`, like R's ``MASS::width.SJ``.
 
     MASS sets the range of its search by the sd alone, so it stops at a slightly different place.
-    Where that range misses the solution, MASS fails and this widens it.
+    Where that range misses the solution, MASS fails and this widens it. As in MASS, `lower` and
+    `upper` are sds here.
 
     Examples
     --------

@@ -106,7 +106,7 @@ def simplex_search(objective: OfRoot) -> Floats:
     vertices = np.vstack([start, start + 0.1 * abs(start).max() * np.eye(start.size)])
     values = np.array([*map(objective.value, vertices)])
     tolerance = _TOLERANCE * (abs(values[0]) + _TOLERANCE)
-    n_evaluations, best, size = len(vertices), 0, abs(vertices - start).sum()
+    n_evaluations, best, size = len(vertices), 0, 10 * abs(vertices - start).sum()
     with progress(_MOST_EVALUATIONS, "Bandwidth matrix", "step") as bar:
         while n_evaluations <= _MOST_EVALUATIONS:
             best = best if values[best] == values.min() else int(values.argmin())
@@ -125,7 +125,8 @@ def simplex_search(objective: OfRoot) -> Floats:
             n_evaluations += 2
             if not values[worst] < before:
                 vertices = (vertices + answer) / 2
-                # Nash gives up if that leaves the simplex no smaller than it last was.
+                # Nash gives up if that leaves the simplex no smaller than after the last shrink,
+                # or ten times its first size.
                 if size <= (size := abs(vertices - answer).sum()):
                     break
                 values = np.array([*map(objective.value, vertices)])
