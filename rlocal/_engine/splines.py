@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Array, Floats, Ints, blocks
+from rlocal._support.arrays import Array, Bools, Floats, Ints, blocks, read_only
 
 _BLOCK_CELLS = 2**19
 
@@ -66,14 +66,14 @@ class Triangle(NamedTuple):
         entries, z = triangle[:size, :4].copy(), triangle[:size, 4].copy()
         return cls(BandedRows(np.arange(size), entries), z, unexplained)
 
-    def with_penalty(self, penalty: BandedRows, weight: float) -> "Triangle":
-        """The same with `weight` times |Pc|² added, for the rows P of a `penalty`."""
+    def with_penalty(self, penalty: BandedRows) -> "Penalised":
+        """The same with a multiple of |Pc|² added, for the rows P of a `penalty`."""
         starts = np.append(self.rows.starts, penalty.starts)
         entries = np.vstack([self.rows.entries, penalty.entries])
         order, size = starts.argsort(kind="stable"), self.z.size
         y = np.append(self.z, np.zeros(penalty.starts.size))[order]
-        scales = np.where(order < size, 1, weight**0.5)
-        return self.of(BandedRows(starts[order], entries[order]), y, scales, size)
+        rows = BandedRows(read_only(starts[order]), read_only(entries[order]))
+        return Penalised(rows, read_only(y), order >= size, size)
 
     def solved(self) -> "Solution":
         """The coefficients that minimise it."""
@@ -84,6 +84,20 @@ class Triangle(NamedTuple):
         triangle = np.column_stack([self.rows.entries, self.z])
         back_substitute(triangle, coefficients=coefficients, roots=roots)
         return Solution(coefficients, roots, self.rows.entries)
+
+
+class Penalised(NamedTuple):
+    """The `rows` of a triangle with `size` columns, in order among those of a penalty."""
+
+    rows: BandedRows
+    y: Floats
+    is_penalty: Bools
+    size: int
+
+    def solved(self, weight: float) -> "Solution":
+        """With that multiple of the penalty."""
+        scales = np.where(self.is_penalty, weight**0.5, 1)
+        return Triangle.of(self.rows, self.y, scales, self.size).solved()
 
 
 class Solution(NamedTuple):
@@ -112,7 +126,7 @@ class Solution(NamedTuple):
             products = sum(meat.rows.entries[:, [k]] * solved[k : k + size] for k in range(4))
             fours = np.lib.stride_tricks.sliding_window_view(products, 4, axis=1).swapaxes(0, 1)
             # With the columns reversed, R' is a root that is upper triangular once put back.
-            roots[part] = np.linalg.qr(fours[:, :, ::-1], "r").swapaxes(1, 2)[:, ::-1, ::-1]
+            roots[part] = np.swapaxes(np.linalg.qr(fours[:, :, ::-1], "r"), 1, 2)[:, ::-1, ::-1]
         return self._replace(roots=roots)
 
     def _inverse_times(self, columns: Array) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from typing_extensions import override
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted, warn
+from rlocal.bandwidths.lengths import axis_name
 from rlocal.densities.bands import HasDensityBands
 from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.tables import as_series, as_table, paired
@@ -41,13 +41,6 @@ def frame_of_pairs(x: Any, y: Any) -> tuple[ModelFrame, dict[str, Any]]:
     name = str("y" if series.name is None else series.name)
     response = Column(name, "numeric", complete_numbers("y", y))
     return ModelFrame((predictor,), given.index, (response,)), {"x": given, "y": y}
-
-
-def in_days(bandwidth: Any, frame: ModelFrame) -> Any:
-    """A bandwidth that is a duration, in the unit of a predictor that is a time."""
-    if isinstance(bandwidth, timedelta | np.timedelta64) and frame.predictors[0].is_time:
-        return pd.Timedelta(bandwidth) / pd.Timedelta(days=1)
-    return bandwidth
 
 
 def two_variables(x: Any, y: Any) -> tuple[Any, Any]:
@@ -154,7 +147,7 @@ class SmoothCurve(Model):
             canvas.data_points(ax, canvas.positions(predictor, shown), frame.response.values[shown])
         look = canvas.styled(style, color=canvas.colour(n_drawn), linewidth=2, gid="smooth")
         ax.plot(predictor.restored(self.x), self.y, **look)
-        canvas.label_axes(ax, predictor.name, label)
+        canvas.label_axes(ax, axis_name(predictor), label)
 
         grid = canvas.span(predictor.holding(self.x), 300) if self.x.size else self.x
         rows = frame.varying({0: np.arange(2.0) if predictor.is_factor else grid})

@@ -117,14 +117,13 @@ def _weighted(stream: Stream, mass: Floats, size: int, replace: bool) -> Ints:
     items = np.arange(mass.size)
     relative = mass.size * mass
     if replace and np.count_nonzero(relative > 0.1) > 200:
-        light = relative < 1
         loops.fill_by_alias(
-            int(light.sum()),
             stream.rounding,
             state=stream.state,
             fraction=relative,
-            queue=np.append(items[light], items[~light][::-1]),
+            queue=np.empty_like(items),
             alias=items,
+            chances=np.empty(size),
             out=draws,
         )
         return draws

@@ -130,9 +130,14 @@ class PolynomialSmoother(Frozen):
         """The low end of the range. Measuring from it keeps the digits of data with an offset."""
         return self._ends[0]
 
-    @cached_property
+    @property
     def _ends(self) -> tuple[float, float]:
-        return self.limits or (float(self.x.min()), float(self.x.max()))
+        return self.limits or self.extent
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The least and the greatest `x`."""
+        return float(self.x.min()), float(self.x.max())
 
     @property
     def _resolution(self) -> float:

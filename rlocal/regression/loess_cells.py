@@ -106,7 +106,8 @@ class CellTree(NamedTuple):
         parts = [Blend(corners, -weights)]
         for across, side in product(range(2), range(2)):
             ends, j = self._side(points, corners, across, side), 1 - across
-            along = _hermite(points[:, j], *self.vertices[ends.T, j], j, p)
+            start, stop = self.vertices[:, j][ends.T]
+            along = _hermite(points[:, j], start, stop, j, p)
             parts.append(Blend(ends, along * cubics[across][:, [side]]))
         return Blend._make(np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
 

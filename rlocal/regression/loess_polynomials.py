@@ -85,7 +85,7 @@ class Neighbourhoods:
         design = self._design(differences, root_weights, is_flat)
         design[:, -1] = root_weights * y
         k, p = len(self.terms), len(self.x)
-        triangles = np.linalg.qr(design.transpose(0, 2, 1), "r")[:, :k]
+        triangles = np.asarray(np.linalg.qr(design.swapaxes(1, 2), "r"))[:, :k]
 
         # With columns of length 1, no unit decides what the pseudoinverse leaves out.
         lengths = np.linalg.norm(triangles[:, :, :k], axis=1, keepdims=True)

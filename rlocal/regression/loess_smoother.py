@@ -116,7 +116,8 @@ class Loess(Specification):
         if self.surface == "interpolate":
             tree = CellTree.of(x, local, math.floor(n * (self.span * self.cell)))
             first = InterpolatedSurface(neighbourhoods, y, tree)
-        last, trust = first, np.ones(n)
+        last = first
+        trust: Floats = np.ones(n)
         for _ in range(self.iterations if self.family == "symmetric" else 0):
             trust = _bisquares(y - last.fitted)
             if not (weights * trust).any():

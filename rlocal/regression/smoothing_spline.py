@@ -130,6 +130,7 @@ class SplineProblem:
         self.knots = np.unique(np.append(mapped[ranks - 1], 1))
         self.basis, self.penalty = b_splines(self.knots, mapped), roughness(self.knots)
         self.data = Triangle.of(self.basis, points.y, points.weights**0.5, self.knots.size + 2)
+        self._penalised = self.data.with_penalty(self.penalty)
 
     def mapped(self, x: Floats) -> Floats:
         """On the scale where the data span [0, 1]."""
@@ -152,7 +153,7 @@ class SplineProblem:
 
     def fit(self, lambda_: float) -> "Spline":
         """The spline, in a time that depends only on the number of knots."""
-        return Spline(self, lambda_, self.data.with_penalty(self.penalty, lambda_).solved())
+        return Spline(self, lambda_, self._penalised.solved(lambda_))
 
 
 @dataclass(frozen=True, eq=False)

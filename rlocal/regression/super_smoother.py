@@ -57,7 +57,7 @@ class RunningLines:
         of_tied = self.weights[self._tied]
         self._shares = of_tied / np.bincount(self._tie_of, of_tied)[self._tie_of]
         self._flat = (_spread(x) / 1000) ** 2
-        self._windows = np.empty((x.size * (2 if is_periodic else 1), 5))
+        self._windows = np.empty((x.size, 5))
 
     def size(self, span: float) -> int:
         """The number of rows in a window."""
@@ -113,23 +113,26 @@ def _spread(x: Floats) -> float:
 
 def variable_span(lines: RunningLines, y: Floats, bass: float) -> tuple[Floats, Findings]:
     """The super smoother's fit at each sorted row."""
-    fits, errors = np.empty((2, 3, y.size))
+    fits, errors = [], []
     findings: Findings = ()
-    for k, span in enumerate(_SPANS):
+    for span in _SPANS:
         fitted, leverages = lines.fit(y, span)
         is_known = leverages < 1 - _INTERPOLATED
-        residuals = abs(y - fitted) / np.where(is_known, 1 - leverages, np.inf)
+        leverages[~is_known] = -np.inf
+        residuals = abs(y - fitted)
+        residuals /= np.subtract(1, leverages, out=leverages)
         if not is_known.all():  # such a row takes the residual of the one before
             residuals = residuals[np.maximum.accumulate(np.arange(y.size) * is_known)]
             if lines.rounds_below_one(~is_known, span):
                 findings = (LoneAmongTies(),)
-        fits[k], errors[k] = lines.shared_by_ties(fitted), lines.smooth(residuals, _MIDRANGE)
+        fits.append(lines.shared_by_ties(fitted))
+        errors.append(lines.smooth(residuals, _MIDRANGE))
 
-    least = errors.min(axis=0)
+    least = np.minimum(np.minimum(errors[0], errors[1]), errors[2])
     spans = np.where(errors[0] == least, _TWEETER, np.where(errors[1] == least, _MIDRANGE, _WOOFER))
     if bass > 0:
         at = np.flatnonzero((least > 0) & (least < errors[2]))
-        pull = np.maximum(least[at] / errors[2, at], 1e-7) ** (10 - bass)
+        pull = np.maximum(least[at] / errors[2][at], 1e-7) ** (10 - bass)
         spans[at] += (_WOOFER - spans[at]) * pull
     excess = lines.smooth(spans, _MIDRANGE).clip(_TWEETER, _WOOFER) - _MIDRANGE
     to_woofer = (fits[2] - fits[1]) / (_WOOFER - _MIDRANGE)
@@ -155,7 +158,10 @@ class SuperSmoother(Specification):
         tied = np.sort(order[is_tied])
         order[is_tied] = tied[np.lexsort((y[tied], x[tied]))]
         weights = np.ones(x.size) if frame.weights is None else frame.weights[order]
-        lines, level = RunningLines(x[order], weights, self.is_periodic), np.median(y)
+        lines, level = (
+            RunningLines(x[order], weights, self.is_periodic),
+            np.median(y[:: y.size // 1000 + 1]),
+        )
         findings: Findings = ()
         if self.span is None:
             fitted, findings = variable_span(lines, y[order] - level, self.bass)

@@ -114,3 +114,16 @@ def test_innovations_from_a_function_are_drawn_after_the_burn_in():
 def test_an_sd_inside_the_model_is_pointed_out():
     with pytest.warns(UserWarning, match="no effect"):
         rl.arima_sim({"ar": 0.5, "sd": 3}, 5, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("draw", "parameters"),
+    [(rl.rpois, [mean]) for mean in (1e-3, 3, 9.99, 10, 30.5, 5e3, 1e9)]
+    + [(rl.rbinom, pair) for pair in ([1, 0.5], [59, 0.5], [60, 0.5], [200, 0.7], [1e7, 2e-6])],
+)
+def test_many_draws_from_one_distribution_are_those_with_a_parameter_each(draw, parameters):
+    def drawn(*given):
+        rl.set_seed(1)
+        return np.append(draw(100_000, *given), rl.runif(1))
+
+    assert np.array_equal(drawn(*parameters), drawn(*([each, each] for each in parameters)))

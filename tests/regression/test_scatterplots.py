@@ -113,3 +113,9 @@ def test_loess_keeps_rows_that_it_cannot_predict(penguins):
     found = fit.predict({"flipper_length_mm": [200, np.nan, 500]}, se=True)
     assert found.isna().all(axis=1).tolist() == [False, True, True]
     assert fit.residuals().index.tolist() == fit.rows.tolist()
+
+
+def test_tied_blocks_that_cannot_change_the_choice_are_no_departure(rng):
+    x = np.repeat(np.arange(10.0), 18)
+    y = np.sqrt(x + 1) + rng.normal(size=x.size)
+    assert rl.dpill(x, y) == rl.dpill(x, y, blockmax=1)

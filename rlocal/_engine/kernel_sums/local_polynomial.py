@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._engine.kernel_sums.binned import Grid, linear_bins
+from rlocal._engine.kernel_sums.binned import Grid, in_blocks
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.messages import SampleError
 
@@ -136,7 +136,15 @@ class BinnedRegression(NamedTuple):
     @classmethod
     def of(cls, x: Floats, y: Floats, grid: Grid) -> "BinnedRegression":
         """Bin some rows that lie within the grid."""
-        counts, sums = (linear_bins(x, weights, grid).masses for weights in (None, y - y[0]))
+        from rlocal._engine.loops.polynomials import bin_pairs
+
+        def bin_block(at: slice) -> Floats:
+            cells = np.zeros((grid.size + 2, 4))
+            bin_pairs(x[at], y[at], float(grid.low), grid.step, y[0], cells=cells)
+            return cells
+
+        totals, upper_parts = np.hsplit(np.sum(in_blocks(bin_block, x.size, grid.size), axis=0), 2)
+        counts, sums = ((totals - upper_parts)[1:-1] + upper_parts[:-2]).T.copy()
         counts[counts < 1e-12] = 0
         return cls(grid, counts, y[0] + sums / np.where(counts, counts, np.inf))
 

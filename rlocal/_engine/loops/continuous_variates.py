@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from rlocal._engine.loops.compiler import inline_step, serial_loop, step
+from rlocal._engine.loops.compiler import inline_step, serial_loop
 from rlocal._engine.loops.lanes import leading_zeros
 from rlocal._engine.loops.twister import uniform
 from rlocal._support.arrays import Array, Floats
@@ -58,10 +58,21 @@ def _rational(coefficients: Floats, x: float, factor: float) -> float:
     return factor * above / below
 
 
-@step
+@inline_step
+def fine_uniform(state: Array) -> float:
+    """A probability that is made from two uniforms."""
+    return (int(2**27 * uniform(state)) + uniform(state)) / 2**27
+
+
+@inline_step
 def normal(state: Array) -> float:
-    """A standard normal, by inverting a probability made from two uniforms."""
-    p = (int(2**27 * uniform(state)) + uniform(state)) / 2**27
+    """A standard normal, by inversion."""
+    return normal_quantile(fine_uniform(state))
+
+
+@inline_step
+def normal_quantile(p: float) -> float:
+    """The standard normal's."""
     centred = p - 0.5
     if abs(centred) <= 0.425:
         return _rational(_CENTRE, 0.180625 - centred * centred, centred)
@@ -71,7 +82,7 @@ def normal(state: Array) -> float:
     return _rational(_FAR_TAIL, depth - 5, sign)
 
 
-@step
+@inline_step
 def exponential(state: Array) -> float:
     """A standard exponential: Ahrens and Dieter (1972), algorithm SA."""
     fraction = uniform(state)

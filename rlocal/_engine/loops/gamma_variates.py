@@ -10,9 +10,14 @@ from inspect import unwrap
 
 import numpy as np
 
-from rlocal._engine.loops import count_variates
 from rlocal._engine.loops.compiler import inline_step, serial_loop, step
-from rlocal._engine.loops.continuous_variates import exponential, normal
+from rlocal._engine.loops.continuous_variates import (
+    exponential,
+    fine_uniform,
+    normal,
+    normal_quantile,
+)
+from rlocal._engine.loops.count_variates import fill_binomials, geometric, poisson
 from rlocal._engine.loops.twister import uniform
 from rlocal._support.arrays import Array, Floats, Ints
 
@@ -22,10 +27,9 @@ _A = np.array([0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.25000
 _LOG_4 = 1.3862944
 _LARGEST = sys.float_info.max
 
-# Whole loops as steps, for a count whose parameter has just been drawn.
-_poissons = step(unwrap(count_variates.fill_poissons))
-_binomials = step(unwrap(count_variates.fill_binomials))
-_geometrics = step(unwrap(count_variates.fill_geometrics))
+
+# A whole loop as a step, for a count whose size has just been drawn.
+_binomials = inline_step(unwrap(fill_binomials))
 
 
 @inline_step
@@ -67,16 +71,22 @@ def _log_quotient(t: float, shape: float) -> float:
     return at_zero - s * t + 0.25 * t * t + 2 * h * math.log(1 + v)
 
 
-@step
+@inline_step
 def _gamma_deviate(state: Array, shape: float) -> float:
     """Ahrens and Dieter (1982), algorithm GD: a nearly normal t, where the gamma is (s + t/2)²."""
+    p = fine_uniform(state)
+    if p >= 0.5:  # which the processor learns far sooner than that t >= 0
+        return normal_quantile(p)
+    t, u = normal_quantile(p), uniform(state)
+    if (5.656854 - 12 * math.sqrt(shape - 0.5)) * u <= t * t * t:
+        return t
+    return _unsqueezed_deviate(state, shape, t, u)
+
+
+@step
+def _unsqueezed_deviate(state: Array, shape: float, t: float, u: float) -> float:
     h = shape - 0.5
-    s, t = math.sqrt(h), normal(state)
-    if t >= 0:
-        return t
-    u = uniform(state)
-    if (5.656854 - 12 * s) * u <= t * t * t:
-        return t
+    s = math.sqrt(h)
     if s + 0.5 * t > 0 and math.log(1 - u) <= _log_quotient(t, shape):
         return t
     if shape <= 3.686:
@@ -95,7 +105,7 @@ def _gamma_deviate(state: Array, shape: float) -> float:
                 return t
 
 
-@step
+@inline_step
 def _gamma(state: Array, shape: float, scale: float) -> float:
     if shape == 0 or scale == 0:
         return 0.0
@@ -107,12 +117,12 @@ def _gamma(state: Array, shape: float, scale: float) -> float:
     return scale * (root * root)
 
 
-@step
+@inline_step
 def _mean_square(state: Array, df: float) -> float:
     return 1.0 if math.isinf(df) else _gamma(state, df / 2, 2.0) / df
 
 
-@step
+@inline_step
 def _beta_above_one(state: Array, a: float, b: float) -> float:
     """Cheng (1978), algorithm BB, for 1 < a <= b: the w of the variate w / (b + w)."""
     total = a + b
@@ -151,7 +161,7 @@ def _beta_up_to_one(state: Array, a: float, b: float) -> float:
             return w
 
 
-@step
+@inline_step
 def _beta(state: Array, first: float, second: float) -> float:
     a, b = min(first, second), max(first, second)
     if math.isinf(a):
@@ -182,12 +192,10 @@ def fill_betas(firsts: Floats, seconds: Floats, state: Array, out: Floats) -> No
 
 
 @serial_loop
-def fill_chi_squares(dfs: Floats, ncps: Floats, state: Array, count: Ints, out: Floats) -> None:
+def fill_chi_squares(dfs: Floats, ncps: Floats, state: Array, out: Floats) -> None:
     """Noncentral chi-squares, which have 2 Poisson(ncp / 2) further degrees of freedom."""
     for i in range(out.size):
-        out[i] = _at(ncps, i) / 2
-        _poissons(out[i : i + 1], state, count)
-        further = _gamma(state, float(count[0]), 2.0)
+        further = _gamma(state, float(poisson(state, _at(ncps, i) / 2)), 2.0)
         out[i] = further + _gamma(state, _at(dfs, i) / 2, 2.0)
 
 
@@ -208,20 +216,17 @@ def fill_variance_ratios(above: Floats, below: Floats, state: Array, out: Floats
 
 
 @serial_loop
-def fill_negative_binomials(
-    shapes: Floats, scales: Floats, state: Array, mean: Floats, out: Ints
-) -> None:
-    """Poisson variates with gamma means, each of which is held in `mean`."""
+def fill_negative_binomials(shapes: Floats, scales: Floats, state: Array, out: Ints) -> None:
+    """Poisson variates with gamma means."""
     for i in range(out.size):
-        mean[0] = _gamma(state, _at(shapes, i), _at(scales, i))
-        _poissons(mean, state, out[i : i + 1])
+        out[i] = poisson(state, _gamma(state, _at(shapes, i), _at(scales, i)))
 
 
 @serial_loop
 def fill_failures(chances: Floats, state: Array, out: Ints) -> None:
     """Geometric variates whose chance of success may vary."""
     for i in range(out.size):
-        _geometrics(_at(chances, i), state, out[i : i + 1])
+        out[i] = geometric(state, _at(chances, i))
 
 
 @serial_loop

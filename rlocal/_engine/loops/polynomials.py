@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from rlocal._engine.loops.compiler import loop, step, summing_step
 from rlocal._engine.loops.vector_math import decay, dot
 from rlocal._support.arrays import Floats, Ints
@@ -91,6 +93,19 @@ def fit_polynomials(
         for i in range(size):
             u[i] *= kernel[i]
         sums[q, 0], sums[q, 1] = dot(rest, rest), dot(u, u)
+
+
+@loop
+def bin_pairs(x: Floats, y: Floats, low: float, step: float, level: float, cells: Floats) -> None:
+    """For each cell of a grid, add up 1 and y - level, and their fractions for its upper node."""
+    last, per_step = len(cells) - 1.0, 1 / step
+    for i in range(x.size):
+        position = min(max((x[i] - low) * per_step + 1, 0.0), last)
+        cell, fraction = cells[np.uint64(np.int64(position))], position - np.int64(position)
+        cell[0] += 1
+        cell[1] += y[i] - level
+        cell[2] += fraction
+        cell[3] += (y[i] - level) * fraction
 
 
 @loop

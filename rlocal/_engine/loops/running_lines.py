@@ -30,6 +30,14 @@ def _store(moments: Moments, out: Floats, at: int) -> None:
     out[at, 0], out[at, 1], out[at, 2], out[at, 3], out[at, 4] = moments
 
 
+@inline_step
+def _line_at(x: float, weight: float, window: Moments, flat: float) -> tuple[float, float]:
+    """The fit and the leverage of a row."""
+    offset = x - window[1]
+    lever = offset / window[3] if window[3] > flat else 0.0
+    return window[2] + lever * window[4], weight * (1 / window[0] + lever * offset)
+
+
 @loop
 def fill_running_lines(
     x: Floats,
@@ -42,23 +50,22 @@ def fill_running_lines(
     leverages: Floats,
 ) -> None:
     """The line of the `size` rows round each row. It is level unless their x² exceeds `flat`."""
-    n, nothing = x.size, (0.0, 0.0, 0.0, 0.0, 0.0)
+    n, half, nothing = x.size, size // 2, (0.0, 0.0, 0.0, 0.0, 0.0)
+    whole = nothing
     for first in range(0, n - size + 1, size):
-        tail = head = nothing
+        whole = head = nothing
         for i in range(first + size - 1, first - 1, -1):
-            tail = _pooled(tail, (weights[i], x[i], y[i], 0.0, 0.0))
-            _store(tail, windows, i)
-        for i in range(first + size, min(first + 2 * size - 1, n)):
-            head = _pooled(head, (weights[i], x[i], y[i], 0.0, 0.0))
-            held = windows[i - size + 1]
+            whole = _pooled(whole, (weights[i], x[i], y[i], 0.0, 0.0))
+            _store(whole, windows, i - first)
+        for i in range(first + half if first else 0, first + half + 1):
+            fitted[i], leverages[i] = _line_at(x[i], weights[i], whole, flat)
+        for last in range(first + size, min(first + 2 * size - 1, n)):
+            head = _pooled(head, (weights[last], x[last], y[last], 0.0, 0.0))
+            held, i = windows[last - size + 1 - first], last - size + 1 + half
             whole = _pooled((held[0], held[1], held[2], held[3], held[4]), head)
-            _store(whole, windows, i - size + 1)
-    for i in range(n):
-        held = windows[min(max(i - size // 2, 0), n - size)]
-        offset = x[i] - held[1]
-        lever = offset / held[3] if held[3] > flat else 0.0
-        fitted[i] = held[2] + lever * held[4]
-        leverages[i] = weights[i] * (1 / held[0] + lever * offset)
+            fitted[i], leverages[i] = _line_at(x[i], weights[i], whole, flat)
+    for i in range(n - size + half + 1, n):
+        fitted[i], leverages[i] = _line_at(x[i], weights[i], whole, flat)
 
 
 @inline_step

@@ -37,12 +37,18 @@ def _refill(state: Array) -> None:
 
 
 @inline_step
-def _word(state: Array) -> int:
+def next_word(state: Array) -> int:
+    """The 32 bits of the next uniform, without drawing it."""
     if state[POSITION] == WORDS:
         _refill(state)
-    position = state[POSITION]
-    state[POSITION] = position + 1
-    return np.int64(state[WORDS + position])  # type: ignore[return-value]
+    return np.int64(state[WORDS + state[POSITION]])  # type: ignore[return-value]
+
+
+@inline_step
+def _word(state: Array) -> int:
+    word = next_word(state)
+    state[POSITION] += 1
+    return word
 
 
 @inline_step
@@ -51,7 +57,7 @@ def uniform(state: Array) -> float:
     return max(_word(state) * 2.0**-32, _SMALLEST_UNIFORM)
 
 
-@step
+@inline_step
 def _mask(n: int) -> int:
     """The smallest 2**b - 1 that is at least n - 1."""
     mask = n - 1
@@ -60,7 +66,7 @@ def _mask(n: int) -> int:
     return mask
 
 
-@step
+@inline_step
 def _candidate(state: Array, n: int, mask: int, rounding: bool) -> int:
     """A proposal for an index below n, to be drawn again if it is too large."""
     if rounding:
@@ -76,7 +82,7 @@ def _candidate(state: Array, n: int, mask: int, rounding: bool) -> int:
     return bits & mask
 
 
-@step
+@inline_step
 def index_below(state: Array, n: int, rounding: bool) -> int:
     """One draw from range(n)."""
     mask, index = _mask(n), n

@@ -49,20 +49,24 @@ def fill_without_replacement(uniforms: Floats, mass: Floats, items: Ints, out: I
 
 @serial_loop
 def fill_by_alias(
-    n_light: int,
     rounding: bool,
     state: Array,
     fraction: Floats,
     queue: Ints,
     alias: Ints,
+    chances: Floats,
     out: Ints,
 ) -> None:
     """Walker's (1977) alias method.
 
-    `fraction` is n times each probability. `queue` lists the `n_light` items below 1 in rising
-    order, then the others in falling order, so a donor that drops below 1 is already in line.
+    `fraction` is n times each probability. `queue` gets the items below 1 in rising order, then the
+    others in falling order, so a donor that drops below 1 is already in line.
     """
-    n, donor = fraction.size, n_light
+    n, donor, last = fraction.size, 0, fraction.size - 1
+    for item in range(n):  # writing to both ends spares a branch that cannot be predicted
+        queue[donor] = queue[last] = item
+        is_light = fraction[item] < 1
+        donor, last = donor + is_light, last - 1 + is_light
     for position in range(n):
         if position >= donor or donor == n:
             break
@@ -72,10 +76,12 @@ def fill_by_alias(
         donor += fraction[heavy] < 1
     for i in range(out.size):
         if rounding:
-            scaled = n * uniform(state)
-            item = int(scaled)
-            keep = scaled < fraction[item] + item
+            chances[i] = n * uniform(state)
+            out[i] = int(chances[i])
         else:
-            item = index_below(state, n, rounding)
-            keep = uniform(state) < fraction[item]
-        out[i] = item if keep else alias[item]
+            out[i] = index_below(state, n, False)
+            chances[i] = uniform(state)
+    for i in range(out.size):  # apart, so that the waits for memory overlap
+        item = out[i]
+        other = alias[item]
+        out[i] = other + (item - other) * (chances[i] < fraction[item] + item * rounding)

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -16,12 +17,13 @@ from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.interface import public
 from rlocal._support.messages import UnsupportedError, counted, shown, warn_differs
+from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.selector import Fixed
 from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.curve import TOLERATED, refined_points
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.kernsmooth.plug_in import kernsmooth_bins, kernsmooth_grid
-from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs, in_days
+from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs
 from rlocal.ports.suspected_selectors import SuspectsPorts
 from rlocal.regression.local_polynomial import FARTHEST
 from rlocal.regression.local_polynomial_models import (
@@ -128,7 +130,7 @@ def locpoly(
     low, high = values.min(), values.max()
     margin = 0.05 * (high - low) if y is None else 0
     grid = kernsmooth_grid(gridsize, range_x, low - margin, high + margin)
-    h = _bandwidths(in_days(bandwidth, frame), grid.size, checks.whole("bwdisc", bwdisc))
+    h = _bandwidths(bandwidth, grid.size, checks.whole("bwdisc", bwdisc))
     specification = LocalPolynomial(
         bandwidth=Fixed(h),
         degree=power,
@@ -172,6 +174,8 @@ def locpoly(
 
 def _bandwidths(bandwidth: Any, size: int, levels: int) -> Floats:
     """One bandwidth, or one for each grid point, rounded as in R to some `levels`."""
+    if isinstance(bandwidth, timedelta | np.timedelta64):
+        return np.array([positive_length("bandwidth", bandwidth)])
     h = np.empty(0) if bandwidth is None else as_numbers("bandwidth", bandwidth)
     if h.size not in (1, size) or not (np.isfinite(h) & (h > 0)).all():
         raise ValueError(
@@ -204,7 +208,7 @@ def _curve(fit: PolynomialModel, grid: Grid, can_refine: bool) -> tuple[Floats, 
 
     exact = smoother.estimate(nodes, drv)
     in_r[polynomials.is_singular] = np.nan
-    is_judged = (x.min() <= nodes) & (nodes <= x.max())
+    is_judged = (smoother.extent[0] <= nodes) & (nodes <= smoother.extent[1])
     is_judged |= is_judged.sum() < 2
     n_undefined = int(np.count_nonzero(np.isnan(in_r) & ~np.isnan(exact) & is_judged))
     errors = abs(in_r - exact)

@@ -10,6 +10,7 @@ from rlocal._support.findings import Findings, wording
 from rlocal._support.interface import public
 from rlocal._support.messages import counted, shown, warn_differs
 from rlocal.bandwidths.copied_rows import original_rows
+from rlocal.bandwidths.lengths import with_unit
 from rlocal.bandwidths.regression_plug_in import (
     CoarsePilotBins,
     FarOrigin,
@@ -86,7 +87,7 @@ def dpill(
     pairs, copies = _without_copies(frame.predictors[0].values, responses)
     (bandwidth,), findings, _ = selector.select(pairs)
     warn_differs((*copies, *findings))
-    return float(bandwidth)
+    return with_unit(bandwidth, frame.predictors[0])
 
 
 def _without_copies(x: Floats, y: Floats) -> tuple[tuple[Floats, Floats], Findings]:

@@ -113,9 +113,7 @@ def rnbinom(
             "that size, draw from rgamma()."
         )
     draws = np.empty(n, np.int64)
-    fill_negative_binomials(
-        sizes, scales, state=stream_for(seed).state, mean=np.empty(1), out=draws
-    )
+    fill_negative_binomials(sizes, scales, state=stream_for(seed).state, out=draws)
     return draws
 
 

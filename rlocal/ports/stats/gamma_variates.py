@@ -239,19 +239,16 @@ def _ncps(ncp: Any, n: int) -> Floats:
     return recycled("ncp", ncp, n, 0, LARGEST_POISSON_MEAN)
 
 
-def _filled(
-    fill: Callable[..., None], n: int, stream: Stream, *parameters: Floats, **spare: Any
-) -> Floats:
+def _filled(fill: Callable[..., None], n: int, stream: Stream, *parameters: Floats) -> Floats:
     draws = np.empty(n)
-    fill(*parameters, state=stream.state, out=draws, **spare)
+    fill(*parameters, state=stream.state, out=draws)
     return draws
 
 
 def _chi_squares(n: int, stream: Stream, dfs: Floats, ncps: Floats | int = 0) -> Floats:
     from rlocal._engine.loops.gamma_variates import fill_chi_squares
 
-    count = np.empty(1, np.int64)
-    return _filled(fill_chi_squares, n, stream, dfs, np.array(ncps, float, ndmin=1), count=count)
+    return _filled(fill_chi_squares, n, stream, dfs, np.array(ncps, float, ndmin=1))
 
 
 def _mean_squares(n: int, stream: Stream, dfs: Floats, ncps: Floats | int = 0) -> Floats:

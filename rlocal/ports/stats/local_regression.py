@@ -181,7 +181,7 @@ def loess_smooth(
     frame, given = finite_pairs(x, y)
     fit, values = specification.fit(frame), frame.single_predictor()
     points = np.linspace(values.min(), values.max(), checks.whole("evaluation", evaluation))
-    settings = {"span": span, "degree": degree, "family": family}
+    settings: dict[str, Any] = {"span": span, "degree": degree, "family": family}
     return LoessCurve(
         frame,
         *(fit.units, fit.first, fit.last, fit.trust),

@@ -21,7 +21,7 @@ from rlocal.regression.standard_errors import PredictsErrors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LoessCurve(SmoothCurve, LoessModel, PredictsErrors):
+class LoessCurve(SmoothCurve, PredictsErrors, LoessModel):
     """The result of `loess_smooth`."""
 
 

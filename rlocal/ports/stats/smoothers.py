@@ -13,11 +13,12 @@ from rlocal._support.arrays import Floats
 from rlocal._support.findings import wording
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
+from rlocal.bandwidths.lengths import positive_length
 from rlocal.frames.columns.column import conform
 from rlocal.frames.columns.tables import as_series, as_table
 from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.ports.kernsmooth.plug_in import checked_range
-from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs, in_days
+from rlocal.ports.smooth_curve import SmoothCurve, frame_of_pairs
 from rlocal.regression.local_constant import LocalConstant, LocalConstantModel
 from rlocal.regression.lowess_smoother import LinesInterpolate, Lowess, LowessModel
 from rlocal.regression.standard_errors import PredictsErrors
@@ -84,10 +85,10 @@ def ksmooth(
     array([ 5., nan])
     """
     kernel = checks.option("kernel", kernel, ("box", "normal"))
+    bandwidth = positive_length("bandwidth", bandwidth)
     if y is None:
         raise ValueError("ksmooth() needs y. For the density of x, use density().")
     frame, pairs = frame_of_pairs(x, y)
-    bandwidth = checks.positive("bandwidth", in_days(bandwidth, frame))
     predictor = frame.predictors[0]
     if x_points is None:
         size = max(100, len(frame))

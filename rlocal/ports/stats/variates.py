@@ -17,6 +17,8 @@ from rlocal.ports.stats.variate_arguments import (
 )
 from rlocal.random.stream import stream_for
 
+_GUIDE, _WORTH_A_GUIDE = 2048, 8192  # entries, and draws
+
 
 @public()
 def runif(n: int, min: Any = 0, max: Any = 1, *, seed: int | None = None) -> Floats:
@@ -173,14 +175,19 @@ def rbinom(n: int, size: Any, prob: Any, *, seed: int | None = None) -> Ints:
     >>> rl.rbinom(5, size=10, prob=0.5, seed=1)
     array([4, 4, 5, 7, 4])
     """
-    from rlocal._engine.loops.count_variates import fill_binomials
+    from rlocal._engine.loops.count_variates import fill_binomials, fill_guided_binomials
 
     draws = np.empty(number_of_draws(n), np.int64)
     sizes = recycled("size", size, draws.size, 0, LARGEST_BINOMIAL_SIZE)
     for fractional in sizes[sizes != np.floor(sizes)]:
         checks.whole("size", fractional, minimum=0)
     chances = recycled("prob", prob, draws.size, 0, 1)
-    farthest = fill_binomials(sizes, chances, state=stream_for(seed).state, out=draws)
+    state, is_one = stream_for(seed).state, sizes.size == chances.size == 1
+    if is_one and draws.size >= _WORTH_A_GUIDE and sizes[0] and 0 < chances[0] < 1:
+        tables: dict[str, Any] = {"guide": np.empty(_GUIDE, np.int64), "near": np.empty(41)}
+        farthest = fill_guided_binomials(sizes[0], chances[0], state=state, out=draws, **tables)
+    else:
+        farthest = fill_binomials(sizes, chances, state=state, out=draws)
     warn_of_heavy_tails(farthest)
     return draws
 
@@ -216,9 +223,13 @@ def rpois(n: int, lambda_: Any, *, seed: int | None = None) -> Ints:
     >>> rl.rpois(5, 3, seed=1)
     array([2, 2, 3, 5, 2])
     """
-    from rlocal._engine.loops.count_variates import fill_poissons
+    from rlocal._engine.loops.count_variates import fill_guided_poissons, fill_poissons
 
     draws = np.empty(number_of_draws(n), np.int64)
     means = recycled("lambda_", lambda_, draws.size, 0, LARGEST_POISSON_MEAN)
-    fill_poissons(means, state=stream_for(seed).state, out=draws)
+    state = stream_for(seed).state
+    if means.size == 1 and means[0] and draws.size >= _WORTH_A_GUIDE:
+        fill_guided_poissons(means[0], state=state, guide=np.empty(_GUIDE, np.int64), out=draws)
+    else:
+        fill_poissons(means, state=state, out=draws)
     return draws
