@@ -7,7 +7,8 @@ import rlocal as rl
 from benchmarks.features import BY_X, X, on_tables
 from benchmarks.wide import Feature
 
-R_CURVES = "a <- pROC::roc(d$g, d$x1, direction = '<'); b <- pROC::roc(d$g, d$x2, direction = '<')"
+R_CURVES = """a <- pROC::roc(d$g, d$x1, direction = '<', quiet = TRUE)
+b <- pROC::roc(d$g, d$x2, direction = '<', quiet = TRUE)"""
 R_CLASSES = "g <- factor(d$g); p <- factor(ifelse(d$y > 0.5, 'yes', 'no'), levels(g))"
 R_MATRIX = "x <- as.matrix(d[startsWith(names(d), 'x')]); "
 

@@ -82,7 +82,7 @@ class Classes:
 
     def totals(self, values: Floats) -> Floats:
         """Each class's sum of the values that are not missing."""
-        terms = np.where(np.isnan(values), 0, values)
+        terms = np.nan_to_num(values) if np.isnan(values.min()) else values
         terms = terms if self._counts is None else terms * self._counts
         return np.bincount(self._codes, terms, self.sizes.size)[self.sizes > 0]
 

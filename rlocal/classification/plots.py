@@ -89,12 +89,18 @@ def _draw_bars(ax: Any, marginal: Marginal) -> list[Any]:
     probabilities, levels = probabilities[:, shown], np.arange(shown.size)
     width = 0.8 / len(probabilities)
     bars = [
-        ax.bar(levels - 0.4 + (k + 0.5) * width, row, width, color=canvas.colour(k))
+        ax.bar(levels - 0.4 + (k + 0.5) * width, row, width, **_bar_look(k))
         for k, row in enumerate(probabilities)
     ]
     canvas.level_ticks(ax.xaxis, [column.levels[j] for j in shown])
     canvas.label_axes(ax, name, "Proportion of the class")
     return bars
+
+
+def _bar_look(k: int) -> dict[str, Any]:
+    """Where a colour comes round again, a hatch tells the classes apart."""
+    n_before = sum(canvas.colour(j) == canvas.colour(k) for j in range(k))
+    return {"facecolor": canvas.colour(k), "hatch": ("", "////", "....", "xxxx")[n_before % 4]}
 
 
 def _draw_curves(ax: Any, marginal: Marginal, style: dict[str, Any]) -> list[Any]:
@@ -112,6 +118,8 @@ def _draw_curves(ax: Any, marginal: Marginal, style: dict[str, Any]) -> list[Any
         lines += ax.plot(column.restored(grid), curve, **canvas.styled(style, **look))
     density = "Density per day" if column.is_time else "Density"
     canvas.label_axes(ax, axis_name(column), "Probability" if is_count else density)
+    if not column.is_time and abs(grid).max() >= 10**4:  # or the long ticks would touch
+        ax.locator_params("x", nbins=4)
     if not is_count:
         _cut_spikes(ax, curves.max(axis=1))
     return lines

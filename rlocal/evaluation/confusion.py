@@ -146,9 +146,10 @@ class Confusion(Result):
         if len(self.levels) > _MOST_ANNOTATED:
             ax.figure.colorbar(image, ax=ax, label="Proportion of the true class")
         else:
+            digits = int((self.counts % 1).any())  # of weights
             is_small = len(self.levels) <= _MOST_ANNOTATED // 2
             for (true, predicted), part in np.ndenumerate(np.nan_to_num(proportions)):
-                count = f"{self.counts[true, predicted]:.7g}"
+                count = f"{self.counts[true, predicted]:.{digits}f}"
                 ax.text(
                     predicted, true, f"{count}\n{part:.0%}" if is_small else count,
                     ha="center", va="center", color="white" if part > 0.6 else "black",

@@ -109,17 +109,16 @@ def area_under_curve(is_case: Bools, scores: Floats) -> float:
 
 def placements(is_case: Bools, scores: Floats, weights: Floats | None = None) -> Floats:
     """Each row's placement. Their mean over the cases, or over the controls, is the area."""
-    counts = ScoreCounts.of(is_case, scores)
-    if weights is not None:
-        counts = counts.weighted(is_case, scores, weights)
-    of_cases, of_controls = counts.placements()
-    places = np.unique(scores, return_inverse=True)[1]
-    return np.where(is_case, of_cases[places], of_controls[places])
+    distinct, places = np.unique(scores, return_inverse=True)
+    cells = places + is_case * distinct.size
+    controls, cases = np.bincount(cells, weights, 2 * distinct.size).reshape(2, -1)
+    of_cases, of_controls = ScoreCounts(distinct, cases, controls).placements()
+    return np.concatenate([of_controls, of_cases])[cells]
 
 
 def delong_variance(is_case: Bools, row_placements: Floats) -> float:
     """The variance of an area from its `placements`, or of a difference from their differences."""
-    groups = row_placements[is_case], row_placements[~is_case]
+    groups = row_placements.compress(is_case), row_placements.compress(~is_case)
     return sum(float(x.var(ddof=1)) / x.size if x.size > 1 else np.nan for x in groups)
 
 

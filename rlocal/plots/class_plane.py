@@ -19,7 +19,9 @@ _CROWDED = 3  # times the rows of the rarest class
 _MANY_POINTS, _CROWD, _FEW_VALUES = 100, 500, 50
 _AVERAGED, _MOST_LEVELS = 0.4, 12  # the first is a fraction of the points that a plot may have
 _MOST_TICKS = 6
-_MOST_CELLS = 10**6  # of the grid's rows, which have every predictor
+_MOST_CELLS = (
+    10**6
+)  # of the grid's rows, which have every predictor and a probability of each class
 
 
 class ClassPlane(Plane):
@@ -36,7 +38,8 @@ class ClassPlane(Plane):
         resolution: int = RESOLUTION,
         rows: Ints | None = None,
     ) -> None:
-        affordable = max(int((_MOST_CELLS / len(frame.predictors)) ** 0.5), 50)
+        width = max(len(frame.predictors), len(frame.response.levels) // 2)
+        affordable = max(int((_MOST_CELLS / width) ** 0.5), 50)
         self._others_follow = which is None and len(frame.predictors) > 2
         which = best_pair(frame) if which is None else which
         super().__init__(frame, which, min(resolution, affordable), rows)
@@ -163,7 +166,12 @@ def plot_decisions(
     usual = counts[rarest] / counts.sum()
     if (heights > usual).any():
         colour = canvas.colour(rarest)
-        ax.contourf(*plane.axes_values(), heights, [usual, 2], colors=[colour], alpha=0.2)
-        remark += f",\nbut is likelier than its overall {usual:.1%} where shaded"
+        where = "shaded"
+        if np.count_nonzero(counts) == 2:
+            ax.contourf(*plane.axes_values(), heights, [usual, 2], colors=[colour], alpha=0.2)
+        else:  # a shade would pass for another class's region
+            where = "outlined"
+            ax.contour(*plane.axes_values(), heights, [usual], colors=[colour], linestyles="--")
+        remark += f",\nbut is likelier than its overall {usual:.1%} where {where}"
     ax.set_xlabel(f"{ax.get_xlabel()}\n{remark}")
     return ax

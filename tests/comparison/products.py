@@ -192,7 +192,7 @@ def _log_conditional(known, asked, table, options):
         logs = stats.poisson.logpmf(points, (x.sum() + options.get("laplace", 0)) / x.size)
         return np.where(logs == -np.inf, math.log(0.001), logs), 0
     if not options["usekernel"]:
-        return stats.norm.logpdf(points, x.mean(), x.std(ddof=1) or 0.001), 0
+        return stats.norm.logpdf(points, x.mean(), x.std(ddof=1) if np.ptp(x) else 0.001), 0
     logs = special.logsumexp(stats.norm.logpdf(points[:, None], x, table.bw), axis=1) - math.log(
         x.size
     )

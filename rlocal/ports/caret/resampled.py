@@ -114,6 +114,7 @@ class Resamples(Result):
         ax.plot(table.to_numpy().T, np.arange(len(self.models)), **look)
         ax.plot(table.mean(), np.arange(len(self.models)), "D", color="black")
         canvas.level_ticks(ax.yaxis, self.models)
+        ax.set_ylim(-0.3, len(self.models) - 0.7)
         canvas.label_axes(ax, metric, "Model", "Each resample, and the mean")
         return ax
 

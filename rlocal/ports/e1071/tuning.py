@@ -29,6 +29,7 @@ from rlocal.ports.tuning_plot import plot_grid
 from rlocal.random.stream import Stream, stream_for
 
 _UNSUPPORTED = ("random", "nrepeat", "repeat_aggregate", "sampling_aggregate", "error_fun")
+_MOST_KEPT = 10**7  # numbers, for the folds' searches to serve every setting
 
 
 @dataclass(frozen=True)
@@ -121,8 +122,8 @@ class KnnTuning(Result):
     @property
     def performances(self) -> pd.DataFrame:
         """The error of each setting."""
-        grid = pd.DataFrame(self._settings, columns=list(self._names), copy=True)
-        return grid.assign(error=self._errors[:, 0], dispersion=self._errors[:, 1])
+        names, columns = (*self._names, "error", "dispersion"), (*self._settings.T, *self._errors.T)
+        return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
     @property
     def best_parameters(self) -> pd.DataFrame:
@@ -219,15 +220,23 @@ def tune_knn(
     control.splits(n, stream)  # which each setting draws again, so that they need not be held
     codes, n_classes = classes.codes, len(classes.levels)
     errors, findings = [], []
+
+    def searches() -> Iterator[tuple[ClassRules, Floats, Ints, Ints]]:
+        for training, held_out in control.splits(n, start.copy()):
+            checks.whole("k", max(sizes), 1, training.size)
+            rules, queries = ClassRules(points[training], held_out.size), points[held_out]
+            if held_out.size:
+                rules.search_ahead(queries, max(sizes))
+            yield rules, queries, codes[training], codes[held_out]
+
+    count = {"cross": control.cross, "bootstrap": control.nboot}.get(control.sampling, 1)
+    kept = list(searches()) if count * n * (points.shape[1] + max(sizes)) <= _MOST_KEPT else None
     with progress(len(settings), "Settings", "setting") as bar:
         for size, minimum in settings:
             rates = []
-            for training, held_out in control.splits(n, start.copy()):
-                checks.whole("k", size, 1, training.size)
-                votes = ClassRules(points[training], held_out.size).vote(
-                    points[held_out], codes[training], n_classes, size, stream, minimum
-                )
-                rates.append(1 - accuracy(cross_counts(codes[held_out], votes.winners, n_classes)))
+            for rules, queries, known, truth in kept or searches():
+                votes = rules.vote(queries, known, n_classes, size, stream, minimum)
+                rates.append(1 - accuracy(cross_counts(truth, votes.winners, n_classes)))
                 findings += votes.findings
             errors.append(mean_and_sd(np.array(rates)))
             bar.update()

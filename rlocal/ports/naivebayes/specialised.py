@@ -11,7 +11,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, blocks
 from rlocal._support.interface import public
 from rlocal._support.limits import check_size
 from rlocal._support.messages import warn_differs
@@ -21,9 +21,11 @@ from rlocal.classification.naive_bayes_classifier import NaiveBayes
 from rlocal.classification.plots import Marginal, plot_marginals
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_text
+from rlocal.frames.columns.vectors import LARGEST
 from rlocal.frames.formula.frame import FormulaFrame, as_formula_and_data, model_frame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
+from rlocal.models.predictions import normalised
 from rlocal.plots.effects import chosen_predictors
 from rlocal.ports.naivebayes.fitting import DensityOptions, about_classes, naive_bayes
 from rlocal.ports.naivebayes.result import NaiveBayesFit
@@ -36,7 +38,7 @@ from rlocal.ports.naivebayes.thresholds import (
     FlooredPoisson,
 )
 
-_MOST_CELLS, _MOST_BARS = 10**8, 20
+_MOST_CELLS, _BLOCK_CELLS, _MOST_BARS = 10**8, 2**16, 20
 _UNSEEN_COUNT = (
     "A class has no count of some predictor, which makes every posterior NaN in R. rlocal rules "
     "that class out only for the rows that have such a count."
@@ -71,19 +73,19 @@ class _Bernoulli(FlooredMultinomial):
 
     def __init__(self, column: Column, classes: Classes, laplace: float) -> None:
         self.column = replace(column, kind="nominal", levels=(0, 1))
-        self._check(column.values[~np.isnan(column.values)])
+        self._check(column.values)
         super().__init__(self.column, classes, laplace)
 
     def _check(self, values: Floats) -> None:
-        if (others := values[(values != 0) & (values != 1)]).size:
+        if (others := values[(values != (values > 0)) & ~np.isnan(values)]).size:
             raise ValueError(f"{self.column.name!r} contains {others[0]:g}. Give only 0 and 1.")
 
     @override
     def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
         self._check(values)
         p = self.probabilities
-        logs = np.log(np.select([p == 0, p == 1], [floor.threshold, 1 - floor.threshold], p))
-        return logs[:, values.astype(np.int64)]
+        kept = np.where(p == 0, floor.threshold, np.where(p == 1, 1 - floor.threshold, p))
+        return np.log(kept).take(values.astype(np.int64), axis=1)
 
 
 class _Poisson(FlooredPoisson):
@@ -104,6 +106,18 @@ class _Counts(MultinomialCounts, Floored):
     @override
     def agreement(self, floor: Floor) -> tuple[float, float]:
         return -math.inf, math.inf
+
+
+def _linear(kind: Conditional, logs: Floats, x: Sequence[Floats]) -> Floats | None:
+    """By class and row, from each predictor's `logs` at 0 and 1. None if a value is not plain."""
+    slopes, sums = (logs[:, :, 1] - logs[:, :, 0]).T, np.empty((logs.shape[1], x[0].size))
+    for block in blocks(x[0].size, max(_BLOCK_CELLS // len(x), 1000)):
+        values = np.array([column[block] for column in x])
+        is_plain = values.min() >= 0 and values.max() <= LARGEST
+        if not is_plain or (isinstance(kind, _Bernoulli) and (values != (values > 0)).any()):
+            return None
+        sums[:, block] = slopes @ values
+    return sums
 
 
 def _dense(name: str, x: Any) -> Any:
@@ -144,6 +158,22 @@ class SpecialisedBayesFit(NaiveBayesFit):
     @override
     def rows_of(self, newdata: Any) -> Rows:
         return super().rows_of(_dense("newdata", newdata))
+
+    @override
+    def compared_with_r(
+        self, x: Sequence[Floats], floor: Floor = DEFAULT_FLOOR
+    ) -> tuple[Floats, list[str]]:
+        """Bernoulli and multinomial log densities are linear, so plain rows need one product."""
+        first = self.conditionals[0]
+        if isinstance(first, _Bernoulli | _Counts) and self.class_sizes.all() and x[0].size:
+            with np.errstate(divide="ignore"):
+                logs = np.array(
+                    [each.log_density(np.arange(2.0), floor) for each in self.conditionals]
+                )
+                intercepts = np.log(self.prior_probabilities) + logs[:, :, 0].sum(axis=0)
+            if np.isfinite(logs).all() and (log_joint := _linear(first, logs, x)) is not None:
+                return normalised(log_joint + intercepts[:, None], axis=0).T, []
+        return super().compared_with_r(x, floor)
 
     @override
     def plot_conditionals(self, ax: Any, which: Any, prob: str, style: dict[str, Any]) -> Any:

@@ -107,7 +107,7 @@ class FlooredMultinomial(Multinomial, Floored):
     def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
         is_floored = (self.probabilities <= floor.eps) & (self.laplace == 0)
         logs = np.log(np.where(is_floored, floor.threshold, self.probabilities))
-        return logs[:, values.astype(np.int64)]
+        return logs.take(values.astype(np.int64), axis=1)
 
     @override
     def agreement(self, floor: Floor) -> tuple[float, float]:
