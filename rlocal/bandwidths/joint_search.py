@@ -10,7 +10,7 @@ from rlocal._engine.kernel_sums.boxes import FEWEST_PAIRS
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.progress import progress
 from rlocal.bandwidths import brent
-from rlocal.bandwidths.criteria import FIRST_FRACTION, FIRST_SCALE, FLAT, Criterion
+from rlocal.bandwidths.criteria import CLEARLY_BETTER, FIRST_FRACTION, FIRST_SCALE, FLAT, Criterion
 from rlocal.bandwidths.kernel_data import KernelData, RegressionData
 from rlocal.bandwidths.selector import Selection
 
@@ -19,12 +19,18 @@ _SUBSAMPLE, _DIFFERENCE, _LARGE_TOLERANCE = 2000, 1e-3, 1e-7
 _FEWEST_UNTIED = 20
 _LEAST_RATIO = 1e-12
 _SAME_BASIN = 0.5  # about a quarter, in a bandwidth
+_WALL = 0.005  # a rise in the error, at a short step that should have gone downhill
+_CATCHING_UP = 1000  # times the gain of a descent's last three steps
 _JUMPS = (1e-3, 0.15, 0.6, 0.95)
 _MOST_STARTS, _PAIRS_FOR_STARTS = 12, 2_000_000
 _MOST_SWEEPS = 30
 _FEW_POINTS = 100
 _TRIALS_PER_VARIABLE = 24
 _TINY_RATIOS = (1e-4, 1e-5, 1e-6, 1e-8)
+
+
+class _TooRoughError(Exception):
+    """Steps downhill keep failing, as isolated rows can make the criterion of many rows rough."""
 
 
 def _subsample(data: KernelData) -> Ints:
@@ -118,9 +124,10 @@ class ManyBandwidths:
         plain *= np.where(self.is_numeric, growth, np.where(plain < 0.5, 1 / growth, 1))
         best = np.clip(np.log(_OFFSET + plain), *self.bounds)
         with progress(2, "Refining bandwidths", "step") as self._bar:
-            value, best = self._descend(best, _LARGE_TOLERANCE)
-            self._bar.update()
             jump = min(self._jumps(best), key=self._value, default=best)
+            if (value := self._value(best)) < self._value(jump) + CLEARLY_BETTER:
+                value, best = self._descend(best, _LARGE_TOLERANCE)
+            self._bar.update()
             if self._value(jump) < value:
                 best = self._descend(jump, _LARGE_TOLERANCE)[1]
         return best, start
@@ -203,13 +210,20 @@ class ManyBandwidths:
     def _descend(
         self, start: Floats, tolerance: float, known: Sequence[tuple[float, Floats]] = ()
     ) -> tuple[float, Floats]:
-        """Go downhill, but no further once it is clear that a `known` optimum lies ahead."""
+        """Go downhill, but stop on nearing a `known` optimum, or if too slow to catch the best."""
         from scipy.optimize import minimize
 
         if not self.criterion.is_smooth:
             return self._by_coordinates(start, tolerance)
 
+        path: list[float] = []
+        tried: list[tuple[float, Floats]] = []
+        best = min((value for value, _ in known), default=math.inf)
+
         def stop(intermediate_result: Any) -> None:
+            path.append(intermediate_result.fun)
+            if len(path) > 3 and path[-1] - best > _CATCHING_UP * (path[-4] - path[-1]):
+                raise StopIteration
             for value, optimum in known:
                 is_near = abs(intermediate_result.x - optimum).max() < _SAME_BASIN
                 if is_near and intermediate_result.fun > value:
@@ -218,23 +232,23 @@ class ManyBandwidths:
         def value_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
             self._bar.update(0)
             if self._is_large and 1 <= self.units.size <= 3:
+                tried.append((self._value(coordinates), coordinates.copy()))
+                values = np.array([value for value, _ in tried])
+                if np.count_nonzero(values - np.minimum.accumulate(values) > _WALL) > 1:
+                    raise _TooRoughError
                 return self._by_differences(coordinates)
             precisions, derivatives = self._precisions(coordinates)
             value, gradient = self.criterion.with_gradient(precisions)
             return value / self.scale, gradient * derivatives / self.scale
 
         options = {"ftol": tolerance, "gtol": tolerance**0.5 / 30, "maxfun": 500}
-        if self._is_large:  # it starts near, and isolated rows can make the criterion rough
+        if self._is_large:  # it starts near
             options |= {"maxfun": 25, "maxls": 5}
-        result = minimize(
-            value_and_gradient,
-            start,
-            jac=True,
-            callback=stop,
-            method="L-BFGS-B",
-            bounds=self.bounds.T,
-            options=options,
-        )
+        method = {"method": "L-BFGS-B", "jac": True, "bounds": self.bounds.T, "options": options}
+        try:
+            result = minimize(value_and_gradient, start, callback=stop, **method)
+        except _TooRoughError:
+            return min(tried, key=lambda each: each[0])
         return float(result.fun), result.x
 
     def _by_differences(self, coordinates: Floats) -> tuple[float, Floats]:

@@ -122,7 +122,10 @@ class OneBandwidth:
         is_small = self.spacings.size < _FEW_POINTS
         typical = float(np.median(self.spacings))
         lowest = max(typical / (10 if is_small and not has_ties else 2), self.finest)
-        for low, middle, high in self._local_minima(lowest, 4 * self.span, _SCAN_RATIO):
+        minima = list(self._local_minima(lowest, 4 * self.span, _SCAN_RATIO))
+        if not has_ties and self._value(lowest) <= self._value(lowest * _SCAN_RATIO):
+            minima.append((lowest / _SCAN_RATIO, lowest, lowest * _SCAN_RATIO))  # a series' plateau
+        for low, middle, high in minima:
             if self._excess(middle, local) < (0 if low < local < high else 5 * CLEARLY_BETTER):
                 optimum = self._refined(low, middle, high, _ROUGH)
                 if self.criterion.is_determined(np.array([self.variable.precision(optimum)])):

@@ -220,3 +220,12 @@ def test_slopes_that_are_lost_to_rounding_are_reported_only_if_they_matter():
     series = rl.npregbw(xdat=x, ydat=np.cumsum(np.cumsum(np.sin(x / 3))), regtype="ll")
     assert series.bw[0] < 0.25  # so each end's second neighbour has a weight under 1e-10
     assert not series.departures
+
+
+def test_a_series_that_its_neighbours_predict_best_is_not_smoothed_flat():
+    x = np.arange(70.0)
+    y = np.sin(x / 1.4) + np.sin(x / 25) / 3
+    with pytest.warns(rl.DiffersFromRWarning, match="local optimum"):
+        found = rl.npregbw(xdat=x, ydat=y)
+    beside = np.r_[y[1], (y[:-2] + y[2:]) / 2, y[-2]]
+    assert found.fval == pytest.approx(np.mean((y - beside) ** 2))
