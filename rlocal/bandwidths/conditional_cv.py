@@ -14,8 +14,8 @@ References
   probability densities. *Journal of the American Statistical Association*, 99, 1015-1026.
 """
 
-import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, cast
 
 import numpy as np
@@ -27,15 +27,18 @@ from rlocal._engine.kernel_sums.unique_points import Request
 from rlocal._support.arrays import Floats, Ints
 from rlocal.bandwidths.conditional_data import ConditionalData
 from rlocal.bandwidths.criteria import Criterion
-from rlocal.bandwidths.joint_search import ManyBandwidths
 from rlocal.bandwidths.kernel_data import KernelData
-from rlocal.bandwidths.likelihood_cv import DensityCrossValidation, SpikesOnTies
-from rlocal.bandwidths.product_selectors import minimise, normal_reference
+from rlocal.bandwidths.likelihood_cv import (
+    LEAST_LOG_DENSITY,
+    DensityCrossValidation,
+    is_at_limit,
+    search_above,
+    without_spikes,
+)
+from rlocal.bandwidths.product_selectors import minimise
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Selection
 
-_LEAST_LOG_DENSITY = math.log(np.finfo(float).tiny)  # so that one outlier cannot set a bandwidth
-_SEARCH_LIMIT = 0.0101  # a search goes down to this many units
 _MOST_REFINEMENTS, _REFINEMENT = 3, 30
 _MANY_TIES = 0.1
 _FEW_ROWS = 300  # on more, the criterion seldom has rival optima that a jump would miss
@@ -64,15 +67,12 @@ class ConditionalCrossValidation(DensityCrossValidation):
         n_starts = self.n_starts or (None if is_small else min(len(data.kernels), 5))
         numeric = data.order[: len(data.numeric)]
         ties = np.array([1 - np.unique(data.values[j]).size / data.n for j in numeric])
-        sds = np.array([variable.sd for variable in data.numeric])
 
         # A response that is nearly determined needs finer bandwidths than its spread suggests.
         finer = data
         for _ in range(_MOST_REFINEMENTS):
             optimum = minimise(self.criterion(finer), n_starts)
-            bws = optimum.bandwidths[numeric]
-            is_at_limit = bws <= _SEARCH_LIMIT * np.array([each.unit for each in finer.numeric])
-            if not (cramped := numeric[is_at_limit & (ties < _MANY_TIES)].tolist()):
+            if not (cramped := numeric[is_at_limit(finer, optimum) & (ties < _MANY_TIES)].tolist()):
                 break
             kernels = [
                 replace(variable, unit=variable.unit / _REFINEMENT) if j in cramped else variable
@@ -83,20 +83,8 @@ class ConditionalCrossValidation(DensityCrossValidation):
         can_spike = (numeric < data.n_responses) & (ties > self.fewest_ties)
         roundings = np.zeros(numeric.size)
         roundings[can_spike] = [SampleSummary(data.values[j]).rounding for j in numeric[can_spike]]
-        least, reference = np.zeros(numeric.size), normal_reference(data.numeric)
-        while True:
-            is_new = (is_at_limit | (bws * sds < roundings / 2)) & (roundings > 0) & (least == 0)
-            if not is_new.any():
-                break
-            least[is_new] = roundings[is_new]
-            for _ in range(2):
-                optimum = ManyBandwidths(self.criterion(data), least).search(n_starts)
-                bws = optimum.bandwidths[numeric]
-                if not (is_stuck := (least > 0) & (bws < reference / 10)).any():
-                    break
-                least[is_stuck] = reference[is_stuck]  # most values are distinct, and close
-        names = tuple(data.kernels[j].name for j in numeric[least > 0])
-        return optimum._replace(findings=(SpikesOnTies(names),)) if names else optimum
+        above = partial(search_above, self.criterion(data), n_starts)
+        return without_spikes(finer, optimum, roundings, above)
 
 
 def left_out_request(data: KernelData) -> Request:
@@ -124,7 +112,7 @@ class ConditionalLikelihood(Criterion):
         """The log of f_{-i}(Y_i | X_i), from the logs of the total weights."""
         with np.errstate(invalid="ignore"):
             logs = joint - marginal[self.data.regressor_point] + self._log_peaks(precisions).sum()
-        return np.fmax(logs, _LEAST_LOG_DENSITY)
+        return np.fmax(logs, LEAST_LOG_DENSITY)
 
     @override
     def __call__(self, precisions: Floats) -> float:
@@ -147,7 +135,7 @@ class ConditionalLikelihood(Criterion):
         joint, distances = totals(data, precisions, self._joint)
         marginal, others = totals(data.regressors, precisions[data.of_regressors], self._marginal)
         logs = self._logs(precisions, joint, marginal)
-        weights = self._proportions * (logs > _LEAST_LOG_DENSITY)
+        weights = self._proportions * (logs > LEAST_LOG_DENSITY)
 
         # The log of a total weight falls with a precision by the mean distance in that variable.
         gradient = weights @ distances

@@ -23,6 +23,7 @@ References
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -31,7 +32,7 @@ from typing_extensions import override
 from rlocal._engine.kernel_sums.direct import distance_moments
 from rlocal._engine.kernel_sums.exact import log_total_weight
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.findings import Finding
 from rlocal.bandwidths.copied_rows import CopiesLeftOut, original_rows
 from rlocal.bandwidths.criteria import Criterion
@@ -48,7 +49,7 @@ from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.bandwidths.selector import Selection
 
 # A row's likelihood has this floor, so that one outlier cannot set a bandwidth.
-_LEAST_LOG_DENSITY = math.log(np.finfo(float).tiny)
+LEAST_LOG_DENSITY = math.log(np.finfo(float).tiny)
 
 
 @dataclass(frozen=True)
@@ -86,41 +87,54 @@ class DensityCrossValidation:
     def _search(self, data: KernelData) -> Selection:
         criterion = self._criterion(data)
         optimum = minimise(criterion, self.n_starts)
-        q = len(data.numeric)
-        numbers = data.unique.columns[:q]
+        numbers = data.unique.columns[: len(data.numeric)]
         roundings = np.array([SampleSummary(x[data.point_of]).rounding for x in numbers])
-        sds = np.array([variable.sd for variable in data.numeric])
-        units = np.array([variable.unit for variable in data.numeric])
-        has_spikes, least = np.zeros(q, bool), np.zeros(q)
-        while data.bwtype == "fixed":
-            bws = optimum.bandwidths[data.order][:q]
-            is_at_limit = (roundings > 0) & (bws <= 0.0101 * units)
-            is_new = ((bws * sds < roundings / 2) | is_at_limit) & ~has_spikes
-            if not is_new.any():
-                break
-            has_spikes |= is_new
-            least[is_new] = roundings[is_new]
-            optimum = self._above(criterion, least)
-        if not has_spikes.any():
+        if data.bwtype != "fixed":
             return optimum
-        names = tuple(variable.name for variable in compress(data.numeric, has_spikes))
-        return optimum._replace(findings=(SpikesOnTies(names),))
+        return without_spikes(data, optimum, roundings, partial(self._above, criterion))
 
     def _above(self, criterion: Criterion, least: Floats) -> Selection:
-        """An optimum above `least`. Where there is none, that is raised to the normal reference."""
-        data = criterion.data
-        reference = normal_reference(data.numeric)
-        if has_one_bandwidth(data):
-            best = OneBandwidth(criterion, least[0]).best_local_minimum()
-            bws = np.maximum(least, reference) if best is None else np.array([best])
-            return Selection(bws, start=1)
-        optimum = ManyBandwidths(criterion, least).search(self.n_starts)
-        # Where most values are distinct, their spacing says nothing about how fine is too fine.
-        is_stuck = (least > 0) & (optimum.bandwidths[data.order][: least.size] < reference / 10)
-        if not is_stuck.any():
-            return optimum
-        least[is_stuck] = reference[is_stuck]
-        return ManyBandwidths(criterion, least).search(self.n_starts)
+        if not has_one_bandwidth(criterion.data):
+            return search_above(criterion, self.n_starts, least)
+        best = OneBandwidth(criterion, least[0]).best_local_minimum()
+        reference = np.maximum(least, normal_reference(criterion.data.numeric))
+        return Selection(reference if best is None else np.array([best]), start=1)
+
+
+def is_at_limit(data: KernelData, optimum: Selection) -> Bools:
+    """Which numeric variables have the smallest bandwidth that a search tries."""
+    bws = optimum.bandwidths[data.order][: len(data.numeric)]
+    return bws <= 0.0101 * np.array([variable.unit for variable in data.numeric])
+
+
+def without_spikes(
+    data: KernelData, optimum: Selection, roundings: Floats, above: Callable[[Floats], Selection]
+) -> Selection:
+    """Search again `above` the rounding of each numeric variable that has spikes."""
+    sds = np.array([variable.sd for variable in data.numeric])
+    least = np.zeros(sds.size)
+    while True:
+        is_fine = optimum.bandwidths[data.order][: sds.size] * sds < roundings / 2
+        is_new = (is_fine | is_at_limit(data, optimum)) & (roundings > 0) & (least == 0)
+        if not is_new.any():
+            break
+        least[is_new] = roundings[is_new]
+        optimum = above(least)
+    names = tuple(variable.name for variable in compress(data.numeric, least))
+    return optimum._replace(findings=(SpikesOnTies(names),)) if names else optimum
+
+
+def search_above(criterion: Criterion, n_starts: int | None, least: Floats) -> Selection:
+    """An optimum above `least`. Where there is none, that is raised to the normal reference."""
+    data = criterion.data
+    reference = normal_reference(data.numeric)
+    optimum = ManyBandwidths(criterion, least).search(n_starts)
+    # Where most values are distinct, their spacing says nothing about how fine is too fine.
+    is_stuck = (least > 0) & (optimum.bandwidths[data.order][: least.size] < reference / 10)
+    if not is_stuck.any():
+        return optimum
+    least[is_stuck] = reference[is_stuck]
+    return ManyBandwidths(criterion, least).search(n_starts)
 
 
 class DensityCriterion(Criterion):
@@ -143,7 +157,7 @@ class DensityCriterion(Criterion):
         kernel = self.data.product_kernel(precisions, self.at_points.queries)
         logs = self._left_out(kernel)
         if self.is_likelihood:
-            return -float(self._shares @ np.maximum(logs, _LEAST_LOG_DENSITY))
+            return -float(self._shares @ np.maximum(logs, LEAST_LOG_DENSITY))
         return self._integral(precisions) - 2 * float(self._shares @ np.exp(logs))
 
     def _left_out(self, kernel: ProductKernel) -> Floats:
@@ -175,8 +189,8 @@ class DensityCriterion(Criterion):
         pairs = zip(self.data.in_order, precisions, strict=True)
         log_slopes = [_derivative(v.log_peak, p) for v, p in pairs] - mean_distances
         if self.is_likelihood:
-            value = -float(self._shares @ np.maximum(logs, _LEAST_LOG_DENSITY))
-            return value, -(self._shares * (logs > _LEAST_LOG_DENSITY)) @ log_slopes
+            value = -float(self._shares @ np.maximum(logs, LEAST_LOG_DENSITY))
+            return value, -(self._shares * (logs > LEAST_LOG_DENSITY)) @ log_slopes
         densities = self._shares * np.exp(logs)
         integral, gradient = self._integral_and_gradient(precisions)
         return integral - 2 * float(densities.sum()), gradient - 2 * densities @ log_slopes

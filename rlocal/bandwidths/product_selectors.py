@@ -49,6 +49,22 @@ class GivenBandwidths(Fixed):
         return Selection(self.bandwidths)
 
 
+class ScaleFactors(GivenBandwidths):
+    """Bandwidths that are given free of the spread and of the number of rows."""
+
+    @staticmethod
+    def units(data: KernelData) -> Floats:
+        """The bandwidths at a scale factor of 1. A constant has none."""
+        of_factors = data.n ** (-2 / (4 + len(data.numeric)))
+        units = (v.unit or np.nan if v.kind == "numeric" else of_factors for v in data.kernels)
+        return np.fromiter(units, float)
+
+    def select(self, data: KernelData) -> Selection:
+        """The bandwidths that they stand for."""
+        check_varying(data)
+        return GivenBandwidths(self.bandwidths * self.units(data)).select(data)
+
+
 @dataclass(frozen=True)
 class NormalReference:
     """The rule of thumb h = 1.06 s n^(-1/(4 + q)), for q numbers. Factors are not smoothed."""

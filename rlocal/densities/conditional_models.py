@@ -26,7 +26,7 @@ from rlocal.frames.columns.vectors import as_numbers
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.numeric import pinball
-from rlocal.models.model import DensityModel, Model, Regressor, Specification
+from rlocal.models.model import Classifier, DensityModel, Model, Regressor, Specification
 from rlocal.plots import conditionals, effects
 
 Fitted = TypeVar("Fitted", bound="ConditionalModel")
@@ -98,6 +98,15 @@ class Quantile(Distribution):
     def fit(self, frame: ModelFrame) -> "ConditionalModel":
         check_has_quantiles(frame.responses)
         return self._fit(QuantileModel, frame, 1)
+
+
+@dataclass(frozen=True)
+class Mode(Conditional):
+    """The likeliest level of a factor, under its `ConditionalDensity`."""
+
+    @override
+    def fit(self, frame: ModelFrame) -> "ConditionalModel":
+        return self._fit(ModeModel, frame, 1)
 
 
 def check_ordered(responses: Sequence[Column]) -> None:
@@ -256,6 +265,21 @@ class DistributionModel(ConditionalModel):
         estimate = self.estimator
         label = "Conditional distribution" if estimate.data.has_regressors else "Distribution"
         return label, lambda at: conditional_distribution.distribution_function(estimate, at)
+
+
+class ModeModel(Classifier, ConditionalModel):
+    """Its rows hold the regressors."""
+
+    def densities(self, rows: Rows) -> Floats:
+        """f(y | x), with a column for each level."""
+        x, codes = rows.matrix(), range(len(self.frame.response.levels))
+        logs = [self.estimator.log_density(np.insert(x, 0, code, axis=1)) for code in codes]
+        return np.exp(logs).T
+
+    @override
+    def predict_probabilities(self, rows: Rows) -> Floats:
+        densities = self.densities(rows)  # an ordered kernel spreads some beyond the levels
+        return densities / densities.sum(axis=1, keepdims=True)
 
 
 class QuantileModel(ConditionalModel, Regressor):

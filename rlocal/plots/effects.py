@@ -96,8 +96,11 @@ def _keep_near(ax: Any, heights: Floats) -> None:
 def _draw_points(ax: Any, rows: Rows, position: int, by: int | None, heights: Any) -> None:
     colours: Any = canvas.GREY
     if by is not None:
+        from matplotlib.colors import to_rgba_array
+
         factor = rows.predictors[by]
-        colours = [canvas.colour(code) if code >= 0 else canvas.GREY for code in factor.codes]
+        palette = [*map(canvas.colour, range(len(factor.levels))), canvas.GREY]
+        colours = to_rgba_array(palette)[factor.codes]
     x = canvas.positions(rows.predictors[position], np.arange(len(rows)))
     canvas.data_points(ax, x, heights, colours)
 

@@ -18,11 +18,12 @@ References
   number of positive counts estimated from survey data. *Survey Methodology*, 24, 193-201.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Bools, Floats
+from rlocal._support.arrays import Array, Bools, Floats
 
 N_DRAWS = 1000
 
@@ -102,14 +103,19 @@ class Sums(NamedTuple):
         return low + step * lower, low + step * upper
 
 
+@lru_cache(1)  # every curve of a plot asks for the same draws
+def _white_noise(n_terms: int, n_draws: int, seed: int) -> Array:
+    return np.random.default_rng(seed % 2**32).standard_normal((n_terms, n_draws), np.float32)
+
+
 class LargestDeviation:
     """Draws of the largest standardised sum of white noise, over all the points added so far."""
 
     def __init__(self, n_terms: int, level: float, seed: int) -> None:
         self._level = level
         n_draws = int(np.clip(20 / (1 - level), N_DRAWS, 10 * N_DRAWS))
-        generator = np.random.default_rng(seed % 2**32)
-        self._noise = generator.standard_normal((n_terms, n_draws), np.float32)
+        draw = _white_noise if n_draws == N_DRAWS else _white_noise.__wrapped__
+        self._noise = draw(n_terms, n_draws, seed)
         self._largest = np.zeros(n_draws)
         self._n_points = 0
 

@@ -31,6 +31,7 @@ N_NEAREST = 30
 LEVEL_WIDTH = 0.3  # the bandwidth of a factor, in finding the nearest rows
 _FEWEST_POOLED = 8
 _WORKING_DF = 10
+_MOST_OVERSTATED = 2
 _BLOCK_CELLS = 2**22
 
 
@@ -39,6 +40,17 @@ class Noise(Protocol):
 
     def errors(self, weights: Floats) -> tuple[Floats, Floats]:
         """The standard errors and degrees of freedom, for rows of weights on the cells' means."""
+
+
+def residual_divisors(rest: Floats | float, variances: Floats, n_regressors: int) -> Floats:
+    """What scales residuals to the noise, from 1 - H_ii and their variances under unit noise.
+
+    One regressor has HC3's 1 - H_ii. At an isolated row that can overstate the noise thousands of
+    times, so it may do so at most twofold.
+    """
+    if n_regressors > 1:
+        return np.sqrt(variances)
+    return np.maximum(rest, np.sqrt(variances / _MOST_OVERSTATED))
 
 
 def pool_sizes(indicators: Floats, counts: Floats) -> Floats:

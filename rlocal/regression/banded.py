@@ -182,6 +182,7 @@ class HasBands(Model):
         if self.classifies:
             table.index = pd.Index([f"{term}: {label}" for term, label in table.index])
         title = "Average partial effects, with 95% intervals"
+        title += ", per day of time" if any(column.is_time for column in columns) else ""
         title += " (effects() has a caveat)" if caveat else ""
         return {title: table} if len(table) else {}
 

@@ -149,7 +149,8 @@ def plot_fit(
     for panel, position in zip(axes, chosen_predictors(frame, which), strict=True):
         if of_gradients:
             what = "Difference in" if frame.predictors[position].is_factor else "Gradient of"
-            panel.set_ylabel(canvas.literal(f"{what} {profiles.scale.name}", 36))
+            unit = " per day" * frame.predictors[position].is_time
+            panel.set_ylabel(canvas.literal(f"{what} {profiles.scale.name}{unit}", 36))
             panel.axhline(0, color=canvas.GREY, linestyle="--", linewidth=1)
     key.draw(canvas.top_right(axes))
     return canvas.returned(axes)

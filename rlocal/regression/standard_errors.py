@@ -31,21 +31,15 @@ from rlocal._support.progress import progress
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Model
 from rlocal.models.standard_errors import wants_errors
-from rlocal.regression.band_noise import nearest_rows, pool_sizes
+from rlocal.regression.band_noise import nearest_rows, pool_sizes, residual_divisors
 
 _BLOCK_CELLS = 2**21
 _INTERPOLATED = 1e-6  # 1 less a leverage, below which a residual is only rounding error
-_MOST_OVERSTATED = 2
 
 
 def squared_residuals(left_out: Floats, spreads: Floats, n_regressors: int) -> Floats:
-    """The e², from leave-one-out residuals and the sums of those fits' squared weights.
-
-    Such a residual's variance is 1 + `spreads` times the noise's. Where a line is extrapolated to
-    an isolated row that can be thousands, so HC3 may overstate the noise at most twofold.
-    """
-    allowed = _MOST_OVERSTATED if n_regressors == 1 else 1
-    return left_out**2 / np.maximum((1 + spreads) / allowed, 1)
+    """The e², from leave-one-out residuals and the sums of those fits' squared weights."""
+    return (left_out / residual_divisors(1, 1 + spreads, n_regressors)) ** 2
 
 
 def noise_along(x: Floats, residuals: Floats, leverages: Floats, spreads: Floats) -> Floats:

@@ -31,6 +31,7 @@ from rlocal.regression.band_noise import (
     IndependentNoise,
     Noise,
     pool_sizes,
+    residual_divisors,
 )
 from rlocal.regression.band_rows import BandSample, contrasted
 from rlocal.regression.cells import MOST_CELLS, Cells, Coding
@@ -136,9 +137,7 @@ class TrueCurve:
         if variances.sum() < _FEWEST_DF:
             self._widen()
             return self._independent()
-        divisors = np.sqrt(variances)
-        if len(self.companion.bandwidths) == 1:  # an isolated row's HC3 residual has no bound
-            divisors = np.maximum(1 - leverage, 0.7 * divisors)
+        divisors = residual_divisors(1 - leverage, variances, len(self.companion.bandwidths))
         residuals = self._residuals(coefficients, slice(None)) / divisors[:, None]
         noise = IndependentNoise(
             cells,

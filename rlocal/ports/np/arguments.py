@@ -8,7 +8,7 @@ import numpy as np
 from rlocal._engine.user_kernel import UserKernel, user_kernel
 from rlocal._support import checks
 from rlocal._support.messages import UnsupportedError, listed, shown
-from rlocal.bandwidths.product_selectors import GivenBandwidths
+from rlocal.bandwidths.product_selectors import GivenBandwidths, ScaleFactors
 from rlocal.bandwidths.reading import given_bandwidths
 from rlocal.bandwidths.variable_kernels import CONTINUOUS_KERNELS, KernelTypes
 from rlocal.densities.mixed_model import MixedDensityModel
@@ -69,11 +69,16 @@ def read_regression_kernels(kernel: Any, ckertype: Any, *others: Any) -> KernelT
     return read_kernels("gaussian", *others)._replace(ckertype=given)
 
 
-def check_supported(bws: Any, bandwidth_compute: Any, bwscaling: Any, ckerorder: Any) -> None:
-    """Refuse scale factors, kernels of a higher order and starting values."""
-    if checks.flag("bwscaling", bwscaling) or ckerorder != 2:
+def check_supported(
+    bws: Any, bandwidth_compute: Any, bwscaling: Any, ckerorder: Any, bwtype: str | None = None
+) -> None:
+    """Refuse kernels of a higher order, starting values, and most uses of scale factors."""
+    if ckerorder != 2:
+        raise UnsupportedError(f"ckerorder={shown(ckerorder)} is not supported. Leave it out.")
+    if checks.flag("bwscaling", bwscaling) and (bws is None or bwtype != "fixed"):
         raise UnsupportedError(
-            f"bwscaling={bwscaling} with ckerorder={ckerorder} is not supported. Leave both out."
+            "bwscaling=True is supported only for given, fixed bws of npreg and npudens. Leave it "
+            "out: the bandwidths' tidy() has their scale factors."
         )
     if checks.flag("bandwidth_compute", bandwidth_compute) != (bws is None):
         raise UnsupportedError(
@@ -87,29 +92,32 @@ def read_starts(nmulti: Any) -> int | None:
     return None if nmulti is None else max(checks.whole("nmulti", nmulti, 0), 1)
 
 
-def read_bws(bws: Any, frame: FormulaFrame) -> GivenBandwidths:
+def read_bws(bws: Any, frame: FormulaFrame, bwscaling: bool = False) -> GivenBandwidths:
     """An earlier result, numbers in the formula's order, or numbers by name."""
     names = [column.name for column in frame.predictors]
     if isinstance(bws, Bandwidths):
         same_names = sorted(bws.xnames) == sorted(names)
-        bws = dict(zip(bws.xnames, bws.bw, strict=True)) if same_names else bws.bw
+        values = bws.bw if bwscaling else bws.bandwidth
+        bws = dict(zip(bws.xnames, values, strict=True)) if same_names else values
     if holds_rows(bws):
         raise TypeError(
             f"bws={shown(bws)} is a table. Give one bandwidth for each of {listed(names)}, and "
             "pass any rows to predict as newdata=."
         )
     in_order = list(given_bandwidths("bws", bws, names).values())
-    return GivenBandwidths(as_numbers("bws", in_order).copy())
+    return (ScaleFactors if bwscaling else GivenBandwidths)(as_numbers("bws", in_order).copy())
 
 
 def stored(model: KernelRegressionModel | MixedDensityModel, nmulti: Any) -> dict[str, Any]:
     """The arguments that `update` needs about the kernels and the search."""
-    is_given = isinstance(model.specification.bandwidth, GivenBandwidths)
+    selector = model.specification.bandwidth
+    given = selector.bandwidths if isinstance(selector, GivenBandwidths) else None
     return {
         **model.specification.kernels._asdict(),
         "nmulti": nmulti,
-        "bws": model.estimator.bandwidths if is_given else None,
-        "bandwidth_compute": not is_given,
+        "bws": given,
+        "bandwidth_compute": given is None,
+        "bwscaling": isinstance(selector, ScaleFactors),
     }
 
 

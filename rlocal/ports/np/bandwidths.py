@@ -14,7 +14,7 @@ from rlocal._support.arrays import Floats, Ints, read_only
 from rlocal._support.messages import counted
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.kernel_data import KernelData
-from rlocal.bandwidths.product_selectors import GivenBandwidths
+from rlocal.bandwidths.product_selectors import GivenBandwidths, ScaleFactors
 from rlocal.bandwidths.weighted_likelihood import density_criterion
 from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.frames.formula.frame import FormulaFrame
@@ -46,14 +46,32 @@ class Bandwidths(Updatable):
         """What `bwmethod` minimises."""
 
     @property
-    def bw(self) -> Floats:
+    def bandwidth(self) -> Floats:
         """The bandwidths, in formula order."""
         return read_only(self.model.estimator.bandwidths)
+
+    @property
+    def bwscaling(self) -> bool:
+        """Whether they were given as scale factors."""
+        return isinstance(self.model.specification.bandwidth, ScaleFactors)
+
+    @property
+    def bw(self) -> Floats:
+        """The same, or after ``bwscaling=True`` the scale factors."""
+        given = self.model.specification.bandwidth
+        return read_only(given.bandwidths) if isinstance(given, ScaleFactors) else self.bandwidth
+
+    def texts(self) -> list[str]:
+        """The bandwidths as they are printed. One in time has its unit."""
+        pairs = zip(self.bandwidth, self.frame.predictors, strict=True)
+        if self.bwtype != "fixed":
+            return [layout.number(k) for k in self.bandwidth]
+        return [layout.length(h, column, 7) for h, column in pairs]
 
     @cached_property
     def fval(self) -> float:
         """The criterion at these bandwidths."""
-        return self._value_at(self.bw)
+        return self._value_at(self.bandwidth)
 
     def _value_at(self, bws: Floats, is_rough: bool = False) -> float:
         if self._data.n < 2:
@@ -86,15 +104,16 @@ class Bandwidths(Updatable):
         return self._data.bwtype
 
     @property
-    def settings(self) -> dict[str, str]:
+    def settings(self) -> dict[str, Any]:
         """The arguments that say what these bandwidths are for."""
-        return {"bwmethod": self.bwmethod, **self.model.specification.kernels._asdict()}
+        kernels = self.model.specification.kernels._asdict()
+        return {"bwmethod": self.bwmethod, "bwscaling": self.bwscaling, **kernels}
 
     @override
     def update(self, formula: str | None = None, **changes: Any) -> Self:
         """Choose again with some arguments changed, or with `bws` take those as they are."""
         if changes.get("bandwidth_compute"):
-            changes = {"bws": None} | changes
+            changes = {"bws": None, "bwscaling": False} | changes
         elif "bws" in changes:
             changes = {"bandwidth_compute": changes["bws"] is None} | changes
         return super().update(formula, **changes)
@@ -111,8 +130,8 @@ class Bandwidths(Updatable):
         is_scaled = is_numeric & (units > 0) & (self.bwtype == "fixed")
         return pd.DataFrame({
             "term": self.xnames,
-            "bandwidth": self.bw.copy(),
-            "scale_factor": self.bw / np.where(is_scaled, units, np.nan),
+            "bandwidth": self.bandwidth.copy(),
+            "scale_factor": self.bandwidth / np.where(is_scaled, units, np.nan),
             "lambda_max": np.where(is_numeric, np.nan, units),
         })  # fmt: skip
 
@@ -139,16 +158,20 @@ class Bandwidths(Updatable):
             is_varied = np.arange(self.bw.size) == position
             if not self.frame.predictors[position].is_factor:
                 canvas.plain_log_scale(panel)
-            values = [self._value_at(np.where(is_varied, h, self.bw), is_rough=True) for h in grid]
+            values = [
+                self._value_at(np.where(is_varied, h, self.bandwidth), is_rough=True) for h in grid
+            ]
             panel.plot(grid, values, **look)
             panel.axvline(bw, color=canvas.GREY, linestyle="--")
-            canvas.label_axes(panel, f"Bandwidth of {self.xnames[position]}", method)
+            is_time = self.frame.predictors[position].is_time and self.bwtype == "fixed"
+            label = f"Bandwidth of {self.xnames[position]}{' (days)' * is_time}"
+            canvas.label_axes(panel, label, method)
         return canvas.returned(axes)
 
     def _around(self, position: int) -> tuple[float, Floats]:
         """One bandwidth as it is drawn, and others to compare it with."""
         column, unit = self.frame.predictors[position], self._data.kernels[position].unit
-        bw = float(self.bw[position])
+        bw = float(self.bandwidth[position])
         if column.is_factor:
             return bw, np.linspace(0, 0.9 * unit if self._FOR_DENSITY else unit, 25)
         if self.bwtype != "fixed":
@@ -185,7 +208,10 @@ class Bandwidths(Updatable):
 
     def printed(self, heading: str, facts: dict[str, str]) -> str:
         """The layout of np's printouts: a heading, the bandwidths, some facts and the kernels."""
-        row = layout.matrix(["Bandwidth(s):"], self.xnames, ([layout.number(h)] for h in self.bw))
+        label, texts = "Bandwidth(s):", self.texts()
+        if self.bwscaling:
+            label, texts = "Scale Factor(s):", [layout.number(factor) for factor in self.bw]
+        row = layout.matrix([label], self.xnames, ([text] for text in texts))
         lines = "\n".join(f"{label}: {value}" for label, value in facts.items())
         kinds = [column.kind for column in self.frame.predictors]
         kernels = printing.kernel_blocks(kinds, self.model.specification.kernels, self._FOR_DENSITY)
@@ -203,6 +229,7 @@ class Bandwidths(Updatable):
         table = self.tidy().set_index("term").rename_axis(stub)
         table = table.map(lambda value: "" if np.isnan(value) else layout.number(value))
         table.columns = ["Bandwidth", "Scale Factor", "Lambda Max"]
+        table["Bandwidth"] = self.texts()
         table = table.loc[:, (table != "").any()]
         kernels = self.model.specification.kernels
         table["Kernel"] = [
@@ -240,7 +267,7 @@ class RegressionBandwidths(Bandwidths):
 
     @property
     @override
-    def settings(self) -> dict[str, str]:
+    def settings(self) -> dict[str, Any]:
         return {"regtype": self.regtype} | super().settings
 
     @override
@@ -251,7 +278,7 @@ class RegressionBandwidths(Bandwidths):
     def report(self) -> Report:
         notes = []
         for j, column in enumerate(self.frame.predictors):
-            kernel, bw = self._data.kernels[j], self.bw[j]
+            kernel, bw = self._data.kernels[j], self.bandwidth[j]
             if column.is_factor:  # Wang and van Ryzin's kernel, with its polynomial, is never flat
                 is_flat = bw >= 0.999 * kernel.unit and not kernel.polynomial
             else:

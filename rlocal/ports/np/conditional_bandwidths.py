@@ -13,6 +13,7 @@ from rlocal._support.arrays import Floats
 from rlocal.bandwidths.conditional_cv import ConditionalLikelihood
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.distribution_cv import DistributionCriterion
+from rlocal.bandwidths.product_selectors import ScaleFactors
 from rlocal.densities.conditional_models import ConditionalModel, DistributionModel
 from rlocal.models import layout
 from rlocal.models.report import Report
@@ -105,10 +106,7 @@ class ConditionalBandwidths(_AllVariables):
     @property
     def sfactor(self) -> dict[str, Floats]:
         """The bandwidths of "x" and "y", free of the spread and of the number of rows."""
-        data = self.model.estimator.data
-        of_factors = self.bw * data.n ** (2 / (4 + len(data.numeric)))
-        of_numbers = self.tidy()["scale_factor"].to_numpy()
-        factors = np.where([v.kind == "numeric" for v in data.kernels], of_numbers, of_factors)
+        factors = self.bw / ScaleFactors.units(self.model.estimator.data)
         return {"x": factors[self._k :], "y": factors[: self._k]}
 
     @override
@@ -128,9 +126,13 @@ class ConditionalBandwidths(_AllVariables):
     def printed(self, heading: str, facts: dict[str, str], of_bandwidths: bool = False) -> str:
         k, specification = self._k, self.model.specification
         sides = f"({k} dependent variable(s), and {self.xbw.size} explanatory variable(s))"
+        texts = [[text] for text in self.texts()]
         rows = "\n".join(
-            layout.matrix([f"{side}. Var. Bandwidth(s):"], names, ([layout.number(h)] for h in bws))
-            for side, names, bws in (("Dep", self.ynames, self.ybw), ("Exp", self.xnames, self.xbw))
+            layout.matrix([f"{side}. Var. Bandwidth(s):"], names, own)
+            for side, names, own in (
+                ("Dep", self.ynames, texts[:k]),
+                ("Exp", self.xnames, texts[k:]),
+            )
         )
         lines = "\n".join(f"{label}: {value}" for label, value in facts.items())
         kinds = [column.kind for column in self.frame.predictors]

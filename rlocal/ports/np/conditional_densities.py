@@ -13,7 +13,9 @@ from rlocal.ports.np.conditional_fits import (
 from rlocal.ports.np.forms import Form, call_fit, call_formula_or_arrays, show_defaults
 
 
-class _Options(steps.TwoSidedOptions, total=False):
+class DensityOptions(steps.TwoSidedOptions, total=False):
+    """The keywords of ``npcdensbw``."""
+
     uykertype: str
 
 
@@ -41,35 +43,12 @@ def npcdensbw(
     subset: Any = None,
     na_action: str = "omit",
 ) -> ConditionalBandwidths:
-    return steps.choose(
-        npcdensbw,
-        ConditionalBandwidths,
-        formula,
-        data,
-        bws,
-        bwmethod=bwmethod,
-        cxkertype=cxkertype,
-        cykertype=cykertype,
-        uxkertype=uxkertype,
-        uykertype=uykertype,
-        oxkertype=oxkertype,
-        oykertype=oykertype,
-        cxkerorder=cxkerorder,
-        cykerorder=cykerorder,
-        bwtype=bwtype,
-        nmulti=nmulti,
-        tol=tol,
-        ftol=ftol,
-        bwscaling=bwscaling,
-        bandwidth_compute=bandwidth_compute,
-        subset=subset,
-        na_action=na_action,
-    )
+    return steps.choose(npcdensbw, ConditionalBandwidths, **locals())
 
 
 @overload
 def npcdensbw(
-    xdat: Any, ydat: Any, *, bws: Any = None, **options: Unpack[_Options]
+    xdat: Any, ydat: Any, *, bws: Any = None, **options: Unpack[DensityOptions]
 ) -> ConditionalBandwidths:
     formula, data = steps.formula_of_arrays("xdat", xdat, "ydat", ydat)
     return _choose(formula, data, bws=bws, **options)
@@ -145,7 +124,7 @@ def npcdens(
     newdata: Any = None,
     gradients: bool = False,
     errors: str = "robust",
-    **options: Unpack[_Options],
+    **options: Unpack[DensityOptions],
 ) -> ConditionalDensityFit:
     chosen = steps.choose_for_fit(_choose, formula, data, bws, options)
     rows = steps.both_sides(chosen.model, exdat, eydat, newdata)
@@ -182,7 +161,7 @@ def npcdens(
     newdata: Any = None,
     gradients: bool = False,
     errors: str = "robust",
-    **options: Unpack[_Options],
+    **options: Unpack[DensityOptions],
 ) -> ConditionalDensityFit:
     formula, data = steps.formula_of_arrays("txdat", txdat, "tydat", tydat)
     rows = {"exdat": exdat, "eydat": eydat, "newdata": newdata}

@@ -42,31 +42,7 @@ def npcdistbw(
     subset: Any = None,
     na_action: str = "omit",
 ) -> ConditionalBandwidths:
-    return steps.choose(
-        npcdistbw,
-        ConditionalBandwidths,
-        formula,
-        data,
-        bws,
-        bwmethod=bwmethod,
-        cxkertype=cxkertype,
-        cykertype=cykertype,
-        uxkertype=uxkertype,
-        oxkertype=oxkertype,
-        oykertype=oykertype,
-        cxkerorder=cxkerorder,
-        cykerorder=cykerorder,
-        bwtype=bwtype,
-        nmulti=nmulti,
-        do_full_integral=do_full_integral,
-        ngrid=ngrid,
-        tol=tol,
-        ftol=ftol,
-        bwscaling=bwscaling,
-        bandwidth_compute=bandwidth_compute,
-        subset=subset,
-        na_action=na_action,
-    )
+    return steps.choose(npcdistbw, ConditionalBandwidths, **locals())
 
 
 @overload

@@ -55,8 +55,9 @@ class NpFit(ConditionalModel):
     @abstractmethod
     def _values_at(self, rows: Rows) -> Floats: ...
 
-    @abstractmethod
-    def _errors_at(self, rows: Rows, values: Floats) -> Floats: ...
+    def _errors_at(self, rows: Rows, values: Floats) -> Floats:
+        """By default, those of a probability."""
+        return self._from_variance(rows, values * (1 - values).clip(min=0))
 
     @property
     def _rows(self) -> Rows:
@@ -134,7 +135,9 @@ class NpFit(ConditionalModel):
         return replace(report, title=f"{title} estimate", facts=facts, notes=(note,))
 
 
-class _OfRegressors(NpFit):
+class GivenRegressors(NpFit):
+    """One that has regressors."""
+
     bws: ConditionalBandwidths
 
     @property
@@ -153,7 +156,7 @@ class _OfRegressors(NpFit):
         return self._rows.to_pandas()[self.bws.xnames]
 
 
-class _OfBothSides(_OfRegressors):
+class _OfBothSides(GivenRegressors):
     @property
     def yeval(self) -> pd.DataFrame:
         """The responses at which it was evaluated."""
@@ -194,10 +197,6 @@ class _OfProbabilities(NpFit, DistributionModel):
     def _values_at(self, rows: Rows) -> Floats:
         return self.predict_mean(rows)
 
-    @override
-    def _errors_at(self, rows: Rows, values: Floats) -> Floats:
-        return self._from_variance(rows, values * (1 - values))
-
 
 class ConditionalDensityFit(_OfBothSides, ConditionalDensityModel):
     """The result of `npcdens`.
@@ -231,7 +230,7 @@ class ConditionalDensityFit(_OfBothSides, ConditionalDensityModel):
     def _errors_at(self, rows: Rows, values: Floats) -> Floats:
         are_factors = all(column.is_factor for column in self.regression_frame.responses)
         if are_factors and self.errors != "asymptotic":
-            return self._from_variance(rows, values * (1 - values).clip(min=0))
+            return super()._errors_at(rows, values)
         return self._from_variance(rows, self.estimator.unit_variance(values))
 
     @override
@@ -258,7 +257,7 @@ class ConditionalDistributionFit(_OfBothSides, _OfProbabilities):
         return self._values
 
 
-class QuantileFit(_OfRegressors, QuantileModel):
+class QuantileFit(GivenRegressors, QuantileModel):
     """The result of `npqreg`.
 
     Attributes

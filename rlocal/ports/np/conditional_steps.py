@@ -240,6 +240,9 @@ def both_sides(model: ConditionalModel, exdat: Any, eydat: Any, newdata: Any) ->
     blueprint = cast(FormulaFrame, model.regression_frame).blueprint
     names = list(dict.fromkeys(name for v in blueprint.parsed.responses for name in v.columns))
     table = as_table("exdat", blueprint.with_names(exdat))
+    unnamed = [f"V{j + 1}" for j in range(table.shape[1])]
+    if list(blueprint.needed) == unnamed and not {*unnamed} & {*table.columns}:
+        table = table.set_axis(unnamed, axis=1)  # the fit had no names to go by
     given = as_table("eydat", eydat)
     if given.shape[1] != len(names):
         raise ValueError(f"eydat has shape {given.shape}. Give a column for each of {names}.")

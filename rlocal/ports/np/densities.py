@@ -28,7 +28,8 @@ def _evaluate(bws: DensityBandwidths, edat: Any, is_new: bool = True) -> NpDensi
     rows = model.rows_of(edat)
     logs = model.log_density(rows)
     density = np.exp(logs)
-    at_rows = tuple(model.estimator.data.about_edges(bws.bw, rows))
+    at_rows = tuple(model.estimator.data.about_edges(bws.bandwidth, rows))
+    at_rows += departures.about_scaling(bws.bwscaling, model.frame)
     warn_differs(bws.findings + at_rows if is_new else at_rows)
     stored = arguments.fit_arguments(bws, is_new)
     shares = model.row_masses() if edat is None else None
@@ -68,7 +69,7 @@ def npudensbw(
 ) -> DensityBandwidths:
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ml", "cv.ls", "normal-reference"))
     kernels = arguments.read_kernels(ckertype, ukertype, okertype, bwtype)
-    arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder)
+    arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder, kernels.bwtype)
     is_fixed = kernels.bwtype == "fixed"
     if bwmethod == "normal-reference" and not (kernels.ckertype == "gaussian" and is_fixed):
         warn("bwmethod='normal-reference' is for a fixed Gaussian kernel, which is used, as in np.")
@@ -90,7 +91,7 @@ def npudensbw(
     frame = weighted_frame(given, weights)
     bandwidth: Selector[KernelData]
     if bws is not None:
-        bandwidth = arguments.read_bws(bws, frame)
+        bandwidth = arguments.read_bws(bws, frame, bwscaling)
     elif bwmethod == "normal-reference":
         bandwidth = NormalReference()
     else:

@@ -64,7 +64,7 @@ class NpDensityFit(MixedDensityModel):
         """
         rows = self.rows_of(newdata)
         density = np.exp(self.log_density(rows))
-        warn_differs(self.estimator.data.about_edges(self.bw, rows))
+        warn_differs(self.estimator.data.about_edges(self.bws.bandwidth, rows))
         if wants_errors(se, se_fit):
             errors = self.standard_errors(rows, density)
             return pd.DataFrame({"fit": density, "se_fit": errors}, rows.index)

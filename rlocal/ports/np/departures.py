@@ -33,6 +33,16 @@ WRONG_CONVOLUTION = (
 )
 
 
+def about_scaling(bwscaling: bool, frame: ModelFrame) -> tuple[str, ...]:
+    """The departure of a fit from scale factors."""
+    if not bwscaling or all(column.is_factor for column in frame.predictors):
+        return ()
+    return (
+        "With bwscaling=True, np's fit can use other bandwidths than those that it reports. rlocal "
+        "uses the reported ones.",
+    )
+
+
 def about_unused_levels(frame: ModelFrame) -> tuple[str, ...]:
     """The departures from np's search."""
     return tuple(

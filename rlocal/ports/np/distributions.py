@@ -42,27 +42,7 @@ def npudistbw(
     subset: Any = None,
     na_action: str = "omit",
 ) -> DistributionBandwidths:
-    return steps.choose(
-        npudistbw,
-        DistributionBandwidths,
-        formula,
-        data,
-        bws,
-        bwmethod=bwmethod,
-        ckertype=ckertype,
-        okertype=okertype,
-        ckerorder=ckerorder,
-        bwtype=bwtype,
-        nmulti=nmulti,
-        do_full_integral=do_full_integral,
-        ngrid=ngrid,
-        tol=tol,
-        ftol=ftol,
-        bwscaling=bwscaling,
-        bandwidth_compute=bandwidth_compute,
-        subset=subset,
-        na_action=na_action,
-    )
+    return steps.choose(npudistbw, DistributionBandwidths, **locals())
 
 
 @overload

@@ -37,6 +37,7 @@ def _evaluate(
         refuse_with(model.sampling_weights, "errors='asymptotic'", "Use errors='robust'.")
     rows = None if exdat is None else model.rows_of(exdat)
     mean, asymptotic, at_rows = model.estimates(model.rows_of(rows))
+    at_rows += departures.about_scaling(bws.bwscaling, model.frame)
     y = model.frame.response.values
     is_offset = 0 < _LARGEST_OFFSET_IN_NP * y.std() < abs(y.mean()) and y.max() > y.min()
     if is_offset and errors == "asymptotic":
@@ -90,7 +91,7 @@ def npregbw(
     regtype = checks.option("regtype", regtype, _DEGREES)
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ls", "cv.aic"))
     kernels = arguments.read_regression_kernels(kernel, ckertype, ukertype, okertype, bwtype)
-    arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder)
+    arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder, kernels.bwtype)
     # A product kernel lets every regressor interact with every other already.
     given = model_frame(
         formula, data, subset=subset, na_action=na_action, interactions=False, weights=weights
@@ -100,7 +101,7 @@ def npregbw(
     if bws is None:
         bandwidth = RegressionCrossValidation(bwmethod, arguments.read_starts(nmulti))
     else:
-        bandwidth = arguments.read_bws(bws, frame)
+        bandwidth = arguments.read_bws(bws, frame, bwscaling)
     model = ProductKernelRegression(_DEGREES[regtype], kernels, bandwidth).fit(frame)
 
     findings = model.findings
@@ -154,8 +155,10 @@ def npregbw(*args: Any, **kwargs: Any) -> Any:
         to 5 as in np, and up to 12 on small samples.
     bws : sequence of float, optional
         With ``bandwidth_compute=False``, the bandwidths to take as they are.
-    bwscaling, ckerorder
-        Only np's defaults: `bws` are not scale factors, and kernels are of second order.
+    bwscaling : bool
+        Whether the given `bws`, and so `bw`, are scale factors. The field `bandwidth` never is.
+    ckerorder : int
+        Only np's default: kernels are of second order.
     weights : sequence of float, or a column's name, optional
         Whole numbers count cases, and give the model of the repeated rows. Others are sampling
         weights, which multiply each row's kernel weight and its term of "cv.ls". They need

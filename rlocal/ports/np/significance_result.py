@@ -107,7 +107,7 @@ class SigTest(Result):
             f"Pivot = {str(self.pivot).upper()}, joint = {str(self.joint).upper()})",
             "Explanatory variables tested for significance:",
             ", ".join(f"{names[j]} ({j + 1})" for j in self.index) + "\n",
-            layout.matrix(["Bandwidth(s):"], names, ([layout.number(h)] for h in self.bws.bw)),
+            layout.matrix(["Bandwidth(s):"], names, ([text] for text in self.bws.texts())),
             "",
             *results,
             "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1\n",
