@@ -120,6 +120,7 @@ from .ports.np.conditional_fits import (
 from .ports.np.densities import npudens, npudensbw
 from .ports.np.density_fit import NpDensityFit
 from .ports.np.distributions import npudist, npudistbw
+from .ports.np.modes import ModeFit, npconmode
 from .ports.np.quantiles import npqreg
 from .ports.np.regression import npreg, npregbw
 from .ports.np.regression_fit import RegressionFit
@@ -211,6 +212,7 @@ __all__ = [
     "LmFit",
     "LoessFit",
     "LowessCurve",
+    "ModeFit",
     "Model",
     "ModelBootstrap",
     "ModelFrame",
@@ -329,6 +331,7 @@ __all__ = [
     "npcdensbw",
     "npcdist",
     "npcdistbw",
+    "npconmode",
     "npqreg",
     "npreg",
     "npregbw",
