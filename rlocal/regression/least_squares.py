@@ -28,7 +28,7 @@ NEARLY_ALIASED = 1e-7
 _MOST_CONDITION = 1e5  # of normal equations that are solved as they are
 MOST_PRODUCT_CELLS = 2**23
 _MOST_PRODUCTS_OF_LEVELS = 2**21
-_FEW_COLUMNS, _BLOCK_ROWS = 16, 2048
+_FEW_COLUMNS, _MANY_COLUMNS, _BLOCK_ROWS = 16, 100, 2048
 _UPPER = np.triu(np.ones((_FEW_COLUMNS, _FEW_COLUMNS)))
 
 
@@ -57,12 +57,23 @@ def _without_aliased(triangle: Floats, p: int, tolerance: float) -> tuple[Bools,
         is_aliased = (triangle.diagonal() ** 2 <= least[kept])[: len(triangle) + p - kept.size]
         if not is_aliased.any():
             return kept[:p], triangle
-        # After the first aliased column, only one that is empty is known to be aliased too.
-        stays = np.ones(len(triangle), bool)
-        stays[: is_aliased.size] = least[:p][kept[:p]] > 0
-        stays[is_aliased.argmax()] = False
+        # A later column is known to be aliased too only if those before this one explain it.
+        first, stays = is_aliased.argmax(), np.ones(len(triangle), bool)
+        later = slice(first, is_aliased.size)
+        stays[later] = np.square(triangle[first:, later]).sum(axis=0) > least[kept][later]
+        stays[first] = False
         kept[kept] = stays
-        triangle = triangle_of(triangle[:, stays])
+        triangle = _triangle_of_some(triangle, stays)
+
+
+def _triangle_of_some(triangle: Floats, stays: Bools) -> Floats:
+    """That of the columns that stay. A large one loses a single column by plane rotations."""
+    if len(triangle) < _MANY_COLUMNS or np.count_nonzero(~stays) > 1:
+        return triangle_of(triangle[:, stays])
+    from scipy.linalg import qr_delete
+
+    identity, lost = np.eye(len(triangle), order="F"), stays.argmin()
+    return qr_delete(identity, triangle, lost, which="col", check_finite=False)[1][:-1]
 
 
 def independent_columns(x: Floats) -> Bools:

@@ -55,7 +55,13 @@ class LinearArrays(Frozen):
             weights = np.ones(len(y))
         elif not weights.any():
             raise SampleError("Every row has a weight of zero, or no trials. Give some that count.")
-        x, offset = design.model_matrix(frame), design.offset(frame)
+        try:
+            x, offset = design.model_matrix(frame), design.offset(frame)
+        except MemoryError:
+            raise ValueError(
+                f"A model matrix of {len(y):,} rows and {len(design.coefficient_names):,} columns "
+                "does not fit in memory. Merge the levels of the largest factors."
+            ) from None
         return cls(x, y, design.coefficient_names, unless_least_squares(family), weights, offset)
 
     def __getstate__(self) -> dict[str, object]:

@@ -52,6 +52,7 @@ def plot_diagnostics(fit: LinearFit, ax: Any, style: dict[str, Any]) -> Any:
     axes = canvas.panels(ax, 4 if ax is None or np.size(ax) > 1 else 1)
     for panel, (x, y, x_label, y_label, sizes) in zip(axes, pictures, strict=False):
         canvas.scatter(panel, x, y, x_label, y_label, style)
+        panel.locator_params("x", nbins=4)  # long numbers would run together
         _label_extremes(panel, x, y, sizes, fit.frame.index[rows])
     axes[0].axhline(0, **_GUIDE)
     if len(axes) > 1:

@@ -10,6 +10,8 @@ from rlocal._support.arrays import Floats
 from rlocal.frames.columns.column import Column
 from rlocal.plots import canvas
 
+_MOST_BARS = 60
+
 
 def _finite(t: Floats, name: str) -> Floats:
     finite = np.sort(t[np.isfinite(t)])
@@ -56,6 +58,7 @@ def _histogram(ax: Any, t0: float, t: Floats, name: str, title: str, style: dict
     ax.hist(finite, **canvas.styled(style, edgecolor="white", linewidth=0.5, **bars))
     if np.isfinite(t0):
         ax.axvline(t0, color="black", linestyle="--")
+    ax.locator_params("x", nbins=5)  # long numbers would run together
     left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""
     canvas.label_axes(ax, f"{name}*", "Density", f"{title}{left_out}")
 
@@ -100,7 +103,9 @@ def _bars(ax: Any, table: pd.DataFrame, reference: float, style: dict[str, Any])
         for end, limit in zip(drawn[np.isinf(pair)], pair[np.isinf(pair)], strict=True):
             ax.plot(end, row, marker=">" if limit > 0 else "<", color=look["color"])
     ax.axvline(reference, color=canvas.GREY, linestyle="--")
-    canvas.level_ticks(ax.yaxis, list(table.index))
+    labels = [canvas.literal(label, 30) for label in table.index]
+    ax.set_yticks(range(len(table)), labels, fontsize="small" if len(table) > 12 else "medium")
+    canvas.heighten(ax, 1 + 0.16 * len(table))
     ax.set_ylim(len(table) - 0.5, -0.5)
     return look["color"]
 
@@ -121,6 +126,9 @@ def plot_coefficients(
 ) -> Any:
     """Each row's `estimate` on its interval from `lower` to `upper`, beside any line at zero."""
     (ax,) = canvas.panels(ax, 1)
+    if len(table) > _MOST_BARS:
+        title += f"\n(the first {_MOST_BARS} of {len(table):,}; index= picks others)"
+        table = table[:_MOST_BARS]
     colour = _bars(
         ax,
         table,

@@ -33,3 +33,14 @@ def test_absorbing_changes_no_answer(formula, family, monkeypatch):
     monkeypatch.setattr(level_columns, "_FEWEST_LEVELS", 10**6)
     for found, expected in zip(absorbed, answers(formula, family), strict=True):
         np.testing.assert_allclose(found, expected, 1e-6, 1e-8)
+
+
+def test_aliased_columns_are_found_in_their_order():
+    fine = np.arange(240) // 2
+    nested = np.column_stack([np.eye(12)[fine // 10], np.eye(120)[fine]])
+    is_last = np.append(np.zeros(12, bool), np.arange(120) % 10 == 9)
+    np.testing.assert_array_equal(least_squares.independent_columns(nested), ~is_last)
+    wide = RNG.normal(size=(20, 150))
+    wide[:, 3] = wide[:, 0] - wide[:, 1]
+    kept = least_squares.independent_columns(wide)
+    assert np.flatnonzero(kept).tolist() == [0, 1, 2, *range(4, 21)]

@@ -30,6 +30,8 @@ FITS = {
     "weighted density": lambda: rl.density(D.x, 0.3, weights=D.w / D.w.sum()),
     "tilted": lambda: rl.kde(D[["x", "z"]], H=[[0.3, 0.2], [0.2, 0.5]]),
     "mixed density": lambda: rl.npudens("~ g + x", D, bws=[0.2, 0.5]),
+    "groups": lambda: rl.density("x ~ c", D),
+    "conditional": lambda: rl.npcdens("y ~ x + c", D, bws=[0.5, 0.4, 0.2]),
     "scaled": lambda: rl.knn("y ~ x + z", D, 5),
     "unscaled ties": lambda: rl.knn("y ~ i + j", D, 4, scale=False),
     "scaled ties": lambda: rl.knn("y ~ i + j", D, 4, metric="manhattan"),
@@ -62,6 +64,14 @@ def test_counts_give_the_refits_predictions(name, refits):
 def test_other_schemes_and_incomplete_rows(name, how, refits):
     b = rl.boot(FITS[name](), 8, {"x": [0, np.nan, 1], "z": [0, 1, 2]}, seed=1, **how)
     assert len(refits) == 1
+    assert_as_refitted(b)
+
+
+@pytest.mark.parametrize("formula", ["I(x > z) ~ x + c", "I(x > z) ~ w + g + offset(x)"])
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_predictions_of_linear_models(formula, family, refits):
+    b = rl.boot(rl.glm(formula, family, D), 10, D[1:9], seed=1)
+    assert len(refits) == 1 + ("g" in formula) * np.sum(rl.boot_array(b)[:, 0] == 0)
     assert_as_refitted(b)
 
 

@@ -113,3 +113,10 @@ def test_a_formula_takes_the_weights_of_lm():
     np.testing.assert_array_equal(b.t, rl.boot(fit, 20, seed=1).t)
     np.testing.assert_array_equal(b.update(R=20).t, b.t)
     assert "weights 'qsec', from 14.5 to 22.9" in " ".join(str(b.summary()).split())
+
+
+def test_the_printout_tells_counts_and_a_column_of_strata_is_left_out():
+    table = {"x": [1.0, 2, 4, 8], "w": [2, 3, 2, 3], "area": ["a", "a", "b", "b"]}
+    b = rl.boot(table, "mean", 9, strata="area", weights="w", seed=1)
+    assert b.names == ["mean"]
+    assert "'w' are whole numbers, so they count 10 cases" in str(b)

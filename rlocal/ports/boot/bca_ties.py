@@ -11,6 +11,7 @@ from rlocal.ports.boot.interval_inputs import IntervalInputs
 from rlocal.resampling.bca import bca, proportion_below, ties
 from rlocal.resampling.intervals import Limits
 
+_EXACT = 2.0**-10  # multiples of this, such as counts and their medians, have no rounding error
 _TOLERATED = 0.25  # standard errors
 JACKKNIFE_FOR_MANY = (
     "R would regress the replicates on the frequencies of all the rows, which for so many rows is "
@@ -18,8 +19,8 @@ JACKKNIFE_FOR_MANY = (
     "empinf(b, type='reg')."
 )
 _NEAR_TIES = (
-    "Some replicates differ from the estimate only by rounding error. R's arithmetic may put them "
-    "on its other side, which would move R's BCa limits a little from these."
+    "Some replicates equal the estimate, or differ from it only by rounding error. R's arithmetic "
+    "may put them on its other side, which would move R's BCa limits a little from these."
 )
 
 
@@ -39,7 +40,7 @@ def bca_limits(inputs: IntervalInputs, t: Floats, tails: Floats, L: Any) -> Limi
         se = finite.std(ddof=1) if finite.size > 1 else 0.0
         is_close = np.isclose(in_r.ends, limits.ends, 0, _TOLERATED * se).all(axis=1, keepdims=True)
         if is_close.all():
-            if (ties(t0, t) & (t != t0)).any():
+            if ties(t0, t).any() and (t % _EXACT).any():
                 inputs.notes.append(_NEAR_TIES)
             return in_r
         limits = Limits(*np.where(is_close, np.array(in_r), np.array(limits)))

@@ -20,6 +20,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.models import layout
 from rlocal.models.case_weights import one_row_per_case, with_case_weights
 from rlocal.ports.boot.arguments import FOR_BLOCKS
+from rlocal.ports.boot.results import AboutWeights
 from rlocal.resampling.statistic import Statistic
 from rlocal.resampling.summaries import Means, Quantiles, Spreads
 from rlocal.resampling.user_statistic.user_data import Groups
@@ -59,7 +60,10 @@ class Cases(NamedTuple):
         """For a summary."""
         if self.weights is None:
             counts = "The weights" + (f" {self.column!r}" if self.column else "")
-            return f"{counts} count {self.rows.size:,} cases, which are drawn one by one."
+            return AboutWeights(
+                f"{counts} are whole numbers, so they count {self.rows.size:,} cases, which are "
+                "drawn one by one. If they are sampling weights, divide them by their mean."
+            )
         return about_weights(self.weights, self.column, "sampling weights")
 
 
@@ -67,7 +71,7 @@ def about_weights(weights: Floats, column: Any, noun: str = "weights") -> str:
     """For the summary of a bootstrap whose rows keep their weights."""
     name = f" {column!r}" if isinstance(column, str) else ""
     shares = weights / weights.sum()
-    return (
+    return AboutWeights(
         f"The rows keep their {noun}{name}, from {layout.number(weights.min(), 4)} to "
         f"{layout.number(weights.max(), 4)}, which make {weights.size:,} rows worth "
         f"{1 / (shares @ shares):,.0f} of equal weight."
@@ -80,8 +84,9 @@ def built_in(
     options: Mapping[str, Any],
     cluster: str | None = None,
     cases: Cases | None = None,
+    strata: Any = None,
 ) -> Statistic:
-    """The statistic of that name, for a vector or each column but those of clusters and weights."""
+    """The statistic of that name, for a vector or each column but those of the design."""
     kind = checks.option("statistic", name, ("mean", "median", "var", "sd", "cor", "quantile"))
     if "block" in options:
         raise TypeError(FOR_BLOCKS)
@@ -97,6 +102,8 @@ def built_in(
         )
     named = {"data": data} if np.ndim(data) == 1 and not has_names(data) else as_table("data", data)
     roles = {"cluster": cluster, "weights": cases and cases.column}
+    if isinstance(strata, str) and strata in named and as_column(strata, named[strata]).is_factor:
+        roles["strata"] = strata
     wanted = [(str(key), values) for key, values in named.items() if str(key) not in roles.values()]
     if not wanted and (used := [f"{k}={v!r}" for k, v in roles.items() if v is not None]):
         raise ValueError(f"data has only the column {' and '.join(used)}. Add some numbers.")

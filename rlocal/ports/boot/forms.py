@@ -127,7 +127,7 @@ def boot(
         scheme = sampling.of_rows(sim, groups, count, simple, clusters, further)
         if isinstance(statistic, str):
             column = cluster if isinstance(cluster, str) else None
-            bound = built_in(statistic, copy, extra, column, cases)
+            bound = built_in(statistic, copy, extra, column, cases, strata)
         else:
             bound = UserFunction(function, copy, stype, groups, sum(further))
             if clusters is not None:

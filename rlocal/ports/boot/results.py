@@ -1,6 +1,7 @@
 """The result of ``boot`` and ``tsboot``, which prints as R's does."""
 
 from dataclasses import dataclass
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,10 @@ from rlocal.resampling.user_statistic.user_function import PairedByPosition
 MOST_SHOWN = 40
 _FEW_CLUSTERS = 30
 _INTERCEPTS = ("(Intercept)", "Intercept", "const")
+
+
+class AboutWeights(str):
+    """A note that the printout has too, as it says what the standard errors mean."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,6 +153,7 @@ class Bootstrap(BandedReplicates, Updatable):
         table = layout.matrix(names, list(texts), texts.values())
         heading = f"\n{self.scheme.title.upper()}\n\n{self.scheme.details}"
         lines = [heading, f"Call:\n{self.call}\n\n\nBootstrap Statistics :", table]
+        lines += [fill(note, layout.WIDTH) for note in self.notes if isinstance(note, AboutWeights)]
         return "\n".join([*lines, *self._about_clusters(), *self.about_hidden()])
 
     def _with_times(self, columns: dict[str, Floats], of_numbers: Any) -> dict[str, Any]:

@@ -11,9 +11,12 @@ import numpy as np
 
 from rlocal._engine.kernel_sums.local_fit import UNDERFLOW, regression_pairs
 from rlocal._engine.kernel_sums.unique_points import Moments, Request
-from rlocal._support.arrays import Bools, Floats, blocks
+from rlocal._support.arrays import Bools, Floats, blocks, members_of
 from rlocal.bandwidths.kernel_data import KernelData
+from rlocal.densities.conditional_density import ConditionalDensity
+from rlocal.densities.groups import GroupedDensityModel
 from rlocal.densities.kernel_density import KernelDensity, sheared
+from rlocal.densities.model import KernelDensityModel
 from rlocal.densities.reflection import Folded
 from rlocal.frames.rows import Rows
 from rlocal.regression.kernel_regression import KernelRegression, LocalFit, nadaraya_watson
@@ -80,6 +83,50 @@ def of_density(folded: Folded, rows: Rows) -> Recount | None:
     def recount(counts: Floats) -> tuple[Floats, Bools]:
         totals = counts @ weights / weights.sum()
         return (counts / totals[:, None]) @ terms.T, np.zeros(len(counts), bool)
+
+    return recount
+
+
+def of_numeric_density(model: KernelDensityModel, rows: Rows) -> Recount | None:
+    """The same, unless its weights are taken as they stand."""
+    keeps_area = model.frame.weights is None or model.specification.area is not None
+    return of_density(model.folded, rows) if keeps_area else None
+
+
+def of_groups(model: GroupedDensityModel, rows: Rows) -> Recount | None:
+    """The density of every group, at rows that have none."""
+    has_groups = len(rows.predictors) == len(model.frame.predictors)
+    if has_groups or len(rows) * len(model.frame) > MOST_TERMS:
+        return None
+    members = members_of(model.grouping.codes)
+    recounts = [recount for _, each in model.items() if (recount := of_numeric_density(each, rows))]
+
+    @np.errstate(all="ignore")
+    def recount(counts: Floats) -> tuple[Floats, Bools]:
+        parts = [counts[:, own] for own in members]
+        values = [of_group(part)[0] for of_group, part in zip(recounts, parts, strict=True)]
+        return np.dstack(values), np.any([np.count_nonzero(each, axis=1) < 2 for each in parts], 0)
+
+    return recount if len(recounts) == len(members) else None
+
+
+def of_conditional_density(estimate: ConditionalDensity, rows: Rows) -> Recount | None:
+    """The joint density over that of the regressors."""
+    k = estimate.data.n_responses
+    if not estimate.data.has_regressors or len(rows.predictors) <= k:
+        return None
+    joint, marginal = (
+        of_density(Folded(density, ()), Rows(columns, rows.index))
+        for density, columns in zip(
+            (estimate.joint, estimate.marginal), (rows.predictors, rows.predictors[k:]), strict=True
+        )
+    )
+    if not (joint and marginal):
+        return None
+
+    def recount(counts: Floats) -> tuple[Floats, Bools]:
+        totals = marginal(counts)[0]
+        return nadaraya_watson(joint(counts)[0], totals), (totals < _FAINT).any(axis=1)
 
     return recount
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal._support.messages import quietly
+from rlocal.densities.conditional_models import Conditional, ConditionalDensityModel
+from rlocal.densities.groups import DensityByGroup, GroupedDensityModel
 from rlocal.densities.mixed_model import MixedDensity, MixedDensityModel
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.column import Column
@@ -21,19 +23,24 @@ from rlocal.neighbors.model import KnnClassifierFit, KnnMeanFit
 from rlocal.neighbors.specification import Knn
 from rlocal.random.stream import Stream
 from rlocal.regression.kernel_model import KernelRegressionModel, ProductKernelRegression
+from rlocal.regression.linear import Linear, LinearFit
 from rlocal.regression.local_constant import LocalConstant, LocalConstantModel
 from rlocal.resampling.index_matrices import BLOCK_CELLS
 from rlocal.resampling.recounting import kernels
 from rlocal.resampling.recounting.neighbours import of_neighbours
 from rlocal.resampling.recounting.protocol import MOST_TERMS, Recount, Recountable
 from rlocal.resampling.refitting import Predictor
+from rlocal.resampling.regressions import of_fit
 from rlocal.resampling.running import Runner, gathered
 from rlocal.resampling.schemes import ResponseScheme, RowScheme, Scheme
 from rlocal.resampling.statistic import OfFrame, Outcome, check_room
 
 Batch = tuple[Floats, Callable[[], Floats]]  # replicates, and a way to refit the first
 
-_RECOUNTED = ProductKernelRegression, LocalConstant, DensitySpecification, MixedDensity, Knn
+_RECOUNTED = {
+    *(ProductKernelRegression, LocalConstant, Linear, Knn),
+    *(DensitySpecification, MixedDensity, DensityByGroup, Conditional),
+}
 _FEWEST_AT_ONCE = 32
 _NEARLY_CONSTANT = 1e-4  # a resample's variance, over its mean square about the data's median
 
@@ -50,12 +57,35 @@ def recounted(model: Model, rows: Rows) -> Recount | None:
         return kernels.of_regression(refit.estimator, rows)
     if isinstance(refit, LocalConstantModel):
         return kernels.of_window_means(refit, rows)
-    if isinstance(refit, KernelDensityModel | MixedDensityModel):
-        keeps_area = refit.frame.weights is None or getattr(settings, "area", 1) is not None
-        return kernels.of_density(refit.folded, rows) if keeps_area else None
+    if isinstance(refit, KernelDensityModel):
+        return kernels.of_numeric_density(refit, rows)
+    if isinstance(refit, MixedDensityModel):
+        return kernels.of_density(refit.folded, rows)
+    if isinstance(refit, GroupedDensityModel):
+        return kernels.of_groups(refit, rows)
+    if isinstance(refit, ConditionalDensityModel):
+        return kernels.of_conditional_density(refit.estimator, rows)
+    if isinstance(refit, LinearFit):
+        return _of_linear_model(refit, rows)
     if isinstance(refit, KnnMeanFit | KnnClassifierFit):
         return of_neighbours(refit, settings, rows)
     return None
+
+
+def _of_linear_model(fit: LinearFit, rows: Rows) -> Recount | None:
+    if not fit.kept.all():
+        return None
+    model, x, offset = of_fit(fit), fit.design.model_matrix(rows), fit.design.offset(rows)
+
+    @np.errstate(all="ignore")
+    def recount(counts: Floats) -> tuple[Floats, Bools]:
+        parts = (counts[part] for part in blocks(len(counts), model.batch_size))
+        coefficients = np.concatenate(list(map(model.of_counts, parts)))
+        means = fit.family.link.inverse(coefficients @ x.T + offset)
+        values = np.dstack([1 - means, means]) if fit.classifies else means
+        return values, np.isnan(coefficients).any(axis=1)
+
+    return recount
 
 
 class Predictions(OfFrame):

@@ -59,10 +59,10 @@ class LazyFrame(Lazy, pd.DataFrame):
     def __getitem__(self, key: Any) -> Any:
         if state := self.__dict__.get("_lazy"):
             if type(key) is str and key in state[0].columns:
-                return _column(*state, key)
+                return _column(state[0], state[1], key)
             are_names = type(key) is list and {*map(type, key)} == {str}
             if are_names and len(state[0].columns.keys() & key) == len(key):
-                return _columns(*state, key)
+                return _columns(state[0], state[1], key)
             is_mask = type(key) is LazySeries and key._lazy[2].dtype == bool
             if is_mask and (found := self._at(key, True)) is not NOT_QUICK:
                 return found
@@ -70,7 +70,7 @@ class LazyFrame(Lazy, pd.DataFrame):
 
     def __getattr__(self, name: str) -> Any:
         if name[:1] != "_" and (state := self.__dict__.get("_lazy")) and name in state[0].columns:
-            return _column(*state, name)
+            return _column(state[0], state[1], name)
         return Lazy.__getattr__(self, name)
 
     to_numpy = quick_method("to_numpy", _matrix)
