@@ -42,6 +42,7 @@ FEATURES = [
         (500, 2e3),
         lambda d: rl.Boot(rl.lm(LM, d), R=49).t,
         f"car::Boot({R_LM}, R = 49)$t",
+        r_setup="assign('d', d, globalenv())",  # where car looks for it
     ),
     in_groups(
         "vcovBS",

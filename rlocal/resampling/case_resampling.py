@@ -19,6 +19,7 @@ References
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -174,6 +175,19 @@ class OfClusters(RowScheme):
     @override
     def dependence(self) -> Dependence:
         return Dependence(self.clusters)
+
+    @override
+    def resamples(self, stream: Stream) -> Iterator[Ints]:
+        return chain.from_iterable(map(self._rows_in, self.index_matrices(stream)))
+
+    def _rows_in(self, matrix: Array) -> Iterator[Ints]:
+        for block in blocks(matrix.shape[1], max(BLOCK_CELLS // self.clusters.codes.size, 1)):
+            drawn = matrix[:, block].T.astype(np.int64, order="C")
+            rows, ends = (
+                self.rows_of(drawn.ravel()),
+                self.clusters.sizes[drawn].sum(axis=1).cumsum(),
+            )
+            yield from (rows[start:stop] for start, stop in pairwise([0, *ends.tolist()]))
 
     @override
     def rows_of(self, units: Ints) -> Ints:

@@ -67,7 +67,7 @@ def keeping_copies_apart(statistic: UserFunction, clusters: Clusters) -> UserFun
             )
     if not grouping:
         with quietly():
-            if merges_by_outside_labels(statistic, clusters, own):
+            if merges_by_outside_labels(statistic, clusters, first, own):
                 raise ValueError(_OUTSIDE)
         return statistic
 

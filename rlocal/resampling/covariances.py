@@ -29,7 +29,8 @@ from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.levels import label_order, label_text
 from rlocal.random.stream import Stream
 from rlocal.resampling.index_matrices import BLOCK_CELLS
-from rlocal.resampling.linear_models import ByCluster, LinearModel, gathered
+from rlocal.resampling.linear_models import ByCluster, LinearModel
+from rlocal.resampling.running import gathered
 
 Draw = Callable[
     [int, int], Floats

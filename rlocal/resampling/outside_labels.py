@@ -15,14 +15,19 @@ from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.tables import is_polars
 from rlocal.resampling import cluster_columns as columns
 from rlocal.resampling.user_statistic.row_origins import Table
+from rlocal.resampling.user_statistic.trials import Trials
 from rlocal.resampling.user_statistic.user_function import UserFunction, are_row_numbers
 
 Change = Callable[[Any, int, Ints], Any]  # of a table, at a column's position, with its codes
 
 
-def merges_by_outside_labels(statistic: UserFunction, clusters: Clusters, own: Floats) -> bool:
-    """`own` is its value on the data."""
+def merges_by_outside_labels(
+    statistic: UserFunction, clusters: Clusters, first: Trials, own: Floats
+) -> bool:
+    """The `first` trial, on the data as they are, gave the statistic's `own` value."""
     data, n = statistic.data, statistic.n
+    if not (first.groupings or any(_has_rows(each, n) for each in first.reached)):
+        return False
     everything = np.arange(n)
     held: list[int] = []  # the columns of labels that were found
 

@@ -30,7 +30,7 @@ FITS = {
     "weighted density": lambda: rl.density(D.x, 0.3, weights=D.w / D.w.sum()),
     "tilted": lambda: rl.kde(D[["x", "z"]], H=[[0.3, 0.2], [0.2, 0.5]]),
     "mixed density": lambda: rl.npudens("~ g + x", D, bws=[0.2, 0.5]),
-    "groups": lambda: rl.density("x ~ c", D),
+    "groups": lambda: rl.density("~ x | c", D),
     "conditional": lambda: rl.npcdens("y ~ x + c", D, bws=[0.5, 0.4, 0.2]),
     "scaled": lambda: rl.knn("y ~ x + z", D, 5),
     "unscaled ties": lambda: rl.knn("y ~ i + j", D, 4, scale=False),
@@ -111,4 +111,10 @@ def test_a_users_model_can_offer_its_own_shortcut(refits):
 
     b = rl.boot(Mean().fit(rl.model_frame("y ~ x", D)), 20, seed=1)
     assert len(refits) == 1
+    assert_as_refitted(b)
+
+
+def test_points_without_a_group_get_each_groups_density(refits):
+    b = rl.boot(FITS["groups"](), 8, [-1, 0, 2], seed=1)
+    assert (b.t0.size, len(refits)) == (9, 1)
     assert_as_refitted(b)

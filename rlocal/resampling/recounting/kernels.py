@@ -7,6 +7,8 @@ that draws it :math:`f_i` times has the density :math:`\sum_i f_i K_i(x) / \sum_
 local moments :math:`\sum_i f_i K_i(x) u_i v_i`, from which a regression is solved.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rlocal._engine.kernel_sums.local_fit import UNDERFLOW, regression_pairs
@@ -18,6 +20,7 @@ from rlocal.densities.groups import GroupedDensityModel
 from rlocal.densities.kernel_density import KernelDensity, sheared
 from rlocal.densities.model import KernelDensityModel
 from rlocal.densities.reflection import Folded
+from rlocal.frames.columns.column import conform
 from rlocal.frames.rows import Rows
 from rlocal.regression.kernel_regression import KernelRegression, LocalFit, nadaraya_watson
 from rlocal.regression.local_constant import LocalConstantModel
@@ -94,18 +97,27 @@ def of_numeric_density(model: KernelDensityModel, rows: Rows) -> Recount | None:
 
 
 def of_groups(model: GroupedDensityModel, rows: Rows) -> Recount | None:
-    """The density of every group, at rows that have none."""
+    """The density of each row's own group or, if the rows have none, of every group."""
     has_groups = len(rows.predictors) == len(model.frame.predictors)
-    if has_groups or len(rows) * len(model.frame) > MOST_TERMS:
+    if (has_groups and model.specification.n_factors > 1) or len(rows) * len(
+        model.frame
+    ) > MOST_TERMS:
         return None
+    chosen: Any = ...
+    if has_groups:
+        *variables, labels = rows.predictors
+        chosen = np.s_[:, np.arange(len(rows)), conform(labels.to_pandas(), model.grouping).codes]
+        rows = Rows(tuple(variables), rows.index)
     members = members_of(model.grouping.codes)
-    recounts = [recount for _, each in model.items() if (recount := of_numeric_density(each, rows))]
+    recounts = [own for _, each in model.items() if (own := of_numeric_density(each, rows))]
 
     @np.errstate(all="ignore")
     def recount(counts: Floats) -> tuple[Floats, Bools]:
         parts = [counts[:, own] for own in members]
         values = [of_group(part)[0] for of_group, part in zip(recounts, parts, strict=True)]
-        return np.dstack(values), np.any([np.count_nonzero(each, axis=1) < 2 for each in parts], 0)
+        return np.dstack(values)[chosen], np.min(
+            [np.count_nonzero(p, axis=1) for p in parts], 0
+        ) < 2
 
     return recount if len(recounts) == len(members) else None
 
@@ -126,7 +138,7 @@ def of_conditional_density(estimate: ConditionalDensity, rows: Rows) -> Recount 
 
     def recount(counts: Floats) -> tuple[Floats, Bools]:
         totals = marginal(counts)[0]
-        return nadaraya_watson(joint(counts)[0], totals), (totals < _FAINT).any(axis=1)
+        return nadaraya_watson(joint(counts)[0], totals), totals.min(axis=1) < _FAINT
 
     return recount
 

@@ -52,7 +52,7 @@ def of_neighbours(
     distances = nearest.distances.ravel()[places]
     beyond = nearest.distances[:, -1] if width < search.counts.size else np.full(m, np.inf)
 
-    parts, factors_of = distances[:, None], lambda counts: np.ones((len(counts), 1))
+    parts, factors_of = distances[:, None], None
     if spreads:
         x = search.coordinates(np.arange(search.n))
         parts = abs(x[candidates] - queries[places // width]) ** power
@@ -67,8 +67,9 @@ def of_neighbours(
 
     def recount(counts: Floats) -> tuple[Floats, Bools]:
         means, is_unsure = np.zeros((len(counts), m, values.shape[1])), np.zeros(len(counts), bool)
+        factors = factors_of(counts) if factors_of else np.ones((len(counts), 1))
         average_drawn(
-            counts, factors_of(counts), power == 2, k, starts, candidates, parts, distances, beyond,
+            counts, factors, power == 2, k, starts, candidates, parts, distances, beyond,
             slack, weights, values, near=np.empty(room), near_rows=np.empty(room, np.int64),
             means=means, is_unsure=is_unsure,
         )  # fmt: skip

@@ -106,13 +106,16 @@ class Predictions(OfFrame):
 
     @override
     def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
+        from rlocal._engine.loops.threads import one_blas_thread
+
         check_room(scheme.count, self.size)
         start = stream.copy()
         if (batches := self._at_once(scheme, stream)) is not None:
-            first, refit = next(batches)
-            if _agree(first[0], refit()):
-                t = gathered(chain([first], (batch for batch, _ in batches)), scheme.count)
-                return Outcome(self.predictor.original.to_numpy().ravel(), t, self.names)
+            with one_blas_thread:  # the products are too small to share, and no digit may vary
+                first, refit = next(batches)
+                if _agree(first[0], refit()):
+                    t = gathered(chain([first], (batch for batch, _ in batches)), scheme.count)
+                    return Outcome(self.predictor.original.to_numpy().flatten(), t, self.names)
             stream.state = start.state
         return super().run(scheme, stream, runner)
 

@@ -273,7 +273,12 @@ class LazySeries(Lazy, pd.Series):
         """As in pandas."""
         return _array(self._lazy)
 
-    to_numpy = quick_method("to_numpy", _array)
+    def to_numpy(self, *given: Any, **named: Any) -> Any:
+        """As in pandas."""
+        if given or named or "_lazy" not in self.__dict__:
+            return plain(self).to_numpy(*given, **named)
+        return _array(self._lazy)
+
     __array__ = quick_method("__array__", _array)
     sum = _summary("sum", np.add.reduce)
     mean = _summary("mean", _mean)

@@ -39,8 +39,8 @@ class Trials:
 
     Attributes
     ----------
-    held : list
-        The Series and tables that the function holds, beside its data.
+    reached, held : list
+        All that the function holds beside its data, and the Series and tables among that.
     group_keys, groups_by_labels
         The names that it has grouped by, and whether it has grouped by the row labels.
     groupings : list
@@ -54,6 +54,7 @@ class Trials:
         self.held: list[Table] = []
         self.groups_by_labels = False
         self.group_keys: set[str] = set()
+        self.reached: list[Any] = []
         self.groupings: list[Any] = []
         self.named = NamedRows(pd.RangeIndex(0))
         self.error: Exception | None = None
@@ -99,6 +100,7 @@ class Trials:
         return [each.index for each in self.held if all_occur_in(self.data.index, each.index)]
 
     def _copied(self, value: Any, depth: int = 0, alter: Any = None) -> Any:
+        self.reached.append(value)
         value = alter(value) if alter else value
         if isinstance(value, Table):
             self.held.append(value)

@@ -160,6 +160,8 @@ class UserFunction(Statistic):
         return taken if self._functions["generate"] is None else self.generated(taken)
 
     def _replicate(self, resample: Any) -> Any:
+        if self.stype == "i" and not self.n_extra:  # the usual case, with one call fewer
+            return self._components.read(self._call(resample), resample)
         return self._components.read(self.of_resample(resample), resample)
 
     def _with_the_data(self, resample: Any) -> Any:
@@ -175,8 +177,6 @@ class UserFunction(Statistic):
         """What the function returns for the positions of a resample, or for a data set."""
         if self.stype == "d":
             return self._pairing(self._functions["statistic"], self._labelled(resample))
-        if self.stype == "i" and not self.n_extra:
-            return self._call(resample)
         return self._call(*self._arguments(resample))
 
     def generated(self, data: Any = None) -> Any:
