@@ -15,7 +15,7 @@ Computing*, 1, 47-62.
 
 from collections import deque
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,15 @@ class Blend(NamedTuple):
     def of(self, heights: Floats) -> Floats:
         """The surface, from the value and the slopes at every vertex."""
         return (self.weights * heights[self.vertices]).sum(axis=(1, 2))
+
+    def matrix(self, n_vertices: int) -> Any:
+        """The same as a sparse matrix, with a column for each value and slope."""
+        from scipy.sparse import csr_array
+
+        n, size, count = self.weights.shape
+        columns = (self.vertices[:, :, None] * count + np.arange(count)).ravel()
+        starts = np.arange(n + 1) * size * count
+        return csr_array((self.weights.ravel(), columns, starts), (n, n_vertices * count))
 
 
 class CellTree(NamedTuple):

@@ -84,13 +84,7 @@ class InterpolatedSurface(DirectSurface):
 
     @override
     def weights(self, points: Floats) -> Floats:
-        from scipy.sparse import csr_array
-
-        vertices, shares = self.tree.blend(points)
-        count = shares.shape[2]
-        columns = (vertices[:, :, None] * count + np.arange(count)).ravel()
-        starts = np.arange(len(points) + 1) * vertices.shape[1] * count
-        blend = csr_array((shares.ravel(), columns, starts), (len(points), self.fits.heights.size))
+        blend = self.tree.blend(points).matrix(len(self.tree.vertices))
         weights = np.empty((len(points), self.y.size))
         for rows, operator in self._operators():
             weights[:, rows] = blend @ operator.reshape(blend.shape[1], -1)
@@ -107,19 +101,16 @@ class InterpolatedSurface(DirectSurface):
 
     @override
     def variances(self, points: Floats, noise: Floats) -> Floats:
-        shape = self.fits.heights.shape
         if (size := self.fits.heights.size) > _MOST_HEIGHTS:
             return super().variances(points, noise)
         covariances, sds = np.zeros((size, size)), np.sqrt(noise)
         for rows, operator in self._operators():
             scaled = operator.reshape(size, -1) * sds[rows]
             covariances += scaled @ scaled.T
-        by_vertex = covariances.reshape(*shape, *shape)
         variances = np.empty(len(points))
-        for at in blocks(len(points), BLOCK_CELLS // 128):
-            vertices, shares = self.tree.blend(points[at])
-            among = by_vertex[vertices[:, :, None], :, vertices[:, None]]
-            variances[at] = np.einsum("iak,iabkl,ibl->i", shares, among, shares)
+        for at in blocks(len(points), 4 * BLOCK_CELLS // size):
+            blend = self.tree.blend(points[at]).matrix(len(self.tree.vertices))
+            variances[at] = np.einsum("ij,ij->i", blend @ covariances, blend.toarray())
         return variances.clip(min=0)
 
     def _operators(self) -> Iterator[tuple[slice, Floats]]:

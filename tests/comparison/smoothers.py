@@ -217,6 +217,8 @@ def _binned_smoother(x, y, h, degree, drv):
 def dpill(case, found):
     """Ruppert, Sheather and Wand's steps, with a lower degree wherever a fit is undetermined."""
     (x, y), options = case.arguments()
+    if (distinct := original_rows([x, y])) is not None:  # copies have no say
+        x, y = x[distinct], y[distinct]
     dropped = int(options.get("trim", 0.01) * x.size)
     rows = x.argsort(kind="stable")[dropped : x.size - dropped]
     n, span, y = rows.size, np.ptp(x[rows]), y[rows] - y.mean()
