@@ -84,7 +84,7 @@ class Classes:
         """Each class's sum of the values that are not missing."""
         terms = np.nan_to_num(values) if np.isnan(values.min()) else values
         terms = terms if self._counts is None else terms * self._counts
-        return np.bincount(self._codes, terms, self.sizes.size)[self.sizes > 0]
+        return np.bincount(self._codes, terms, self.sizes.size).astype(float)[self.sizes > 0]
 
     def split(self, column: Column, fewest: int) -> list[Cases]:
         """Each class's values that are not missing. It needs the `fewest` cases at least."""

@@ -107,7 +107,7 @@ def _draw_curves(ax: Any, marginal: Marginal, style: dict[str, Any]) -> list[Any
     column, heights, is_count, reach = marginal
     # The observations join the grid, so that a narrow class cannot fall between its points.
     observed = column.values[canvas.thinned(column.values.size)]
-    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
     margin = max(0.15 * (high - low), reach) or 0.5
     grid = np.union1d(np.linspace(low - margin, high + margin, 400), observed[~np.isnan(observed)])
     if is_count:

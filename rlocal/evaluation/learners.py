@@ -14,6 +14,7 @@ from rlocal.bandwidths.selector import Fixed
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
+from rlocal.models.held_out import rows_for
 from rlocal.models.model import Classifier, Model, Regressor, Specification
 from rlocal.models.predictions import cheapest
 from rlocal.models.protocols import PredictsLogDensities, PredictsMeans
@@ -130,12 +131,10 @@ class Refit(Learner):
                 if not (is_blamed.any() and takes_part[training].any()):
                     raise
         predicted = self.no_predictions(at)
-        is_asked = takes_part[at] & model.knows_levels_of(self.frame.select(self.rows[at]))
-        if is_asked.any():
-            asked = self.rows[at[is_asked]]
-            inputs = self.inputs
-            rows = self.frame.select(asked) if inputs is None else model.rows_of(inputs.iloc[asked])
-            predicted[is_asked] = self.predictions_of(model, rows)
+        asked = np.flatnonzero(takes_part[at])
+        is_known, rows = rows_for(model, self.frame, self.inputs, self.rows[at[asked]])
+        if len(rows):
+            predicted[asked[is_known]] = self.predictions_of(model, rows)
         return predicted
 
     def predictions_of(self, model: Model, rows: Rows) -> Floats:

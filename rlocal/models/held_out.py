@@ -6,21 +6,23 @@ which costs about as much as one fit.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
+import pandas as pd
 
 from rlocal._engine.copies import copy_labels
-from rlocal._support.arrays import Floats, Ints, members_of
+from rlocal._support.arrays import Bools, Floats, Ints, members_of
 from rlocal._support.messages import SampleError
 from rlocal._support.progress import progress
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_order
 from rlocal.frames.frame import ModelFrame
+from rlocal.frames.rows import Rows
 from rlocal.models.case_weights import are_counts
 
 if TYPE_CHECKING:
-    from rlocal.models.model import Classifier, Specification
+    from rlocal.models.model import Classifier, Model, Specification
 
 _FOLDS = 10
 MOST_ROWS_IN_FOLDS = 50_000  # beyond this, ten more fits would keep the reader waiting
@@ -111,6 +113,20 @@ def without(frame: ModelFrame, held_out: Ints) -> ModelFrame:
     return frame.take(np.delete(np.arange(len(frame)), held_out))
 
 
+def rows_for(
+    fit: "Model", frame: ModelFrame, inputs: pd.DataFrame | None, positions: Ints
+) -> tuple[Bools, Rows]:
+    """Which of some held-out rows a fold's `fit` can predict, and those rows as it takes them.
+
+    If terms such as ``scale(x)`` learn from the training rows, they start from its `inputs`.
+    """
+    rows = frame.select(positions)
+    is_known = fit.knows_levels_of(rows)
+    if inputs is not None and is_known.any():
+        return is_known, fit.rows_of(inputs.iloc[positions[is_known]])
+    return is_known, rows if is_known.all() else rows.select(np.flatnonzero(is_known))
+
+
 def in_folds(
     model: "Classifier",
     specification_for: Callable[[ModelFrame], "Specification"] | None = None,
@@ -135,10 +151,9 @@ def in_folds(
         specification = specification_for(training) if specification_for else model.specification
         fit = cast("Classifier", specification.fit(training))
         codes = np.full(held_out.size, -1)
-        is_known = fit.knows_levels_of(frame.select(held_out))
-        if (asked := held_out[is_known]).size:
-            rows: Any = frame.select(asked) if inputs is None else inputs.iloc[asked]
-            codes[is_known] = fit.predict_codes(fit.rows_of(rows))
+        is_known, rows = rows_for(fit, frame, inputs, held_out)
+        if len(rows):
+            codes[is_known] = fit.predict_codes(rows)
         return codes
 
     predicted = []

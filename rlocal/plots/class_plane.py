@@ -78,6 +78,8 @@ class ClassPlane(Plane):
         for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=False):
             if _jitter(column) and (values := _distinct(column)).size <= _MOST_TICKS:
                 axis.set_ticks(values)
+            if column.storage == "duration":
+                axis.set_label_text(f"{canvas.literal(column.name, 30)} (days)")
         if self._others_follow:
             ax.set_title(ax.get_title().replace("typical values", "local averages"))
 

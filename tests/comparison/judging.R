@@ -1,4 +1,5 @@
 source(file.path(dirname(script), "..", "reference", "judging_fields.R"))
+library(naivebayes)
 
 outcome <- function(n = between(8, 200)) pick(numbers(n), levels_of(max(n, 16)), factor(sample(c(2, 10, 1), n, TRUE)))
 problems$createDataPartition <- function() {
@@ -53,7 +54,25 @@ curve_of <- function(y, direction = pick("auto", "auto", "<", ">")) {
 }
 two_classes <- function() levels_of(between(30, 200), 2)
 problems$roc <- function() problem(curve_of(two_classes()), judged)
-problems$auc <- function() problem(call_to("auc", curve_of(two_classes())), judged)
+problems$auc <- function() {
+  curve <- curve_of(two_classes())
+  curve$smooth <- maybe(TRUE, 0.3)
+  problem(call_to(
+    "auc", curve, partial.auc = maybe(sample(0:10, 2) / 10), partial.auc.focus = pick("sp", "se"),
+    partial.auc.correct = pick(TRUE, FALSE), allow.invalid.partial.auc.correct = TRUE
+  ), judged)
+}
+for (family in c("gaussian", "bernoulli", "poisson", "multinomial")) local({
+  family <- family
+  name <- paste0(family, "_naive_bayes")
+  problems[[name]] <<- function() {
+    y <- levels_of(between(60, 200), pick(2, 3))
+    x <- as.data.frame(matrix(rpois(3 * length(y), as.integer(y) * pick(0.4, 2)) * 1, ncol = 3))
+    x <- with_gaps(switch(family, gaussian = x + rnorm(3 * length(y)), bernoulli = x %% 2, x))
+    fit <- call_to(name, x, y, maybe(prop.table(runif(nlevels(y)))), laplace = if (family != "gaussian") maybe(1))
+    problem(fit, function(fit) kept(coef(fit), predict(fit, type = "prob")))
+  }
+})
 problems$ci_auc <- function() problem(call_to("ci.auc", curve_of(two_classes()), pick(0.95, 0.8), pick("delong", "bootstrap"), 30), judged)
 problems$roc_test <- function() {
   y <- two_classes()

@@ -54,6 +54,8 @@ def kept(result):
             return [result.statistic, result.p_value, result.estimate, result.conf_int], text
         case rl.E1071NaiveBayesFit():
             return [result.apriori, result.tables], shown(result)
+        case rl.SpecialisedBayesFit():
+            return [result.coefficients, result.predict(type="prob")], []
         case rl.KnnTuning():
             return [result.performances, result.best_parameters], shown(result)
         case {"train": training, "test": testing}:
@@ -145,6 +147,7 @@ AGREEMENTS = dict.fromkeys(
         *("createDataPartition", "createFolds", "createMultiFolds", "createResample"),
         *("groupKFold", "createTimeSlices", "train", "preProcess", "confusionMatrix"),
         *("postResample", "roc", "auc", "ci_auc", "roc_test", "coords", "naiveBayes", "tune_knn"),
+        *(f"{each}_naive_bayes" for each in ("gaussian", "bernoulli", "poisson", "multinomial")),
     ),
     agrees,
 )

@@ -25,31 +25,22 @@ from rlocal.ports.naivebayes.result import NaiveBayesFit, shown_parameters
 from rlocal.ports.naivebayes.thresholds import (
     DEFAULT_FLOOR,
     Floor,
-    FlooredGaussian,
     FlooredMultinomial,
+    GaussianWithEps,
 )
 from rlocal.ports.printed_tables import as_in_r, two_way
 
 _PRINTED_TABLES = 100
 
 
-class _Gaussian(FlooredGaussian):
-    """e1071 also puts `threshold` for an sd or a density of at most `eps`."""
+class _Gaussian(GaussianWithEps):
+    """e1071 also puts `threshold` for an sd of at most `eps`."""
 
     @override
     def _sds(self, floor: Floor, as_in_r: bool = False) -> Floats:
         if floor.eps:
             return np.where(self.sds > floor.eps, self.sds, floor.threshold)
         return super()._sds(floor, as_in_r)
-
-    @override
-    def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
-        logs = super().log_density(values, floor)
-        return floor.applied(logs) if floor.eps else logs
-
-    @override
-    def log_density_in_r(self, values: Floats, floor: Floor) -> Floats:
-        return floor.applied(super().log_density_in_r(values, floor))
 
 
 class _Multinomial(FlooredMultinomial):

@@ -131,7 +131,7 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
         is_close = abs(in_r - own).max(axis=1) <= _MATERIAL
         if not self.findings:  # or these are not R's estimates anyway
             probabilities[may_differ] = np.where(is_close[:, None], in_r, own)
-        n_changed = np.count_nonzero(~is_close & ~np.isnan(own[:, 0]))
+        n_changed = int((~is_close & ~np.isnan(own[:, 0])).sum())
         departure = (
             f"At {counted(n_changed, 'row')}, far from a class's data or where it is constant, R "
             "would use a fixed number in place of that class's density, which can reverse a "

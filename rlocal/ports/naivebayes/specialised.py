@@ -33,9 +33,9 @@ from rlocal.ports.naivebayes.thresholds import (
     DEFAULT_FLOOR,
     Floor,
     Floored,
-    FlooredGaussian,
     FlooredMultinomial,
     FlooredPoisson,
+    GaussianWithEps,
 )
 
 _MOST_CELLS, _BLOCK_CELLS, _MOST_BARS = 10**8, 2**16, 20
@@ -51,19 +51,8 @@ class KernelOptions(DensityOptions, total=False):
     kernel: str | None
 
 
-class _Gaussian(FlooredGaussian):
-    """Here `threshold` also replaces a density of at most `eps`."""
-
+class _Gaussian(GaussianWithEps):
     parameter_names = ("mu", "sd")
-
-    @override
-    def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
-        logs = super().log_density(values, floor)
-        return floor.applied(logs) if floor.eps else logs
-
-    @override
-    def log_density_in_r(self, values: Floats, floor: Floor) -> Floats:
-        return floor.applied(super().log_density_in_r(values, floor))
 
 
 class _Bernoulli(FlooredMultinomial):

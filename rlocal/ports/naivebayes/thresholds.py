@@ -100,6 +100,19 @@ class FlooredGaussian(Gaussian, Floored):
         return (self.means - largest_z * self.sds).max(), (self.means + largest_z * self.sds).min()
 
 
+class GaussianWithEps(FlooredGaussian):
+    """Here `threshold` also replaces a density of at most `eps`."""
+
+    @override
+    def log_density(self, values: Floats, floor: Floor = DEFAULT_FLOOR) -> Floats:
+        logs = super().log_density(values, floor)
+        return floor.applied(logs) if floor.eps else logs
+
+    @override
+    def log_density_in_r(self, values: Floats, floor: Floor) -> Floats:
+        return floor.applied(super().log_density_in_r(values, floor))
+
+
 class FlooredMultinomial(Multinomial, Floored):
     """As in R, a level that a class never showed counts as `threshold`, not as impossible."""
 

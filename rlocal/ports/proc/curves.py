@@ -91,7 +91,7 @@ class RocFit(Roc):
 
     @property
     @override
-    def auc(self) -> Auc:  # type: ignore[override]
+    def auc(self) -> Auc:
         value = Auc(self.area * self.area_kind.top)
         value.roc = self
         return value

@@ -41,7 +41,7 @@ class Smoothing(NamedTuple):
         if self.method == "binormal":
             is_seen = counts.cases + counts.controls > 0
             model = Binormal.of(*ScoreCounts(*(each[is_seen] for each in counts)).points())
-            se = np.linspace(0, 1, self.n)[::-1]
+            se: Floats = np.linspace(0, 1, self.n)[::-1]
             return SmoothCurve(np.r_[0, model.specificities(se), 1], np.r_[1, se, 0], model.area())
         groups = [counts.scores.repeat(each) for each in (counts.cases, counts.controls)]
         with quietly():
