@@ -131,7 +131,8 @@ def test_predictions_are_matched_by_label():
         (lambda: rl.confusionMatrix([0.2, 1.0], [0, 1]), "0.2, which are not classes"),
         (lambda: rl.confusionMatrix(["Yes", "No"], [1, 0]), "same labels"),
         (lambda: rl.roc([0, 1], [1, 2], levels=[0, 2]), r"levels=\[0, 2\]"),
-        (lambda: rl.roc([0, 1], [1, 2], smooth=True), "smooth= is not supported"),
+        (lambda: rl.roc([0, 1], [1, 2], smooth=True), "too few points"),
+        (lambda: rl.roc([0, 1], [1, 2], density=True), "density= is not supported"),
     ],
 )
 def test_what_cannot_be_done_is_refused_by_name(call, message):

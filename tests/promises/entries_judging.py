@@ -28,13 +28,13 @@ def _positions(parts):
 
 MODELS = {
     "naiveBayes": lambda d: rl.naiveBayes("g ~ x + z", d),
-    "gaussian_naive_bayes": lambda d: rl.gaussian_naive_bayes(d[["x", "z"]], d["g"]),
     "train": lambda d: rl.train("y ~ x + z", d, "knn", "scale", trControl=EACH_IN_TURN, seed=1),
 }
 OTHERS = {
     "train, naive_bayes": lambda d: (
         rl.train("g ~ x + z", d, "naive_bayes", trControl=THREE_FOLDS, seed=1).results
     ),
+    "gaussian_naive_bayes": lambda d: rl.gaussian_naive_bayes(d[["x", "z"]], d["g"]).coefficients,
     "bernoulli_naive_bayes": lambda d: _estimates(rl.bernoulli_naive_bayes, d),
     "poisson_naive_bayes": lambda d: _estimates(rl.poisson_naive_bayes, d),
     "multinomial_naive_bayes": lambda d: _estimates(rl.multinomial_naive_bayes, d),

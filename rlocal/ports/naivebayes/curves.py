@@ -62,7 +62,7 @@ class BinnedEstimates(KernelEstimates, Floored):
         self._curves = [_ClassCurve(fit) for fit in self.fits]
         self._peaks = np.array([[fit.y.max()] for fit in self.fits])
         samples = [fit.samples[0] for fit in self.fits]
-        self._is_constant = min(each.low for each in samples) == max(each.high for each in samples)
+        self.is_constant = min(each.low for each in samples) == max(each.high for each in samples)
 
     @override
     def estimate(self, specification: DensitySpecification, sample: Cases) -> DensityFit:
@@ -102,7 +102,7 @@ class BinnedEstimates(KernelEstimates, Floored):
         logs = np.log(heights, out=heights)
         if outside.size:
             logs[:, outside] = with_tails
-        if self._is_constant:
+        if self.is_constant:
             # Such a column says nothing, but its curves are narrower the more rows a class has.
             logs[1:] = logs[0]
         return logs
@@ -113,7 +113,7 @@ class BinnedEstimates(KernelEstimates, Floored):
 
     @override
     def agreement(self, floor: Floor) -> tuple[float, float]:
-        return NOWHERE if self._is_constant else self._without_tails
+        return NOWHERE if self.is_constant else self._without_tails
 
     def _heights(self, values: Floats) -> Floats:
         heights = np.empty((len(self.fits), values.size))

@@ -29,7 +29,7 @@ from rlocal.ports.stats.density_options import SMOOTHING_ARGUMENTS, HasSpellings
 _RULE = "-" * layout.WIDTH + " "
 _PRINTED_TABLES, _PRINTED_CLASSES = 5, 30
 _SUMMARISED_TABLES = 30
-_MATERIAL = 0.02  # a change in a probability
+_MATERIAL, _NOTICEABLE = 0.02, 1e-4  # changes in a probability
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,8 +128,11 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
         log_densities = [partial(each.log_density_in_r, floor=floor) for each in self.conditionals]
         in_r = self.probabilities_from(log_densities, [values[may_differ] for values in x])
         own = probabilities[may_differ]
-        is_close = abs(in_r - own).max(axis=1) <= _MATERIAL
-        if not self.findings:  # or these are not R's estimates anyway
+        # R's are of other estimates if the fit departs, and a constant column must have no effect.
+        has_constant = any(getattr(each, "is_constant", False) for each in self.conditionals)
+        keeps_rs = not (self.findings or has_constant)
+        is_close = abs(in_r - own).max(axis=1) <= (_MATERIAL if keeps_rs else _NOTICEABLE)
+        if keeps_rs:
             probabilities[may_differ] = np.where(is_close[:, None], in_r, own)
         n_changed = int((~is_close & ~np.isnan(own[:, 0])).sum())
         departure = (
