@@ -52,7 +52,9 @@ class PowerSpace(Space):
 
     @override
     def coordinates(self, rows: Rows) -> Floats:
-        return rows.matrix() / self.divisors  # centring would only add a rounding error
+        points = rows.matrix()
+        points /= self.divisors  # centring would only add a rounding error
+        return points
 
     @override
     def rounding_error(self, points: Floats) -> Floats:

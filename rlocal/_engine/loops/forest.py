@@ -8,7 +8,7 @@ from rlocal._engine.loops import lanes
 from rlocal._engine.loops.compiler import inline_step, loop, step, summing_step
 from rlocal._engine.loops.lanes import WIDTH, at_most, spread, subtract
 from rlocal._engine.loops.nearest import replace_worst
-from rlocal._engine.loops.norms import joined
+from rlocal._engine.loops.norms import roughly_joined
 from rlocal._support.arrays import Array, Floats, Ints
 
 GROUP = 4  # queries that are compared with a run of points at once
@@ -64,10 +64,10 @@ def _pack(norm: Any, packed: Floats, queries: Floats, group: Any) -> Any:
     a = b = c = d = spread(np.float32(0))
     for axis in range(first.size):
         values = lanes.load(packed[axis], 0)
-        a = joined(norm, a, subtract(values, first[axis]))
-        b = joined(norm, b, subtract(values, second[axis]))
-        c = joined(norm, c, subtract(values, third[axis]))
-        d = joined(norm, d, subtract(values, fourth[axis]))
+        a = roughly_joined(norm, a, subtract(values, first[axis]))
+        b = roughly_joined(norm, b, subtract(values, second[axis]))
+        c = roughly_joined(norm, c, subtract(values, third[axis]))
+        d = roughly_joined(norm, d, subtract(values, fourth[axis]))
     return a, b, c, d
 
 

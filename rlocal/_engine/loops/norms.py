@@ -25,6 +25,12 @@ def joined(norm: Any, total: Any, difference: Any) -> Any:
 
 
 @overridable
+def roughly_joined(norm: Any, total: Any, difference: Any) -> Any:
+    """The same for lanes, where the last bit does not matter."""
+    return joined(norm, total, difference)
+
+
+@overridable
 def to_run(norm: Any, columns: Floats, start: int, query: Floats, limit: float) -> Any:
     """The distances from `query` to a run of points. One that is over `limit` may be infinite."""
     total = spread(0.0)
@@ -51,6 +57,9 @@ def to_plane(norm: Any, difference: float) -> float:
 
 class Squares(NamedTuple):
     """Euclidean distance."""
+
+    def roughly_joined(self, total: Any, difference: Any) -> Any:
+        return lanes.multiply_add(difference, difference, total)
 
 
 class Sum(NamedTuple):

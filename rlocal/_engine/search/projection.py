@@ -21,7 +21,7 @@ from rlocal._support.arrays import Array, Bools, Floats, Ints, blocks
 _LEAF, _LEAF_PER_NEIGHBOUR = 128, 4  # a leaf holds one to two times the larger of these
 _GUIDES_PER_LEAF = 8  # the points that choose the splits
 _PROBES = 400
-_BLOCK_CELLS = 2**15
+_BLOCK_CELLS = 2**16
 _FARTHEST = 1e12  # times the data's usual extent, which keeps squares within single precision
 _WORTHWHILE_FRACTION = 1 / 4  # a forest that proposes more rows is no quicker than exact search
 
@@ -74,9 +74,16 @@ class ProjectionForest(Index):
 
     def _shrunk(self, points: Floats) -> Floats:
         """Centred and scaled, in single precision."""
+        from rlocal._engine.loops.threads import for_each
+
         shrunk = np.empty(points.shape, np.float32)
-        for block in blocks(len(points), _BLOCK_CELLS // self.dimension):
-            shrunk[block] = ((points[block] - self.centre) / self.unit).clip(-_FARTHEST, _FARTHEST)
+
+        def shrink(block: slice) -> None:
+            part = points[block] - self.centre
+            part /= self.unit
+            shrunk[block] = part.clip(-_FARTHEST, _FARTHEST, out=part)
+
+        for_each(shrink, blocks(len(points), _BLOCK_CELLS // self.dimension))
         return shrunk
 
     def _grow(self, recall: float, most_trees: int) -> None:
