@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.neighbors import KNeighborsRegressor
 
 import rlocal as rl
-from benchmarks.features import BY_X, R_MATRICES, TIES, X, on_matrices, on_tables
+from benchmarks.features import BY_X, R_MATRICES, TIES, X, matrices, on_matrices, on_tables
 from benchmarks.wide import Feature
 
 COVARIANCE = np.array([[2, 0.5, 0], [0.5, 1, 0.3], [0, 0.3, 3]])
@@ -21,13 +21,17 @@ def with_places(d):
     return d.assign(lat=20 * d["y"].clip(-4, 4), lon=170 * np.tanh(d["x3"])), d[::5]
 
 
-def quantization(name, steps_each):
-    def ours(d):
-        start = {"x": d[X][:30], "cl": d["g"][:30]}
-        return getattr(rl, name)(d[X], d["g"], start, steps_each * len(d), 0.01).x.ravel()
+def start(x, g):
+    return {"x": x[:30], "cl": g[:30]}
 
-    r = f"c(t(class::{name}(x, d$g, book, {steps_each} * nrow(d), 0.01)$x))"
-    return Feature(name, (5e3, 1e5), ours, r, r_setup=R_START)
+
+def quantization(name):
+    def ours(m):
+        x, _, g, _ = m
+        return getattr(rl, name)(x, g, start(x, g), 2 * len(x), 0.01).x.ravel()
+
+    r = f"c(t(class::{name}(x, d$g, book, 2 * nrow(d), 0.01)$x))"
+    return Feature(name, (5e3, 1e5), ours, r, prepare=matrices, r_setup=R_START)
 
 
 # fmt: off
@@ -54,8 +58,8 @@ FEATURES = [
     on_matrices("lvqinit", (2e3, 6e3), lambda x, q, g, y: rl.lvqinit(x, g, 30).x.ravel(),
                 "c(t(class::lvqinit(x, d$g, 30)$x))"),
     Feature("lvqtest", (5e3, 2e5),
-            lambda d: rl.lvqtest({"x": d[X][:30], "cl": d["g"][:30]}, d[X]) == "yes",
-            "class::lvqtest(book, x) == 'yes'", r_setup=R_START),
-    *(quantization(name, 2) for name in ("lvq1", "olvq1", "lvq2", "lvq3")),
+            lambda m: rl.lvqtest(start(m[0], m[2]), m[0]) == "yes",
+            "class::lvqtest(book, x) == 'yes'", prepare=matrices, r_setup=R_START),
+    *(quantization(name) for name in ("lvq1", "olvq1", "lvq2", "lvq3")),
 ]
 # fmt: on

@@ -207,7 +207,7 @@ class Posterior:
         def log_likelihood(beta: Floats) -> Floats:
             """Averaged over the prior on k."""
             from_nodes = self.grid.interpolation(beta)
-            logs = np.full(beta.size, -np.inf)
+            logs: Floats = np.full(beta.size, -np.inf)
             for block in blocks(self._likely.size, _BLOCK_CELLS // beta.size):
                 ks = self._likely[block]
                 part = self._log_likelihood(ks, beta, from_nodes) + self._log_prior_k[ks, None]

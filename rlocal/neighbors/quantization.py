@@ -42,34 +42,34 @@ class Quantization(NamedTuple):
 
     def lvq1(self) -> Floats:
         """The vectors after LVQ1."""
-        from rlocal._engine.loops.prototypes import move_nearest
+        from rlocal._engine.loops.prototypes import as_codebook, move_nearest
 
-        moved = self.vectors.copy()
+        moved, run = as_codebook(self.vectors)
         for rows, rates in self._steps():
-            move_nearest(self.x, self.y, rows, rates, self.classes, codebook=moved)
-        return moved
+            move_nearest(self.x, self.y, rows, rates, self.classes, codebook=moved, run=run)
+        return moved.T[: self.classes.size].copy()
 
     def optimized_lvq1(self) -> Floats:
         """The vectors after optimized LVQ1."""
-        from rlocal._engine.loops.prototypes import move_at_own_rates
+        from rlocal._engine.loops.prototypes import as_codebook, move_at_own_rates
 
-        moved, rates = self.vectors.copy(), np.full(self.classes.size, self.alpha)
+        (moved, run), rates = as_codebook(self.vectors), np.full(self.classes.size, self.alpha)
         for rows, _ in self._steps():
             move_at_own_rates(
-                self.x, self.y, rows, self.alpha, self.classes, rates=rates, codebook=moved
+                self.x, self.y, rows, self.alpha, self.classes, rates=rates, codebook=moved, run=run
             )
-        return moved
+        return moved.T[: self.classes.size].copy()
 
     def lvq3(self, window: float, epsilon: float) -> Floats:
         """The vectors after LVQ3, or with an `epsilon` of 0 after LVQ2.1."""
-        from rlocal._engine.loops.prototypes import move_nearest_two
+        from rlocal._engine.loops.prototypes import as_codebook, move_nearest_two
 
-        moved, ratio = self.vectors.copy(), (1 - window) / (1 + window)
+        (moved, run), ratio = as_codebook(self.vectors), (1 - window) / (1 + window)
         for rows, rates in self._steps():
             move_nearest_two(
-                self.x, self.y, rows, rates, ratio, epsilon, self.classes, codebook=moved
+                self.x, self.y, rows, rates, ratio, epsilon, self.classes, codebook=moved, run=run
             )
-        return moved
+        return moved.T[: self.classes.size].copy()
 
     def _steps(self) -> Iterator[tuple[Ints, Floats]]:
         """Blocks of the rows, with their falling rates."""

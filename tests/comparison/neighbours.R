@@ -32,6 +32,17 @@ problems$reduce_nn <- function() {
 problems$multiedit <- function() {
   with(labelled(2), problem(call_to("multiedit", train, cl, k = pick(1, 3), V = pick(2, 3), I = pick(1, 5), trace = FALSE), rows))
 }
+replayed <- c(replayed, "lvqinit")
+codebook <- function(found) list(x = as.vector(t(found$x)))
+first_codebook <- function(d) call_to("lvqinit", d$train, d$cl, between(8, 20), k = pick(1, 3, 5))
+problems$lvqinit <- function() problem(first_codebook(labelled(2)), codebook)
+for (name in c("lvq1", "olvq1", "lvq2", "lvq3")) local({
+  name <- name
+  problems[[name]] <<- function() {
+    d <- labelled(2)
+    problem(call_to(name, d$train, d$cl, first_codebook(d), between(1, 300), pick(0.01, 0.1)), codebook)
+  }
+})
 problems$get_knn <- function() with(labelled(), problem(call_to("get.knn", train, between(1, 15), algorithm()), nearest))
 problems$get_knnx <- function() with(labelled(), problem(call_to("get.knnx", train, test, between(1, 15), algorithm()), nearest))
 problems$knn_reg <- function() {

@@ -11,12 +11,11 @@ import numpy as np
 from rlocal._engine.loops import lanes
 from rlocal._engine.loops.compiler import inline_step, loop, serial_loop, step
 from rlocal._engine.loops.nearest import Points
-from rlocal._engine.loops.norms import Squares, to_run
+from rlocal._engine.loops.norms import SQUARES, to_run
 from rlocal._engine.loops.twister import index_below, uniform
 from rlocal._support.arrays import Array, Floats, Ints
 
 TOLERANCE = 1e-4  # on squared distances
-_SQUARES = Squares()
 
 
 class Batch(NamedTuple):
@@ -98,8 +97,17 @@ def _neighbours(
         for j in range(k):
             rows[j] = batch.nearest[q, j]
         return k, 2 * k - 1
-    size, room, has_lost = _shortlist(batch, q, batch.limits[q], run, distances, rows)
-    if has_lost and batch.limits[q] < np.inf:  # only then can further rows have made a difference
+    limit, n = batch.limits[q], batch.points.rows.size
+    if limit == np.inf and k == 1 and batch.own[q] < 0 and n >= lanes.WIDTH:
+        by_lane, columns = lanes.spread(np.inf), batch.points.columns
+        for start in range(0, n, lanes.WIDTH):
+            to_points = to_run(
+                SQUARES, columns, min(start, n - lanes.WIDTH), batch.queries[q], limit
+            )
+            by_lane = lanes.smaller(to_points, by_lane)
+        limit = lanes.least(by_lane) * (1 + TOLERANCE)
+    size, room, has_lost = _shortlist(batch, q, limit, run, distances, rows)
+    if has_lost and limit < np.inf:  # only then can further rows have made a difference
         size, room, _ = _shortlist(batch, q, np.inf, run, distances, rows)
     if use_all:
         return size, room
@@ -210,7 +218,7 @@ def _vote_of_tied(
     """
     size, reference = 0, np.inf
     for start in range(0, stored.size, lanes.WIDTH):
-        to_points = to_run(_SQUARES, columns, start, query, np.inf)
+        to_points = to_run(SQUARES, columns, start, query, np.inf)
         if not lanes.at_most(to_points, lanes.spread(reference * (1 + TOLERANCE))):
             continue
         lanes.store(run, 0, to_points)

@@ -178,18 +178,30 @@ def _of_each(name: str) -> Any:
 absolute, floor, root = _of_each("fabs"), _of_each("floor"), _of_each("sqrt")
 
 
-@intrinsic
-def total(typing: Any, lanes: Any) -> Any:
-    """The sum of the lanes, by halves."""
+def _by_halves(instruction: Callable[[Any, Any, Any], Any]) -> Any:
+    """One float from all the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (values,), whole = arguments, ir.IntType(32)
         while half := values.type.count // 2:
             picks = (ir.VectorType(whole, half)([*range(at, at + half)]) for at in (0, half))
-            values = builder.fadd(*(builder.shuffle_vector(values, values, pick) for pick in picks))
+            values = instruction(
+                builder, *(builder.shuffle_vector(values, values, p) for p in picks)
+            )
         return builder.extract_element(values, whole(0))
 
-    return lanes.element(lanes), generate
+    @intrinsic
+    def by_halves(typing: Any, lanes: Any) -> Any:
+        return lanes.element(lanes), generate
+
+    return by_halves
+
+
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+total, least = _by_halves(ir.IRBuilder.fadd), _by_halves(_smaller)
 
 
 @intrinsic
@@ -239,5 +251,5 @@ subtract = _by_lane(ir.IRBuilder.fsub)
 multiply = _by_lane(ir.IRBuilder.fmul)
 divide = _by_lane(ir.IRBuilder.fdiv)
 # Where `a` is NaN, these two give `b`.
-smaller = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+smaller = _by_lane(_smaller)
 larger = _by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

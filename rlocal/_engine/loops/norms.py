@@ -62,6 +62,9 @@ class Squares(NamedTuple):
         return lanes.multiply_add(difference, difference, total)
 
 
+SQUARES = Squares()
+
+
 class Sum(NamedTuple):
     """Manhattan distance."""
 

@@ -69,7 +69,7 @@ class ByLevel(KdTree):
         places = self._places(queries)
         is_small = (places < 0) | (self.sizes[places] < _SMALL * k)
         if not is_small.all():
-            usual = Neighbours.empty(np.count_nonzero(~is_small), k)
+            usual = Neighbours.empty(int((~is_small).sum()), k)
             super()._search(queries[~is_small], usual)
             neighbours.distances[~is_small], neighbours.rows[~is_small] = usual
         if is_small.any():

@@ -168,6 +168,15 @@ class NearestTwo(NamedTuple):
     @classmethod
     def search(cls, data: Floats, store: Ints, queries: Floats) -> "NearestTwo":
         """Among the rows `store` of `data`. If there is only one, the second is infinitely far."""
+        from rlocal._engine.loops.prototypes import as_codebook, nearest_two
+
+        if store.size > 1 and store.size * data.shape[1] <= _MOST_REPLAYED:
+            (codebook, run), (distances, rows) = (
+                as_codebook(data[store]),
+                Neighbours.empty(len(queries), 2),
+            )
+            nearest_two(codebook, queries, run=run, distances=distances, rows=rows)
+            return cls(distances, store[rows])
         two = cls(np.full((len(queries), 2), np.inf), np.full((len(queries), 2), -1))
         k = min(store.size, 2)
         index = build_index(data[store], n_queries=len(queries))
