@@ -82,6 +82,7 @@ def test_the_model_is_judged_in_kilometres_wherever_the_map_is_cut(pacific):
     assert_allclose(fit.residuals(), turned.residuals(), atol=1e-9)
     assert_allclose(*(rl.tune(f, k=[2, 9], seed=1).results["error"] for f in (fit, turned)))
     assert_allclose(*(rl.cv(f, method="boot632+", R=5, seed=1).error for f in (fit, turned)))
+    assert_allclose(*(rl.boot(f, 9, seed=1).t.std(axis=0) for f in (fit, turned)), atol=1e-9)
     result = rl.cv(fit, seed=1)
     expected = 6371 * np.diag(angles(pacific[["lat", "lon"]], result.predictions)).mean()
     assert result.error == pytest.approx(expected)
