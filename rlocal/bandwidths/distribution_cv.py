@@ -131,7 +131,7 @@ class DistributionCriterion(Criterion):
         for block, differences in self._parts():
             fits = self._left_out(precisions, self.data.areas_below(precisions, differences))
             errors = self._errors(fits, block, differences)
-            total += np.vdot(errors, errors)
+            total += np.einsum("ig,ig", errors, errors)
         return float(total) / self._n_terms
 
     @override
@@ -146,7 +146,7 @@ class DistributionCriterion(Criterion):
             smoothed = self._left_out(precisions, np.hstack([areas, *changes]))
             fits, *rises = np.hsplit(smoothed, 1 + len(steps))
             errors = self._errors(fits, block, differences)
-            total += np.vdot(errors, errors)
+            total += np.einsum("ig,ig", errors, errors)
             for j, step, rise in zip(data.of_responses, steps, rises, strict=True):
                 gradient[j] += 2 * np.einsum("ig,ig", errors, rise) / step[j]
             if data.has_regressors:

@@ -25,6 +25,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
+from typing import cast
 
 import numpy as np
 from typing_extensions import override
@@ -38,7 +39,7 @@ from rlocal.bandwidths.copied_rows import CopiesLeftOut, original_rows
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.joint_search import ManyBandwidths
 from rlocal.bandwidths.kernel_data import KernelData
-from rlocal.bandwidths.line_search import OneBandwidth
+from rlocal.bandwidths.line_search import BetterOptimum, OneBandwidth
 from rlocal.bandwidths.product_selectors import (
     check_varying,
     has_one_bandwidth,
@@ -87,11 +88,21 @@ class DensityCrossValidation:
     def _search(self, data: KernelData) -> Selection:
         criterion = self._criterion(data)
         optimum = minimise(criterion, self.n_starts)
+        if optimum.findings and self._is_owed_to_heaps(data, found := optimum.findings[0]):
+            optimum = Selection(np.array([cast(BetterOptimum, found).local]), start=1)
         numbers = data.unique.columns[: len(data.numeric)]
         roundings = np.array([SampleSummary(x[data.point_of]).rounding for x in numbers])
         if data.bwtype != "fixed":
             return optimum
         return without_spikes(data, optimum, roundings, partial(self._above, criterion))
+
+    def _is_owed_to_heaps(self, data: KernelData, found: Finding | str) -> bool:
+        """Whether a narrower optimum only fits heaps, as the distinct values prefer the wider."""
+        if not isinstance(found, BetterOptimum) or found.best > found.local:
+            return False
+        distinct = self._criterion(data.keeping(np.unique(data.point_of, return_index=True)[1]))
+        wide, narrow = (distinct(data.precisions(np.array([h]))) for h in (found.local, found.best))
+        return wide < narrow
 
     def _above(self, criterion: Criterion, least: Floats) -> Selection:
         if not has_one_bandwidth(criterion.data):

@@ -84,7 +84,8 @@ def quantile_errors(estimate: ConditionalDensity, x: Floats, tau: float) -> Floa
     """The standard errors of a quantile: that of F, over the slope of F across its 95% interval."""
     with np.errstate(divide="ignore"):
         errors = np.sqrt(tau * (1 - tau) / estimate.effective_rows(x))
-    ends = (tau + _Z * np.column_stack([-errors, errors])).clip(0, 1)
+    # At 0 or 1 the quantile would be the extreme of all the responses, however far their x.
+    ends = (tau + _Z * np.column_stack([-errors, errors])).clip(tau / 10, 1 - (1 - tau) / 10)
     widths = np.ptp(quantiles(estimate, x, ends), axis=1)
     with np.errstate(invalid="ignore"):
         return np.where(np.isinf(errors), np.inf, errors * widths / np.ptp(ends, axis=1))

@@ -256,8 +256,7 @@ class DistributionModel(ConditionalModel):
     def loss(self) -> Any:
         names = listed(column.name for column in self.frame.predictors)
         raise UnsupportedError(
-            f"No loss judges the distribution function of {names}. Pass fit.judged_as, which is "
-            "its density."
+            f"No loss judges the distribution function of {names}. cv() judges its density."
         )
 
     @override

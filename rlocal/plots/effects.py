@@ -95,7 +95,7 @@ def _keep_near(ax: Any, heights: Floats) -> None:
 
 def _draw_points(ax: Any, rows: Rows, position: int, by: int | None, heights: Any) -> None:
     colours: Any = canvas.GREY
-    if by is not None:
+    if by is not None and by != position:  # there the estimates need the colours to themselves
         from matplotlib.colors import to_rgba_array
 
         factor = rows.predictors[by]

@@ -284,8 +284,8 @@ class KernelRegression:
         # The sums lack a factor that could underflow, so its log is kept apart.
         log_factor = np.maximum(moments.log_scales, UNDERFLOW) + data.log_peak(kernel)
         log_factor += np.log(data.local_widths(self.bandwidths, points)).sum(axis=0)
-        roughness = np.prod([variable.roughness * variable.stretch for variable in data.numeric])
-        return np.sqrt(roughness / moments.sums[:, 0]) * np.exp(-log_factor / 2)
+        log_factor -= sum(math.log(each.roughness * each.stretch) for each in data.numeric)
+        return np.exp(-log_factor / 2) / np.sqrt(moments.sums[:, 0])
 
     def _unit_gradient_errors(self, points: Floats, kernel: ProductKernel, fit: LocalFit) -> Floats:
         widths = self.data.local_widths(self.bandwidths, points)

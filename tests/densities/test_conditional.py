@@ -136,7 +136,7 @@ def test_cross_validation_uses_the_log_score_and_the_pinball_loss(d):
     folds = np.arange(80) % 2
     halves = [(d[folds != j], d[folds == j]) for j in (0, 1)]
     logs = [np.log(rl.npcdens("y ~ x + f", a, BWS).predict(b)) for a, b in halves]
-    for fit in (rl.npcdens("y ~ x + f", d, BWS), rl.npcdist("y ~ x + f", d, BWS).judged_as):
+    for fit in (rl.npcdens("y ~ x + f", d, BWS), rl.npcdist("y ~ x + f", d, BWS)):
         assert_allclose(rl.cv(fit, folds=folds).error, -np.mean(logs))
     r = np.array([b["y"] - rl.npqreg("y ~ x + f", a, BWS, tau=0.8).predict(b) for a, b in halves])
     fit = rl.npqreg("y ~ x + f", d, BWS, tau=0.8)
@@ -208,3 +208,9 @@ def test_results_are_summarised_tidied_and_drawn(function, d):
     assert_allclose(fit.tidy().iloc[:, -2:], fit.predict(se=True))
     assert fit.bws.tidy()["term"].tolist() == ["y", "x"]
     assert [ax.get_xlabel() for ax in fit.bws.plot()] == ["Bandwidth of y", "Bandwidth of x"]
+
+
+def test_a_tail_quantiles_error_ignores_the_responses_at_distant_regressors(d):
+    far = pd.concat([d, d.assign(x=d["x"] + 100, y=d["y"] + 1000)])
+    fits = (rl.npqreg("y ~ x", rows, [0.3, 0.2], tau=0.9) for rows in (d, far))
+    assert_allclose(*(fit.predict({"x": [0.5]}, se=True) for fit in fits), 1e-6)

@@ -138,3 +138,12 @@ def test_every_form_of_npudens_agrees(faithful):
         rl.npudens(rl.npudensbw(faithful.to_numpy()), edat=new.to_numpy()),
     ):
         assert_allclose(fit.dens, rl.density(BOTH, faithful, bws.bw).predict(new))
+
+
+def test_heaps_at_round_numbers_do_not_displace_the_smooth_optimum():
+    rng = np.random.default_rng(0)
+    cents = np.exp(rng.normal(6.3, 0.45, 1000)).round()
+    x = np.log(np.where(rng.uniform(size=1000) < 0.8, (cents / 20).round() * 20, cents))
+    found = rl.npudensbw(dat=x)
+    assert found.bw[0] > 0.1
+    assert found.update(bws=0.009).fval > found.fval + 0.01 * x.size

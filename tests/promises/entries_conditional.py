@@ -5,6 +5,7 @@ import rlocal as rl
 RULE = {"bwmethod": "normal-reference"}
 MODELS = {
     "npcdens": lambda d: rl.npcdens("y ~ x + f", d, **RULE),
+    "npconmode": lambda d: rl.npconmode("g ~ x + f", d, **RULE),
     "npqreg": lambda d: rl.npqreg("y ~ x", d, **RULE),
 }
 # A probability has no units, so the distribution functions' invariances are tested on their own.

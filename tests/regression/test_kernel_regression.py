@@ -229,3 +229,9 @@ def test_a_series_that_its_neighbours_predict_best_is_not_smoothed_flat():
         found = rl.npregbw(xdat=x, ydat=y)
     beside = np.r_[y[1], (y[:-2] + y[2:]) / 2, y[-2]]
     assert found.fval == pytest.approx(np.mean((y - beside) ** 2))
+
+
+def test_the_asymptotic_error_does_not_overflow_among_many_regressors(rng):
+    x = rng.normal(size=(20, 1700))
+    fit = rl.npreg(bws=[30] * 1700, txdat=x, tydat=x[:, 0], exdat=x[:1], errors="asymptotic")
+    assert not np.isnan(fit.merr).any()
