@@ -258,7 +258,7 @@ class RegressionCriterion(Criterion):
         return not any(self._fit(b, precisions)[2].is_singular.any() for b in self._batches)
 
     @override
-    def thinned(self) -> Criterion:
+    def thinned(self) -> "RegressionCriterion":
         step = len(self.data.unique) // _ENOUGH_POINTS
         if step < 2:
             return self

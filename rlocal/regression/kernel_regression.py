@@ -249,7 +249,7 @@ class KernelRegression:
         moved = [points + np.outer(step * width, np.arange(points.shape[1]) == j) for step in steps]
         pairs = list(zip(moved[::2], moved[1::2], strict=True))
         rise = sum(function(above) - function(below) for below, above in pairs)
-        return rise / sum(above[:, j] - below[:, j] for below, above in pairs)
+        return rise / np.sum([above[:, j] - below[:, j] for below, above in pairs], axis=0)
 
     def left_out(self) -> tuple[LocalFit, LocalWeights]:
         """The fit at each unique point, without one row there that has their mean response."""

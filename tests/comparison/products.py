@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal, localcontext
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -108,12 +109,14 @@ def npudens(case, fit):
     assert_allclose(fit.dens, np.exp(logs).mean(axis=1), 1e-8, 1e-300)
 
 
-def regression_criterion(options, bws):
+def regression_criterion(options, bws, joins_copies=False):
     train, y, n = options["xdat"], options["ydat"], len(options["ydat"])
     logs, x = log_weights(train, train, bws, options), _regressors(train, options)
     logs -= logs.diagonal()[:, None]
     if options.get("bwmethod") != "cv.aic":
-        np.fill_diagonal(logs, -np.inf)
+        rows = train.assign(response=np.asarray(y))
+        labels = rows.groupby(list(rows), observed=True).ngroup().to_numpy()
+        logs[labels[:, None] == labels if joins_copies else np.eye(n, dtype=bool)] = -np.inf
     fits, leverages = np.array(
         [local_fit(x, y, point, own) for point, own in zip(x, logs, strict=True)]
     ).T
@@ -126,10 +129,12 @@ def regression_criterion(options, bws):
 def npregbw(case, found, _=None):
     """It reports the true criterion, which is no higher than at np's bandwidths."""
     _, options = case.arguments()
-    ours = regression_criterion(options, found.bw)
+    has_copies = any("copies out together" in text for text in found.departures)
+    criterion = partial(regression_criterion, options, joins_copies=has_copies)
+    ours = criterion(found.bw)
     scale = 1 if options.get("bwmethod") == "cv.aic" else abs(found.fval)
     assert np.isnan(ours) or abs(found.fval - ours) <= 1e-6 * scale, (found.fval, ours)
-    theirs = regression_criterion(options, floats(case.expected["bw"])) if case.expected else np.nan
+    theirs = criterion(floats(case.expected["bw"])) if case.expected else np.nan
     # With one regressor, another optimum must be over 1% better to displace a local one.
     is_elsewhere = (
         found.bw.size == 1
@@ -141,7 +146,7 @@ def npregbw(case, found, _=None):
         assert any("far from all the others" in text for text in found.departures), theirs
         is_numeric = found.tidy()["lambda_max"].isna()
         for factor in (0.999, 1.001):
-            nearby = regression_criterion(options, found.bw * np.where(is_numeric, factor, 1))
+            nearby = criterion(found.bw * np.where(is_numeric, factor, 1))
             assert not nearby < ours - 1e-6 * scale
 
 

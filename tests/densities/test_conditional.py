@@ -211,6 +211,6 @@ def test_results_are_summarised_tidied_and_drawn(function, d):
 
 
 def test_a_tail_quantiles_error_ignores_the_responses_at_distant_regressors(d):
-    far = pd.concat([d, d.assign(x=d["x"] + 100, y=d["y"] + 1000)])
-    fits = (rl.npqreg("y ~ x", rows, [0.3, 0.2], tau=0.9) for rows in (d, far))
+    tables = (pd.concat([d, d.assign(x=d["x"] + 100, y=d["y"] + far)]) for far in (10, 1000))
+    fits = (rl.npqreg("y ~ x", rows, [0.3, 0.2], tau=0.9) for rows in tables)
     assert_allclose(*(fit.predict({"x": [0.5]}, se=True) for fit in fits), 1e-6)

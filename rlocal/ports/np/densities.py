@@ -6,6 +6,7 @@ from typing import Any, Unpack, get_overloads, overload
 import numpy as np
 
 from rlocal._support import checks
+from rlocal._support.findings import Findings
 from rlocal._support.interface import with_forms
 from rlocal._support.messages import UnsupportedError, warn, warn_differs
 from rlocal.bandwidths.kernel_data import KernelData
@@ -28,8 +29,8 @@ def _evaluate(bws: DensityBandwidths, edat: Any, is_new: bool = True) -> NpDensi
     rows = model.rows_of(edat)
     logs = model.log_density(rows)
     density = np.exp(logs)
-    at_rows = tuple(model.estimator.data.about_edges(bws.bandwidth, rows))
-    at_rows += departures.about_scaling(bws.bwscaling, model.frame)
+    edges = model.estimator.data.about_edges(bws.bandwidth, rows)
+    at_rows: Findings = (*edges, *departures.about_scaling(bws.bwscaling, model.frame))
     warn_differs(bws.findings + at_rows if is_new else at_rows)
     stored = arguments.fit_arguments(bws, is_new)
     shares = model.row_masses() if edat is None else None

@@ -24,7 +24,7 @@ from rlocal.ports.np.conditional_fits import GivenRegressors, about_far_rows
 from rlocal.ports.np.forms import call_fit, show_defaults
 
 
-class ModeFit(ModeModel, GivenRegressors):  # type: ignore[misc]
+class ModeFit(ModeModel, GivenRegressors):
     """The result of `npconmode`, which is a classifier.
 
     Attributes
@@ -134,6 +134,12 @@ def _evaluate(bws: ConditionalBandwidths, newdata: Any, is_new: bool) -> ModeFit
     return fit
 
 
+def _rows(bws: ConditionalBandwidths, exdat: Any, eydat: Any, newdata: Any) -> Any:
+    if eydat is None:
+        return arguments.one_of("exdat", exdat, newdata)
+    return steps.both_sides(bws.model, exdat, eydat, newdata)
+
+
 @overload
 def npconmode(
     formula: str,
@@ -178,12 +184,6 @@ def npconmode(
 ) -> ModeFit:
     formula, data = steps.formula_of_arrays("txdat", txdat, "tydat", tydat)
     return npconmode(formula, data, bws, exdat=exdat, eydat=eydat, newdata=newdata, **options)
-
-
-def _rows(bws: ConditionalBandwidths, exdat: Any, eydat: Any, newdata: Any) -> Any:
-    if eydat is None:
-        return arguments.one_of("exdat", exdat, newdata)
-    return steps.both_sides(bws.model, exdat, eydat, newdata)
 
 
 @with_forms
