@@ -21,6 +21,7 @@ from rlocal._support.arrays import Floats
 _DEGREE = 12
 _MOST_PIECES = 4000
 _VANISHED = 1e-100  # of the weight at 0
+_FARTHEST = 1e10  # half-widths, at which a tail that falls as a power is cut off
 _PROBES = np.append(0, 2.0 ** np.arange(-40, 200, 1 / 16))
 _NODES = (1 - np.cos(np.pi * (np.arange(_DEGREE + 1) + 0.5) / (_DEGREE + 1))) / 2
 _CHECKS = np.linspace(1e-13, 1 - 1e-13, 64)
@@ -77,13 +78,14 @@ def user_kernel(function: Callable[[Any], Any], argument: str = "kernel") -> Use
     """
     weights = _on_arrays(function, argument)
     half_height, end = _extent(weights, argument)
+    end = min(end, _FARTHEST * half_height)
     shape = _in_pieces(lambda t: weights(t * end), half_height / end, argument)
     nodes, node_weights = legendre.leggauss(_DEGREE + 2)
     widths = np.diff(shape.pieces.x)[:, None]
     t = shape.pieces.x[:-1, None] + widths * (nodes + 1) / 2
     masses = shape(t) * widths * node_weights  # on both sides of 0
     area, spread = masses.sum(), masses * t**2
-    if spread[t * end > 1e12 * half_height].sum() > 1e-6 * spread.sum():
+    if spread[t * end > _FARTHEST / 100 * half_height].sum() > 1e-6 * spread.sum():
         raise _heavy_tails(argument)
     shape, sd = shape.times(1 / area), math.sqrt(spread.sum() / area)
     roughness = float((masses * shape(t)).sum() / area)
@@ -194,7 +196,7 @@ def _in_pieces(weights: Callable[[Floats], Floats], scale: float, argument: str)
     edges = np.append(np.array(starts)[order], 1)
     with np.errstate(all="ignore"):
         coefficients = np.array(terms)[order] / np.diff(edges)[:, None] ** powers
-    if not np.isfinite(coefficients).all():
+    if not (abs(coefficients) < 1e290).all():
         raise _heavy_tails(argument)
     return Profile(PPoly(coefficients.T[::-1], edges))
 

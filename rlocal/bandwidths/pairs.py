@@ -64,7 +64,8 @@ class CoarsePairs:
             occupancy = 1.0 * reduce(np.add, in_blocks(count, values.x.size, nb))
             counts = np.rint(lagged_products(occupancy, occupancy.size))
         else:
-            occupancy = np.bincount((values.x / step).astype(np.int64) - first, values.masses)
+            bins = (values.x / step).astype(np.int64) - first
+            occupancy = 1.0 * np.bincount(bins, values.masses)
             counts = lagged_products(occupancy, occupancy.size)
         counts[0] = (counts[0] - self.n) / 2
         self.table = PairTable(step, read_only(counts))

@@ -1,7 +1,9 @@
 """What the selectors for one variable share, and their use for each of several variables."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +12,19 @@ from rlocal._support.findings import Finding, InPart
 from rlocal._support.messages import SampleError, concerning, counted, warn
 from rlocal.bandwidths.sample_summary import NORMAL_IQR, SampleSummary
 from rlocal.bandwidths.selector import Choice, Selection
+
+_HELD: ContextVar[list[str] | None] = ContextVar("held cautions", default=None)
+
+
+@contextmanager
+def held_cautions() -> Iterator[list[str]]:
+    """Collect the selectors' warnings, so that a call with many groups can raise one."""
+    cautions: list[str] = []
+    token = _HELD.set(cautions)
+    try:
+        yield cautions
+    finally:
+        _HELD.reset(token)
 
 
 class UnivariateSelector(ABC):
@@ -28,7 +43,8 @@ class UnivariateSelector(ABC):
             )
         choice = self.choose(data)
         if choice.caution:
-            warn(choice.caution)
+            held = _HELD.get()
+            (warn if held is None else held.append)(choice.caution)
         return Selection(np.array([choice.bw]), choice.findings)
 
 

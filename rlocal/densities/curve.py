@@ -7,6 +7,7 @@ from rlocal._support.arrays import Floats, ranges
 from rlocal._support.limits import check_size
 
 MOST_POINTS = 2**24
+NEAR = 12  # bandwidths, beyond which a kernel with long tails needs few points
 TOLERATED = 0.035  # the error of a binned curve, as a proportion of its peak or of its area
 
 

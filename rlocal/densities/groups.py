@@ -11,13 +11,19 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support.arrays import Bools, Floats, Ints, members_of
-from rlocal._support.findings import Finding, InPart
+from rlocal._support.findings import Findings, InPart
 from rlocal._support.limits import check_size
-from rlocal._support.messages import concerning, listed
+from rlocal._support.messages import concerning, counted, listed, warn
+from rlocal.bandwidths.univariate import held_cautions
 from rlocal.densities.band_limits import BandInputs
 from rlocal.densities.bands import HasDensityBands, stacked
 from rlocal.densities.formula_frame import DensityFrame
-from rlocal.densities.model import QUARTILES, DensitySpecification, KernelDensityModel
+from rlocal.densities.model import (
+    QUARTILES,
+    DensitySpecification,
+    KernelDensityModel,
+    ZeroWeightsLeftOut,
+)
 from rlocal.frames.columns.column import Column, as_factor, conform
 from rlocal.frames.columns.levels import match_labels
 from rlocal.frames.formula.interactions import interact
@@ -26,7 +32,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models.model import Specification
 from rlocal.random.stream import drawing_from, stream_for
 
-_MOST_GROUPS = 1000
+_MOST_GROUPS, _MOST_FINDINGS = 1000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +62,16 @@ class DensityByGroup(Specification):
             ungrouped = frame.without_groups()
         else:
             ungrouped = replace(frame, predictors=frame.predictors[: -self.n_factors])
-        models = {}
+        models, cautioned = {}, {}
         for label, rows in zip(grouping.levels, members, strict=True):
-            with in_group(grouping, label):
+            with in_group(grouping, label), held_cautions() as cautions:
                 models[label] = self.own.get(label, self.each).fit(ungrouped.keeping(rows))
+            if cautions:
+                cautioned[label] = cautions[0]
+        if cautioned:
+            (first, caution), *others = cautioned.items()
+            likewise = f" The like holds in {counted(len(others), 'more group')}." * bool(others)
+            warn(f"In the group {first!r}: {caution}{likewise}")
         return GroupedDensityModel(
             frame, grouping, models, specification=self, findings=findings_by_group(models)
         )
@@ -257,13 +269,17 @@ def in_group(grouping: Column, label: Any) -> AbstractContextManager[None]:
     return concerning(f"In the group {label!r} of {grouping.name!r}: ", (grouping.name, label))
 
 
-def findings_by_group(models: Mapping[Any, KernelDensityModel]) -> tuple[Finding, ...]:
-    """Those of all the groups, each with its label."""
-    return tuple(
-        InPart(f"In the group {label!r}", finding)
-        for label, model in models.items()
-        for finding in model.findings
-    )
+def findings_by_group(models: Mapping[Any, KernelDensityModel]) -> Findings:
+    """Those of the first few groups that have any, each with its label. Weights come once."""
+    found = [(label, each) for label, model in models.items() for each in model.findings]
+    of_weights = [each for _, each in found if isinstance(each, ZeroWeightsLeftOut)]
+    found = [(label, each) for label, each in found if not isinstance(each, ZeroWeightsLeftOut)]
+    listed_ones = [
+        InPart(f"In the group {label!r}", each) for label, each in found[:_MOST_FINDINGS]
+    ]
+    others = len({label for label, _ in found[_MOST_FINDINGS:]})
+    rest = [f"The like holds in {counted(others, 'more group')}: see fit[label].departures."]
+    return (*of_weights[:1], *listed_ones, *rest[:others])
 
 
 def _grouping(rows: Rows, n_factors: int) -> Column:

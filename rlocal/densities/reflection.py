@@ -48,7 +48,8 @@ class Bounds(NamedTuple):
         lower, upper = self
         if margin > _MOST_REFLECTIONS * (upper - lower):
             raise ValueError(
-                f"The bandwidth is far wider than bounds={tuple(self)}. Give a smaller one."
+                f"The bandwidth is far wider than bounds={tuple(self)}. Give a smaller one, or "
+                "a kernel with shorter tails."
             )
         all_rows = [np.arange(x.size)]
         all_values = [x]

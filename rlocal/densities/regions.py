@@ -29,7 +29,7 @@ from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal._support.messages import UnsupportedError
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.variable_kernels import NominalKernel, OrderedKernel, VariableKernel
-from rlocal.densities.curve import refined_points
+from rlocal.densities.curve import NEAR, refined_points
 from rlocal.densities.distribution import UnivariateDistribution
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.reflection import Bounds, Folded
@@ -114,7 +114,10 @@ class Regions:
         x, sd = data.unique.columns[0], self.folded.estimate.sds[0]
         radius, step = kernel.radius * sd, sd / _NODES_PER_BANDWIDTH
         ends = np.clip([x[0] - radius - step, x[-1] + radius + step], *self.folded.bounds[0])
-        nodes = refined_points(ends, data.unique, radius + step, step)
+        nodes = refined_points(ends, data.unique, min(radius, NEAR * sd) + step, step)
+        if kernel.radius > NEAR:
+            beyond = sd * np.geomspace(NEAR, kernel.radius, 100)
+            nodes = np.union1d(nodes, np.clip([x[0] - beyond, x[-1] + beyond], *ends))
         if not kernel.is_gaussian:  # the estimate may turn or jump at any kernel's end
             corners = np.sort(np.append(x - radius, x + radius).clip(*ends))
             gaps = np.diff(corners)
@@ -177,7 +180,9 @@ def _even_draws(estimate: KernelDensity) -> tuple[Floats, Floats]:
 
 
 def _kernel_quantiles(kernel: Kernel, probabilities: Floats) -> Floats:
-    z = np.linspace(-kernel.radius, kernel.radius, 4097)
+    z = np.linspace(-1, 1, 4097)
+    has_long_tails = kernel.radius > NEAR
+    z = np.sinh(z * np.arcsinh(kernel.radius)) if has_long_tails else z * kernel.radius
     return np.interp(probabilities, kernel.area_below(z), z)
 
 

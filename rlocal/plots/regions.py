@@ -69,6 +69,7 @@ def draw_regions(
         linewidths=look["linewidth"], alpha=look.get("alpha"), zorder=2.5,
     )  # fmt: skip
     contours.set_gid("contours")
+    fill.set_gid("tints")
     for each in (fill, contours):
         each.sticky_edges.x[:] = each.sticky_edges.y[:] = []
     if "label" in look:
@@ -82,6 +83,15 @@ def draw_regions(
             _label(ax, across, up, prob, look["color"])
     if points:
         _draw_points(ax, columns, grids, look["color"])
+
+
+def leave_outlines(ax: Any, probabilities: Sequence[float]) -> None:
+    """Take away the tints and labels of many overlapping regions, and name them in the title."""
+    for each in (*ax.collections, *ax.texts):
+        if each.get_gid() in ("tints", "share"):
+            each.remove()
+    shares = ", ".join(f"{100 * each:g}%" for each in probabilities)
+    ax.set_title(f"Highest-density regions: {shares}", fontsize="medium")
 
 
 def _grid(within: Floats, limits: tuple[float, float]) -> Floats:

@@ -95,7 +95,7 @@ class DensityGrid(KernelDensityModel):
 
     @override
     def report(self) -> Report:
-        i, j = np.unravel_index(self.z.argmax(), self.z.shape)
+        i, j = divmod(int(self.z.argmax()), self.y.size)
         marks = self.x[[0, -1, i]], self.y[[0, -1, j]]
         low, high, highest = zip(*map(shown_points, self.variables, marks, self.bw), strict=True)
         table = {"h": self.shown_lengths(self.h), "from": low, "to": high}

@@ -120,7 +120,7 @@ class DensityComparison(Result):
         x = self.variable.restored(self.eval_points)
         keys = []
         for i, curve in enumerate(curves):
-            look = canvas.styled(style, color=canvas.colour(i), linestyle=canvas.dashes(i))
+            look = canvas.styled(style, color=canvas.colour(i), linestyle=canvas.dashes(i + i // 8))
             keys += ax.plot(x, curve, **look)
         if lower is not None:
             keys.append(ax.fill_between(x, lower, upper, **_BAND))

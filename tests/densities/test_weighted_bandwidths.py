@@ -74,3 +74,14 @@ def test_groups_warn_once_and_show_their_weights():
     assert "effective n" in str(fit.summary())
     alone = rl.density("~ x", TABLE[TABLE["g"] == "b"], weights="w", weighted_bw=True)
     assert fit["b"].bw == alone.bw
+
+
+def test_many_groups_say_each_thing_once():
+    table = TABLE.assign(g=np.arange(200) % 20, w=TABLE["w"] * (np.arange(200) >= 20))
+    table.loc[100:119, "x"] = 1e5
+    with pytest.warns(UserWarning) as raised:
+        rl.density("~ x | g", table, "bcv", weights="w", warnWbw=False)
+    caution, departures = (str(each.message) for each in raised)
+    assert "more groups" in caution
+    assert "more groups" in departures
+    assert departures.count("weight 0") == 1

@@ -20,6 +20,7 @@ SHAPES = {
     "semicircle": (lambda u: np.sqrt(np.maximum(1 - u * u, 0)), [0, 1]),
     "two steps": (lambda u: 1.0 * (u < 0.3) + (u < 700), [0, 0.3, 700]),
     "t on 5 df": (lambda u: (1 + u * u / 5) ** -3, [0, 10, np.inf]),
+    "t on 3 df": (lambda u: (1 + u * u / 3) ** -2, [0, 10, np.inf]),
 }
 
 

@@ -7,6 +7,7 @@ is a polynomial, whose sums follow from the sums of powers in a sliding window.
 import math
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def _sliding_sums(
     from rlocal._engine.loops.kernel_moments import INSIDE
 
     x = points.columns[0]
-    shape: Callable[[Floats], Floats]
+    shape: Callable[[Floats], Any]
     radius = min(h * INSIDE, 1.01 * _extent(x, targets))  # far wider, and the sums would cancel
     if isinstance(polynomial, Profile):
         shape, reach = polynomial, polynomial.reach * h

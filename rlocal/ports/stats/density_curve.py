@@ -11,7 +11,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings
 from rlocal._support.messages import SampleError
 from rlocal.bandwidths.sample_summary import SampleSummary
-from rlocal.densities.curve import TOLERATED, refined_points
+from rlocal.densities.curve import NEAR, TOLERATED, refined_points
 from rlocal.densities.distribution import UnivariateDistribution
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.model import KernelDensityModel
@@ -154,4 +154,5 @@ def _heights(estimate: KernelDensity, points: Floats) -> Floats:
 def _refined(points: Floats, estimate: KernelDensity) -> Floats:
     (bw,) = estimate.bandwidths
     step = bw / (4 if estimate.kernel.is_gaussian else 8)
-    return refined_points(points, estimate.data.unique, estimate.kernel.radius * bw + step, step)
+    radius = min(estimate.kernel.radius, NEAR) * bw + step
+    return refined_points(points, estimate.data.unique, radius, step)

@@ -21,6 +21,7 @@ from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
 from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
+from rlocal.plots.regions import leave_outlines
 from rlocal.ports.sm import compare_groups
 from rlocal.ports.stats.density_curve import CurveLayout
 from rlocal.ports.stats.density_fit import bandwidth_source, shown_points
@@ -29,7 +30,7 @@ from rlocal.ports.stats.density_weights import effective_rows, weight_facts
 from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _GRID_POINTS = 128
-_MOST_PRINTED = 20  # groups
+_MOST_PRINTED, _MOST_TINTED = 20, 3  # groups
 _MOST_GRID_POINTS = 4096
 _OWN_OPTIONS = "rug", "which", "points", "prob"
 _GROUPS_CONTOURS = 0.5, 0.95
@@ -213,10 +214,14 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
         looks = {}
         for position, (label, fit) in enumerate(self.items()):
             looks[label] = canvas.styled(
-                options, color=canvas.colour(position), linestyle=canvas.dashes(position)
+                options,
+                color=canvas.colour(position),
+                linestyle=canvas.dashes(position + position // 8),
             )
             fit.plot(ax, **own, **looks[label])
         ax.set_title("")
+        if len(self.names) > 1 and len(self) > _MOST_TINTED:
+            leave_outlines(ax, np.ravel(own["prob"]).tolist())
         if arguments is None:
             handles = list(map(canvas.line_key, looks.values()))
             canvas.legend(ax, handles, list(self), self.grouping.name)
