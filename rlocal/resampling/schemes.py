@@ -14,7 +14,7 @@ Folds are schemes too: see `rlocal.evaluation.splits`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ from rlocal._support.limits import check_size
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
 from rlocal.random.stream import Stream
-from rlocal.resampling.index_matrices import batches_of, columns_of, frequencies
+from rlocal.resampling.index_matrices import columns_of, frequencies
 from rlocal.resampling.strata import Strata
 
 
@@ -134,16 +134,17 @@ class RowScheme(Scheme):
     def as_rows(self, resample: Ints) -> Ints:
         return resample
 
-    def count_matrices(self, stream: Stream, n: int, size: int) -> Iterator[Floats]:
-        """How often each of the `n` rows is drawn, with a row for each of some `size` resamples."""
+    def counted(self, stream: Stream, n: int, size: int) -> Iterator[tuple[Floats, Any]]:
+        """For some `size` resamples, how often each draws the `n` rows, and its positions."""
         if self.unit != ROW or not self.draws_ahead:
-            counts = (1.0 * self.as_weights(rows, n) for rows in self.resamples(stream))
-            yield from batches_of(counts, size)
+            resamples = self.resamples(stream)
+            while some := list(islice(resamples, size)):
+                yield np.array([self.as_weights(rows, n) for rows in some], float), some
             return
         for matrix in self.index_matrices(stream):
             for part in blocks(matrix.shape[1], size):
                 zeros = np.zeros((part.stop - part.start, n), np.uint8)
-                yield frequencies(matrix, part, zeros).astype(float)
+                yield frequencies(matrix, part, zeros).astype(float), matrix[:, part].T
 
 
 class WeightScheme(Scheme):

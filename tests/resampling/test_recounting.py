@@ -75,6 +75,11 @@ def test_predictions_of_linear_models(formula, family, refits):
     assert_as_refitted(b)
 
 
+def test_nearly_collinear_local_fits_are_refitted():
+    fit = rl.npreg("mpg ~ wt + hp", rl.data("mtcars"), bws=[0.2, 15], regtype="ll")
+    assert_as_refitted(rl.boot(fit, 20, seed=1))
+
+
 def test_resamples_without_nearby_rows_are_refitted(refits):
     fit = rl.npreg("y ~ z", D, bws=0.1, ckertype="epanechnikov")
     assert_as_refitted(rl.boot(fit, 10, seed=1))
@@ -118,3 +123,11 @@ def test_points_without_a_group_get_each_groups_density(refits):
     b = rl.boot(FITS["groups"](), 8, [-1, 0, 2], seed=1)
     assert (b.t0.size, len(refits)) == (9, 1)
     assert_as_refitted(b)
+
+
+def test_several_predictors_are_plotted_with_the_others_held():
+    fit = FITS["scaled"]()
+    axes = rl.boot(fit, 60, seed=1).plot(target="smoothed")
+    x, heights = axes[0].lines[-1].get_data()
+    held = fit.frame.typical().to_pandas()["z"].item()
+    np.testing.assert_allclose(heights, fit.predict({"x": x, "z": np.full(len(x), held)}))

@@ -17,6 +17,7 @@ from rlocal.models.result import Updatable
 from rlocal.plots.bands import Band
 from rlocal.plots.given_rows import plot_at_rows
 from rlocal.ports.boot.arguments import checked_levels, warn_too_few
+from rlocal.ports.boot.slices import has_slices, plot_slices
 from rlocal.ports.boot.times import Times
 from rlocal.ports.smooth_curve import SmoothCurve
 from rlocal.regression.band import NoBandError
@@ -100,10 +101,13 @@ class BandedReplicates(Replicates):
         labels[frame.rows] = self.clusters.codes
         return {"cluster": labels}
 
-    def _of_replicates(self, level: float, kind: str) -> pd.DataFrame:
-        curves = self.curves
+    def _check_enough(self, level: float) -> None:
         if (self.R + 1) * (1 - level) / 2 <= 1:
             warn_too_few(self.R, f"level={level:g}")
+
+    def _of_replicates(self, level: float, kind: str) -> pd.DataFrame:
+        curves = self.curves
+        self._check_enough(level)
         limits = bands.pointwise(self.t, level)
         if kind == "simultaneous" and curves and curves.limits == (0, np.inf):
             # A density's variance grows with its height, and that of its root does not.
@@ -137,6 +141,11 @@ class BandedReplicates(Replicates):
             except NoBandError:
                 if target is not None:  # otherwise the legend says which band this is
                     raise
+        model = self.curves.model if self.curves and self.curves.newdata is None else None
+        if model is not None and self.stream and has_slices(model):
+            level = float(checked_levels(checks.number("level", level), "level")[0])
+            self._check_enough(level)
+            return plot_slices(self, model, self._subject, level, ax, style)
         inner = self.bands(level, target="smoothed")
         with quietly():  # it would only repeat a warning
             outer = self.bands(level, "simultaneous", target="smoothed")

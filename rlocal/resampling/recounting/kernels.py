@@ -7,6 +7,7 @@ that draws it :math:`f_i` times has the density :math:`\sum_i f_i K_i(x) / \sum_
 local moments :math:`\sum_i f_i K_i(x) u_i v_i`, from which a regression is solved.
 """
 
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -190,6 +191,22 @@ class _LocalMoments:
         centred = [1.0, *(self.features[:, None] - origins[:, :, None])]
         return origins, np.array([weights * centred[a] * centred[b] for a, b in self.pairs])
 
+    def _share_kept(self, sums: Floats) -> Floats:
+        """What is left of the regressors' second moments, once each is freed of those before it."""
+        p = self.p
+        products = {
+            (a, b): sums[j] / sums[0] for j, (a, b) in enumerate(self.pairs.tolist()) if b <= p
+        }
+        wholes = [products[a, a] for a in range(1, p + 1)]
+        for a, b, c in combinations_with_replacement(range(p + 1), 3):
+            if a < b:
+                pivot = np.where(products[a, a] > 0, products[a, a], np.inf)
+                products[b, c] = products[b, c] - products[a, b] / pivot * products[a, c]
+        shares = [
+            np.where(whole > 0, products[a, a] / whole, 1) for a, whole in enumerate(wholes, 1)
+        ]
+        return np.prod(np.clip(shares, 0, 1), axis=0)
+
     def _fit(self, sums: Floats, origins: Floats, x: Floats) -> Floats:
         return LocalFit(Moments(np.zeros(len(x)), origins.T, sums.T), x).mean
 
@@ -197,18 +214,19 @@ class _LocalMoments:
     def __call__(self, counts: Floats) -> tuple[Floats, Bools]:
         count, m = len(counts), len(self.x)
         sums = (self.terms @ counts.T).reshape(len(self.pairs), -1)  # by pair; point and resample
-        is_faint = sums[0] < _FAINT
+        is_unsure = sums[0] < _FAINT
         origins = self.origins.repeat(count, axis=1)
         if self.p:
             x = self.x.repeat(count, axis=0)
             # Where the origin's row was not drawn, centring can cancel most digits of a variance.
-            firsts, squares = sums[1 : self.p + 1], sums[np.equal(*self.pairs.T)][1:]
-            lossy = np.flatnonzero((firsts**2 > (1 - _LEAST_KEPT) * squares * sums[0]).any(axis=0))
+            lossy = np.flatnonzero(self._share_kept(sums) < _LEAST_KEPT)
             for part in blocks(lossy.size, BLOCK_CELLS // counts.shape[1]):
                 at = lossy[part]
                 origins[:, at], terms = self._terms(self.shares[at // count] * counts[at % count])
                 sums[:, at] = terms.sum(axis=2)
+            if self.p > 1:  # the slopes of collinear regressors hang on the order of the sums
+                is_unsure[lossy] |= self._share_kept(sums[:, lossy]) < _LEAST_KEPT**2
             means = self._fit(sums, origins, x)
         else:
             means = origins[0] + nadaraya_watson(sums[1], sums[0])
-        return self.level + means.reshape(m, count).T, is_faint.reshape(m, count).any(axis=0)
+        return self.level + means.reshape(m, count).T, is_unsure.reshape(m, count).any(axis=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
@@ -130,8 +130,8 @@ class Predictions(OfFrame):
             if isinstance(scheme, RowScheme) and (recount := recounted(model, rows)):
                 size = max(BLOCK_CELLS // max(self.n, 4 * self.size), _FEWEST_AT_ONCE)
                 size = min(size, MOST_TERMS // max(self.n, self.size) + 1)
-                batches = scheme.count_matrices(stream, self.n, size)
-                return map(partial(self._of_counts, recount, usable), batches)
+                batches = scheme.counted(stream, self.n, size)
+                return starmap(partial(self._of_counts, recount, usable), batches)
             is_small = usable.size * self.n <= MOST_TERMS and self.size == len(self.predictor.rows)
             if (
                 isinstance(scheme, ResponseScheme)
@@ -159,9 +159,9 @@ class Predictions(OfFrame):
         t = self._laid_out(responses @ weights.T, usable).reshape(len(responses), -1)
         return t, partial(self.replicate, scheme, responses[0])
 
-    def _of_counts(self, recount: Recount, usable: Ints, counts: Floats) -> Batch:
+    def _of_counts(self, recount: Recount, usable: Ints, counts: Floats, drawn: Any) -> Batch:
         def refit(at: int) -> Floats:
-            return self.of_rows(np.arange(self.n).repeat(counts[at].astype(np.int64)))
+            return self.of_rows(drawn[at].astype(np.int64))
 
         values, is_unsure = recount(counts)
         values = self._laid_out(values, usable)

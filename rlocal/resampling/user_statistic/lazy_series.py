@@ -7,7 +7,7 @@ turns into the plain Series that it stood for.
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -223,15 +223,24 @@ def _combined(action: Callable[[Any, Any], Any], is_reflected: bool, state: Any,
     return lazy(LazySeries, state[0], state[1], values, name, False)
 
 
+@lru_cache(8)
+def _equal_shares(size: int) -> Array:
+    """A product with these is the quickest mean."""
+    return np.full(size, 1 / size)
+
+
 def _correlation(state: Any, other: Any = None, *further: Any) -> Any:
     theirs = _partner(state, other)[0] if type(other) is LazySeries and not further else None
     if theirs is None or theirs.size < 2:
         return NOT_QUICK
-    x, y = state[2] - _mean(state[2]), theirs - _mean(theirs)
-    squares = float(x @ x) * float(y @ y)
-    if not 1e-200 < squares < 1e200:  # missing values, a constant or an extreme scale
+    shares = _equal_shares(theirs.size)
+    x, y = state[2] - shares.dot(state[2]), theirs - shares.dot(theirs)
+    if (x[0] == x[-1] and not np.ptp(x)) or (y[0] == y[-1] and not np.ptp(y)):
+        return NOT_QUICK  # a constant may keep the rounding error of its mean
+    squares = float(x.dot(x)) * float(y.dot(y))
+    if not 1e-200 < squares < 1e200:  # missing values, or an extreme scale
         return NOT_QUICK
-    return np.float64(min(max(float(x @ y) / squares**0.5, -1), 1))
+    return np.float64(min(max(float(x.dot(y)) / squares**0.5, -1), 1))
 
 
 def _array(state: Any, *given: Any) -> Any:
