@@ -12,13 +12,13 @@ from rlocal._support import checks
 from rlocal._support.arrays import Bools, Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import listed, warn
-from rlocal.evaluation.confusion import proportion
 from rlocal.frames.columns.column import as_column
 from rlocal.frames.columns.tables import NamedColumns, as_table, has_names
 from rlocal.frames.columns.vectors import as_numbers, check_finite
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
+from rlocal.ports.moments import mean_as_in_r, variance_as_in_r
 
 STEP_NAMES = {"center": "centered", "scale": "scaled", "range": "re-scaling to [0, 1]"}
 _OTHER_STEPS = (
@@ -65,14 +65,12 @@ class Scaling(NamedTuple):
 
 
 def _means_and_sds(x: Floats) -> tuple[Floats, Floats]:
-    """In extended precision, as R's are: which tied neighbours it keeps hangs on the last bit."""
+    """Exactly as R's are: which tied neighbours it keeps hangs on the last bit."""
     means, variances = np.empty((2, x.shape[1]))
     for j, column in enumerate(x.T):
-        values = column[~np.isnan(column)].astype(np.longdouble)
-        mean = proportion(values.sum(), values.size)
-        means[j] = mean + proportion((values - mean).sum(), values.size)
-        values -= means[j]
-        variances[j] = proportion(values @ values, max(values.size - 1, 0))
+        values = column[~np.isnan(column)]
+        means[j] = mean_as_in_r(values)
+        variances[j] = variance_as_in_r(values, means[j])
     return means, np.sqrt(variances)
 
 
