@@ -17,6 +17,7 @@ from rlocal.neighbors.specification import Knn
 from rlocal.resampling.recounting.protocol import MOST_TERMS, Recount
 
 _MOST_SPARE, _SPARE_CELLS = 256, 2**20  # further candidates, in case the scales change much
+_MOST_RESORTED = 100  # neighbours, whose cost grows with their square
 
 
 def of_neighbours(
@@ -38,6 +39,8 @@ def of_neighbours(
     elif settings.scale and len(frame.predictors) > 1:
         power, spreads = space.distance.p, _sds
 
+    if spreads and k > _MOST_RESORTED:
+        return None
     m, p = len(rows), len(frame.predictors)
     spare = min(_SPARE_CELLS // (m * p), _MOST_SPARE) if spreads else 0
     width = min(3 * k + 30 + spare, search.counts.size)

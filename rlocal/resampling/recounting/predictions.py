@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, starmap
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from typing_extensions import override
@@ -45,12 +45,20 @@ _FEWEST_AT_ONCE = 32
 _NEARLY_CONSTANT = 1e-4  # a resample's variance, over its mean square about the data's median
 
 
-def recounted(model: Model, rows: Rows) -> Recount | None:
-    """The model's quick way to its refits' predictions, if it has one."""
+def _repays(n: int, n_points: int, count: int) -> bool:
+    """Whether a weight for each row and point beats `count` refits. Costs are rough nanoseconds."""
+    terms = n * n_points
+    return terms <= MOST_TERMS and terms * (40 + count / 10) < count * (7e5 + 300 * (n + n_points))
+
+
+def recounted(model: Model, rows: Rows, count: int) -> Recount | None:
+    """The model's quick way to the predictions of `count` refits, if it has one."""
     if isinstance(model, Recountable):
         return model.recounted(rows)
     settings: Any = model.tuned_specification
     if type(settings) not in _RECOUNTED:  # a subclass may fit in another way
+        return None
+    if type(settings) not in (Linear, Knn) and not _repays(len(model.frame), len(rows), count):
         return None
     refit = settings.fit(model.training_frame)
     if isinstance(refit, KernelRegressionModel):
@@ -127,20 +135,16 @@ class Predictions(OfFrame):
             return None
         rows = rows.select(usable)
         with quietly():
-            if isinstance(scheme, RowScheme) and (recount := recounted(model, rows)):
+            if isinstance(scheme, RowScheme) and (recount := recounted(model, rows, scheme.count)):
                 size = max(BLOCK_CELLS // max(self.n, 4 * self.size), _FEWEST_AT_ONCE)
                 size = min(size, MOST_TERMS // max(self.n, self.size) + 1)
                 batches = scheme.counted(stream, self.n, size)
                 return starmap(partial(self._of_counts, recount, usable), batches)
-            is_small = usable.size * self.n <= MOST_TERMS and self.size == len(self.predictor.rows)
-            if (
-                isinstance(scheme, ResponseScheme)
-                and isinstance(model, LinearSmoother)
-                and is_small
-            ):
-                of_responses = partial(
-                    self._of_responses, scheme, model.smoother_weights(rows), usable
-                )
+            is_linear = isinstance(model, LinearSmoother) and self.size == len(self.predictor.rows)
+            is_quick = is_linear and _repays(self.n, usable.size, scheme.count)
+            if is_quick and isinstance(scheme, ResponseScheme):
+                weights = cast(LinearSmoother, model).smoother_weights(rows)
+                of_responses = partial(self._of_responses, scheme, weights, usable)
                 return map(of_responses, scheme.response_matrices(stream))
         return None
 

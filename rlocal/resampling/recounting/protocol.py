@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 from rlocal._support.arrays import Bools, Floats
 from rlocal.frames.rows import Rows
 
-MOST_TERMS = 2**24  # beyond which a product with the counts costs more than a refit
+MOST_TERMS = 2**23  # of the kernel weights or distances that are held
 
 # It takes a row of counts for each resample, with a column for each training row. It returns a row
 # of predictions for each, and which resamples it cannot answer for, so that they must be refitted.
