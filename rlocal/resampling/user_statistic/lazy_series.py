@@ -41,7 +41,7 @@ class Loan(NamedTuple):
     drawn: Any
     labels: dict[bytes, pd.Index]
 
-    def index(self, rows: bytes | None) -> pd.Index:
+    def index_of(self, rows: bytes | None) -> pd.Index:
         """A view of one index for the same rows, without which repeated labels cannot pair."""
         if rows is not None and rows not in self.labels:
             self.labels[rows] = self.data.index.take(positions(rows))
@@ -53,7 +53,7 @@ class Loan(NamedTuple):
             return table.copy(deep=False)
         taken = table.take(positions(rows))
         if self.labels.setdefault(rows, taken.index) is not taken.index:
-            taken.index = self.index(rows)
+            taken.index = self.index_of(rows)
         return taken
 
 
@@ -258,7 +258,7 @@ class LazySeries(Lazy, pd.Series):
         loan, rows, values, name, is_column = self._lazy
         if is_column:
             return loan.data[name] if loan.data.ndim == 2 else loan.data.copy(deep=False)
-        return pd.Series(values, loan.index(rows), name=name, copy=False)
+        return pd.Series(values, loan.index_of(rows), name=name, copy=False)
 
     def _at(self, key: Any, by_label: bool) -> Any:
         loan, rows, values, name, _ = self._lazy
