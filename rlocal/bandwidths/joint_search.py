@@ -234,7 +234,8 @@ class ManyBandwidths:
             if self._is_large and 1 <= self.units.size <= 3:
                 tried.append((self._value(coordinates), coordinates.copy()))
                 values = np.array([value for value, _ in tried])
-                if np.count_nonzero(values - np.minimum.accumulate(values) > _WALL) > 1:
+                rises = values - np.minimum.accumulate(values)
+                if np.count_nonzero(rises > _WALL) > 1 or np.count_nonzero(rises) > 3:
                     raise _TooRoughError
                 return self._by_differences(coordinates)
             precisions, derivatives = self._precisions(coordinates)

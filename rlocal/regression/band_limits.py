@@ -93,7 +93,7 @@ def _subject(
             parts.append("but not between a tied regressor's values")
         if len(sample.rows) < curve.n_rows:
             parts.append(f"from {len(sample.rows):,} of the rows")
-    if sample.clusters is None and any(column.storage == "date" for column in rows.predictors):
+    if sample.clusters is None and any(column.is_time for column in rows.predictors):
         parts.append("if the rows are independent")
     return ", ".join(parts)
 
