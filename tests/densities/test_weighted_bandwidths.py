@@ -79,7 +79,7 @@ def test_groups_warn_once_and_show_their_weights():
 def test_many_groups_say_each_thing_once():
     table = TABLE.assign(g=np.arange(200) % 20, w=TABLE["w"] * (np.arange(200) >= 20))
     table.loc[100:119, "x"] = 1e5
-    with pytest.warns(UserWarning) as raised:
+    with pytest.warns(UserWarning, match="more groups") as raised:
         rl.density("~ x | g", table, "bcv", weights="w", warnWbw=False)
     caution, departures = (str(each.message) for each in raised)
     assert "more groups" in caution
