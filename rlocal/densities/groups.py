@@ -70,8 +70,8 @@ class DensityByGroup(Specification):
                 cautioned[label] = cautions[0]
         if cautioned:
             (first, caution), *others = cautioned.items()
-            likewise = f" The like holds in {counted(len(others), 'more group')}." * bool(others)
-            warn(f"In the group {first!r}: {caution}{likewise}")
+            likewise = f", and likewise in {counted(len(others), 'more group')}" * bool(others)
+            warn(f"{caution} That is in the group {first!r}{likewise}.")
         return GroupedDensityModel(
             frame, grouping, models, specification=self, findings=findings_by_group(models)
         )
@@ -278,7 +278,7 @@ def findings_by_group(models: Mapping[Any, KernelDensityModel]) -> Findings:
         InPart(f"In the group {label!r}", each) for label, each in found[:_MOST_FINDINGS]
     ]
     others = len({label for label, _ in found[_MOST_FINDINGS:]})
-    rest = [f"The like holds in {counted(others, 'more group')}: see fit[label].departures."]
+    rest = [f"The like holds in {counted(others, 'more group')}: see each one's summary."]
     return (*of_weights[:1], *listed_ones, *rest[:others])
 
 

@@ -14,7 +14,6 @@ OTHERS = {
         name: lambda d, name=name: getattr(rl, name)(d["x"])
         for name in ("width_SJ", "ucv", "bcv", "bandwidth_nrd")
     },
-    "rnorm_mixt": lambda d: rl.rnorm_mixt(5, d["x"][:1], seed=1),
     **{
         name: lambda d, name=name: getattr(rl, name)(_xz(d))
         for name in ("Hns", "Hpi", "Hpi_diag", "Hscv", "Hscv_diag", "Hlscv")

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -21,6 +20,7 @@ from rlocal.bandwidths.selector import Choice
 from rlocal.bandwidths.switching import CoarseBins, HeavyTies, binned_if_close, resolves_ties
 from rlocal.bandwidths.univariate import checked_spread
 from rlocal.frames.columns.vectors import as_numbers
+from rlocal.ports.moments import mean_as_in_r, variance_as_in_r
 from rlocal.ports.stats.bandwidths import DPIK_GRID_SIZE, selected_bandwidth
 
 DEFAULT_NODES = DPIK_GRID_SIZE
@@ -83,21 +83,15 @@ def _binned_roughness(pairs: PairTable, n: int, order: int, pilot: float) -> flo
     return roughness(PairTable(pairs.step, pairs.counts[:n_lags]), n, order, pilot)
 
 
-def _rounded_once(parts: tuple[float, float], divisor: int) -> float:
-    return float(sum(map(Fraction, parts)) / divisor)
-
-
 def _mean_and_spread(values: SampleSummary, scalest: str) -> tuple[float, float]:
     """To the last bit, as R has them, since that decides whether it bins the greatest value."""
-    from rlocal._engine.loops.exact_sums import exact_sum, extended_sum_of_squares
-
     if scalest != "stdev" or not values.sd:
         checked_spread("dpik", values)
     x, robust = values.x, values.iqr / NORMAL_IQR
-    mean = _rounded_once(exact_sum(x), x.size)
+    mean = mean_as_in_r(x)
     if scalest == "iqr" or (scalest == "minim" and robust < 0.999 * values.sd):
         return mean, robust
-    sd = math.sqrt(_rounded_once(extended_sum_of_squares(x, mean), x.size - 1))
+    sd = math.sqrt(variance_as_in_r(x, mean))
     return mean, min(sd, robust) if scalest == "minim" else sd
 
 
