@@ -66,7 +66,7 @@ def _iterated(counts: Array, means: Floats, target: Floats, strata: Strata) -> F
     """With many more resamples than rows, conjugate gradients need a few passes over the counts."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    from rlocal._engine.loops.resamples import multiply_twice
+    from rlocal._engine.loops.drawn_rows import multiply_twice
     from rlocal._engine.loops.threads import for_each
 
     parts = np.array_split(counts, _PARTS)

@@ -29,7 +29,7 @@ def batches_of(resamples: Iterator[Array], size: int) -> Iterator[Array]:
 
 def frequencies(matrix: Array, part: slice, counts: Array) -> Array:
     """Fill the zeros `counts` with how often each unit occurs in `part` of its resamples."""
-    from rlocal._engine.loops.resamples import count_draws
+    from rlocal._engine.loops.drawn_rows import count_draws
 
     count_draws(matrix[: counts.shape[1]], part.start, counts=counts)
     return counts

@@ -68,7 +68,7 @@ class Means(Statistic):
 
     @override
     def run(self, scheme: Scheme, stream: Stream, runner: Runner) -> Outcome:
-        from rlocal._engine.loops.resamples import add_drawn
+        from rlocal._engine.loops.drawn_rows import add_drawn
 
         clusters = scheme.dependence.clusters
         if scheme.unit != ROW and clusters is None:
@@ -134,7 +134,7 @@ class Spreads(OfCounts):
 
     @override
     def of_counts(self, counts: Array) -> Floats:
-        from rlocal._engine.loops.resamples import sum_products
+        from rlocal._engine.loops.drawn_rows import sum_products
 
         def products(a: int, b: int) -> Floats:
             out = np.empty(len(counts))
@@ -182,7 +182,7 @@ class Quantiles(OfCounts):
 
     @override
     def of_counts(self, counts: Array) -> Floats:
-        from rlocal._engine.loops.resamples import find_ranked
+        from rlocal._engine.loops.drawn_rows import find_ranked
 
         def at_ranks(order: Array, ranks: Array) -> Array:
             rows = np.empty((len(counts), ranks.size), np.int64)

@@ -88,7 +88,7 @@ def test_the_sums_do_not_depend_on_the_number_of_threads(rng, monkeypatch):
     points = unique_points(rng.normal(size=(N, 3)), ["numeric"] * 3)[0]
     sums = []
     for workers in (1, 3):
-        monkeypatch.setattr(threads, "WORKERS", workers)
+        monkeypatch.setattr(threads, "workers", lambda count=workers: count)
         request = Request.of_totals(points, points.columns.T)
         sums.append(log_total_weight(points, ProductKernel(np.full(3, 4.0)), request))
     assert_array_equal(*sums)

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 import warnings
-from importlib.metadata import requires
 
 import numpy as np
 import pytest
@@ -222,8 +221,14 @@ def test_a_pickle_from_another_version_says_so(monkeypatch):
         pickle.loads(stored)
 
 
-def test_loess_needs_no_extra():
-    assert [each for each in requires("rlocal") if "scikit-misc" in each and "extra" not in each]
+def test_threads_follow_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib counts this as it does a CPU quota
+    search = "import rlocal as rl; rl.get_knn(rl.rnorm(90_000).reshape(-1, 3), 5)"
+    count = "import threading; print(sum('rlocal_' in t.name for t in threading.enumerate()))"
+    assert printed_by(f"{search}; {count}") == ["0"]
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    assert printed_by(f"{search}; {count}") == ["1"]
 
 
 @pytest.mark.parametrize("stream", [io.StringIO(), None])

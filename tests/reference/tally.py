@@ -7,7 +7,7 @@ import numpy as np
 _WORST = defaultdict(dict)
 _INTRODUCTION = """# Parity with R
 
-Each case is a call that R made, [replayed through rlocal](contributing.md#the-proof-against-r). The
+Each case is a call that R made, [replayed through rlocal](contributing.md#tests-against-r). The
 error is the largest difference from R's values, as a share of the largest of them. Labels and draws
 must be identical. An error above 1e-8 has its reason in the case: mostly a
 [search that stops early in R](differences.md#kernel-regression), or a

@@ -114,7 +114,7 @@ def _transform(
     is_long = d > 1 and cost * len(points) > 1e6
     halves = list(blocks(len(points), -(-len(points) // 2) if is_long else len(points)))
     grids = np.zeros((len(halves), len(values), *[1] * (3 - d), *shape))
-    n_slabs = math.ceil(threads.WORKERS / 2 * max(cost * len(points) / 1e9, 1)) if is_long else 1
+    n_slabs = math.ceil(threads.workers() / 2 * max(cost * len(points) / 1e9, 1)) if is_long else 1
     walls = np.quantile(sources[0, :: len(points) // 1000 + 1], np.arange(1, n_slabs) / n_slabs)
     cuts = [0, *np.unique(((walls - origins[0]) * scales[0]).astype(int)).tolist(), int(shape[0])]
 

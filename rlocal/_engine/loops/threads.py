@@ -12,7 +12,6 @@ from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
-import numba
 from threadpoolctl import threadpool_limits
 
 from rlocal._support.arrays import blocks
@@ -21,8 +20,6 @@ from rlocal._support.process_wide import ProcessWide
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-WORKERS: int = numba.config.NUMBA_NUM_THREADS
-
 # In operations of about a nanosecond.
 _WORTH_A_THREAD = 300_000
 _WORTH_A_TASK = 2_000_000  # beyond one for each thread, which evens out their loads
@@ -30,9 +27,17 @@ _LONGEST_TASK = 100_000_000  # Ctrl-C is only seen between tasks
 
 
 @cache
+def workers() -> int:
+    """The number of threads. Unlike numba's count of cores, joblib's heeds a container's quota."""
+    from joblib import cpu_count
+
+    return int(os.environ.get("NUMBA_NUM_THREADS") or cpu_count())
+
+
+@cache
 def _helpers(process: int) -> futures.Executor:
     """Starting a thread takes as long as many a loop. A forked process needs its own."""
-    return futures.ThreadPoolExecutor(max(WORKERS - 1, 1), "rlocal")
+    return futures.ThreadPoolExecutor(max(workers() - 1, 1), "rlocal")
 
 
 # After even a tiny call, BLAS's threads spin for a while, and take the cores that our loops need.
@@ -56,7 +61,7 @@ def for_each(
         finally:
             pending.clear()  # an error or Ctrl-C stops the other threads as well
 
-    wanted = min(WORKERS, len(pending)) - 1 if in_threads else 0
+    wanted = min(workers(), len(pending)) - 1 if in_threads and len(pending) > 1 else 0
     helpers = []
     for _ in range(wanted):
         with suppress(RuntimeError):  # Python gives no helper once the main thread has ended
@@ -84,6 +89,6 @@ def for_blocks(task: Callable[[slice], object], length: int, cost_each: float) -
     if length and cost < 2 * _WORTH_A_THREAD:
         task(slice(0, length))
         return
-    for_balance = min(cost // (_WORTH_A_TASK * WORKERS), 4) * WORKERS
-    count = int(max(min(cost / _WORTH_A_THREAD, WORKERS), for_balance, cost / _LONGEST_TASK, 1))
+    for_balance = min(cost // (_WORTH_A_TASK * workers()), 4) * workers()
+    count = int(max(min(cost / _WORTH_A_THREAD, workers()), for_balance, cost / _LONGEST_TASK, 1))
     for_each(task, blocks(length, -(-length // count)))

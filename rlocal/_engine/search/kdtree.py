@@ -38,7 +38,7 @@ class KdTree(Index):
 
         subtrees = [0]
         size = self.n
-        while size > _SMALLEST_SHARED and len(subtrees) < 4 * threads.WORKERS:
+        while size > _SMALLEST_SHARED and len(subtrees) < 4 * threads.workers():
             threads.for_each(self._split_once, subtrees)
             lefts = self.nodes["left"][subtrees].tolist()
             subtrees = [left + side for left in lefts for side in (0, 1)]
