@@ -37,11 +37,11 @@ def run(r: R, words: tuple[str, ...]) -> None:
     for path in sorted(HERE.glob("targets_*.py")):
         by_file[path.stem] = import_module(f"benchmarks.{path.stem}").WORKLOADS
     targets.report([w for file in by_file for w in by_file[file] if is_chosen(file, w.name)], r)
-    by_name = {}
+    features = []
     for path in sorted(HERE.glob("features*.py")):
-        for each in import_module(f"benchmarks.{path.stem}").FEATURES:
-            by_name[each.name] = each, path.stem
-    wide.report([each for each, file in by_name.values() if is_chosen("wide", file, each.name)], r)
+        rows = import_module(f"benchmarks.{path.stem}").FEATURES
+        features += [each for each in rows if is_chosen("wide", path.stem, each.name)]
+    wide.report(features, r)
     tables = {"start-up": startup, "memory": memory, "growth": growth, "machine": machine}
     for name, table in tables.items():
         if is_chosen(name):

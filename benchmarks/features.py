@@ -354,13 +354,6 @@ FEATURES = [
     of_pairs("dpill", rl.dpill, "dpill(x, y)"),
     of_pairs("lowess", lambda x, y: rl.lowess(x, y).y, "lowess(x, y)$y"),
     Feature(
-        "loess, by scikit-misc",
-        (1e3, 4e3),
-        lambda d: rl.loess("y ~ x1", d).fitted(),
-        "fitted(loess(y ~ x1, d))",
-        has_target=False,
-    ),
-    Feature(
         "npudensbw",
         (250, 400),
         lambda d: rl.npudensbw("~ x1 + y", d).fval,

@@ -58,6 +58,16 @@ FEATURES = [
         lambda x: rl.kde(x, rl.Hns(x)).cont,
         "unname(ks::kde(x, ks::Hns(x))$cont)",
     ),
+    *(
+        of_matrix(name, (200, 300), getattr(rl, name), f"ks::{name}(x)", tolerance=0.02)
+        for name in ("Hscv", "Hlscv")
+    ),
+    Feature(
+        "rmvnorm_mixt",
+        (1e4, 2e5),
+        lambda d: rl.rmvnorm_mixt(len(d), [[0, 0], [3, 1]], np.tile(np.eye(2), (2, 1)), [0.3, 0.7]),
+        "ks::rmvnorm.mixt(nrow(d), rbind(0, c(3, 1)), rbind(diag(2), diag(2)), c(0.3, 0.7))",
+    ),
     of_matrix("hdr, two variables", (1e3, 2e4), lambda x: rl.density(x).hdr(), ""),
     Feature(
         "sm_density_compare",

@@ -52,6 +52,16 @@ FEATURES = [
         tolerance=ROUGH,
     ),
     search("npudistbw", "~ y", (300, 600)),
+    search("npcdensbw", "y ~ x1", (200, 300)),
+    search("npcdistbw", "y ~ x1", (180, 220)),
+    Feature(
+        "npsigtest",
+        (300, 600),
+        lambda d: rl.npsigtest(curve(d), boot_num=19).In,
+        "np::npsigtest(np::npregbw(xdat = d['x1'], ydat = d$y, bws = 0.8, "
+        "bandwidth.compute = FALSE), xdat = d['x1'], ydat = d$y, boot.num = 19)$In",
+        tolerance=1e-3,
+    ),
     Feature(
         "npreg, gradients",
         (1e3, 2e3),

@@ -46,7 +46,6 @@ class Feature:
     prepare: Callable = lambda d: d
     r_setup: str = ""
     columns: int = 3
-    has_target: bool = True
 
 
 @cache
@@ -121,7 +120,7 @@ def measure(feature: Feature, shape: str, n: int, peers: dict[str, Any], r: R) -
     allowed = best / 2 if best > WORTH_BEATING else np.inf
     if n == SMALL and "R" in times:
         allowed = min(allowed, max(times["R"], ALLOWANCE))
-    return Cell(shape, seconds, peer, best, allowed if feature.has_target else np.inf)
+    return Cell(shape, seconds, peer, best, allowed)
 
 
 def _badness(cell: Cell) -> tuple[bool, float]:
