@@ -80,6 +80,16 @@ problem <- function(call, keep = value, ...) {
   )
 }
 
+# `wobble` is how far R's own curve moves with the last digits of x, as a proportion of y's range.
+curve_problem <- function(call, ...) {
+  curve <- function(noise) {
+    call[[2]] <- eval(call[[2]], held) * (1 + noise)
+    suppressWarnings(eval(call, held)$y)
+  }
+  moved <- tryCatch(sapply(c(-1, 1, 3) * 1e-15, curve) - curve(0), error = function(e) 0)
+  problem(call, fields("x", "y"), wobble = max(abs(moved)) / diff(range(eval(call[[3]], held))), ...)
+}
+
 problems <- list()
 suppressPackageStartupMessages(source(script))
 chosen <- if (length(arguments) > 3) intersect(names(problems), arguments[-(1:3)]) else names(problems)

@@ -35,8 +35,8 @@ if (nzchar(system.file(package = "kknn"))) {
   add("ksmooth", "ksmooth", function(d) call_to("ksmooth", d$x, d$y), curve)
   add("lowess", "lowess", function(d) call_to("lowess", d$x, d$y), curve)
   add("loess", "loess", function(d) call_to("predict", call_to("loess", y ~ x, all_rows()), d), wobble = 0)
-  add("smooth_spline", "smooth_spline", function(d) call_to("smooth.spline", d$x, d$y), curve, wobble = 0)
-  add("supsmu", "supsmu", function(d) call_to("supsmu", d$x, d$y), curve, wobble = 0)
+  problems$smooth_spline <- function() with(complete(), curve_problem(call_to("smooth.spline", x, y), judged_as = "smooth_spline"))
+  problems$supsmu <- function() with(complete(), curve_problem(call_to("supsmu", x, y), judged_as = "supsmu"))
   add("locpoly with dpill", "locpoly with dpill", function(d) {
     call_to("locpoly", d$x, d$y, drv = 0, bandwidth = call_to("dpill", d$x, d$y))
   }, curve)

@@ -51,7 +51,7 @@ def _decode(value):
         return pd.array([None if v == "NA" else v for v in value["integers"]], "Int64")
     if not isinstance(value, list) or isinstance(value[0], bool):
         return value
-    is_text = all(isinstance(item, str) for item in value)
+    is_text = all(isinstance(item, str) for item in value) and set(value) != {"NA"}
     return value if is_text else floats(value)
 
 
