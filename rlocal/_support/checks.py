@@ -50,6 +50,15 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def probability(name: str, value: Any) -> float:
+    """A number strictly between 0 and 1, such as a confidence level."""
+    if not (is_number(value) and 0 < value < 1):
+        raise ValueError(
+            f"{name}={shown(value)} cannot be used. Give a number between 0 and 1, such as 0.95."
+        )
+    return float(value)
+
+
 def whole(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) -> int:
     """A whole number in a range. R users write 1e4 for 10000, so floats are welcome."""
     if not (is_number(value) and minimum <= value <= maximum and float(value).is_integer()):

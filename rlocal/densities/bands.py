@@ -18,7 +18,7 @@ from rlocal.densities.band_sums import Sampling
 from rlocal.densities.reflection import UNBOUNDED, Bounds
 from rlocal.frames.columns.column import Column
 from rlocal.frames.rows import Rows
-from rlocal.models.band_arguments import band_table, checked_level, clusters_of
+from rlocal.models.band_arguments import band_table, clusters_of
 from rlocal.models.model import DensityModel
 from rlocal.plots import canvas
 from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
@@ -102,7 +102,7 @@ class HasDensityBands(DensityModel):
         target: str = "true",
     ) -> Band:
         """Both kinds of limits at some rows."""
-        level = checked_level(level)
+        level = checks.probability("level", level)
         smoothed = checks.option("target", target, ("true", "smoothed")) == "smoothed"
         densities = self.band_inputs(rows, clusters_of(self.frame, cluster, block))
         return density_band(densities, len(rows), level, smoothed)

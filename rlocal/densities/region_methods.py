@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import shown
 from rlocal.bandwidths.lengths import axis_name
 from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.reflection import Folded
 from rlocal.densities.regions import Regions, intervals_above
 from rlocal.frames.columns.column import Column
-from rlocal.frames.columns.vectors import as_numbers
+from rlocal.frames.columns.vectors import as_probabilities
 from rlocal.plots import canvas, planes
 from rlocal.plots.effects import chosen_predictors
 from rlocal.plots.regions import draw_intervals, draw_regions
@@ -62,7 +61,7 @@ class HasRegions(HasDensityBands):
         >>> round(fit.hdr(0.5), 3)
         0.01
         """
-        probabilities = checked_probabilities(prob)
+        probabilities = as_probabilities("prob", prob).tolist()
         heights = list(map(self.regions.height, probabilities))
         if np.ndim(prob) == 0:
             return heights[0]
@@ -95,7 +94,7 @@ class HasRegions(HasDensityBands):
                 "if predict() is at least hdr(prob)."
             )
         tables = []
-        for probability in checked_probabilities(prob):
+        for probability in as_probabilities("prob", prob).tolist():
             height, ends = self.regions.intervals(probability)
             lower, upper = map(self.variables[0].restored, ends.T)
             columns = {"prob": probability, "height": height, "lower": lower, "upper": upper}
@@ -104,7 +103,7 @@ class HasRegions(HasDensityBands):
 
     def shade_curve(self, ax: Any, column: Column, curve: Floats, prob: Any, colour: Any) -> None:
         """Shade the regions under a `curve`, whose rows are values of a `column` and heights."""
-        for probability in np.unique(checked_probabilities(prob)):
+        for probability in np.unique(as_probabilities("prob", prob)):
             if self.regions.are_intervals:
                 height, ends = self.regions.intervals(probability)
             else:
@@ -153,16 +152,6 @@ class HasRegions(HasDensityBands):
 
 def _contours(regions: Regions, prob: Any) -> tuple[dict[float, float], Floats]:
     """The height for each probability of a plot, and points that fill the largest region."""
-    probabilities = checked_probabilities(CONTOURS if prob is None else prob)
+    probabilities = as_probabilities("prob", CONTOURS if prob is None else prob).tolist()
     heights = {probability: regions.height(probability) for probability in probabilities}
     return heights, regions.draws_within(max(probabilities))
-
-
-def checked_probabilities(prob: Any) -> Sequence[float]:
-    """One or more, each strictly between 0 and 1."""
-    probabilities = as_numbers("prob", np.atleast_1d(prob))
-    if not (probabilities.size and ((probabilities > 0) & (probabilities < 1)).all()):
-        raise ValueError(
-            f"prob={shown(prob)} cannot be used. Give probabilities between 0 and 1, such as 0.95."
-        )
-    return probabilities.tolist()

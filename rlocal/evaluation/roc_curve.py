@@ -48,7 +48,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Array, Bools, Floats, read_only
-from rlocal._support.messages import SampleError, counted, shown
+from rlocal._support.messages import SampleError, counted
 from rlocal.frames.columns.levels import label_text
 from rlocal.models import layout
 from rlocal.models.report import Report
@@ -144,9 +144,7 @@ def _score_limits(area: float, m: float, n: float, z: float) -> tuple[float, flo
 
 def normal_quantile(name: str, level: Any) -> float:
     """The z of a two-sided interval, for the confidence level in the argument `name`."""
-    if not (checks.is_number(level) and 0 < level < 1):
-        raise ValueError(f"{name}={shown(level)} cannot be used. Give a number between 0 and 1.")
-    return NormalDist().inv_cdf((1 + level) / 2)
+    return NormalDist().inv_cdf((1 + checks.probability(name, level)) / 2)
 
 
 class _Weighting(NamedTuple):

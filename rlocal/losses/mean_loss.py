@@ -27,7 +27,6 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.messages import shown
 
 _INFLATION = 2
 
@@ -67,8 +66,7 @@ class MeanLoss(NamedTuple):
         """How many standard errors the interval reaches on each side."""
         from scipy.special import stdtrit
 
-        if not (checks.is_number(level) and 0 < level < 1):
-            raise ValueError(f"level={shown(level)} cannot be used. Give a number between 0 and 1.")
+        level = checks.probability("level", level)
         return float(stdtrit(self.n_units - 1, (1 + level) / 2)) * math.sqrt(_INFLATION)
 
     def interval(self, level: Any, is_proportion: bool = False) -> tuple[float, float]:

@@ -10,7 +10,6 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
-from rlocal._support.messages import shown
 
 
 class Loss(ABC):
@@ -135,6 +134,4 @@ def pinball(tau: float) -> Pinball:
     >>> fit.predict({"eruptions": [2, 4.5]}).tolist()
     [60.0, 84.0]
     """
-    if not (checks.is_number(tau) and 0 < tau < 1):
-        raise ValueError(f"tau={shown(tau)} cannot be used. Give a number between 0 and 1.")
-    return Pinball(float(tau))
+    return Pinball(checks.probability("tau", tau))

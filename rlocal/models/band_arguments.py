@@ -8,16 +8,8 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import Ints
-from rlocal._support.messages import shown
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
-
-
-def checked_level(level: Any) -> float:
-    """Read ``level=``."""
-    if not (checks.is_number(level) and 0 < level < 1):
-        raise ValueError(f"level={shown(level)} cannot be used. Give a proportion, such as 0.95.")
-    return float(level)
 
 
 def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:

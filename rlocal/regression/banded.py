@@ -13,7 +13,7 @@ from rlocal._support.messages import listed, quietly, shown, warn
 from rlocal.frames.columns.levels import label_index
 from rlocal.frames.columns.tables import unknown_column
 from rlocal.frames.rows import Rows
-from rlocal.models.band_arguments import band_table, checked_level, clusters_of
+from rlocal.models.band_arguments import band_table, clusters_of
 from rlocal.models.model import Model
 from rlocal.models.protocols import LinearSmoother
 from rlocal.regression.average_effects import AverageEffects
@@ -106,7 +106,7 @@ class HasBands(Model):
         1     -78.0     -111.0 -130.0  -91.0
         2     -12.0       30.0   -4.0   64.0
         """
-        kind, level = checks.option("kind", kind, _KINDS), checked_level(level)
+        kind, level = checks.option("kind", kind, _KINDS), checks.probability("level", level)
         names = [column.name for column in self.frame.predictors]
         if gradient is not None and not isinstance(gradient, str):
             raise ValueError(f"gradient={shown(gradient)} is no name. Give one of {listed(names)}.")
@@ -161,9 +161,8 @@ class HasBands(Model):
         term
         speed      4.44  0.88   2.67   6.22      0.0
         """
-        table, caveat = self._effects(
-            checked_level(level), clusters_of(self.training_frame, cluster, block)
-        )
+        level = checks.probability("level", level)
+        table, caveat = self._effects(level, clusters_of(self.training_frame, cluster, block))
         if caveat:
             warn(caveat)
         return table
@@ -198,7 +197,7 @@ class HasBands(Model):
     ) -> Band:
         """Both confidence bands at typed rows, as arrays. `gradient` is a predictor's position."""
         clusters = clusters_of(self.training_frame, cluster, block)
-        return self._band(rows, checked_level(level), gradient, clusters, seed, True)
+        return self._band(rows, checks.probability("level", level), gradient, clusters, seed, True)
 
     def predict_gradient(self, rows: Rows, position: int) -> Floats:
         """The fit's own difference quotient in one predictor, or its difference between levels."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import describe
-from rlocal._support.messages import SampleError, counted, listed
+from rlocal._support.messages import SampleError, counted, listed, shown
 from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.tables import as_series, as_table
 
@@ -45,6 +45,15 @@ def complete_numbers(name: str, values: Any) -> Floats:
     if not is_in_range(numbers.min(initial=0), numbers.max(initial=0)):
         check_complete(name, numbers)
     return numbers
+
+
+def as_probabilities(name: str, values: Any, with_ends: bool = False) -> Floats:
+    """A private copy of one or more, which may be 0 or 1 only `with_ends`."""
+    p = as_numbers(name, values).copy()
+    if not (p.size and ((p >= 0) & (p <= 1) if with_ends else (p > 0) & (p < 1)).all()):
+        wanted = "from 0 to 1" if with_ends else "between 0 and 1, such as 0.95"
+        raise ValueError(f"{name}={shown(values)} cannot be used. Give numbers {wanted}.")
+    return p
 
 
 def named_series(name: str, values: Any) -> Any:
