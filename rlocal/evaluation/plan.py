@@ -16,6 +16,7 @@ from rlocal.evaluation import splits
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.column import as_column
 from rlocal.frames.frame import ModelFrame
+from rlocal.frames.time_order import dates_in
 from rlocal.resampling.running import replicate_count
 from rlocal.resampling.strata import Strata
 
@@ -189,16 +190,14 @@ def _in_order(periods: Clusters) -> tuple[Ints, Sequence[Any]]:
 
 def _dates_of_rows(frame: ModelFrame) -> Any:
     """The index, or else a predictor, if it has rising dates. Without one, others get a warning."""
-    dates = {c.name: c.to_pandas() for c in frame.predictors if c.storage == "date"}
-    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
-        dates = {"the index": frame.index} | dates
-    for values in dates.values():
-        if values.dropna().is_monotonic_increasing:
-            return values
+    dates = list(dates_in(frame.to_pandas()))
+    for name, values in dates:
+        if pd.Index(as_column(name, values).values).dropna().is_monotonic_increasing:
+            return values.array
     if dates:
         warn(
             f"method='rolling' predicts each row from those above it, but they are not in the "
-            f"order of {next(iter(dates))}. If that is the time, sort by it, or pass it as groups=."
+            f"order of {dates[0][0]}. If that is the time, sort by it, or pass it as groups=."
         )
     return ()
 

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from rlocal.frames.columns.column import Column, as_column, storage_of
+from rlocal.frames.columns.column import as_column, storage_of
+
+_INDEX = "the index"
 
 
 def check_time_order(table: pd.DataFrame, argument: str = "block=") -> None:
     """Refuse rows whose index or columns hold dates, unless some of those rise or fall in turn."""
     unordered = []
-    for column in _dates_in(table):
+    for name, values in dates_in(table):
+        column = as_column(name if name == _INDEX else repr(name), values)
         known = column.values[~np.isnan(column.values)]
         steps = np.diff(known)
         if not ((steps < 0).any() and (steps > 0).any()):
@@ -26,9 +29,9 @@ def check_time_order(table: pd.DataFrame, argument: str = "block=") -> None:
         )
 
 
-def _dates_in(table: pd.DataFrame) -> Iterator[Column]:
+def dates_in(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    """The levels of its index and then its columns that hold dates, with their names."""
     levels = map(table.index.get_level_values, range(table.index.nlevels))
-    named = [("the index", pd.Series(level)) for level in levels]
-    for name, values in [*named, *((repr(name), values) for name, values in table.items())]:
+    for name, values in [*((_INDEX, pd.Series(level)) for level in levels), *table.items()]:
         if values.dtype.kind not in "fiubc" and storage_of(name, values) == "date":
-            yield as_column(name, values)
+            yield name, values

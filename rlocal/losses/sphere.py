@@ -40,9 +40,7 @@ class Haversine(Loss):
     @classmethod
     def of(cls, responses: Sequence[Column]) -> "Haversine":
         """Longitudes run from -180, or from 0 if some of the data's are beyond 180."""
-        if len(responses) != 2 or any(
-            c.is_factor or c.storage in ("date", "duration") for c in responses
-        ):
+        if len(responses) != 2 or any(c.is_factor or c.is_time for c in responses):
             raise ValueError(
                 "loss='haversine' needs a latitude and a longitude in degrees, but the response "
                 f"is {listed(c.name for c in responses)}. Write 'cbind(lat, lon) ~ ...'."

@@ -10,6 +10,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Ints
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
+from rlocal.frames.time_order import check_time_order
 
 
 def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:
@@ -20,7 +21,9 @@ def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:
         raise ValueError("cluster= and block= cannot be used together. Give one.")
     is_auto = block is True or (isinstance(block, str) and block == "auto")
     length = math.isqrt(len(frame)) if is_auto else checks.whole("block", block)
-    return np.argsort(np.argsort(frame.rows)) // length
+    order = np.argsort(frame.rows)
+    check_time_order(frame.inputs().iloc[order])
+    return np.argsort(order) // length
 
 
 def band_table(columns: Any, index: pd.Index, label: str) -> pd.DataFrame:

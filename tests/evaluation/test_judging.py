@@ -234,3 +234,8 @@ def test_a_rolling_origin_follows_and_shows_the_order_of_time():
         assert by_period.error == pytest.approx(in_order.error)
     with pytest.warns(UserWarning, match="not in the order of day"):
         rl.cv(backward, 3, method="rolling")
+    for index in (days.date, pd.MultiIndex.from_arrays([["a"] * 24, days])):
+        dated = d.set_axis(index)
+        assert "2024-01-13 to" in repr(rl.cv(rl.knn("y ~ age", dated, 2), 3, method="rolling"))
+        with pytest.warns(UserWarning, match="not in the order of the index"):
+            rl.cv(rl.knn("y ~ age", dated[::-1], 2), 3, method="rolling")

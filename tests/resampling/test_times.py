@@ -73,3 +73,18 @@ def test_blocks_need_time_order(run):
     assert run(D).R == run(D[::-1]).R == 5
     with pytest.raises(ValueError, match=r"in time order, but in .*, 202.* follows 202"):
         run(SHUFFLED)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda d: rl.npreg("y ~ day", d, bws=50).bands(block=4),
+        lambda d: rl.loess("y ~ day", d).effects(block=4),
+        lambda d: rl.lowess(d.day, d.y).bands(block="auto"),
+        lambda d: rl.density(d.set_index("day").y).bands(block=4),
+    ],
+)
+def test_a_band_by_blocks_needs_time_order(run):
+    assert len(run(D)) == len(run(D[::-1]))
+    with pytest.raises(ValueError, match="in time order"):
+        run(SHUFFLED)
