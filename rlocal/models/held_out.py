@@ -6,16 +6,17 @@ which costs about as much as one fit.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from rlocal._engine.copies import copy_labels
-from rlocal._support.arrays import Bools, Floats, Ints, members_of
-from rlocal._support.messages import SampleError
+from rlocal._support.arrays import Array, Bools, Floats, Ints, members_of
+from rlocal._support.messages import SampleError, quietly
 from rlocal._support.progress import progress
-from rlocal.frames.columns.column import Column
+from rlocal.frames.columns.column import Column, as_codes
 from rlocal.frames.columns.levels import label_order
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
@@ -127,6 +128,17 @@ def rows_for(
     return is_known, rows if is_known.all() else rows.select(np.flatnonzero(is_known))
 
 
+def over_folds(folds: Sequence[Ints], predict: Callable[[Ints], Array], width: int = 1) -> Floats:
+    """``predict(held-out rows)`` for each fold, end to end, or NaN where it cannot be fitted."""
+    parts = [np.full((held_out.size, width), np.nan) for held_out in folds]
+    with quietly(), progress(len(folds), "Folds", "fold") as bar:
+        for part, held_out in zip(parts, folds, strict=True):
+            with suppress(SampleError):
+                part[:] = predict(held_out).reshape(part.shape)
+            bar.update()
+    return np.vstack(parts)
+
+
 def in_folds(
     model: "Classifier",
     specification_for: Callable[[ModelFrame], "Specification"] | None = None,
@@ -156,18 +168,10 @@ def in_folds(
             codes[is_known] = fit.predict_codes(rows)
         return codes
 
-    predicted = []
-    with progress(len(folds), "Folds", "fold") as bar:
-        for held_out in folds:
-            try:
-                predicted.append(predict(held_out))
-            except SampleError:
-                predicted.append(np.full(held_out.size, -1))
-            bar.update()
     rows = np.concatenate(folds)
     return HeldOut(
         rows,
-        np.concatenate(predicted),
+        as_codes(over_folds(folds, predict)[:, 0]),
         f"{method} {proviso}".strip(),
         None if copies is None else copies[rows],
         is_sample,

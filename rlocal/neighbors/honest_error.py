@@ -20,23 +20,14 @@ from collections.abc import Callable
 import numpy as np
 
 from rlocal._support.arrays import Floats, Ints
-from rlocal._support.messages import SampleError, quietly
-from rlocal._support.progress import progress
 from rlocal.frames.frame import ModelFrame
-from rlocal.models.held_out import ten_folds, without
+from rlocal.models.held_out import over_folds, ten_folds, without
 
 
 def nested_predictions(
     frame: ModelFrame, copies: Ints | None, predict: Callable[[ModelFrame, Ints], Floats]
 ) -> Floats:
     """``predict(training rows, held-out positions)`` for each fold, or NaN if it cannot be fit."""
-    predictions = np.full((len(frame), len(frame.responses)), np.nan)
-    folds = ten_folds(frame, copies)
-    with quietly(), progress(len(folds), "Folds", "fold") as bar:
-        for held_out in folds:
-            try:
-                predictions[held_out] = predict(without(frame, held_out), held_out)
-            except SampleError:
-                continue
-            bar.update()
-    return predictions
+    folds, width = ten_folds(frame, copies), len(frame.responses)
+    predictions = over_folds(folds, lambda rows: predict(without(frame, rows), rows), width)
+    return predictions[np.concatenate(folds).argsort()]

@@ -19,10 +19,10 @@ from typing import Any
 
 import numpy as np
 
-from rlocal._support.arrays import Floats, blocks
-from rlocal._support.messages import SampleError, counted, quietly
-from rlocal._support.progress import progress
+from rlocal._support.arrays import Floats, Ints, blocks, members_of
+from rlocal._support.messages import counted
 from rlocal.frames.rows import Rows
+from rlocal.models.held_out import over_folds, rows_for
 from rlocal.models.model import Model
 from rlocal.regression.band import NoBandError
 from rlocal.regression.band_noise import N_NEAREST, nearest_rows
@@ -35,24 +35,19 @@ _MOST_RESIDUALS = 10_000
 
 def cross_validated_residuals(model: Model, sample: BandSample) -> Floats:
     """Those of the sample's rows, with the tuning fixed. They are NaN where a fold cannot say."""
-    folds = sample.shuffled() % N_FOLDS if sample.folds is None else sample.folds
-    residuals = np.full(sample.y.shape, np.nan)
-    with quietly(), progress(N_FOLDS, "Residuals", "fold") as bar:
-        for fold in np.unique(folds):
-            held = np.flatnonzero(folds == fold)
-            try:
-                fit: Any = model.tuned_specification.fit(
-                    model.frame.keeping(sample.positions[folds != fold])
-                )
-            except SampleError:
-                continue
-            held = held[fit.knows_levels_of(sample.rows.select(held))]
-            predict = fit.predict_probabilities if model.classifies else fit.predict_mean
-            if held.size:
-                fitted = predict(sample.rows.select(held))
-                residuals[held] = sample.y[held] - fitted.reshape(held.size, -1)
-            bar.update()
-    return residuals
+    folds = members_of(sample.shuffled() % N_FOLDS if sample.folds is None else sample.folds)
+
+    def predict(held_out: Ints) -> Floats:
+        training = model.frame.keeping(np.delete(sample.positions, held_out))
+        fit: Any = model.tuned_specification.fit(training)
+        is_known, rows = rows_for(fit, model.frame, None, sample.positions[held_out])
+        fitted = np.full(sample.y[held_out].shape, np.nan)
+        if len(rows):
+            values = fit.predict_probabilities(rows) if model.classifies else fit.predict_mean(rows)
+            fitted[is_known] = values.reshape(len(rows), -1)
+        return fitted
+
+    return sample.y - over_folds(folds, predict, sample.y.shape[1])[np.concatenate(folds).argsort()]
 
 
 class PredictionMargins:
