@@ -21,7 +21,7 @@ from rlocal.evaluation.scoring import Scorer
 from rlocal.evaluation.tuning_result import settings_of
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
-from rlocal.models.model import CHOSEN_BY, Model
+from rlocal.models.model import Model
 
 _BANDWIDTHS = {"bw", "bws", "bandwidth"}
 # Arguments that set the same thing, so that giving one ends the search over another.
@@ -57,8 +57,7 @@ class GridChoice:
         frame: ModelFrame,
     ) -> "GridChoice":
         """That of tuning `fit`, with what is left of any earlier one."""
-        earlier = vars(fit).get(CHOSEN_BY)
-        earlier = earlier and earlier.after(grid)
+        earlier = fit.choice_after(None, grid)
         whole = Portable({**(earlier.grid if earlier and earlier.binds(fit) else {}), **grid})
         if "formula" in grid and isinstance(own := fit.training_frame, FormulaFrame):
             whole["formula"] = [own.arguments["formula"].updated(each) for each in grid["formula"]]

@@ -20,7 +20,7 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.losses.mean_loss import MeanLoss
 from rlocal.models.case_weights import are_counts
 from rlocal.models.class_report import prior_text
-from rlocal.models.model import CHOSEN_BY, Model
+from rlocal.models.model import Model
 from rlocal.neighbors.model import KnnFit
 from rlocal.random.stream import Stream
 from rlocal.resampling.running import run_job
@@ -52,7 +52,7 @@ class Entrant(NamedTuple):
         """All that led to `fit`, as far as it can be traced."""
         scorer = Scorer.of(fit, loss)
         refit = Refit.of(fit, with_probabilities or scorer.judges_probabilities, scorer.loss)
-        if found := (choice := vars(fit).get(CHOSEN_BY)) and choice.search_for(fit):
+        if found := fit.choice and fit.choice.search_for(fit):
             search, rows = found
             learner = _with_probabilities(search, refit.n_classes)
             return cls(learner, scorer.take(rows), refit.frame.keeping(rows), (_RETUNED,))
@@ -111,7 +111,7 @@ def _with_probabilities(learner: Any, n_classes: int) -> Any:
 def as_cases(fit: Model) -> Model:
     """The model that is judged, with a row for each case, and any record of its tuning."""
     cases = getattr(fit, "judged_as", fit).as_cases()
-    return cases if cases is fit else cases.chosen_by(vars(fit).get(CHOSEN_BY))
+    return cases if cases is fit else cases.chosen_by(fit.choice)
 
 
 def is_of_counts(fit: Model, cases: Model) -> bool:

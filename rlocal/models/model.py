@@ -6,6 +6,7 @@ take it.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
 
 _OF_THE_FRAME = ("data", "subset", "na_action")
-CHOSEN_BY = "_chosen_by"
+_CHOSEN_BY = "_chosen_by"
 
 
 class Specification(ABC):
@@ -138,21 +139,26 @@ class Model(Updatable):
 
         In a new formula, a dot stands for what that side was: ``". ~ . + z"`` adds a term.
         """
-        choice = vars(self).get(CHOSEN_BY)
-        left = choice and choice.after([*changes, *(["formula"] if formula else [])])
+        left = self.choice_after(formula, changes)
         if self.recipe is not None:
             return super().update(formula, **changes).chosen_by(left)
         return self._refitted(formula, changes).chosen_by(left)
 
-    def chosen_by(self, choice: Any) -> Self:
-        """With any record of the search that chose its settings, for `cv` to search again.
+    @property
+    def choice(self) -> Any:
+        """The record that `chosen_by` left, or None."""
+        return vars(self).get(_CHOSEN_BY)
 
-        `update` hands on ``choice.after(names)``, with the names of the arguments that it changed.
-        """
+    def choice_after(self, formula: str | None, changed: Iterable[str]) -> Any:
+        """What is left of it after an `update` of any formula and of the `changed` arguments."""
+        return self.choice and self.choice.after([*changed, *(["formula"] if formula else [])])
+
+    def chosen_by(self, choice: Any) -> Self:
+        """With any record of the search that chose its settings, for `cv` to search again."""
         if choice is None:
             return self
         marked = copy(self)
-        vars(marked)[CHOSEN_BY] = choice
+        vars(marked)[_CHOSEN_BY] = choice
         return marked
 
     def _refitted(self, formula: str | None, changes: dict[str, Any]) -> Self:

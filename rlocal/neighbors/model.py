@@ -14,7 +14,7 @@ from rlocal.frames.columns.column import as_codes
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.held_out import MOST_ROWS_IN_FOLDS, HeldOut
-from rlocal.models.model import CHOSEN_BY, Classifier, Regressor, Specification
+from rlocal.models.model import Classifier, Regressor, Specification
 from rlocal.models.predictions import check_numeric_type, prediction_table
 from rlocal.models.report import Report
 from rlocal.neighbors import plots, summaries
@@ -198,10 +198,8 @@ class KnnFit(FittedRule):
         resized: Any = {name: changes.pop(name) for name in ("k", "radius") if name in changes}
         if resized:
             thinning = replace(thinning, resized=resized)
-        choice = vars(self).get(CHOSEN_BY)
-        left = choice and choice.after([*changes, *resized, *(["formula"] if formula else [])])
         thinned = thinning.applied_to(self.parent.update(formula, **changes))
-        return cast(Self, thinned.chosen_by(left))
+        return cast(Self, thinned.chosen_by(self.choice_after(formula, [*changes, *resized])))
 
     @override
     def outdated_by(self, changes: Mapping[str, Any]) -> Collection[str]:
