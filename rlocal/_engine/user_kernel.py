@@ -17,6 +17,7 @@ from typing_extensions import override
 from rlocal._engine.kernel_sums.unique_points import Profile
 from rlocal._engine.kernels import KERNELS, Kernel
 from rlocal._support.arrays import Floats
+from rlocal._support.kernel_function import TRIAL, takes_arrays
 
 _DEGREE = 12
 _MOST_PIECES = 4000
@@ -101,6 +102,7 @@ def user_kernel(function: Callable[[Any], Any], argument: str = "kernel") -> Use
 
 def _on_arrays(function: Callable[[Any], Any], argument: str) -> Callable[[Floats], Floats]:
     """The function on an array of any shape, even if it was written for one number."""
+    is_vectorised = takes_arrays(function, TRIAL, argument)
 
     def at_one(u: float) -> float:
         try:
@@ -108,21 +110,17 @@ def _on_arrays(function: Callable[[Any], Any], argument: str) -> Callable[[Float
         except OverflowError:
             return math.nan
 
+    @np.errstate(all="ignore")
     def weights(u: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            try:
-                values = np.asarray(function(u.flatten()), float)
-            except Exception:
-                values = np.empty(0)
-            if values.shape == (u.size,):
-                return values.reshape(u.shape)
-            try:
-                return np.reshape([at_one(each) for each in u.ravel().tolist()], u.shape)
-            except Exception as error:
-                raise TypeError(
-                    f"{argument} failed on distances ({type(error).__name__}: {error}). It must "
-                    f"take an array of distances and give a weight for each, {_EXAMPLE}."
-                ) from error
+        try:
+            flat = u.flatten()
+            values = function(flat) if is_vectorised else list(map(at_one, flat.tolist()))
+            return np.asarray(values, float).reshape(u.shape)
+        except Exception as error:
+            raise TypeError(
+                f"{argument} failed on distances ({type(error).__name__}: {error}). It must take "
+                f"an array of distances and give a weight for each, {_EXAMPLE}."
+            ) from error
 
     return weights
 

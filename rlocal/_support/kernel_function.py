@@ -10,8 +10,25 @@ from rlocal._support.frozen import Portable
 from rlocal._support.messages import shown
 from rlocal._support.user_functions import agree, check_unchanged, pinned
 
-_TRIAL = np.array([0.9, 0.1, 0.6, 0.3])
+TRIAL = np.array([0.9, 0.1, 0.6, 0.3])
 _ROUNDED_ZERO = -1e-12  # as the cosine of a right angle can give
+
+
+@np.errstate(all="ignore")
+def takes_arrays(function: Callable[[Any], Any], u: Floats, subject: str) -> bool:
+    """One that is written for single numbers, with `if` or `max`, fails or misleads on `u`."""
+    try:
+        at_once = np.asarray(function(u.copy()), float)
+    except Exception:  # if it fails on single numbers too, the user sees that error
+        return False
+    if at_once.shape != u.shape:
+        return False
+    if not agree(at_once, np.ravel([function(u[[i]]) for i in range(u.size)])):
+        raise ValueError(
+            f"{subject} gives a value that depends on the others in the array, or on chance. Each "
+            "weight must depend only on its own value, and need not be normalised."
+        )
+    return True
 
 
 class KernelFunction:
@@ -34,31 +51,14 @@ class KernelFunction:
         if not u.size:
             return np.empty(u.shape)
         if self._first is None:
-            few = u.ravel()[np.linspace(0, u.size - 1, _TRIAL.size).astype(int)]
-            self._takes_arrays = self._works_on_arrays(few if np.ptp(few) else few * _TRIAL)
+            few = u.ravel()[np.linspace(0, u.size - 1, TRIAL.size).astype(int)]
+            trial = few if np.ptp(few) else few * TRIAL
+            self._takes_arrays = takes_arrays(self.held["function"], trial, self.subject)
             self._first = few, self._weights(few)
         else:
             few, at_first = self._first
             check_unchanged(self.subject, at_first, lambda: self._weights(few))
         return self._weights(u.ravel()).reshape(u.shape)
-
-    def _works_on_arrays(self, u: Floats) -> bool:
-        """One that is written for single numbers, with `if` or `max`, fails or misleads."""
-        function = self.held["function"]
-        with np.errstate(all="ignore"):
-            try:
-                at_once = np.asarray(function(u.copy()), float)
-            except Exception:  # if it fails on single numbers too, the user sees that error
-                return False
-            if at_once.shape != u.shape:
-                return False
-            apart = np.ravel([function(u[[i]]) for i in range(u.size)])
-        if not agree(at_once, apart):
-            raise ValueError(
-                f"{self.subject} gives a value that depends on the others in the array, or on "
-                "chance. Each weight must depend only on its own value, and need not be normalised."
-            )
-        return True
 
     def _weights(self, u: Floats) -> Floats:
         function = self.held["function"]

@@ -62,6 +62,7 @@ def test_a_function_of_one_number_works():
         (lambda u: 1.0, "standard deviation"),
         (lambda u: 1 / u, "at a distance of 0"),
         (lambda u: u == 0, "some width"),
+        (lambda u: np.exp(-u) / np.exp(-u).sum(), "depends on the others"),
         (lambda u, h: u, "failed on distances"),
         (lambda u: (u < 1) * (2 + np.sin(1e7 * u)), "too rough"),
     ],
