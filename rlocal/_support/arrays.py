@@ -55,6 +55,12 @@ def stable_order(values: Array) -> Ints:
     return order if is_new.all() else np.sort(is_new.cumsum() * values.size + order) % values.size
 
 
+def effective_size(weights: Floats) -> float:
+    """Kish's: how many rows of equal weight would tell as much."""
+    proportions = weights / weights.sum()
+    return 1 / float(proportions @ proportions)
+
+
 def first_least(errors: Floats) -> int:
     """The position of the first error that is the least, to rounding."""
     least = errors.min()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._engine.duplicates import distinct_rows
-from rlocal._support.arrays import Floats, Ints, blocks
+from rlocal._support.arrays import Floats, Ints, blocks, effective_size
 from rlocal._support.progress import progress
 from rlocal.densities.corrected_kernel import RADIUS, CorrectedKernel
 
@@ -32,7 +32,7 @@ class Sampling:
         return float(self.weights.sum())
 
     @cached_property
-    def shares(self) -> Floats:
+    def proportions(self) -> Floats:
         """The proportion of that in each cluster, or each independent row."""
         if self.clusters is None:
             return self.weights / self.area
@@ -41,7 +41,7 @@ class Sampling:
     @cached_property
     def effective_size(self) -> float:
         """How many clusters or rows of equal weight would tell as much."""
-        return 1 / float(self.shares @ self.shares)
+        return effective_size(self.proportions)
 
     @cached_property
     def usual_weight(self) -> float:
@@ -104,7 +104,7 @@ class MergedSample:
             means[:, j] += np.bincount(groups, weights * offsets) / totals
         by_cluster = None
         if sampling.clusters is not None:
-            shape = first.size, sampling.shares.size
+            shape = first.size, sampling.proportions.size
             by_cluster = csr_array((weights, (groups, sampling.clusters[rows])), shape)
         return cls(means, totals, squares, by_cluster, sampling)
 
@@ -143,7 +143,7 @@ class MergedSample:
             variance = squares - 2 * estimate * linear[:, 1] / sampling.area
             variance += estimate**2 / sampling.effective_size
         else:
-            deviations = of_clusters - np.outer(sampling.shares, estimate)
+            deviations = of_clusters - np.outer(sampling.proportions, estimate)
             variance = (deviations**2).sum(axis=0) / (1 - 1 / sampling.effective_size)
         return Sums(estimate, squares, ratio(squares, quadratic[:, 0]), variance)
 

@@ -11,14 +11,14 @@ A bandwidth matrix puts the bivariate normal distribution function in place of t
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from rlocal._engine.kernel_sums.windows import window_sums
 from rlocal._engine.kernels import Kernel
-from rlocal._support.arrays import Floats, blocks
+from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.messages import UnsupportedError
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.reflection import UNBOUNDED, Bounds
@@ -94,24 +94,45 @@ class UnivariateDistribution:
         return areas
 
     def point_above(self, areas: Floats) -> Floats:
-        """The inverse of `area_below`, by Newton's method inside a shrinking bracket."""
-        points = self._x[np.searchsorted(self._mass_before[1:-1], areas)]
-        low, high = points - self._radius, points + self._radius
-        active = np.arange(areas.size)
-        for step in range(_MOST_STEPS):
-            at = points[active]
-            excess = self.area_below(at) - areas[active]
-            low[active], high[active] = np.where(excess < 0, [at, high[active]], [low[active], at])
-            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-                newton = at - excess / np.exp(self.estimate.log_density(at[:, None]))
-            is_inside = (low[active] < newton) & (newton < high[active]) & (step < _NEWTON_STEPS)
-            is_inside |= newton == at
-            points[active] = np.where(is_inside, newton, (low[active] + high[active]) / 2)
-            tolerance = 1e-11 * self._bandwidth + np.spacing(abs(at))
-            active = active[abs(points[active] - at) > tolerance]
-            if not active.size:
-                break
-        return points
+        """The inverse of `area_below`."""
+
+        def excess_and_slope(at: Floats, which: Ints) -> tuple[Floats, Floats]:
+            heights = np.exp(self.estimate.log_density(at[:, None]))
+            return self.area_below(at) - areas[which], heights
+
+        starts = self._x[np.searchsorted(self._mass_before[1:-1], areas)]
+        tolerance = 1e-11 * self._bandwidth
+        return rising_roots(excess_and_slope, starts, self._radius, tolerance, tolerance)
+
+
+def rising_roots(
+    value_and_slope: Callable[[Floats, Ints], tuple[Floats, Floats]],
+    starts: Floats,
+    reach: float,
+    newton_tolerance: float,
+    tolerance: float,
+) -> Floats:
+    """The roots of rising functions, by Newton's method inside a shrinking bracket.
+
+    Each is within `reach` of its start. `value_and_slope` takes points, and which function each is
+    for. A search ends at a Newton step, or else a bisection, that is within its tolerance.
+    """
+    points, low, high = starts.copy(), starts - reach, starts + reach
+    active = np.arange(starts.size)
+    for step in range(_MOST_STEPS):
+        if not active.size:
+            break
+        at = points[active]
+        excess, slopes = value_and_slope(at, active)
+        low[active], high[active] = np.where(excess < 0, [at, high[active]], [low[active], at])
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            newton = at - excess / slopes
+        is_inside = (low[active] < newton) & (newton < high[active]) & (step < _NEWTON_STEPS)
+        is_inside |= newton == at
+        points[active] = np.where(is_inside, newton, (low[active] + high[active]) / 2)
+        least = np.where(is_inside, newton_tolerance, tolerance) + np.spacing(abs(at))
+        active = active[abs(points[active] - at) > least]
+    return points
 
 
 def joint_area_below(estimate: KernelDensity, bounds: Sequence[Bounds], points: Floats) -> Floats:

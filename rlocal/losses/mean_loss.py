@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, effective_size
 
 _INFLATION = 2
 
@@ -59,7 +59,7 @@ class MeanLoss(NamedTuple):
         spread = unit * np.linalg.norm(totals / unit) / known.size
         se = spread * math.sqrt(count / (count - 1)) if count > 1 else np.nan
         if weights is not None and count > 1:
-            count = max(min(count, round(known.size / np.mean(relative**2))), 2)
+            count = max(min(count, round(effective_size(relative))), 2)
         return cls(error, float(se), known.size, count, bool(known.min() >= 0))
 
     def multiplier(self, level: Any) -> float:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, effective_size
 from rlocal._support.messages import shown
 from rlocal.frames.columns.levels import label_index, label_text
 from rlocal.losses.classes import ZeroOne
@@ -111,8 +111,7 @@ def weighting_facts(model: "Classifier") -> dict[str, Any]:
     """What its rows count as, unless each is one case of a sample like the rows to come."""
     facts = {}
     if (weights := sampling_weights(model.training_frame)) is not None:
-        relative = weights / weights.mean()
-        worth = f"worth {relative.size / np.mean(relative**2):,.0f} equal rows"
+        worth = f"worth {effective_size(weights):,.0f} equal rows"
         facts["Weights"] = f"sampling weights, as they are not all whole numbers; {worth}"
     elif model.training_frame.weights is not None:
         facts["Weights"] = "counts of cases, as they are all whole numbers"

@@ -48,6 +48,7 @@ from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.loess_cells import CellTree
 from rlocal.regression.loess_polynomials import Neighbourhoods, polynomial_terms
 from rlocal.regression.loess_surface import DirectSurface, InterpolatedSurface
+from rlocal.regression.lowess_smoother import bisquare
 
 _MOST_EXACT_ROWS = 8192
 
@@ -119,7 +120,8 @@ class Loess(Specification):
         last = first
         trust: Floats = np.ones(n)
         for _ in range(self.iterations if self.family == "symmetric" else 0):
-            trust = _bisquares(y - last.fitted)
+            errors = abs(y - last.fitted)
+            trust = bisquare(errors / (6 * np.median(errors) or np.inf))
             if not (weights * trust).any():
                 raise SampleError("Every row that has weight is an outlier. Use family='gaussian'.")
             last = replace(first, neighbourhoods=replace(neighbourhoods, weights=weights * trust))
@@ -138,12 +140,6 @@ class Loess(Specification):
                 "scale it. Leave it out, or give normalize=False."
             )
         return powers * middles.std(axis=1, ddof=1)
-
-
-def _bisquares(residuals: Floats) -> Floats:
-    """The robustness weights."""
-    u = abs(residuals) / (6 * np.median(abs(residuals)) or np.inf)
-    return np.where(u <= 0.001, 1, (1 - u.clip(max=1) ** 2) ** 2 * (u <= 0.999))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

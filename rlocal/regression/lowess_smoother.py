@@ -94,12 +94,15 @@ class LocalLines(NamedTuple):
         return first, np.maximum(points - x[first], x[first + size - 1] - points)
 
 
+def bisquare(u: Floats) -> Floats:
+    """B(u). As Cleveland has it, it is exactly 1 or 0 within a thousandth of either end."""
+    return np.where(u <= 0.001, 1, (1 - u.clip(max=1) ** 2) ** 2 * (u <= 0.999))
+
+
 def robust_lines(
     x: Floats, y: Floats, anchors: Ints, span: float, iterations: int
 ) -> tuple[LocalLines, Floats, Findings]:
     """The last iteration's lines, and their fit at each of the sorted rows."""
-    from rlocal._engine.loops.local_lines import FAR, NEAR
-
     size = min(max(int(span * x.size + 1e-7), 2), x.size)
     points, robustness = x[anchors], np.ones(x.size)
     for remaining in range(iterations, -1, -1):
@@ -114,8 +117,7 @@ def robust_lines(
             return lines, fitted, (LinesInterpolate(),)
         if limit <= 1e-7 * errors.mean() or errors.max() <= rounding:
             break
-        u = errors / limit
-        robustness = np.where(u <= NEAR, 1, (1 - u**2) ** 2) * (u <= FAR)
+        robustness = bisquare(errors / limit)
     return lines, fitted, ()
 
 
