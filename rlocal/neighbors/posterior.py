@@ -216,7 +216,7 @@ class Posterior:
             return logs
 
         beta, widths = quadrature(self._edges)
-        logs = log_likelihood(beta) + self._log_prior(beta) + np.log(widths)
+        logs: Floats = log_likelihood(beta) + self._log_prior(beta) + np.log(widths)
         likely = np.flatnonzero(logs > logs.max() + math.log(1e-8))
         ends = np.concatenate([[0], beta, [self.grid.largest]])[[likely[0], likely[-1] + 2]]
         cells = np.linspace(ends[0], ends[1], _BETA_CELLS + 1)

@@ -61,7 +61,7 @@ def approximate_deltas(trace: float, n: int, p: int, n_terms: int) -> tuple[floa
     k = max(n_terms, p + 1)
     least = math.sqrt(k / n)
     z = min(max((math.sqrt(k / trace) - least) / (1 - least), 0), 1)
-    a, b, c = np.moveaxis([_CONSTANTS[1, p], _CONSTANTS[2, p]], 2, 0)
+    a, b, c = np.array([_CONSTANTS[1, p], _CONSTANTS[2, p]]).transpose(2, 0, 1)
     exponents = a * z**b * (1 - z) ** c * np.exp(CubicHermiteSpline(*_G.T)(z))
     linear, quadratic = n - trace * np.exp(exponents)
     one, two = linear + (quadratic - linear) * (k - p - 1) / math.comb(p + 1, 2)

@@ -104,7 +104,8 @@ def robust_lines(
 ) -> tuple[LocalLines, Floats, Findings]:
     """The last iteration's lines, and their fit at each of the sorted rows."""
     size = min(max(int(span * x.size + 1e-7), 2), x.size)
-    points, robustness = x[anchors], np.ones(x.size)
+    points = x[anchors]
+    robustness: Floats = np.ones(x.size)
     for remaining in range(iterations, -1, -1):
         lines = LocalLines(x, y, robustness, size)
         heights = lines.heights(points)
