@@ -14,14 +14,14 @@ import numpy as np
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints, blocks, first_least
+from rlocal._support.arrays import Floats, Ints, blocks
 from rlocal._support.messages import SampleError
 from rlocal.evaluation.learners import Learner, Refit, SplitsItsRows
 from rlocal.evaluation.plan import SplitPlan
 from rlocal.evaluation.prediction_error import held_out_errors
 from rlocal.evaluation.retuning import smoother_rivals
 from rlocal.evaluation.scoring import Scorer
-from rlocal.losses.mean_loss import MeanLoss
+from rlocal.losses.mean_loss import MeanLoss, best_position
 from rlocal.models.model import Model
 from rlocal.neighbors.specification import Knn
 from rlocal.random.stream import stream_for
@@ -68,8 +68,7 @@ def sharing_searches(
 
 def best_of(means: Sequence[MeanLoss]) -> int:
     """The first with the least error, among those that predict the most rows."""
-    most = max(mean.n for mean in means)
-    return first_least(np.array([mean.error if mean.n == most else np.inf for mean in means]))
+    return best_position(np.array([m.error for m in means]), np.array([m.n for m in means]))
 
 
 def chosen_by_splits(rivals: Sequence[Learner], scorer: Scorer, plan: SplitPlan) -> int:

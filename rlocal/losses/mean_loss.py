@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints, effective_size
+from rlocal._support.arrays import Floats, Ints, effective_size, first_least
 
 _INFLATION = 2
 
@@ -80,6 +80,11 @@ class MeanLoss(NamedTuple):
             factor = math.exp(min(z * self.se / error, 700))
             return error / factor, error * factor
         return error - z * self.se, error + z * self.se
+
+
+def best_position(errors: Floats, n_predicted: Floats) -> int:
+    """The first with the least error, to rounding, among those that predict the most rows."""
+    return first_least(np.where(n_predicted == n_predicted.max(), errors, np.inf))
 
 
 def wilson_interval(proportion: float, n: float, z: float) -> tuple[float, float]:

@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlocal._support.arrays import Bools, Floats, Ints, blocks, first_least
+from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal.losses.classes import Costs
+from rlocal.losses.mean_loss import best_position
 from rlocal.losses.numeric import SampleLoss, Squared
 from rlocal.neighbors.k_nearest import (
     NeighbourMean,
@@ -42,7 +43,7 @@ class ErrorCurve(NamedTuple):
     @property
     def best(self) -> int:
         """The smallest k with the least error, to rounding, of those that predict the most rows."""
-        return int(self.k[first_least(np.where(self.n == self.n.max(), self.error, np.inf))])
+        return int(self.k[best_position(self.error, self.n)])
 
 
 def error_curve(rule: NeighbourRule, size: NeighbourhoodSize) -> ErrorCurve:

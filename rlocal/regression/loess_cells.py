@@ -123,7 +123,7 @@ class CellTree(NamedTuple):
     def _side(self, points: Floats, corners: Ints, across: int, side: int) -> Ints:
         """The ends of the part of a side that each point's cell shares with the cell opposite."""
         along = 1 - across
-        own: Ints = corners.reshape(-1, 2, 2).take(side, 1 + across)
+        own = np.asarray(corners.reshape(-1, 2, 2).take(side, 1 + across))
         beyond = points.copy()
         beyond[:, across] = np.nextafter(self.vertices[own[:, 0], across], (side - 0.5) * np.inf)
         theirs = self.corners[self.leaves(beyond)].reshape(-1, 2, 2).take(1 - side, 1 + across)
