@@ -116,12 +116,12 @@ class WeightedSummary(SampleSummary):
     @cached_property
     @override
     def masses(self) -> Floats:
-        shares = self.weights / self.weights.sum()
-        if shares.size > 1 and shares @ shares > 1 - 1e-6:
+        proportions = self.weights / self.weights.sum()
+        if proportions.size > 1 and proportions @ proportions > 1 - 1e-6:
             raise SampleError(
                 "One row has nearly all the weight, so no bandwidth can be chosen. Give a number."
             )
-        return shares / (shares @ shares)
+        return proportions / (proportions @ proportions)
 
     @cached_property
     @override

@@ -63,13 +63,13 @@ class Regions:
         """The density on the edge of the region that holds a `probability`."""
         if self.are_intervals:
             return self.intervals(probability)[0]
-        _, heights, shares = self._ranked_draws
-        return float(heights[shares.searchsorted(probability)])
+        _, heights, proportions = self._ranked_draws
+        return float(heights[proportions.searchsorted(probability)])
 
     def draws_within(self, probability: float) -> Floats:
         """Points that fill the region."""
-        points, _, shares = self._ranked_draws
-        return points[: shares.searchsorted(probability) + 1]
+        points, _, proportions = self._ranked_draws
+        return points[: proportions.searchsorted(probability) + 1]
 
     def intervals(self, probability: float) -> tuple[float, Floats]:
         """In one variable, the height, and a row with the ends of each interval."""

@@ -35,7 +35,7 @@ class AverageEffects:
     ----------
     terms : Index
         Their names.
-    shares : ndarray
+    proportions : ndarray
         The proportion of the rows at which the data show each, and over which it is averaged.
     """
 
@@ -58,7 +58,7 @@ class AverageEffects:
         masses = used.sum(axis=1)
         order = np.argsort(positions, kind="stable")
         self.terms = pd.Index(names, name="term")[order]
-        self.shares = masses[order] / cells.weights.sum()
+        self.proportions = masses[order] / cells.weights.sum()
         masses = np.where(masses > 0, masses, np.nan)[order, None]
         averages = totals[order] / masses
         sums = curve.sums(averages, is_difference=True)
@@ -83,7 +83,7 @@ class AverageEffects:
     @property
     def caveat(self) -> str | None:
         """What to tell the user, if some are not what their names suggest."""
-        pairs = zip(self.terms, self.shares, strict=True)
+        pairs = zip(self.terms, self.proportions, strict=True)
         partial = [f"{term} ({share:.0%})" for term, share in pairs if share < 0.99]
         notes = []
         if self._n_used < self._n_rows:

@@ -41,7 +41,7 @@ class _Side(NamedTuple):
     rare: Floats
 
 
-class Bounds:
+class ResponseBounds:
     """The floor and the ceiling of `y`, if it has them. Nearness is between the cells' `points`.
 
     Only the rows that are `used` are looked at.

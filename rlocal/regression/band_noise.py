@@ -154,17 +154,22 @@ class ClusteredNoise:
     ) -> None:
         from scipy.sparse import csr_array
 
-        shares = cells.row_weights / cells.weights[cells.of_row]
+        proportions = cells.row_weights / cells.weights[cells.of_row]
         self._n_clusters = int(clusters.max()) + 1
 
         def by_cluster(values: Floats) -> Any:
             return csr_array((values, (clusters, cells.of_row)), (self._n_clusters, len(cells)))
 
-        self._shares, self._squared_shares = by_cluster(shares), by_cluster(shares**2)
-        self._scores = [by_cluster(shares * column) for column in residuals.T]
+        self._proportions, self._squared_proportions = (
+            by_cluster(proportions),
+            by_cluster(proportions**2),
+        )
+        self._scores = [by_cluster(proportions * column) for column in residuals.T]
 
         typical = typical / np.sqrt(typical**2 @ (1 / cells.sizes))[:, None]
-        unclustered = (typical**2 @ cells.total((shares[:, None] * residuals) ** 2)).sum(axis=0)
+        unclustered = (typical**2 @ cells.total((proportions[:, None] * residuals) ** 2)).sum(
+            axis=0
+        )
         sandwich = self._sandwich(typical).sum(axis=0)
         design_effect = np.maximum(sandwich / np.maximum(unclustered, 1e-300), 1)
         greatest = max(self._working(typical)[0].sum(axis=0).mean(), 1 + 1e-9)
@@ -180,7 +185,7 @@ class ClusteredNoise:
 
     def _working(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each cluster's variance at each point, if its errors were identical, and independent."""
-        return (self._shares @ weights.T) ** 2, self._squared_shares @ (weights**2).T
+        return (self._proportions @ weights.T) ** 2, self._squared_proportions @ (weights**2).T
 
     def errors(self, weights: Floats) -> tuple[Floats, Floats]:
         """See `Noise`."""

@@ -34,7 +34,7 @@ class Polynomials(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbourhoods:
+class LoessNeighbourhoods:
     """Rows with `weights`, of which each fit takes the nearest `size`.
 
     Attributes

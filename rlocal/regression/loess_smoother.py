@@ -46,7 +46,7 @@ from rlocal.models.model import Regressor, Specification
 from rlocal.regression import loess_freedom
 from rlocal.regression.banded_plots import PlotsBands
 from rlocal.regression.loess_cells import CellTree
-from rlocal.regression.loess_polynomials import Neighbourhoods, polynomial_terms
+from rlocal.regression.loess_polynomials import LoessNeighbourhoods, polynomial_terms
 from rlocal.regression.loess_surface import DirectSurface, InterpolatedSurface
 from rlocal.regression.lowess_smoother import bisquare
 
@@ -103,7 +103,7 @@ class Loess(Specification):
         units = self._units(x, frame)
         x = np.ascontiguousarray((x / units).T)
         local = [j for j in range(p) if j not in self.parametric]
-        neighbourhoods = Neighbourhoods(
+        neighbourhoods = LoessNeighbourhoods(
             x,
             weights,
             size=size,

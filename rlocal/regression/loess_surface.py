@@ -10,7 +10,7 @@ from typing_extensions import override
 from rlocal._support.arrays import Floats, blocks
 from rlocal._support.progress import progress
 from rlocal.regression.loess_cells import CellTree
-from rlocal.regression.loess_polynomials import BLOCK_CELLS, Neighbourhoods, Polynomials
+from rlocal.regression.loess_polynomials import BLOCK_CELLS, LoessNeighbourhoods, Polynomials
 from rlocal.regression.standard_errors import weighted_variances
 
 _MOST_HEIGHTS = 4096  # whose covariance matrix is kept
@@ -20,7 +20,7 @@ _MOST_HEIGHTS = 4096  # whose covariance matrix is kept
 class DirectSurface:
     """The surface that has a polynomial about every point."""
 
-    neighbourhoods: Neighbourhoods
+    neighbourhoods: LoessNeighbourhoods
     y: Floats
 
     @property
@@ -94,9 +94,9 @@ class InterpolatedSurface(DirectSurface):
     def leverages(self) -> Floats:
         leverages = np.empty(self.y.size)
         for rows, operator in self._operators():
-            vertices, shares = self.tree.blend(self.rows[rows])
+            vertices, weights = self.tree.blend(self.rows[rows])
             own = operator[vertices, :, np.arange(len(vertices))[:, None]]
-            leverages[rows] = (shares * own).sum(axis=(1, 2))
+            leverages[rows] = (weights * own).sum(axis=(1, 2))
         return leverages
 
     @override

@@ -15,7 +15,7 @@ from rlocal._support.arrays import Bools, Floats, blocks
 from rlocal.frames.rows import Rows
 from rlocal.models.protocols import LinearSmoother
 from rlocal.regression.band import Sums
-from rlocal.regression.band_bounds import Bounds
+from rlocal.regression.band_bounds import ResponseBounds
 from rlocal.regression.band_noise import ClusteredNoise, IndependentNoise, Noise
 from rlocal.regression.band_rows import BandSample
 from rlocal.regression.cells import Cells, Coding
@@ -39,7 +39,9 @@ class SmoothedCurve:
             is_known &= np.random.default_rng(0).permutation(each.size) < _MOST_POOLED
         self._bounds = None
         if not sample.is_binary:
-            self._bounds = Bounds(cells, cells.points, sample.y[:, 0], residuals[:, 0], is_known)
+            self._bounds = ResponseBounds(
+                cells, cells.points, sample.y[:, 0], residuals[:, 0], is_known
+            )
         self._noise: Noise
         if sample.clusters is not None:
             typical, has_band = self.weights(sample.rows.select(cells.spread_out()), None)

@@ -50,7 +50,7 @@ _THIRD = 0.333  # the integral of t² over [0, 1], to the digits that published 
 _INTERPOLATED = 1e-13  # 1 less a leverage, below which a residual is only rounding error
 
 
-class UniquePoints(NamedTuple):
+class SplinePoints(NamedTuple):
     """The distinct `x`, each with its total weight and mean `y`, and the point `of_row`.
 
     `within` is the weighted sum of squares about those means.
@@ -64,7 +64,7 @@ class UniquePoints(NamedTuple):
     tolerance: float
 
     @classmethod
-    def of(cls, x: Floats, y: Floats, weights: Floats, tolerance: float | None) -> "UniquePoints":
+    def of(cls, x: Floats, y: Floats, weights: Floats, tolerance: float | None) -> "SplinePoints":
         """Merge the rows that round to one multiple of `tolerance`, by default 1e-6 of the IQR."""
         order = x.argsort()
         ordered = x[order]
@@ -116,7 +116,7 @@ class SplineProblem:
         self.row_weights = weights / weights.max()
         self.row_weights *= self.n / self.row_weights.sum()
         self.level = float(np.median(y[weights > 0]))
-        self.points = points = UniquePoints.of(x, y - self.level, self.row_weights, tolerance)
+        self.points = points = SplinePoints.of(x, y - self.level, self.row_weights, tolerance)
         size, n_weighted = points.x.size, int(np.count_nonzero(points.weights))
         if size < 4 or n_weighted < 2:
             raise SampleError(

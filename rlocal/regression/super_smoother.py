@@ -55,7 +55,7 @@ class RunningLines:
         self._tied = np.flatnonzero(~(self.is_first & np.append(self.is_first[1:], True)))
         self._tie_of = self.is_first[self._tied].cumsum() - 1
         of_tied = self.weights[self._tied]
-        self._shares = of_tied / np.bincount(self._tie_of, of_tied)[self._tie_of]
+        self._proportions = of_tied / np.bincount(self._tie_of, of_tied)[self._tie_of]
         self._flat = (_spread(x) / 1000) ** 2
         self._windows = np.empty((x.size, 5))
 
@@ -83,7 +83,7 @@ class RunningLines:
 
     def shared_by_ties(self, fitted: Floats) -> Floats:
         """Give rows that have the same x the weighted mean of their fits, in place."""
-        means = np.bincount(self._tie_of, self._shares * fitted[self._tied])
+        means = np.bincount(self._tie_of, self._proportions * fitted[self._tied])
         fitted[self._tied] = means[self._tie_of]
         return fitted
 

@@ -24,7 +24,7 @@ from rlocal._support.messages import counted
 from rlocal._support.progress import progress
 from rlocal.frames.rows import Rows
 from rlocal.regression.band import NoBandError, Sums
-from rlocal.regression.band_bounds import Bounds
+from rlocal.regression.band_bounds import ResponseBounds
 from rlocal.regression.band_noise import (
     LEVEL_WIDTH,
     ClusteredNoise,
@@ -73,7 +73,7 @@ class TrueCurve:
         if not sample.is_binary:
             y, used = sample.y[:, 0], np.ones(len(sample.y), bool)
             points = self._pooling_points()
-            self._bounds = Bounds(cells, points, y, residuals[:, 0] * self.unit, used)
+            self._bounds = ResponseBounds(cells, points, y, residuals[:, 0] * self.unit, used)
 
     def _tuned(self, sample: BandSample) -> Floats | None:
         """Gather the sample into cells and choose the bandwidths, unless the cells will not do."""
