@@ -34,12 +34,18 @@ if (nzchar(system.file(package = "kknn"))) {
   add("kde", "kde", function(d) call_to("kde", d$x), function(fit) list(estimate = flat(fit$estimate), H = flat(fit$H)))
   add("ksmooth", "ksmooth", function(d) call_to("ksmooth", d$x, d$y), curve)
   add("lowess", "lowess", function(d) call_to("lowess", d$x, d$y), curve)
-  add("loess", "loess", function(d) call_to("predict", call_to("loess", y ~ x, all_rows()), d), wobble = 0)
+  add("loess", "loess and predict", function(d) call_to("predict", call_to("loess", y ~ x, all_rows()), d), wobble = 0)
   problems$smooth_spline <- function() with(complete(), curve_problem(call_to("smooth.spline", x, y), judged_as = "smooth_spline"))
   problems$supsmu <- function() with(complete(), curve_problem(call_to("supsmu", x, y), judged_as = "supsmu"))
-  add("locpoly with dpill", "locpoly with dpill", function(d) {
-    call_to("locpoly", d$x, d$y, drv = 0, bandwidth = call_to("dpill", d$x, d$y))
-  }, curve)
+  problems[["locpoly with dpill"]] <- function() {
+    d <- complete()
+    # R's quartics in a raw x, such as a year, have few digits.
+    rule <- function(noise) dpill(d$x * (1 + noise), d$y)
+    wobble <- tryCatch(max(abs(sapply(c(-1, 1, 3) * 1e-15, rule) / rule(0) - 1), 0, na.rm = TRUE), error = function(e) 0)
+    keep <- function(fit) c(curve(fit), list(bandwidth = flat(rule(0))))
+    call <- call_to("locpoly", d$x, d$y, drv = 0, bandwidth = call_to("dpill", d$x, d$y))
+    problem(call, keep, judged_as = "locpoly with dpill", wobble = wobble)
+  }
   searched <- function(fit) list(mean = flat(fit$mean), bw = flat(fit$bws$bw))
   for (regtype in c("lc", "ll")) local({
     regtype <- regtype

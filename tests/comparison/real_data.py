@@ -87,8 +87,34 @@ def plugged_in_locpoly(case, fit):
         smoothers.dpill(rule, bandwidth)
 
 
-DEFINITIONS = {"npreg with its search": searched_npreg, "locpoly with dpill": plugged_in_locpoly}
+def locpoly_is_rs(case, _, are_equal):
+    """The bandwidth is R's, as far as R's has digits, and at R's bandwidth so is the curve."""
+    expected, rule = dict(case.expected), _inner(case, 3, {})
+    (in_r,) = expected.pop("bandwidth")
+    assert_allclose(rule.evaluate(rule.record["call"]), in_r, 1e-6 + 30 * case.record["wobble"])
+    curve = Case(case.record | {"expected": expected}, case.inputs)
+    are_equal(curve, case.evaluate(case.record["call"], bandwidth=in_r), rtol=1e-6)
+
+
+def predicted_loess(case, predictions):
+    fit = _inner(case, 0, {})
+    smoothers.loess(fit, fit.evaluate(fit.record["call"]))
+    assert np.isfinite(predictions).all()
+
+
+def has_no_curve(table):
+    """Whether R's default bandwidth is finer than the spacing of floats at the far end of x."""
+    x = table["x"].dropna()
+    return rl.bw_nrd0(x) < np.spacing(x.abs().max())
+
+
+DEFINITIONS = {
+    "npreg with its search": searched_npreg,
+    "locpoly with dpill": plugged_in_locpoly,
+    "loess and predict": predicted_loess,
+}
 AGREEMENTS = {
     "npreg with its search": searched_npreg,
-    "locpoly with dpill": smoothers.AGREEMENTS["dpill"],
+    "locpoly with dpill": locpoly_is_rs,
+    "loess and predict": smoothers.AGREEMENTS["loess"],
 }

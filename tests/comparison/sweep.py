@@ -27,7 +27,7 @@ SAME, R_FAILS, FAR, NEAR, REFUSED = OUTCOMES = (
     "R fails",
     "R is off by over 2%",
     "R is off by less",
-    "Both refuse",
+    "Refused",
 )
 MATERIAL = 0.02
 
@@ -54,8 +54,13 @@ def distance_from_r(case):
     return np.max(abs(theirs - ours)) / np.ptp(ours)
 
 
-def outcome(case):
-    found = verdict(case.record["judged_as"], case)
+def outcome(case, table):
+    try:
+        found = verdict(case.record["judged_as"], case)
+    except ValueError as error:
+        if "below the rounding error" in str(error) and real_data.has_no_curve(table):
+            return REFUSED
+        raise
     if found in (AGREES, LAST_BIT):
         return SAME
     if found == BOTH_REFUSE:
@@ -66,12 +71,12 @@ def outcome(case):
     return FAR if distance > MATERIAL else NEAR
 
 
-def judged(functions, names, job):
-    rows = []
+def judged(functions, sets, job):
+    rows, names = [], list(sets)
     for label, number, case in solved_by_r(job[0], HERE / "real_data.R", *job[1:], functions):
         again = f"--first {number} --count 1 '{label}' ({names[number - 1]})"
         try:
-            rows.append((label, found := outcome(case)))
+            rows.append((label, found := outcome(case, sets[names[number - 1]])))
             if found in (NEAR, REFUSED):
                 print(f"{found}: {again}", file=sys.stderr)
         except Exception:
@@ -98,7 +103,7 @@ def main():
         for number, table in enumerate(sets.values(), 1):
             table.to_csv(f"{folder}/{number}.csv", index=False)
         with ProcessPoolExecutor() as pool:
-            rows = list(chain(*pool.map(partial(judged, options.functions, list(sets)), jobs)))
+            rows = list(chain(*pool.map(partial(judged, options.functions, sets), jobs)))
     labels, outcomes = zip(*rows, strict=True)
     table = pd.crosstab(list(labels), list(outcomes), colnames=["outcome"])
     table = table.reindex(columns=[*OUTCOMES, FAULT], fill_value=0)
