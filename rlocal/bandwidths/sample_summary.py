@@ -84,7 +84,8 @@ class SampleSummary:
         x = np.sort(self.x)
         spacings = np.diff(x)
         # Rounding error is that of the bulk of the data, which a huge outlier must not set.
-        bulk = abs(x[[x.size // 10, -1 - x.size // 10]]).max()
+        quartile, decile = (abs(x[[x.size // k, -1 - x.size // k]]).max() for k in (4, 10))
+        bulk = min(decile, 1e3 * quartile) or decile
         real = spacings[spacings > 64 * EPSILON * np.maximum(abs(x[1:]), bulk)]
         return float(np.median(real)) if 0 < real.size < spacings.size else 0.0
 

@@ -125,3 +125,10 @@ def test_sj_does_not_resolve_the_rounding_of_a_large_sample():
 def test_a_huge_fill_value_counts_as_any_other_outlier(selector):
     x = np.random.default_rng(1).normal(size=200).round(2)
     assert selector([*x, 1e36]) == pytest.approx(selector([*x, 1e4]), 0.01)
+
+
+def test_values_of_very_different_sizes_are_not_taken_for_ties():
+    with warnings.catch_warnings(action="ignore"):
+        x = rl.data("constants", "gt")["value"].to_numpy()
+    with pytest.warns(rl.DiffersFromRWarning, match="bins"):
+        assert rl.bw_SJ(x) < 1  # the gap between the larger values is about 3
