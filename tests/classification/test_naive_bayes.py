@@ -78,3 +78,11 @@ def test_a_coarse_curve_is_refined_unless_n_is_given():
         fit = rl.naive_bayes("y ~ x", table, kernel=True)
     assert fit.predict({"x": [0, 3]}).tolist() == ["a", "b"]
     assert rl.naive_bayes("y ~ x", table, kernel=True, n=512).tables["x"]["a"].x.size == 512
+
+
+def test_a_floor_that_hangs_on_rounding_noise_is_never_kept():
+    # In the gap of class a, R's curve is noise. Its floor would give that class about 1%.
+    x = np.r_[np.linspace(0, 1, 30), 9, np.linspace(0, 10, 30)]
+    fit = rl.naive_bayes(pd.DataFrame({"x": x}), ["a"] * 31 + ["b"] * 30, usekernel=True)
+    with pytest.warns(rl.DiffersFromRWarning, match="fixed number"):
+        assert fit.predict(pd.DataFrame({"x": [5.0]}), "prob").iloc[0, 0] < 1e-100

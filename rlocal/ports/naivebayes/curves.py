@@ -112,6 +112,10 @@ class BinnedEstimates(KernelEstimates, Floored):
         return self._floored_logs(self._heights(values), floor)
 
     @override
+    def is_noise_in_r(self, values: Floats) -> Bools:
+        return np.logical_or.reduce(self._heights(values) <= _CLIPPED_NOISE * self._peaks)
+
+    @override
     def agreement(self, floor: Floor) -> tuple[float, float]:
         return NOWHERE if self.is_constant else self._without_tails
 

@@ -126,14 +126,16 @@ class NaiveBayesFit(NaiveBayesModel, HasSpellings):
         if not may_differ.any():
             return probabilities, []
         log_densities = [partial(each.log_density_in_r, floor=floor) for each in self.conditionals]
-        in_r = self.probabilities_from(log_densities, [values[may_differ] for values in x])
+        x = [values[may_differ] for values in x]
+        in_r = self.probabilities_from(log_densities, x)
         own = probabilities[may_differ]
         # R's are of other estimates if the fit departs, and a constant column must have no effect.
         has_constant = any(getattr(each, "is_constant", False) for each in self.conditionals)
-        keeps_rs = not (self.findings or has_constant)
-        is_close = abs(in_r - own).max(axis=1) <= (_MATERIAL if keeps_rs else _NOTICEABLE)
-        if keeps_rs:
-            probabilities[may_differ] = np.where(is_close[:, None], in_r, own)
+        keeps_rs = np.full(len(own), not (self.findings or has_constant))
+        for conditional, values in zip(self.conditionals, x, strict=True):
+            keeps_rs &= ~conditional.is_noise_in_r(values)
+        is_close = abs(in_r - own).max(axis=1) <= np.where(keeps_rs, _MATERIAL, _NOTICEABLE)
+        probabilities[may_differ] = np.where((is_close & keeps_rs)[:, None], in_r, own)
         n_changed = int((~is_close & ~np.isnan(own[:, 0])).sum())
         departure = (
             f"At {counted(n_changed, 'row')}, far from a class's data or where it is constant, R "

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Bools, Floats
 from rlocal.classification.conditionals import (
     Conditional,
     Gaussian,
@@ -52,6 +52,10 @@ class Floored(Conditional):
         """R also puts its floor where a density underflows, which can make the worst class best."""
         logs = self.log_density(values, floor)
         return np.where(logs < _LOG_SMALLEST, floor.log, logs)
+
+    def is_noise_in_r(self, values: Floats) -> Bools:
+        """Where rounding noise decides whether R uses its floor, so that its answer is unknown."""
+        return np.zeros(values.size, bool)
 
     @abstractmethod
     def agreement(self, floor: Floor) -> tuple[float, float]:
