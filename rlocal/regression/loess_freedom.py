@@ -10,8 +10,8 @@ the trace of :math:`L`. With :math:`k` terms in the polynomial,
 .. math:: \delta = n - \mathrm{tr}\, L\, \exp\big(a z^b (1 - z)^c e^{g(z)}\big), \qquad
           z = \frac{\sqrt{k / \mathrm{tr}\, L} - \sqrt{k / n}}{1 - \sqrt{k / n}}.
 
-The constants, and the piecewise cubic :math:`g`, are fitted to the deltas that the established
-program reports for several thousand simulated samples.
+The form, its constants and the piecewise cubic :math:`g` are those that reproduce the deltas of
+Cleveland, Grosse and Shyu's program. The reference cases check each set of them.
 """
 
 import math

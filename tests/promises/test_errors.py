@@ -210,7 +210,7 @@ MISTAKES = {
 REFUSALS = {
     "ykernel=": lambda: rl.kknn("Species ~ .", IRIS, IRIS, ykernel=1),
     "contrasts=": lambda: rl.train_kknn("Species ~ .", IRIS, contrasts={"ordered": "contr.poly"}),
-    "algorithm='CR'": lambda: rl.get_knn(X, algorithm="CR"),
+    "algorithm='CR'": lambda: rl.knn_reg(X, y=X.iloc[:, 0], algorithm="CR"),
     "l=": lambda: rl.knn3(X, Y, l=3),
     "Groups": lambda: knn("Petal.Width ~ Petal.Length | Species"),
     "ckertype='truncated gaussian'": lambda: rl.npreg(
