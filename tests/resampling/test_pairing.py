@@ -737,3 +737,33 @@ def test_rows_are_not_found_by_labels_that_repeat_in_another_table(out_of_bag):
     stacked = PLAIN.set_axis(np.arange(32) % 16)
     with pytest.raises(ValueError, match="whose labels repeat"):
         rl.boot(np.arange(32), lambda _, i: out_of_bag(stacked, i).y.sum(), 5, seed=1)
+
+
+@labelled
+@pytest.mark.parametrize(
+    "of_resample",
+    [
+        lambda d: d.x[d.x > 2].corr(d.y),
+        lambda d: (d.x.where(d.x > 2).dropna() * d.y).mean(),
+        lambda d: d.x.sort_values().cov(d.y),
+        lambda d: d[["x"]].join(d[["y"]]).y.mean(),
+        lambda d: pd.merge(d.x, d.y, left_index=True, right_index=True).y.mean(),
+    ],
+)
+def test_copies_of_a_row_are_not_paired_with_each_other(data, of_resample):
+    with pytest.raises(ValueError, match="each copy of a row with all its copies"):
+        rl.boot(data, lambda d, i: of_resample(d.iloc[i]), 5, seed=1)
+    check(
+        data,
+        lambda d, i: of_resample(d.iloc[i].reset_index(drop=True)),
+        lambda i: of_resample(PLAIN.iloc[i].reset_index(drop=True)),
+    )
+
+
+@labelled
+def test_resampled_columns_can_be_cross_tabulated(data):
+    check(
+        data,
+        lambda d, i: pd.crosstab(d.g[i], d.x[i] > 3).iloc[0, 1],
+        lambda i: np.sum((G[i] == 0) & (X[i] > 3)),
+    )

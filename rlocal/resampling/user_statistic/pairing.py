@@ -83,6 +83,11 @@ _LABELS_REPEAT = (
     "The statistic finds a resample's rows by their labels in a table whose labels repeat, so it "
     "would find other rows too. Call .reset_index(drop=True) on that table first."
 )
+_COPIES_MULTIPLY = (
+    "The statistic pairs a resample's rows by label, as in x.dropna().corr(y) or a.join(b), so "
+    "pandas would pair each copy of a row with all its copies and count it too often. Begin with "
+    "d = d.iloc[i].reset_index(drop=True)."
+)
 SHUFFLE_UNDONE = (
     "Shuffled rows are combined with others, and pandas would undo the shuffle by pairing them by "
     "label. Write .to_numpy() after the shuffled values to pair by position, as R does, or "
@@ -167,7 +172,13 @@ class _Watch:
         if not _READ_TYPES.isdisjoint(code.co_names):
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
             self.pairing.reads_types |= package not in _TAKE_SUBCLASSES
-        if not (code.co_filename.startswith(_PANDAS) and _is_entry(frame)):
+        if not code.co_filename.startswith(_PANDAS):
+            return None
+        if code.co_name == "join" and self.rows.share_copies(
+            *map(frame.f_locals.get, ("self", "other"))
+        ):
+            self.refusal = self.refusal or _COPIES_MULTIPLY
+        if not _is_entry(frame):
             return None
         name, arguments = code.co_name, frame.f_locals  # what is written here reaches the frame
         source = _table(arguments.get("self"))
@@ -294,6 +305,8 @@ class _Watch:
         if name in ("dot", "__matmul__") and first.ndim == 2:  # it pairs its columns with rows
             tables, given = [first.T, *tables[1:]], {k: given[k] for k in given if k != "self"}
         if all(table.index.equals(tables[0].index) for table in tables[1:]):
+            if name == "crosstab" and first.index.has_duplicates:  # it needs the very same index
+                self._relabel(arguments, given, tables, first.index)
             return
         whole = [t for t in tables if self.rows.is_original(t.index) or self.rows.is_drawn(t)]
         is_alike = all(table.index.equals(whole[0].index) for table in whole[1:])
@@ -308,11 +321,20 @@ class _Watch:
                 self.refusal = _TWO_MEANINGS
         keeps_first = name in _CHANGE_THE_FIRST or tables[0] is not first or not originals
         labels = (whole if keeps_first else originals)[0].index
-        moved = {id(t): t.set_axis(labels) for t in whole if not t.index.equals(labels)}
+        self._relabel(arguments, given, [t for t in whole if not t.index.equals(labels)], labels)
+        self.pairing.joins_resample |= 0 < len(originals) < len(whole)
+
+    def _relabel(
+        self,
+        arguments: MutableMapping[str, Any],
+        given: dict[str, Any],
+        tables: list[Table],
+        labels: pd.Index,
+    ) -> None:
+        moved = {id(table): table.set_axis(labels) for table in tables}
         for key, value in given.items():
             arguments[key] = _replaced(value, moved)
         self.pairing.is_needed = True
-        self.pairing.joins_resample |= 0 < len(originals) < len(whole)
 
     def _check_left_to_pandas(self, name: str, tables: list[Table]) -> None:
         """Refuse pairing by label where the rows were picked so as to pair otherwise."""

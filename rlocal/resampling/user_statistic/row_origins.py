@@ -170,6 +170,15 @@ class RowOrigins:
         are_drawn = bool(self.draws) and any(_equals_any(each, self._drawn_parts) for each in both)
         return (are_slices or are_drawn) and not _have_same_labels(*both)
 
+    def share_copies(self, first: Any, second: Any) -> bool:
+        """Whether both are labels of the data's rows, and some row is in each more than once."""
+        both = first, second
+        if not all(isinstance(each, pd.Index) and each.has_duplicates for each in both):
+            return False
+        if not all(map(self._are_rows, both)):
+            return False
+        return bool(first[first.duplicated()].isin(second[second.duplicated()]).any())
+
     def _are_rows(self, labels: pd.Index) -> bool:
         return any(labels.names == e.names and all_occur_in(labels, e) for e in self.originals)
 
