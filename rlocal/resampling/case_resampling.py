@@ -8,6 +8,9 @@ resamples, which takes most of the simulation error out of the bias. A permutati
 replacement. With strata, each is done within every stratum. A case is a row, or a whole cluster of
 rows, and then the resamples vary in size.
 
+Drawing n of n cases gives a total (n - 1) / n of its variance, which is a half in a survey with two
+clusters in each stratum. Leaving out one at random, and drawing n of the rest, gives all of it.
+
 The order of the draws is part of each scheme, as it fixes the resamples that a seed gives.
 
 References
@@ -34,6 +37,7 @@ from rlocal.resampling.strata import Strata
 
 _MOST_DRAWS_AHEAD = 2**31
 _MATRIX_BYTES = 2**29
+_LEAST_VARIANCE = 0.81  # of the true one, which leaves a standard error 10% too small
 
 
 def _index_type(strata: Strata) -> Any:
@@ -42,9 +46,18 @@ def _index_type(strata: Strata) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Ordinary(RowScheme):
-    """With replacement. `extra` says how many further cases to draw from each stratum."""
+    """With replacement.
+
+    Attributes
+    ----------
+    extra : tuple of int
+        How many further cases to draw from each stratum.
+    omits_one : bool
+        Whether each resample first leaves out one case of each stratum.
+    """
 
     extra: tuple[int, ...] = ()
+    omits_one: bool = False
 
     @property
     @override
@@ -59,13 +72,17 @@ class Ordinary(RowScheme):
         further = np.split(extra_places, np.cumsum(self.extra, dtype=int))
         for places, group in zip([*members, *further], members * 2, strict=False):
             cases = group.astype(dtype) if self.strata.are_several else None
+            omits_one = self.omits_one and group.size > 1
+            omitted = stream.indices(group.size, count, dtype) if omits_one else None
             for part in blocks(places.size, BLOCK_CELLS // count):
                 size = (part.stop - part.start) * count
-                if group.size > 1:
-                    picks = stream.indices(group.size, size, dtype)
+                if (choices := group.size - omits_one) > 1:
+                    picks = stream.indices(choices, size, dtype).reshape(-1, count)
                 else:
-                    picks = np.zeros(size, dtype)
-                yield places[part], (picks if cases is None else cases[picks]).reshape(-1, count)
+                    picks = np.zeros(size, dtype).reshape(-1, count)
+                if omitted is not None:
+                    picks += picks >= omitted
+                yield places[part], picks if cases is None else cases[picks]
 
     def _matrix(self, stream: Stream, count: int, wanted: slice) -> Array:
         shape = self.strata.n + sum(self.extra), wanted.stop - wanted.start
@@ -208,6 +225,15 @@ class BalancedClusters(OfClusters, Balanced):
     """Every cluster equally often."""
 
 
+def has_small_strata(strata: Strata, clusters: Clusters) -> bool:
+    """Whether strata of few clusters lose much of the variance. Large clusters count for more."""
+    can_vary = strata.sizes > 1
+    if not (strata.are_several and can_vary.any()):
+        return False
+    kept = np.average(1 - 1 / strata.sizes, weights=can_vary * clusters.sizes.astype(float) ** 2)
+    return bool(kept < _LEAST_VARIANCE)
+
+
 def case_scheme(
     strata: Strata,
     count: int,
@@ -227,4 +253,4 @@ def case_scheme(
         return BalancedClusters(strata, count, clusters=clusters)
     is_one_at_a_time = simple or strata.n * count > _MOST_DRAWS_AHEAD
     kind = ClustersOneAtATime if is_one_at_a_time else OrdinaryClusters
-    return kind(strata, count, clusters=clusters)
+    return kind(strata, count, omits_one=has_small_strata(strata, clusters), clusters=clusters)

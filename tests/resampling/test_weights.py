@@ -120,3 +120,45 @@ def test_the_printout_tells_counts_and_a_column_of_strata_is_left_out():
     b = rl.boot(table, "mean", 9, strata="area", weights="w", seed=1)
     assert b.names == ["mean"]
     assert "'w' are whole numbers, so they count 10 cases" in str(b)
+
+
+def survey(per_stratum):
+    """Weighted rows in 60 clusters, which have effects of their own."""
+    draws = np.random.default_rng(1)
+    psu = np.repeat(np.arange(60), 5)
+    y = draws.normal(size=60)[psu] + draws.normal(size=300)
+    w = draws.uniform(1, 2, 300)
+    return pd.DataFrame({"y": y, "w": w, "psu": psu, "stratum": psu // per_stratum})
+
+
+@pytest.mark.parametrize("per_stratum", [2, 3, 5])
+@pytest.mark.parametrize("simple", [False, True])
+def test_strata_of_few_clusters_give_the_designs_standard_error(per_stratum, simple):
+    d = survey(per_stratum)
+    scores = (d.y - np.average(d.y, weights=d.w)) * d.w / d.w.sum()
+    totals = scores.groupby([d.stratum, d.psu]).sum()
+    linearised = np.sqrt(per_stratum * totals.groupby(level=0).var().sum())
+    design = {"weights": "w", "cluster": "psu", "strata": "stratum", "simple": simple, "seed": 1}
+    with pytest.warns(rl.DiffersFromRWarning, match="so few clusters"):
+        b = rl.boot(d, "mean", 2000, **design)
+    with pytest.warns(rl.DiffersFromRWarning, match="so few clusters"):
+        fitted = rl.boot("y ~ 1", d, 2000, **design)
+    assert_allclose(b.se, [linearised], 0.04)
+    assert_allclose(fitted.t, b.t)
+
+
+def test_the_resampling_array_of_small_strata_gives_the_replicates():
+    d = survey(2)
+    with pytest.warns(rl.DiffersFromRWarning):
+        b = rl.boot(d, lambda d, i: d.y[i].sum(), 99, cluster=d.psu.array, strata="stratum", seed=1)
+    counts = rl.boot_array(b)
+    assert (np.sort(counts.reshape(99, 30, 2)) == [0, 2]).all()
+    assert_allclose(counts @ d.groupby("psu").y.sum(), b.t[:, 0])
+
+
+def test_strata_whose_variance_cannot_be_drawn():
+    d = survey(59)
+    with pytest.warns(UserWarning, match="alone in its stratum, as 59,"):
+        rl.boot(d.y, "mean", 9, cluster=d.psu, strata=d.stratum)
+    with pytest.raises(ValueError, match="so few clusters in each stratum"):
+        rl.boot(d.y, "mean", 9, "balanced", cluster=d.psu, strata=d.psu // 2)

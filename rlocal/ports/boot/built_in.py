@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
-from rlocal._support.messages import counted, shown
+from rlocal._support.arrays import Floats, Ints, effective_size
+from rlocal._support.messages import counted
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.column import Column, as_column, storage_of
 from rlocal.frames.columns.tables import NamedColumns, as_series, as_table, has_names, paired
-from rlocal.frames.columns.vectors import as_numbers, complete_numbers
+from rlocal.frames.columns.vectors import as_numbers, as_probabilities, complete_numbers
 from rlocal.frames.formula.reading import is_column_of
 from rlocal.frames.frame import ModelFrame
 from rlocal.models import layout
@@ -70,11 +70,10 @@ class Cases(NamedTuple):
 def about_weights(weights: Floats, column: Any, noun: str = "weights") -> str:
     """For the summary of a bootstrap whose rows keep their weights."""
     name = f" {column!r}" if isinstance(column, str) else ""
-    shares = weights / weights.sum()
     return AboutWeights(
         f"The rows keep their {noun}{name}, from {layout.number(weights.min(), 4)} to "
         f"{layout.number(weights.max(), 4)}, which make {weights.size:,} rows worth "
-        f"{1 / (shares @ shares):,.0f} of equal weight."
+        f"{effective_size(weights):,.0f} of equal weight."
     )
 
 
@@ -102,8 +101,9 @@ def built_in(
         )
     named = {"data": data} if np.ndim(data) == 1 and not has_names(data) else as_table("data", data)
     roles = {"cluster": cluster, "weights": cases and cases.column}
-    if isinstance(strata, str) and strata in named and as_column(strata, named[strata]).is_factor:
-        roles["strata"] = strata
+    if isinstance(strata, str) and strata in named:
+        is_design = cluster is not None or as_column(strata, named[strata]).is_factor
+        roles["strata"] = strata if is_design else None
     wanted = [(str(key), values) for key, values in named.items() if str(key) not in roles.values()]
     if not wanted and (used := [f"{k}={v!r}" for k, v in roles.items() if v is not None]):
         raise ValueError(f"data has only the column {' and '.join(used)}. Add some numbers.")
@@ -149,10 +149,6 @@ def _statistic(
         if weights is not None:
             return WeightedMoments(columns, names, kind, weights)
         return Means(columns, names) if kind == "mean" else Spreads(columns, names, kind)
-    probs = as_numbers("probs", options.get("probs", (0, 0.25, 0.5, 0.75, 1))).copy()
-    if not (probs.size and ((probs >= 0) & (probs <= 1)).all()):
-        raise ValueError(
-            f"probs={shown(options['probs'])} cannot be used. Give probabilities from 0 to 1."
-        )
+    probs = as_probabilities("probs", options.get("probs", (0, 0.25, 0.5, 0.75, 1)), with_ends=True)
     starts = [f"{label} " for label in labels] if len(labels) > 1 else [""]
     return quantiles(columns, [f"{start}{100 * p:g}%" for start in starts for p in probs], probs)

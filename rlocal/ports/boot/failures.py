@@ -12,6 +12,7 @@ from rlocal._support.messages import listed, warn, warn_differs
 from rlocal.ports.boot.permutation_test import PermutationTest
 from rlocal.ports.boot.results import Bootstrap
 from rlocal.resampling.bootstrap import Replicates
+from rlocal.resampling.case_resampling import Ordinary
 from rlocal.resampling.intervals import FIT_ROUNDINGS, rounding_error
 from rlocal.resampling.of_models import Curves
 
@@ -21,6 +22,10 @@ _CONSTANT = (
     "Every replicate equals the estimate, which R passes over in silence. Usually the data are "
     "constant, or the statistic ignores its second argument: it should compute on data[i] or "
     "data.iloc[i]."
+)
+_SMALL_STRATA = (
+    "The strata have so few clusters that R's resamples would make the standard errors over 10% "
+    "too small. Each of rlocal's leaves out one cluster of each stratum, and draws from the rest."
 )
 _UNSHUFFLED = " A permutation must shuffle some columns and not others, as in d.x.corr(d.y[i])."
 
@@ -40,6 +45,8 @@ def reported(
             "resample lacks a level or cannot be fitted. Bias and standard error skip those, as R "
             "does without saying so.",
         )
+    if isinstance(replicates.scheme, Ordinary) and replicates.scheme.omits_one:
+        findings += (_SMALL_STRATA,)
     cautions = replicates.cautions
     if not curves:  # a model's predictions may well be constant, missing or extreme at some rows
         pairs = zip(replicates.t0, replicates.t.T, strict=True)

@@ -10,14 +10,14 @@ import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import members_of
-from rlocal._support.messages import counted, shown, warn
+from rlocal._support.messages import counted, listed, shown, warn
 from rlocal.bandwidths.block_length import block_length
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.random.multipliers import MULTIPLIERS
 from rlocal.resampling import statsmodels_fits
 from rlocal.resampling.block_resampling import FixedBlocks
-from rlocal.resampling.case_resampling import case_scheme
+from rlocal.resampling.case_resampling import case_scheme, has_small_strata
 from rlocal.resampling.error_resampling import Errors, Residuals, Wild
 from rlocal.resampling.fitted_errors import errors_of, series_of
 from rlocal.resampling.running import replicate_count
@@ -45,7 +45,9 @@ def of_rows(
 ) -> RowScheme:
     """The scheme that draws rows, or whole clusters of them."""
     if clusters is not None:
-        return case_scheme(strata.of_clusters(clusters), count, sim, simple, clusters)
+        strata = strata.of_clusters(clusters)
+        _check_strata(strata, clusters, sim)
+        return case_scheme(strata, count, sim, simple, clusters)
     sizes = [group.size for group in strata.members]
     if sim != "permutation" and len(sizes) >= _MANY_STRATA and np.median(sizes) < _SMALL_STRATUM:
         warn(
@@ -54,6 +56,20 @@ def of_rows(
             "groups. If they are a sample, as of schools or patients, pass cluster= instead."
         )
     return case_scheme(strata, count, sim, simple, extra=further)
+
+
+def _check_strata(strata: Strata, clusters: Clusters, sim: str) -> None:
+    if sim == "balanced" and has_small_strata(strata, clusters):
+        raise ValueError(
+            "With so few clusters in each stratum, sim='balanced' would give standard errors that "
+            "are far too small. Use sim='ordinary', which allows for that."
+        )
+    if alone := [clusters.labels[at] for at in np.flatnonzero(strata.sizes == 1)]:
+        warn(
+            f"A cluster that is alone in its stratum, as {listed(alone, 3)}, "
+            "is in every resample and adds nothing to the standard errors. Unless it was certain "
+            "to be sampled, merge its stratum with a similar one."
+        )
 
 
 def further_rows(m: Any, strata: Strata, sim: str) -> tuple[int, ...]:
