@@ -255,3 +255,32 @@ def test_a_formula_that_met_floats_reads_other_types_afresh(dtype, columns):
         except (ValueError, TypeError) as error:
             outcomes.append(str(error))
     assert outcomes[0] == outcomes[1]
+
+
+def test_anova_needs_fits_of_one_kind_to_the_same_rows():
+    penguins = rl.data("penguins")
+    fit = rl.lm("body_mass_g ~ species", penguins)
+    with pytest.raises(ValueError, match="333 rows against 342"):
+        fit.anova(fit.update(". ~ . + sex"))
+    with pytest.raises(ValueError, match="not of the first one's kind"):
+        fit.anova(rl.glm("body_mass_g ~ 1", "Gamma", penguins))
+    with pytest.raises(TypeError, match="others="):
+        fit.anova("F")
+
+
+@pytest.mark.parametrize("fitter", [rl.lm, rl.glm])
+def test_the_model_frame_can_be_had_without_a_fit(fitter):
+    given = {"formula": "body_mass_g ~ sex", "data": rl.data("penguins")}
+    assert fitter(**given, method="model.frame").tidy().equals(fitter(**given).frame.tidy())
+
+
+@pytest.mark.parametrize("fitter", [rl.lm, rl.glm])
+def test_a_date_is_predicted_as_a_date(fitter):
+    days = pd.date_range("2020-01-01", periods=9)
+    fit = fitter("day ~ x", data=pd.DataFrame({"day": days, "x": [0, 1, 2, 3, 4, 5, 6, 7, 8.5]}))
+    table = fit.predict(interval="confidence", se=True)
+    assert fit.fitted().equals(fit.predict())
+    assert table["fit"].equals(fit.predict())
+    assert fit.fitted().dt.round("D").tolist() == days.tolist()
+    assert (table["lwr"] < table["fit"]).all()
+    assert table["se_fit"].between(0.01, 0.2).all()

@@ -18,11 +18,15 @@ def test_fits(case):
         deviance=fit.deviance,
         sigma=fit.sigma,
         aic=fit.aic,
+        loglik=fit.log_likelihood,
         fitted=fit.fitted()[:4],
         residuals=fit.residuals()[:4],
         pearson=fit.residuals("pearson")[:4],
     )
     case.check(vcov=fit.vcov(), atol=1e-13 * fit.vcov().max().max())
+    table = fit.anova()
+    case.check_labels(anova_rows=table.index, anova_columns=table.columns)
+    case.check(anova=table)
     if case.name == "lm":
         case.check(**{"r.squared": fit.r_squared, "adj.r.squared": fit.adj_r_squared})
     else:
@@ -34,6 +38,13 @@ def test_fits(case):
 @r_cases("lm", lambda case: case.name == "predict")
 def test_predictions(case):
     case.check(value=case.run())
+
+
+@r_cases("lm", lambda case: case.name == "anova")
+def test_nested_models(case):
+    table = case.run()
+    case.check_labels(columns=table.columns)
+    case.check(value=table)
 
 
 @r_cases("boot", lambda case: case.name == "cv.glm")

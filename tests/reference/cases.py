@@ -90,8 +90,8 @@ class Case:
 
     def evaluate(self, call, **changes):
         args, kwargs = self.arguments(call)
-        if call["name"] == "predict":
-            return args[0].predict(*args[1:], **(kwargs | changes))
+        if call["name"] in ("predict", "anova"):
+            return getattr(args[0], call["name"])(*args[1:], **(kwargs | changes))
         if call["name"] == "glm" and self.glm_by_statsmodels:
             return twins.glm(*args, **kwargs)
         return getattr(rl, call["name"].replace(".", "_"))(*args, **(kwargs | changes))

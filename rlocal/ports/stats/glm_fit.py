@@ -62,6 +62,7 @@ class GlmFit(LinearResult):
         return self.deviance_at(null.means(fits.coefficients[0]))
 
     @property
+    @override
     def aic(self) -> float:
         """R's ``AIC``. A quasi family has none."""
         has_trials = self.trials is not None and self.trials.max() > 1
@@ -146,14 +147,16 @@ class GlmFit(LinearResult):
                 response, self.predict_probabilities(rows), rows.index
             )
         link = self.family.link if type == "response" else LINKS["identity"]
+        restored = response.restored if link == self.family.link else np.asarray
         with np.errstate(all="ignore"):
             columns = {"fit": link.inverse(linear)}
             if is_plain:
-                return self.per_row(columns["fit"], rows)
+                return self.per_row(restored(columns["fit"]), rows)
             errors = self.link_errors(rows)
             if interval != "none":
                 limits = self.confidence_limits(rows, tails(level), type == "link")
                 columns["lwr"], columns["upr"] = limits
+            columns = {name: restored(values) for name, values in columns.items()}
             if has_errors:
                 columns["se_fit"] = errors * abs(link.slope(linear))
         return pd.DataFrame(columns, rows.index)

@@ -88,6 +88,7 @@ class LmFit(LinearResult):
         return float(value), self.df_model, self.df_residual
 
     @property
+    @override
     def aic(self) -> float:
         """R's ``AIC``."""
         return self.aic_with(self.arrays.weights)
@@ -128,10 +129,10 @@ class LmFit(LinearResult):
         checks.option("type", type, ["response"], ["terms"])
         interval = checks.option("interval", interval, ("none", "confidence", "prediction"))
         rows = self.rows_of(newdata)
-        fit = self.checked_link(rows)
+        fit, restored = self.checked_link(rows), self.frame.response.restored
         has_errors = wants_errors(se, se_fit)
         if interval == "none" and not has_errors:
-            return self.per_row(fit, rows)
+            return self.per_row(restored(fit), rows)
         columns, errors = {"fit": fit}, self.link_errors(rows)
         if interval != "none":
             variances = errors**2
@@ -141,6 +142,7 @@ class LmFit(LinearResult):
             columns["lwr"], columns["upr"] = fit + np.outer(
                 self.quantiles(tails(level)), variances**0.5
             )
+        columns = {name: restored(values) for name, values in columns.items()}
         return pd.DataFrame(columns | ({"se_fit": errors} if has_errors else {}), rows.index)
 
     def _weights_at(self, newdata: Any, weights: Any, n: int) -> Floats:

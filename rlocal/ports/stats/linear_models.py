@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -58,7 +58,9 @@ def lm(
         contrasts: treatment, or polynomial if they are ordered.
     weights : sequence of float, or a column's name, optional
         Inversely proportional to the variances. A row of zero weight takes no part.
-    method, model, x, y, qr
+    method : {"qr", "model.frame"}
+        The second returns the model frame, as a fit's `frame` has it, and fits nothing.
+    model, x, y, qr
         Accepted for R's sake: the fit always keeps its data.
     singular_ok : bool
         Whether a column that is a combination of earlier ones gets a missing coefficient. If not,
@@ -70,7 +72,7 @@ def lm(
     -------
     LmFit
         With fields `coefficients`, `r_squared`, `sigma` and `deviance`, and methods `predict`,
-        `vcov` and `confint`.
+        `vcov`, `confint` and `anova`.
 
     Notes
     -----
@@ -87,8 +89,8 @@ def lm(
         fit   lwr   upr
     0  20.1  14.5  25.7
     """
-    if method != "qr":
-        checks.option("method", method, ["qr"], ["model.frame"])
+    if method != "qr" and checks.option("method", method, ["qr", "model.frame"]) != "qr":
+        return cast(LmFit, _frame(formula, data, subset, weights, na_action))
     is_plain = weights is None and contrasts is None and offset is None
     is_plain &= na_action == "omit" and singular_ok is True
     if is_plain and (fit := repeated_lm.repeated(formula, data, subset, _lm)):
@@ -154,7 +156,9 @@ def glm(
         The coefficients from which to begin.
     control, epsilon, maxit
         The arguments of R's ``glm.control``, in a dict or by name.
-    model, method, x, y
+    method : {"glm.fit", "model.frame"}
+        As in `lm`.
+    model, x, y
         Accepted for R's sake: the fit always keeps its data.
     etastart, mustart, offset, contrasts
         Not supported. Write an offset in the formula.
@@ -163,7 +167,7 @@ def glm(
     -------
     GlmFit
         With fields `coefficients`, `deviance`, `null_deviance` and `aic`, and methods `predict`,
-        `vcov` and `confint`.
+        `vcov`, `confint` and `anova`.
 
     Notes
     -----
@@ -186,7 +190,8 @@ def glm(
     wt           -7.70   -1.83
     """
     checks.refuse(etastart=etastart, mustart=mustart)
-    checks.option("method", method, ["glm.fit"], ["model.frame"])
+    if checks.option("method", method, ["glm.fit", "model.frame"]) != "glm.fit":
+        return cast(GlmFit, _frame(formula, data, subset, weights, na_action))
     if hasattr(family, "columns") or isinstance(family, Mapping):
         raise TypeError("glm() takes the family second, as R does. Pass the table as data=.")
     check_keywords("control", control or {}, Convergence._fields)

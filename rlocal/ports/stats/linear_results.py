@@ -16,6 +16,7 @@ from rlocal.frames.formula.spelling import respelt
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
+from rlocal.ports.stats import anova_tables
 from rlocal.ports.stats import coefficient_tables as tables
 from rlocal.regression import linear_plots
 from rlocal.regression.linear import LinearFit
@@ -26,8 +27,7 @@ if TYPE_CHECKING:
 
 def tails(level: Any) -> Floats:
     """Read ``level=``, as the probabilities below each limit."""
-    if not (checks.is_number(level) and 0 < level < 1):
-        raise ValueError(f"level={level!r} cannot be used. Give a number between 0 and 1, as 0.95.")
+    level = checks.probability("level", level)
     return np.array([1 - level, 1 + level]) / 2
 
 
@@ -79,6 +79,33 @@ class LinearResult(LinearFit):
         values = np.column_stack([estimates, errors, statistics, 2 * tail])
         return pd.DataFrame(values, estimates.index, names)
 
+    @property
+    @abstractmethod
+    def aic(self) -> float:
+        """R's ``AIC``."""
+
+    @property
+    def log_likelihood(self) -> float:
+        """R's ``logLik``."""
+        return self.rank + self.family.estimates_dispersion - self.aic / 2
+
+    def anova(self, *others: LinearFit, test: str | bool | None = None) -> pd.DataFrame:
+        """R's ``anova``: the terms added in turn, or this fit and some `others` that are nested.
+
+        `test` is "F", "Chisq" or False. The default is "F" if the dispersion is estimated. As in R,
+        the terms of one `lm` always get F tests.
+
+        Examples
+        --------
+        >>> fit = rl.lm("mpg ~ wt + factor(cyl)", rl.data("mtcars"))
+        >>> fit.anova().round(3)
+                     Df   Sum Sq  Mean Sq  F value  Pr(>F)
+        wt            1  847.725  847.725  129.665   0.000
+        factor(cyl)   2   95.263   47.632    7.286   0.003
+        Residuals    28  183.059    6.538      NaN     NaN
+        """
+        return anova_tables.anova([self, *(checked_fit("others", each) for each in others)], test)
+
     @abstractmethod
     def limits(self, columns: list[int], level: float) -> Floats:
         """A row of confidence limits for each of some coefficients."""
@@ -112,7 +139,7 @@ class LinearResult(LinearFit):
     @override
     def fitted(self) -> pd.Series:
         """The means of the training rows."""
-        return self.per_row(self.means)
+        return self.per_row(self.frame.response.restored(self.means))
 
     def residuals_of(self, type: str) -> pd.Series:
         """Read the `type` of residual."""

@@ -19,11 +19,13 @@ after_call <- function(value) {
   lines <- lines[-seq_len(which(lines == "")[2])]
   I(gsub("\u2018|\u2019|<U\\+201[89]>", "'", lines))
 }
+flat_table <- function(table) I(c(t(as.matrix(table))))
 of_fit <- function(fit) list(
   names = I(as.character(names(coef(fit)))), coefficients = I(coef(fit)), vcov = I(c(vcov(fit))),
   confint = I(c(suppressMessages(confint(fit, level = 0.9)))), deviance = deviance(fit), sigma = sigma(fit),
   aic = AIC(fit), fitted = fitted(fit)[1:4], residuals = residuals(fit)[1:4],
-  pearson = residuals(fit, "pearson")[1:4], print = after_call(fit), summary = after_call(summary(fit))
+  loglik = c(logLik(fit)), anova = flat_table(anova(fit)), anova_rows = I(rownames(anova(fit))),
+  anova_columns = I(names(anova(fit))), pearson = residuals(fit, "pearson")[1:4], print = after_call(fit), summary = after_call(summary(fit))
 )
 of_lm <- function(fit) c(of_fit(fit), summary(fit)[c("r.squared", "adj.r.squared")])
 of_glm <- function(fit) c(of_fit(fit), fit[c("null.deviance", "iter")])
@@ -70,4 +72,12 @@ for (interval in c("confidence", "prediction")) {
 for (type in c("link", "response")) {
   case(predict(glm(am ~ wt, "binomial", cars32), new, .(type), se.fit = TRUE), of_prediction)
   case(predict(glm(mpg ~ wt + offset(log(qsec)), Gamma("log"), cars32), new, .(type), TRUE), of_prediction)
+}
+
+of_anova <- function(table) list(value = flat_table(table), columns = I(names(table)))
+case(anova(lm(mpg ~ wt, cars32), lm(mpg ~ wt * hp, cars32), lm(mpg ~ hp, cars32), lm(mpg ~ qsec, cars32)), of_anova)
+case(anova(lm(mpg ~ wt, cars32), lm(mpg ~ qsec + drat, cars32), lm(mpg ~ wt + hp, cars32), test = "Chisq"), of_anova)
+for (family in c("poisson", "quasipoisson")) {
+  case(anova(glm(carb ~ wt + hp + shape, .(family), cars32), glm(carb ~ wt, .(family), cars32)), of_anova)
+  for (test in list("F", "LRT", FALSE)) case(anova(glm(carb ~ wt + hp, .(family), cars32), test = .(test)), of_anova)
 }
