@@ -15,10 +15,10 @@ from rlocal._support.frozen import PortablePartial
 from rlocal._support.interface import public
 from rlocal._support.messages import counted, listed, quietly, shown, warn, warn_differs
 from rlocal._support.user_functions import pinned
-from rlocal.frames.columns.vectors import as_numbers
+from rlocal.frames.columns.vectors import as_numbers, as_probabilities
 from rlocal.models import layout
 from rlocal.plots import canvas
-from rlocal.ports.boot.arguments import checked_levels, warn_too_few
+from rlocal.ports.boot.arguments import warn_too_few
 from rlocal.ports.boot.confidence import boot_ci
 from rlocal.ports.boot.failures import reported
 from rlocal.ports.boot.results import MOST_SHOWN, Bootstrap
@@ -101,7 +101,10 @@ class ModelBootstrap(Bootstrap):
             A component that has no BCa interval gets the percentile one, with a warning.
         """
         type = checks.option("type", "perc" if type == "percent" else type, _FIELDS, ["all"])
-        levels, positions = np.sort(checked_levels(level)), chosen_positions(parm, self.labels)
+        levels, positions = (
+            np.sort(as_probabilities("level", level)),
+            chosen_positions(parm, self.labels),
+        )
         limits = np.full((len(positions), 2 * levels.size), np.nan)
         findings: list[Any] = []
         failed, are_too_few = [], False

@@ -17,7 +17,6 @@ from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
-from rlocal.ports.boot.arguments import checked_levels
 from rlocal.ports.least_squares_fits import read_fit
 from rlocal.random.multipliers import MULTIPLIERS
 from rlocal.random.stream import stream_for
@@ -213,7 +212,7 @@ def boot_test(
     """
     null = checks.number("null", null)
     R = checks.whole("R", R, 1, _MOST_REPLICATES)
-    level = float(checked_levels(checks.number("level", level), "level")[0])
+    level = checks.probability("level", level)
     arrays, clusters = read_fit(fit, cluster)
     label, contrast = _read_term(term, arrays.names)
     if (

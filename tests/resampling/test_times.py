@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 
@@ -88,3 +89,34 @@ def test_a_band_by_blocks_needs_time_order(run):
     assert len(run(D)) == len(run(D[::-1]))
     with pytest.raises(ValueError, match="in time order"):
         run(SHUFFLED)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda d: rl.boot("y ~ 1", d, 5, block=4),
+        lambda d: rl.boot("y ~ 1", pl.DataFrame(d[["y", "day"]].to_dict("list")), 5, block=4),
+        lambda d: rl.boot(rl.lm("y ~ 1", d), 5, block=4),
+        lambda d: rl.boot(rl.density("~ y", d), 5, block=4),
+        lambda d: rl.boot(smf.ols("y ~ 1", d).fit(), 5, block=4),
+        lambda d: rl.tsboot(d, lambda d: d.y.mean(), 5, 4, "fixed"),
+    ],
+)
+def test_unordered_dates_elsewhere_in_the_table_warn(run):
+    assert run(D).R == run(D.assign(born=SHUFFLED.day.array)).R == 5
+    with pytest.warns(UserWarning, match=r"in time order, but in 'day', 202.* follows 202"):
+        assert run(SHUFFLED).R == 5
+
+
+def test_brief_durations_keep_their_nanoseconds():
+    b = rl.boot(pd.to_timedelta(np.arange(100, 900, 20), unit="ns"), "mean", 99, seed=1)
+    assert b.tidy()["statistic"].item() == pd.Timedelta(490, "ns")
+    assert b.tidy()["std_error"].item().value == round(b.se[0] * 86400e9)
+
+
+def test_what_is_made_from_replicate_dates_says_that_they_are_dates():
+    b = rl.boot(D.day, "quantile", 999, probs=[0.3, 0.5, 0.7], seed=1)
+    assert rl.envelope(b, index=[0, 2]).tidy()["lower"].between(D.day.min(), D.day.max()).all()
+    assert rl.jack_after_boot(b, index=1).term == "50% (days)"
+    with pytest.raises(TypeError, match=r"null='2020-03-01' cannot be used\. Give a pd\.Timestamp"):
+        b.p_value(null="2020-03-01")

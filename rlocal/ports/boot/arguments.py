@@ -6,10 +6,8 @@ from inspect import Parameter, signature
 from typing import Any
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
 from rlocal._support.interface import check_keywords
 from rlocal._support.messages import did_you_mean, listed, shown, warn
-from rlocal.frames.columns.vectors import as_numbers
 from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.running import number_of_jobs
 
@@ -99,16 +97,6 @@ def check_has_intervals(boot_out: Replicates) -> None:
             "estimate's error, so they give no interval. Use p_value(), or run boot() with "
             "sim='ordinary'."
         )
-
-
-def checked_levels(conf: Any, name: str = "conf") -> Floats:
-    """Read confidence levels."""
-    levels = as_numbers(name, conf).copy()
-    if not (levels.size and ((levels > 0) & (levels < 1)).all()):
-        raise ValueError(
-            f"{name}={shown(conf)} cannot be used. Give levels between 0 and 1, like 0.95."
-        )
-    return levels
 
 
 def component_position(index: Any, names: Sequence[str]) -> int:

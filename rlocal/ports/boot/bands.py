@@ -16,7 +16,7 @@ from rlocal.models.model import Model
 from rlocal.models.result import Updatable
 from rlocal.plots.bands import Band
 from rlocal.plots.given_rows import plot_at_rows
-from rlocal.ports.boot.arguments import checked_levels, warn_too_few
+from rlocal.ports.boot.arguments import warn_too_few
 from rlocal.ports.boot.slices import has_slices, plot_slices
 from rlocal.ports.boot.times import Times
 from rlocal.ports.smooth_curve import SmoothCurve
@@ -65,7 +65,7 @@ class BandedReplicates(Replicates):
             With columns `estimate`, `lower` and `upper`, and for the truth `corrected`. Where a
             model predicts several values for each row, the index has the row and the class.
         """
-        level = float(checked_levels(checks.number("level", level), "level")[0])
+        level = checks.probability("level", level)
         if truth := self._for_the_truth(target):
             model, newdata = truth
             try:
@@ -143,7 +143,7 @@ class BandedReplicates(Replicates):
                     raise
         model = self.curves.model if self.curves and self.curves.newdata is None else None
         if model is not None and self.stream and has_slices(model):
-            level = float(checked_levels(checks.number("level", level), "level")[0])
+            level = checks.probability("level", level)
             self._check_enough(level)
             return plot_slices(self, model, self._subject, level, ax, style)
         inner = self.bands(level, target="smoothed")

@@ -9,11 +9,10 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import warn_differs
-from rlocal.frames.columns.vectors import as_numbers
+from rlocal.frames.columns.vectors import as_numbers, as_probabilities
 from rlocal.ports.boot.arguments import (
     check_has_intervals,
     checked_bootstrap,
-    checked_levels,
     warn_too_few,
 )
 from rlocal.ports.boot.bca_ties import bca_limits
@@ -102,7 +101,7 @@ def boot_ci(
     """
     boot_out = checked_bootstrap(boot_out)
     check_has_intervals(boot_out)
-    levels = checked_levels(conf)
+    levels = as_probabilities("conf", conf)
     kinds, is_all = _kinds(type)
     t0 = _single("t0", t0)
     var_t0 = _single("var_t0", var_t0)

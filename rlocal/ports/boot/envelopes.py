@@ -10,11 +10,12 @@ from typing_extensions import override
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import shown, warn_differs
-from rlocal.frames.columns.vectors import as_matrix
+from rlocal.frames.columns.vectors import as_matrix, as_probabilities
 from rlocal.frames.formula.subsets import subset_rows
 from rlocal.models.report import Report
 from rlocal.models.result import Result
-from rlocal.ports.boot.arguments import checked_bootstrap, checked_levels, warn_too_few
+from rlocal.ports.boot.arguments import checked_bootstrap, warn_too_few
+from rlocal.ports.boot.times import Times
 from rlocal.resampling import bands, plots
 from rlocal.resampling.bootstrap import Replicates
 
@@ -48,17 +49,23 @@ class Envelope(Result):
     err_ov: Floats
     err_nom: Floats
     _median: Floats
+    _times: Times | None = None
+
+    @property
+    def _limits(self) -> Floats:
+        return np.vstack([self.point[::-1], self.overall[::-1]])
 
     @override
     def tidy(self) -> pd.DataFrame:
         """The four limits at each point."""
-        limits = np.vstack([self.point[::-1], self.overall[::-1]]).T
-        return pd.DataFrame(limits, None, ["lower", "upper", "overall_lower", "overall_upper"])
+        limits = map(self._times.restored, self._limits) if self._times else self._limits
+        names = "lower", "upper", "overall_lower", "overall_upper"
+        return pd.DataFrame(dict(zip(names, limits, strict=True)))
 
     @override
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draw both envelopes around the median replicate."""
-        return plots.plot_envelopes(self._median, self.tidy().to_numpy(), ax, style)
+        return plots.plot_envelopes(self._median, self._limits.T, ax, style)
 
     @override
     def report(self) -> Report:
@@ -110,11 +117,13 @@ def envelope(
     array([ 20, 980])
     """
     curves = as_matrix("mat", checked_bootstrap(boot_out).t if mat is None else mat)
+    times = Times.of(checked_bootstrap(boot_out)) if mat is None else None
     if index is not None:
-        curves = curves[:, subset_rows(index, pd.RangeIndex(curves.shape[1]), "index")]
+        chosen = subset_rows(index, pd.RangeIndex(curves.shape[1]), "index")
+        curves, times = curves[:, chosen], times and times.at(chosen.tolist())
     if not curves.size:
         raise ValueError(f"mat is empty: its shape is {curves.shape}. Give a row for each curve.")
-    if (levels := checked_levels(level, "level")).size > 2:
+    if (levels := as_probabilities("level", level)).size > 2:
         raise ValueError(f"level={shown(level)} has too many values. Give one or two.")
     nominal = 1 - np.resize(levels, 2)
     count = len(curves)
@@ -136,5 +145,6 @@ def envelope(
         err_ov=np.array([2 * k_ov / (count + 1), overall[k_ov - 1]]),
         err_nom=nominal,
         _median=ordered[count // 2],
+        _times=times,
         findings=findings,
     )

@@ -16,7 +16,7 @@ from rlocal._support.user_functions import pinned
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.formula.design import linear_frame
 from rlocal.frames.frame import ModelFrame
-from rlocal.frames.time_order import check_time_order
+from rlocal.frames.time_order import check_time_order, other_columns
 from rlocal.models.model import Model
 from rlocal.models.result import Result
 from rlocal.ports.boot import sampling
@@ -172,7 +172,7 @@ def boot(
     groups = Strata.of_frame(strata, frame)
     model = regressions.of_formula(frame, family)
     if draws.block is not None:
-        check_time_order(frame.inputs())
+        check_time_order(frame.inputs(), others=other_columns(frame))
     scheme = draws.scheme(model, None, groups, partial(Clusters.of_frame, frame=frame))
     kept = {"family": family, "weights": frame.kept_weights(weights), **vars(draws)}
     recipe = partial(boot, **frame.arguments, **kept, n_jobs=n_jobs, seed=seed)
@@ -221,7 +221,7 @@ def boot(
     else:
         plan = of_rlocal_fit(fit, newdata, strata)
     if draws.block is not None:
-        check_time_order(sampling.inputs_of_fit(fit))
+        sampling.check_order_of_fit(fit)
     notes = plan.notes
     if isinstance(fit, Model):
         weights = fit.recipe.keywords.get("weights") if fit.recipe else None

@@ -11,7 +11,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.messages import SampleError, counted, listed, shown, warn, warn_differs
 from rlocal.frames.columns.levels import label_text
 from rlocal.frames.columns.vectors import as_numbers
-from rlocal.ports.boot.arguments import check_has_intervals, checked_levels, warn_too_few
+from rlocal.ports.boot.arguments import check_has_intervals, warn_too_few
 from rlocal.ports.boot.bca_ties import bca_constants
 from rlocal.ports.boot.confidence import interval_kind, limits_of
 from rlocal.ports.boot.interval_inputs import IntervalInputs, present_replicates
@@ -46,7 +46,7 @@ def confint(b: Replicates, level: float = 0.95, type: str = "perc") -> pd.DataFr
 
 def limits_in_days(b: Replicates, level: float, type: str) -> pd.DataFrame:
     """Those of `confint` as numbers, even if they are times."""
-    tails = intervals.tails_of(checked_levels(checks.number("level", level), "level"))
+    tails = intervals.tails_of(np.array([checks.probability("level", level)]))
     kind = _kind(b, type)
     margins = []
 
@@ -125,7 +125,15 @@ def _nulls(null: Any, b: Replicates) -> Floats:
         null = _by_name(dict(null.items()), b)
     elif isinstance(null, pd.Series) and set(null.index) == set(b.labels):
         null = null[list(b.labels)]
-    values = as_vector(null) if any(b.statistic.times) else as_numbers("null", null)
+    try:
+        values = as_vector(null) if any(b.statistic.times) else as_numbers("null", null)
+    except TypeError:
+        if not any(b.statistic.times):
+            raise
+        raise TypeError(
+            f"null={shown(null)} cannot be used. Give a pd.Timestamp, a pd.Timedelta or a number "
+            "of days."
+        ) from None
     if values.size not in (1, b.t0.size) or not np.isfinite(values).all():
         raise ValueError(
             f"null={shown(null)} cannot be used. Give a finite number, or one for each of the "

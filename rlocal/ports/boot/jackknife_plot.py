@@ -12,14 +12,15 @@ from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import counted, warn
 from rlocal.frames.columns.levels import label_index
-from rlocal.frames.columns.vectors import complete_numbers
+from rlocal.frames.columns.vectors import as_probabilities, complete_numbers
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
-from rlocal.ports.boot.arguments import checked_bootstrap, checked_levels, component_position
+from rlocal.ports.boot.arguments import checked_bootstrap, component_position
 from rlocal.ports.boot.diagnostics import empinf
 from rlocal.ports.boot.interval_inputs import replicate_vector
+from rlocal.ports.boot.times import Times
 from rlocal.resampling.bootstrap import Replicates
 from rlocal.resampling.case_resampling import OfClusters
 from rlocal.resampling.index_matrices import all_frequencies
@@ -195,11 +196,13 @@ def jack_after_boot(
         )
     position = component_position(index, source.labels)
     term = source.labels[position] if t is None else "t"
+    if t is None and (times := Times.of(source)) and times.at([position]):
+        term += " (days)"
     replicates = source.t[:, position] if t is None else replicate_vector("t", t, source)
     finite = replicates[np.isfinite(replicates)]
     if finite.size < 2:
         raise ValueError(f"{term!r} has fewer than two finite replicates. Check the statistic.")
-    probabilities = checked_levels(_PROBABILITIES if alpha is None else alpha, "alpha")
+    probabilities = as_probabilities("alpha", _PROBABILITIES if alpha is None else alpha)
     check_room(source.R, n)
     frequencies = all_frequencies(scheme.index_matrices(source.rewound()), source.R, n)
     without = without_each_case(replicates, frequencies, probabilities)

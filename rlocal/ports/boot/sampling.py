@@ -14,6 +14,7 @@ from rlocal._support.messages import counted, listed, shown, warn
 from rlocal.bandwidths.block_length import block_length
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.columns.vectors import as_numbers
+from rlocal.frames.time_order import check_time_order, other_columns
 from rlocal.random.multipliers import MULTIPLIERS
 from rlocal.resampling import statsmodels_fits
 from rlocal.resampling.block_resampling import FixedBlocks
@@ -93,14 +94,17 @@ def clusters_of_fit(fit: Any, cluster: Any) -> Clusters:
     return Clusters.of(cluster, table, len(table), rows=statsmodels_fits.rows_used(fit))
 
 
-def inputs_of_fit(fit: Any) -> pd.DataFrame:
-    """The columns that a fit's predictors were made from, under the labels of its rows."""
+def check_order_of_fit(fit: Any) -> None:
+    """`check_time_order`, for the rows that one of rlocal's fits, or of statsmodels', has kept."""
     if not statsmodels_fits.is_statsmodels_fit(fit):
-        return fit.training_frame.inputs()
-    if (table := statsmodels_fits.table_of(fit)) is None:
-        return pd.DataFrame(index=fit.model.data.row_labels)
-    used = [name for name in table if str(name) in str(fit.model.formula).partition("~")[2]]
-    return table[used].iloc[statsmodels_fits.rows_used(fit)]
+        frame = fit.training_frame
+        check_time_order(frame.inputs(), others=other_columns(frame))
+    elif (table := statsmodels_fits.table_of(fit)) is None:
+        check_time_order(pd.DataFrame(index=fit.model.data.row_labels))
+    else:
+        used = [name for name in table if str(name) in str(fit.model.formula).partition("~")[2]]
+        table = table.iloc[statsmodels_fits.rows_used(fit)]
+        check_time_order(table[used], others=table)
 
 
 def check_takes_clusters(sim: str, further: tuple[int, ...]) -> None:

@@ -121,8 +121,8 @@ def tsboot(
     function = bound_statistic(statistic, extra, 1, tsboot, options | running)
     series = private_data("tseries", tseries)
     if sim != "model" and isinstance(series, pd.Series | pd.DataFrame):
-        dated = series if series.ndim == 2 else pd.DataFrame(index=series.index)
-        check_time_order(dated, f"sim={sim!r}")
+        columns = series if isinstance(series, pd.DataFrame) else None
+        check_time_order(pd.DataFrame(index=series.index), f"sim={sim!r}", columns)
     count = replicate_count(R)
     rows = Strata.single(len(series))
     size = rows.n if n_sim is None else checks.whole("n_sim", n_sim, 1, 2**27)

@@ -60,7 +60,9 @@ def _restored(kind: Column, days: Floats) -> Any:
     days = np.where(abs(days) < _MOST_DAYS, days, np.nan)
     if kind.storage == "date":
         return kind.restored(days)
-    return pd.to_timedelta(days, unit="D").round("us")
+    is_brief = abs(days) < 1 / 86400  # longer ones have rounding error in their nanoseconds
+    brief = pd.to_timedelta(np.where(is_brief, days * 86400e9, 0).round(), unit="ns")
+    return brief.where(is_brief, pd.to_timedelta(days, unit="D").round("us"))
 
 
 def _text(kind: Column | None, days: float, error: float) -> str:

@@ -77,7 +77,7 @@ def _of_fits(fits: Sequence[LinearFit], test: Any) -> pd.DataFrame:
     if first.steps is None:
         names = ["Res.Df", "RSS", "Df", "Sum of Sq"]
     columns = dict(zip(names, (left, deviances, df, falls), strict=True))
-    tests = _tests(fits[left.argmin()], df, falls, test)
+    tests = _tests(fits[int(left.argmin())], df, falls, test)
     return pd.DataFrame(columns | tests, range(1, len(fits) + 1))
 
 
