@@ -33,6 +33,12 @@ FEATURES = [
         "smooth_spline", lambda x, y: rl.smooth_spline(x, y).y, "smooth.spline(x, y)$y", (2e3, 4e4)
     ),
     of_pairs("supsmu", lambda x, y: rl.supsmu(x, y).y, "supsmu(x, y)$y"),
+    Feature(
+        "mahalanobis",
+        (1e4, 1e6),
+        lambda d: rl.mahalanobis(d[["x1", "x2", "x3"]], [0, 1, 2], SIGMA),
+        f"mahalanobis(as.matrix(d[1:3]), 0:2, {R_SIGMA})",
+    ),
     draws("rgamma", 2.5),
     draws("rchisq", 5),
     draws("rt", 5),

@@ -4,7 +4,6 @@ from ._support.messages import DiffersFromRWarning, SampleError
 from .datasets.loading import data
 from .distances.powers import minkowski
 from .distances.tangents import tangent
-from .distances.whitening import mahalanobis
 from .evaluation.comparison import Comparison, compare
 from .evaluation.confusion import Confusion
 from .evaluation.cross_validation import CrossValidation, cv
@@ -145,6 +144,7 @@ from .ports.stats.linear_fits import LmFit
 from .ports.stats.linear_models import glm, lm
 from .ports.stats.local_regression import loess, loess_smooth, scatter_smooth
 from .ports.stats.loess_fit import LoessFit
+from .ports.stats.mahalanobis_distances import mahalanobis
 from .ports.stats.simulated_series import arima_sim
 from .ports.stats.smoothers import KernelCurve, LowessCurve, ksmooth, lowess
 from .ports.stats.spline_fit import SmoothSpline, SuperCurve

@@ -4,8 +4,8 @@ from rlocal.frames.columns.levels import label_text
 from tests.reference.cases import r_cases
 
 
-@r_cases("basics", lambda case: case.name == "scale")
-def test_scale(case):
+@r_cases("basics", lambda case: case.name in ("scale", "mahalanobis"))
+def test_values(case):
     case.check(value=case.run())
 
 

@@ -29,3 +29,9 @@ def test_table_of_a_frame_counts_all_its_columns(penguins):
     columns = ["species", "island", "sex"]
     counts = rl.table(penguins[columns])
     assert counts.to_dict() == penguins.groupby(columns, observed=False).size().to_dict()
+
+
+def test_deparse_level_0_keeps_only_the_names_that_were_given(iris):
+    counts = rl.table(iris["Species"], long=iris["Sepal.Length"] > 6, deparse_level=0)
+    assert (counts.index.name, counts.columns.name) == (None, "long")
+    assert rl.table(iris[["Species"]], deparse_level=0).index.name == "Species"

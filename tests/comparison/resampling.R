@@ -15,6 +15,14 @@ problems$sample <- function() {
 problems$scale <- function() {
   problem(call_to("scale", with_gaps(predictors(between(3, 60), pick(1, 3))), center = maybe(FALSE), scale = maybe(FALSE)))
 }
+mahalanobis <- function(x, center, cov, ...) stats::mahalanobis(x, center, as.matrix(cov), ...)
+problems$mahalanobis <- function() {
+  x <- predictors(between(12, 60), pick(1, 2, 4))
+  spread <- cov(x) + diag(diag(cov(x)) + 1e-6, ncol(x)) / 10
+  inverted <- pick(FALSE, TRUE)
+  if (inverted) spread <- chol2inv(chol(spread))
+  problem(call_to("mahalanobis", x, unname(colMeans(x)), setNames(as.data.frame(spread), names(x)), inverted))
+}
 problems$table <- function() {
   d <- with_gaps(predictors(between(12, 300), 2, TRUE, are_tied = TRUE), 0.5)
   problem(call_to("table", d$x1, maybe(d$x2, 0.7), useNA = maybe(pick("ifany", "always"), 0.5), exclude = maybe(pick("b", c("A", "c"), 0))))

@@ -25,6 +25,13 @@ def _of_counts(case, counts):
     )
 
 
+def mahalanobis(case, found):
+    (x, center, cov, inverted), _ = case.arguments()
+    deviations, matrix = (x.to_numpy(float) - center).T, cov.to_numpy(float)
+    scaled = matrix @ deviations if inverted else np.linalg.solve(matrix, deviations)
+    assert_allclose(found, (deviations * scaled).sum(axis=0), 1e-8)
+
+
 def boot(case, found):
     expected = [_of_counts(case, counts) for counts in rl.boot_array(found)]
     assert_allclose(found.t, expected, 1e-8, 1e-12 * np.nanmax(abs(found.t)))
@@ -162,6 +169,7 @@ def cv_glm(case, found):
 
 
 DEFINITIONS = {
+    "mahalanobis": mahalanobis,
     each.__name__: each for each in (boot, boot_array, empinf, boot_ci, envelope, cv_glm)
 } | {"boot(cluster=)": boot_by_cluster}
 AGREEMENTS = {}

@@ -87,6 +87,7 @@ OTHERS = {
     "npudensbw": lambda d: rl.npudensbw("~ x", d, "cv.ls"),
     "model_frame": lambda d: rl.model_frame("y ~ x + f", d).to_pandas(),
     "scale": lambda d: rl.scale(_xz(d)),
+    "mahalanobis": lambda d: rl.mahalanobis(_xz(d), [1, 2], [[2, 1], [1, 3]]),
     "table": lambda d: rl.table(d["f"], d["g"]),
     "sample": lambda d: rl.sample(d["x"], prob=abs(np.asarray(d["z"], float)), seed=1),
     "boot": _boot,

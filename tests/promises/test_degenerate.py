@@ -32,12 +32,12 @@ TABLES = {
     "too tiny to square": WHOLE.eval("x = x * 1e-200\ny = y * 1e-200"),
 }
 # Where R has NaN too, or a missing value stays missing, and the docstring says so.
-DOCUMENTED_GAPS = {"scale", "sample", "daisy", "ksmooth"}
+DOCUMENTED_GAPS = {"scale", "sample", "daisy", "ksmooth", "mahalanobis"}
 WITHOUT_DATA = {"data", "minkowski", "pinball", "tangent", "set_seed"}
 WITHOUT_DATA |= {"trainControl", "tune_control", "defaultSummary", "twoClassSummary"}
 WITHOUT_DATA |= {"rbinom", "rexp", "rnorm", "rpois", "runif", "rgamma", "rchisq", "rt", "rf"}
 WITHOUT_DATA |= {"rbeta", "rlnorm", "rweibull", "rcauchy", "rlogis", "rgeom", "rnbinom"}
-WITHOUT_DATA |= {"rmultinom", "mvrnorm", "rmvnorm", "arima_sim", "rnorm_mixt", "mahalanobis"}
+WITHOUT_DATA |= {"rmultinom", "mvrnorm", "rmvnorm", "arima_sim", "rnorm_mixt"}
 
 
 def test_every_public_function_has_an_entry():

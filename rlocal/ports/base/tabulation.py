@@ -20,12 +20,13 @@ _MOST_CELLS = 10**8
 _WORTH_THREADS = 10**5
 
 
-@public(refuses=("deparse_level",))
+@public()
 def table(
     *variables: Any,
     exclude: Any = np.nan,
     useNA: str | None = None,
     dnn: Sequence[str] | None = None,
+    deparse_level: int = 1,
     **named: Any,
 ) -> pd.Series | pd.DataFrame:
     """Count the combinations of some variables, like R's ``table``.
@@ -43,6 +44,9 @@ def table(
         value, and otherwise "ifany".
     dnn : sequence of str, optional
         A name for each variable.
+    deparse_level : {0, 1, 2}
+        Without `dnn`, a variable is named by its keyword, or else as its Series is. With 0, only
+        keywords and a DataFrame's columns give names.
 
     Returns
     -------
@@ -61,10 +65,15 @@ def table(
     if useNA is None:
         useNA = "no" if excludes_missing else "ifany"
     use_missing = checks.option("useNA", useNA, ("no", "ifany", "always"))
+    keeps_names = checks.whole("deparse_level", deparse_level, 0, 2) > 0
     if len(variables) == 1 and has_names(variables[0]):
+        keeps_names |= not isinstance(variables[0], pd.Series)
         variables = tuple(values for _, values in as_table("x", variables[0]).items())
     vectors = [as_series("Each variable", values) for values in (*variables, *named.values())]
-    names = [*(vector.name for vector in vectors[: len(variables)]), *named]
+    names = [
+        *(vector.name if keeps_names else None for vector in vectors[: len(variables)]),
+        *named,
+    ]
     lengths = [len(vector) for vector in vectors]
     if len(set(lengths)) != 1:
         raise ValueError(f"The variables have lengths {lengths}. Give some, all of one length.")
