@@ -169,7 +169,6 @@ def cv_glm(case, found):
 
 
 DEFINITIONS = {
-    "mahalanobis": mahalanobis,
     each.__name__: each for each in (boot, boot_array, empinf, boot_ci, envelope, cv_glm)
-} | {"boot(cluster=)": boot_by_cluster}
+} | {"mahalanobis": mahalanobis, "boot(cluster=)": boot_by_cluster}
 AGREEMENTS = {}
