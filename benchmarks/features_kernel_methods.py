@@ -7,6 +7,11 @@ from benchmarks.wide import Feature
 
 ROUGH = 1e-5  # np's normal distribution function has seven digits
 R_GIVEN = "bws = c(0.3, 0.8, 0.2), txdat = d[c('x1', 'f')], tydat = d$y"
+RESAMPLED_PLOT = {
+    "plot_behavior": "data",
+    "plot_errors_method": "bootstrap",
+    "plot_errors_boot_num": 49,
+}
 
 
 def conditional(name, field, sizes, **more):
@@ -60,6 +65,34 @@ FEATURES = [
         lambda d: rl.npsigtest(curve(d), boot_num=19).In,
         "np::npsigtest(np::npregbw(xdat = d['x1'], ydat = d$y, bws = 0.8, "
         "bandwidth.compute = FALSE), xdat = d['x1'], ydat = d$y, boot.num = 19)$In",
+        tolerance=1e-3,
+    ),
+    Feature(
+        "npksum",
+        (1e3, 5e3),
+        lambda d: rl.npksum(d["x1"], d["y"], bws=0.8).ksum,
+        "np::npksum(txdat = d$x1, tydat = d$y, bws = 0.8)$ksum",
+    ),
+    Feature(
+        "npreg, fourth order",
+        (1e3, 5e3),
+        lambda d: curve(d, ckerorder=4).mean,
+        "np::npreg(bws = 0.8, txdat = d['x1'], tydat = d$y, ckerorder = 4)$mean",
+    ),
+    Feature(
+        "npplot, bootstrap",
+        (300, 1000),
+        lambda d: rl.npplot(curve(d), **RESAMPLED_PLOT)["r1"].merr[:, 1],
+        "plot(np::npregbw(xdat = d['x1'], ydat = d$y, bws = 0.8, bandwidth.compute = FALSE), "
+        "xdat = d['x1'], ydat = d$y, plot.behavior = 'data', plot.errors.method = 'bootstrap', "
+        "plot.errors.boot.num = 49)$r1$merr[, 2]",
+    ),
+    Feature(
+        "npcmstest",
+        (200, 400),
+        lambda d: rl.npcmstest("y ~ x1", d, model=rl.lm("y ~ x1", d), boot_num=19).Jn,
+        "np::npcmstest(xdat = d['x1'], ydat = d$y, boot.num = 19, "
+        "model = lm(y ~ x1, d, x = TRUE, y = TRUE))$Jn",
         tolerance=1e-3,
     ),
     Feature(

@@ -125,6 +125,9 @@ from .ports.np.regression import npreg, npregbw
 from .ports.np.regression_fit import RegressionFit
 from .ports.np.significance import npsigtest
 from .ports.np.significance_result import SigTest
+from .ports.np.slices import npplot
+from .ports.np.specification import CmsTest, npcmstest
+from .ports.np.sums import KernelSums, npksum
 from .ports.proc.areas import auc, ci_auc
 from .ports.proc.comparing import RocTest, roc_test
 from .ports.proc.coordinates import coords
@@ -161,6 +164,7 @@ __all__ = [
     "BootTest",
     "Bootstrap",
     "Classifier",
+    "CmsTest",
     "Codebook",
     "Comparison",
     "ConditionalBandwidths",
@@ -195,6 +199,7 @@ __all__ = [
     "KdaFit",
     "KdeFit",
     "KernelCurve",
+    "KernelSums",
     "KknnClassPredictions",
     "KknnNumericPredictions",
     "KknnPredictions",
@@ -331,7 +336,10 @@ __all__ = [
     "npcdensbw",
     "npcdist",
     "npcdistbw",
+    "npcmstest",
     "npconmode",
+    "npksum",
+    "npplot",
     "npqreg",
     "npreg",
     "npregbw",

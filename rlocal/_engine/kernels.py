@@ -26,6 +26,8 @@ class Kernel:
         The standard deviation of `shape`, and the integral of its square.
     degree : int
         That of a polynomial which equals `shape` from 0 to 1, to rounding error.
+    order : int
+        The degree of its first moment that is not 0. Above 2, some of its values are negative.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Kernel:
     shape_sd: float
     shape_roughness: float
     degree: int = 0
+    order: int = 2
 
     @property
     def is_gaussian(self) -> bool:
@@ -90,6 +93,16 @@ class Kernel:
 
             return ndtr(z)
         return 0.5 + np.sign(z) * self._half.integ()(np.minimum(abs(z) * self.shape_sd, 1))
+
+    def slope(self, z: Floats) -> Floats:
+        """The derivative of the density, at some standard deviations from the centre."""
+        if self.is_gaussian:
+            return -z * self.shape(z)
+        t = np.minimum(abs(z) * self.shape_sd, 1)
+        return np.where(t < 1, np.sign(z) * self._shape_slope(t) * self.shape_sd**2, 0.0)
+
+    def _shape_slope(self, t: Floats) -> Floats:
+        return self._half.deriv()(t)
 
     def density(self, distance: Floats, bw: float) -> Floats:
         """The kernel with standard deviation `bw`."""

@@ -61,6 +61,10 @@ class PiecewiseKernel(Kernel):
         return 0.5 + np.sign(z) * self._area(np.minimum(abs(z) * self.shape_sd, 1))
 
     @override
+    def _shape_slope(self, t: Floats) -> Floats:
+        return self.shape.pieces(t, 1)
+
+    @override
     def __reduce__(self) -> Any:
         return type(self), tuple(getattr(self, each.name) for each in fields(self))
 

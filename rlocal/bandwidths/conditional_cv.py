@@ -65,6 +65,8 @@ class ConditionalCrossValidation(DensityCrossValidation):
         data = cast(ConditionalData, data)
         is_small = len(data.unique) <= _FEW_ROWS
         n_starts = self.n_starts or (None if is_small else min(len(data.kernels), 5))
+        if data.bwtype != "fixed":
+            return minimise(self.criterion(data), n_starts)
         numeric = data.order[: len(data.numeric)]
         ties = np.array([1 - np.unique(data.values[j]).size / data.n for j in numeric])
 

@@ -20,22 +20,32 @@ _MOST_LISTED = 2000  # points on one axis, beyond which a series is quicker than
 
 
 class ConditionalData(KernelData):
-    """Joint data with fixed bandwidths. Where all the variables are responses, nothing is given."""
+    """Joint data. Where all the variables are responses, nothing is given.
+
+    Only then may the bandwidths be numbers of neighbours.
+    """
 
     def __init__(
         self,
         kernels: Sequence[VariableKernel],
         columns: Sequence[Column] | Sequence[Floats],
         n_responses: int,
+        bwtype: str = "fixed",
     ) -> None:
-        super().__init__(kernels, columns)
+        super().__init__(kernels, columns, bwtype)
         self.n_responses = n_responses
         self.has_regressors = n_responses < len(kernels)
         self.of_responses = np.argsort(self.order)[:n_responses]  # among the precisions
 
     @override
     def keeping(self, rows: Ints) -> "ConditionalData":
-        return ConditionalData(self.kernels, [x[rows] for x in self.values], self.n_responses)
+        values = [x[rows] for x in self.values]
+        return ConditionalData(self.kernels, values, self.n_responses, self.bwtype)
+
+    @property
+    @override
+    def factor_rate(self) -> float:
+        return super().factor_rate if self.has_regressors else 2 / (1 + self.kernel_order)
 
     @cached_property
     def regressors(self) -> KernelData:
@@ -89,11 +99,20 @@ class ConditionalData(KernelData):
         with np.errstate(invalid="ignore"):
             return origins + sums[:, 1:] / sums[:, :1]
 
-    def areas_below(self, precisions: Floats, differences: Sequence[Floats]) -> Floats:
-        """The product of the responses' integrated kernels, at some differences y - Y in each."""
-        parts = zip(self.kernels, precisions[self.of_responses], differences, strict=False)
-        first, *others = (area_below(*part) for part in parts)
+    def areas_below(self, precisions: Floats, pairs: Sequence[tuple[Floats, Floats]]) -> Floats:
+        """The product of the responses' integrated kernels. Each has a pair of arrays, y and Y."""
+        places = self.of_responses.tolist()
+        first, *others = (
+            self._area_below(j, precisions[j], *pair) for j, pair in zip(places, pairs, strict=True)
+        )
         return first * np.prod(others, axis=0) if others else first
+
+    def _area_below(self, j: int, precision: float, at: Floats, centres: Floats) -> Floats:
+        variable = self.in_order[j]
+        if not self.counts_neighbours(variable):
+            return area_below(variable, precision, at - centres)
+        widths = self.widths_along(j, precision, centres if self.bwtype == "adaptive_nn" else at)
+        return area_below(variable, variable.precision(1.0), (at - centres) / widths)
 
 
 def area_below(variable: VariableKernel, precision: float, differences: Floats) -> Floats:

@@ -96,10 +96,10 @@ class DistributionCriterion(Criterion):
             self._totals = csr_array((np.ones(data.n), (self._point_of, np.arange(data.n))))
             self._others = left_out_request(data.regressors)
 
-    def _parts(self) -> Iterator[tuple[slice, list[Floats]]]:
-        """Some of the t_g at a time, as each response's differences from them."""
+    def _parts(self) -> Iterator[tuple[slice, list[tuple[Floats, Floats]]]]:
+        """Some of the t_g at a time, paired with each response's values."""
         for block in blocks(self._grid[0].size, max(_BLOCK_CELLS // self.data.n, 1)):
-            yield block, [t[block] - y[:, None] for t, y in zip(self._grid, self._y, strict=True)]
+            yield block, [(t[block], y[:, None]) for t, y in zip(self._grid, self._y, strict=True)]
 
     def _means(self, values: Floats) -> Floats:
         return self._totals @ values / self.data.regressors.unique.counts[:, None]
@@ -119,8 +119,8 @@ class DistributionCriterion(Criterion):
             fits += leverages[self._point_of, None] * (means[self._point_of] - values)
         return fits if self.is_smooth else np.nan_to_num(fits)
 
-    def _errors(self, fits: Floats, block: slice, differences: list[Floats]) -> Floats:
-        errors = fits - np.logical_and.reduce([each >= 0 for each in differences])
+    def _errors(self, fits: Floats, block: slice, pairs: list[tuple[Floats, Floats]]) -> Floats:
+        errors = fits - np.logical_and.reduce([t >= y for t, y in pairs])
         if self.n_grid is None:
             np.fill_diagonal(errors[block], 0)
         return errors
@@ -128,9 +128,9 @@ class DistributionCriterion(Criterion):
     @override
     def __call__(self, precisions: Floats) -> float:
         total = 0.0
-        for block, differences in self._parts():
-            fits = self._left_out(precisions, self.data.areas_below(precisions, differences))
-            errors = self._errors(fits, block, differences)
+        for block, pairs in self._parts():
+            fits = self._left_out(precisions, self.data.areas_below(precisions, pairs))
+            errors = self._errors(fits, block, pairs)
             total += np.einsum("ig,ig", errors, errors)
         return float(total) / self._n_terms
 
@@ -139,13 +139,13 @@ class DistributionCriterion(Criterion):
         data = self.data
         total, gradient = 0.0, np.zeros(precisions.size)
         steps = _STEP * np.diag(precisions)[data.of_responses]
-        for block, differences in self._parts():
+        for block, pairs in self._parts():
             # The fit is linear in the areas, so it changes by the fit to their changes.
-            areas = data.areas_below(precisions, differences)
-            changes = [data.areas_below(precisions + step, differences) - areas for step in steps]
+            areas = data.areas_below(precisions, pairs)
+            changes = [data.areas_below(precisions + step, pairs) - areas for step in steps]
             smoothed = self._left_out(precisions, np.hstack([areas, *changes]))
             fits, *rises = np.hsplit(smoothed, 1 + len(steps))
-            errors = self._errors(fits, block, differences)
+            errors = self._errors(fits, block, pairs)
             total += np.einsum("ig,ig", errors, errors)
             for j, step, rise in zip(data.of_responses, steps, rises, strict=True):
                 gradient[j] += 2 * np.einsum("ig,ig", errors, rise) / step[j]

@@ -12,7 +12,7 @@ from rlocal._support.progress import progress
 from rlocal.bandwidths import brent
 from rlocal.bandwidths.criteria import CLEARLY_BETTER, FIRST_FRACTION, FIRST_SCALE, FLAT, Criterion
 from rlocal.bandwidths.kernel_data import KernelData, RegressionData
-from rlocal.bandwidths.selector import Selection
+from rlocal.bandwidths.selector import GivenStart, Selection, Starts
 
 _OFFSET = 0.01
 _SUBSAMPLE, _DIFFERENCE, _LARGE_TOLERANCE = 2000, 1e-3, 1e-7
@@ -84,7 +84,7 @@ class ManyBandwidths:
         self._is_large = criterion.is_smooth and len(data.unique) ** 2 >= FEWEST_PAIRS
         self._known: dict[bytes, float] = {}
 
-    def search(self, n_starts: int | None) -> Selection:
+    def search(self, n_starts: Starts) -> Selection:
         """The best optimum found."""
         import scipy.optimize  # noqa: F401 - its BLAS must be loaded to be limited
 
@@ -94,15 +94,19 @@ class ManyBandwidths:
             best, start = self._from_subsample(n_starts) if self._is_large else self._best(n_starts)
         return Selection(self.criterion.data.bandwidths(self._precisions(best)[0]), start=start)
 
-    def _best(self, n_starts: int | None) -> tuple[Floats, int]:
+    def _best(self, n_starts: Starts) -> tuple[Floats, int]:
         """The coordinates of the best optimum, and the number of the start that led to it."""
+        first = self._start(0)
+        if isinstance(n_starts, GivenStart):
+            first, n_starts = self._at_bandwidths(np.array(n_starts.bandwidths)), n_starts.n_starts
         # Small samples have the most local optima, and can afford more starts.
         affordable = min(_MOST_STARTS, _PAIRS_FOR_STARTS // len(self.criterion.data.unique) ** 2)
         n_starts = n_starts or max(min(len(self.kernels), 5), affordable)
         descents: list[tuple[float, Floats]] = []
         with progress(n_starts + 1, "Choosing bandwidths", "start") as self._bar:
             for number in range(n_starts):
-                descents.append(self._descend(self._start(number), 1e-7, descents))
+                start = self._start(number) if number else first
+                descents.append(self._descend(start, 1e-7, descents))
                 self._bar.update()
             descents += [self._descend(start, 1e-7) for start in self._extra_starts(descents)]
             least = min(value for value, _ in descents)
@@ -110,7 +114,7 @@ class ManyBandwidths:
             best = self._descend(self._after_jumps(*descents[winner]), 1e-14)[1]
         return best, min(winner + 1, n_starts)
 
-    def _from_subsample(self, n_starts: int | None) -> tuple[Floats, int]:
+    def _from_subsample(self, n_starts: Starts) -> tuple[Floats, int]:
         """The same from the optimum of a subsample, rescaled at the rate n^(-1/(4 + q)).
 
         All the rows may show detail that the subsample hides, so distant values get a try too.
@@ -172,6 +176,14 @@ class ManyBandwidths:
             for variable, fraction in zip(self.kernels, fractions, strict=True)
         ]
         return np.clip(np.log(_OFFSET + np.array(plain)), *self.bounds)
+
+    def _at_bandwidths(self, bandwidths: Floats) -> Floats:
+        """Their coordinates, or the nearest that are within the bounds."""
+        data = self.criterion.data
+        numeric, of_factors = np.split(data.precisions(bandwidths), [self.units.size])
+        is_fixed = data.bwtype == "fixed"
+        plain = numeric / self.per_unit if is_fixed else self.most_neighbours / numeric**2
+        return np.clip(np.log(_OFFSET + np.append(plain, np.exp(-of_factors))), *self.bounds)
 
     def _start(self, number: int) -> Floats:
         """The usual start, then an evenly spread sequence."""

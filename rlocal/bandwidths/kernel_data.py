@@ -81,6 +81,16 @@ class KernelData:
         """Each row's position among the unique points."""
         return self._merged[1]
 
+    @property
+    def kernel_order(self) -> int:
+        """That of the numeric variables' kernel. Above 2, some weights are negative."""
+        return self.numeric[0].kernel.order if self.numeric else 2
+
+    @property
+    def factor_rate(self) -> float:
+        """The power of 1 / n at which a factor's best bandwidth shrinks."""
+        return 2 / (2 * self.kernel_order + len(self.numeric))
+
     def keeping(self, rows: Ints) -> "KernelData":
         """Some of the rows, with the same kernels."""
         weights = None if self.weights is None else self.weights[rows]
@@ -112,10 +122,13 @@ class KernelData:
 
     def widths(self, precisions: Floats, points: Floats) -> Floats:
         """Under a nearest-neighbour type, a row of bandwidths for each numeric variable."""
-        variables = enumerate(self.unique.distinct)
-        return np.array(
-            [_neighbour_distances(x, int(precisions[j]), points[:, j]) for j, x in variables]
-        )
+        numeric = range(len(self.numeric))
+        return np.array([self.widths_along(j, precisions[j], points[:, j]) for j in numeric])
+
+    def widths_along(self, j: int, k: float, values: Floats) -> Floats:
+        """The j-th numeric variable's bandwidth at each of its `values`, from `k` neighbours."""
+        distances = _neighbour_distances(self.unique.distinct[j], int(k), values.ravel())
+        return distances.reshape(values.shape)
 
     def local_widths(self, bws: Floats, points: Floats) -> Floats:
         """The numeric variables' bandwidths at some points under any type, with a row for each.

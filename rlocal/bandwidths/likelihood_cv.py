@@ -31,7 +31,7 @@ import numpy as np
 from typing_extensions import override
 
 from rlocal._engine.kernel_sums.direct import distance_moments
-from rlocal._engine.kernel_sums.exact import log_total_weight
+from rlocal._engine.kernel_sums.exact import log_total_weight, total_weight
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request
 from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.findings import Finding
@@ -47,7 +47,7 @@ from rlocal.bandwidths.product_selectors import (
     normal_reference,
 )
 from rlocal.bandwidths.sample_summary import SampleSummary
-from rlocal.bandwidths.selector import Selection
+from rlocal.bandwidths.selector import Selection, Starts
 
 # A row's likelihood has this floor, so that one outlier cannot set a bandwidth.
 LEAST_LOG_DENSITY = math.log(np.finfo(float).tiny)
@@ -69,7 +69,7 @@ class DensityCrossValidation:
     """
 
     method: str = "cv.ml"
-    n_starts: int | None = None
+    n_starts: Starts = None
 
     def select(self, data: KernelData) -> Selection:
         """Search for them. Copies of a row count once."""
@@ -135,7 +135,7 @@ def without_spikes(
     return optimum._replace(findings=(SpikesOnTies(names),)) if names else optimum
 
 
-def search_above(criterion: Criterion, n_starts: int | None, least: Floats) -> Selection:
+def search_above(criterion: Criterion, n_starts: Starts, least: Floats) -> Selection:
     """An optimum above `least`. Where there is none, that is raised to the normal reference."""
     data = criterion.data
     reference = normal_reference(data.numeric)
@@ -166,10 +166,14 @@ class DensityCriterion(Criterion):
     @override
     def __call__(self, precisions: Floats) -> float:
         kernel = self.data.product_kernel(precisions, self.at_points.queries)
-        logs = self._left_out(kernel)
         if self.is_likelihood:
-            return -float(self._shares @ np.maximum(logs, LEAST_LOG_DENSITY))
-        return self._integral(precisions) - 2 * float(self._shares @ np.exp(logs))
+            return -float(self._shares @ np.maximum(self._left_out(kernel), LEAST_LOG_DENSITY))
+        if self.data.kernel_order == 2:
+            densities = np.exp(self._left_out(kernel))
+        else:  # some may be negative
+            log_factor = self._of_totals(kernel, np.zeros(1))
+            densities = total_weight(self.data.unique, kernel, self._others, log_factor)
+        return self._integral(precisions) - 2 * float(self._shares @ densities)
 
     def _left_out(self, kernel: ProductKernel) -> Floats:
         """The log of f_{-i}(X_i)."""
@@ -190,8 +194,8 @@ class DensityCriterion(Criterion):
 
     def _integral(self, precisions: Floats) -> float:
         kernel, log_factor = self._convolved(precisions)
-        log_totals = log_total_weight(self.data.unique, kernel, self.at_points)
-        return float(self._proportions @ np.exp(log_totals + log_factor))
+        totals = total_weight(self.data.unique, kernel, self.at_points, log_factor)
+        return float(self._proportions @ totals)
 
     @override
     def with_gradient(self, precisions: Floats) -> tuple[float, Floats]:

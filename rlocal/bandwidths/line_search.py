@@ -32,10 +32,10 @@ class BetterOptimum(Finding):
 class OneBandwidth:
     """The optimum that the usual start leads to, unless a scan finds one more than 1% better.
 
-    No bandwidth below `least` is tried.
+    No bandwidth below `least` is tried. A `first` bandwidth replaces the usual start.
     """
 
-    def __init__(self, criterion: Criterion, least: float = 0) -> None:
+    def __init__(self, criterion: Criterion, least: float = 0, first: float | None = None) -> None:
         self.criterion = criterion
         (self.variable,) = criterion.data.numeric
         x = criterion.data.unique.columns[0] / self.variable.stretch
@@ -43,12 +43,13 @@ class OneBandwidth:
         self.span = x[-1] - x[0]
         self.finest = max(float(self.spacings.min()) / 10, 1e-9 * self.variable.unit, least)
         self.flat = FLAT * float(self.span)
+        self.first = min(max(first, self.finest), self.flat) if first else None
         self._at = cache(lambda h: criterion(np.array([self.variable.precision(h)])))
 
     def search(self) -> Selection:
         """The bandwidth."""
         quick = self.criterion.thinned()
-        rough = self if quick is self.criterion else OneBandwidth(quick, self.finest)
+        rough = self if quick is self.criterion else OneBandwidth(quick, self.finest, self.first)
         local = rough._from_usual_start()
         best = min([local, self.flat, *rough._other_optima(local)], key=rough._value)
         local = self._polished(local, rough is self)
@@ -100,7 +101,7 @@ class OneBandwidth:
 
     def _from_usual_start(self) -> float:
         """Line searches with the usual first step, each from the last answer, until one stays."""
-        h, previous = FIRST_SCALE * self.variable.unit, math.inf
+        h, previous = self.first or FIRST_SCALE * self.variable.unit, math.inf
         while abs(h - previous) > 0.02 * h:
             around = brent.bracket(self._value, h, h + FIRST_STEP * self.variable.unit)
             previous, h = h, self._refined(*around, _ROUGH)

@@ -12,7 +12,7 @@ from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.joint_search import ManyBandwidths
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.bandwidths.line_search import OneBandwidth
-from rlocal.bandwidths.selector import Fixed, Selection
+from rlocal.bandwidths.selector import Fixed, GivenStart, Selection, Starts
 from rlocal.bandwidths.variable_kernels import NumericKernel, VariableKernel
 
 _NORMAL_SCALE = 1.059224  # (4/3)^(1/5)
@@ -55,7 +55,7 @@ class ScaleFactors(GivenBandwidths):
     @staticmethod
     def units(data: KernelData) -> Floats:
         """The bandwidths at a scale factor of 1. A constant has none."""
-        of_factors = data.n ** (-2 / (4 + len(data.numeric)))
+        of_factors = data.n**-data.factor_rate
         units = (v.unit or np.nan if v.kind == "numeric" else of_factors for v in data.kernels)
         return np.fromiter(units, float)
 
@@ -108,8 +108,11 @@ def has_one_bandwidth(data: KernelData) -> bool:
     return list(data.unique.kinds) == ["numeric"] and data.bwtype == "fixed"
 
 
-def minimise(criterion: Criterion, n_starts: int | None) -> Selection:
+def minimise(criterion: Criterion, n_starts: Starts) -> Selection:
     """The bandwidths with the least `criterion`. The search is deterministic."""
+    first = None
+    if isinstance(n_starts, GivenStart):
+        first = GivenBandwidths(np.array(n_starts.bandwidths)).select(criterion.data).bandwidths[0]
     if has_one_bandwidth(criterion.data):
-        return OneBandwidth(criterion).search()
+        return OneBandwidth(criterion, first=first).search()
     return ManyBandwidths(criterion).search(n_starts)

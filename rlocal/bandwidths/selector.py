@@ -19,6 +19,16 @@ class Selection(NamedTuple):
     start: int = 0  # the start of a search that led to them, counted from 1
 
 
+class GivenStart(NamedTuple):
+    """The bandwidths from which a search sets out, and how many starts it has in all."""
+
+    bandwidths: tuple[float, ...]
+    n_starts: int | None = None
+
+
+Starts = GivenStart | int | None  # None leaves their number to the search
+
+
 class Selector(Protocol[Data]):
     """A frozen way to choose bandwidths. A specification holds one, and asks it in each fit."""
 

@@ -38,6 +38,7 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
+from rlocal._engine.higher_order import HigherOrderKernel, of_order
 from rlocal._engine.kernels import KERNELS, Kernel
 from rlocal._engine.user_kernel import UserKernel
 from rlocal._support.arrays import Floats
@@ -54,6 +55,7 @@ CONTINUOUS_KERNELS = {
     "uniform": (KERNELS["rectangular"], KERNELS["rectangular"].shape_sd),
     "triangular": (KERNELS["triangular"], KERNELS["triangular"].shape_sd),
 }
+_CONVOLUTIONS = {"rectangular": (1.0, -1.0), "epanechnikov": (1.0, 0.0, -5.0, 5.0, 0.0, -1.0)}
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class KernelTypes(NamedTuple):
     ukertype: str = "aitchisonaitken"
     okertype: str = "liracine"
     bwtype: str = "fixed"
+    ckerorder: int = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,13 +143,19 @@ class NumericKernel(VariableKernel):
         """The integral of the squared kernel, at a bandwidth of 1."""
         return self.kernel.roughness / self.sd
 
+    @property
+    def has_convolution(self) -> bool:
+        """Whether `convolved` knows its kernel."""
+        return self.kernel.is_gaussian or self.kernel.order > 2 or self.kernel.name in _CONVOLUTIONS
+
     @override
-    def convolved(self, precision: float) -> tuple[float, tuple[float, ...], float]:
+    def convolved(self, precision: float) -> tuple[float, Any, float]:
         log_peak = math.log(self.roughness / self.bandwidth(precision))
         if self.kernel.is_gaussian:
             return precision / 2, (), log_peak
-        polynomials = {"rectangular": (1.0, -1.0), "epanechnikov": (1.0, 0.0, -5.0, 5.0, 0.0, -1.0)}
-        return precision / 4, polynomials[self.kernel.name], log_peak
+        if isinstance(self.kernel, HigherOrderKernel):
+            return precision / 4, self.kernel.convolution, log_peak
+        return precision / 4, _CONVOLUTIONS[self.kernel.name], log_peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +242,8 @@ def variable_kernels(
     columns: Sequence[Column], types: KernelTypes, for_density: bool = False
 ) -> tuple[list[VariableKernel], list[Finding]]:
     """A kernel for each column, and any findings about them."""
-    shrink = columns[0].values.size ** (-1 / (4 + sum(not c.is_factor for c in columns)))
+    n_numeric = sum(not column.is_factor for column in columns)
+    shrink = columns[0].values.size ** (-1 / (2 * types.ckerorder + n_numeric))
     kernels: list[VariableKernel] = []
     findings: list[Finding] = []
     for column in columns:
@@ -242,7 +252,7 @@ def variable_kernels(
         ranks = np.arange(len(column.levels), dtype=float)
         if kind == "numeric":
             spread = 0.0 if column.is_constant else SampleSummary(column.values).robust_spread
-            kernels.append(_numeric_kernel(name, spread * shrink, types.ckertype))
+            kernels.append(_numeric_kernel(name, spread * shrink, types))
         elif kind == "nominal":
             largest = 1.0 if types.ukertype == "liracine" else 1 - 1 / ranks.size
             kernels.append(NominalKernel(name, kind, largest, ranks, types.ukertype))
@@ -252,15 +262,23 @@ def variable_kernels(
     return kernels, findings
 
 
-def _numeric_kernel(name: str, unit: float, given: str | UserKernel) -> NumericKernel:
+def _numeric_kernel(name: str, unit: float, types: KernelTypes) -> NumericKernel:
+    given = types.ckertype
+    if types.ckerorder > 2:
+        return NumericKernel(name, "numeric", unit, of_order(given, types.ckerorder))
     kernel, sd = CONTINUOUS_KERNELS[given] if isinstance(given, str) else given
     stretch = sd / next((usual for each, usual in CONTINUOUS_KERNELS.values() if each is kernel), 1)
     return NumericKernel(name, "numeric", unit / stretch, kernel, sd, stretch)
 
 
-def _ordered_positions(column: Column, ranks: Floats, findings: list[Finding]) -> Floats:
+def numeric_labels(column: Column) -> Floats | None:
+    """The numbers that a factor's labels spell, if they all do."""
     labels = pd.to_numeric(list(map(label_text, column.levels)), errors="coerce") * 1.0
-    if not np.isfinite(labels).all():
+    return labels if np.isfinite(labels).all() else None
+
+
+def _ordered_positions(column: Column, ranks: Floats, findings: list[Finding]) -> Floats:
+    if (labels := numeric_labels(column)) is None:
         return ranks
     if (np.diff(np.sort(labels)) >= 1).all():
         return labels

@@ -28,12 +28,11 @@ from rlocal._support.arrays import Bools, Floats, Ints, blocks
 from rlocal._support.progress import progress
 from rlocal.densities import conditional_panels as panels
 from rlocal.densities.conditional_density import ConditionalDensity
-from rlocal.densities.distribution import UnivariateDistribution
+from rlocal.densities.distribution import UnivariateDistribution, rising_roots
 from rlocal.frames.columns.vectors import LARGEST
 
 _BLOCK_CELLS = 2**18
 _NEGLIGIBLE = 1e-18
-_NEWTON_STEPS, _MOST_STEPS = 12, 100
 _TOLERANCE = 1e-5  # bandwidths: a Newton step this small leaves an error near its square
 _Z = 1.96
 
@@ -41,7 +40,8 @@ _Z = 1.96
 def distribution_function(estimate: ConditionalDensity, points: Floats) -> Floats:
     """F(y | x) at each row (y, x). It is NaN where a value is missing, or no row has weight."""
     data, k = estimate.data, estimate.data.n_responses
-    if list(data.unique.kinds) == ["numeric"]:
+    is_usual = data.kernel_order == 2  # otherwise it can leave the range from 0 to 1
+    if list(data.unique.kinds) == ["numeric"] and is_usual and data.bwtype == "fixed":
         return UnivariateDistribution(estimate.joint).cdf(points[:, 0])
     is_known = ~np.isnan(points).any(axis=1) & (abs(points[:, k:]) <= LARGEST).all(axis=1)
     distinct, same = _distinct(points[is_known])
@@ -50,11 +50,11 @@ def distribution_function(estimate: ConditionalDensity, points: Floats) -> Float
     if panels.suits_panels(estimate, len(distinct)):
         found = panels.probabilities(estimate, y[0], distinct[:, k:])
     for at, weights, centres in _mixtures(estimate, distinct[:, k:], np.isnan(found)):
-        differences = [t[at, None] - own for t, own in zip(y, centres, strict=True)]
-        areas = data.areas_below(estimate.precisions, differences)
+        pairs = [(t[at, None], own) for t, own in zip(y, centres, strict=True)]
+        areas = data.areas_below(estimate.precisions, pairs)
         found[at] = np.einsum("qi,qi->q", weights, areas)
     probabilities = np.full(len(points), np.nan)
-    probabilities[is_known] = found[same].clip(0, 1)
+    probabilities[is_known] = found[same].clip(0, 1) if is_usual else found[same]
     return probabilities
 
 
@@ -140,20 +140,13 @@ def _solve(estimate: ConditionalDensity, weights: Floats, y: Floats, tau: Floats
     below = (weights.cumsum(axis=1)[:, :-1] < tau[:, None]).sum(axis=1)
     is_known = ~np.isnan(weights[:, 0])
     points = np.select([~is_known, tau <= 0, tau >= 1], [np.nan, least, most], y[below])
-    low, high = points - kernel.radius * h, points + kernel.radius * h
     active = np.flatnonzero(is_known & (tau > 0) & (tau < 1))
-    for step in range(_MOST_STEPS):
-        if not active.size:
-            break
-        at, own = points[active], weights[active]
-        z = (at[:, None] - y) / h
-        excess = np.einsum("qi,qi->q", own, kernel.area_below(z)) - tau[active]
-        slopes = np.einsum("qi,qi->q", own, kernel.density(z, 1.0)) / h
-        low[active], high[active] = np.where(excess < 0, [at, high[active]], [low[active], at])
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            newton = at - excess / slopes
-        is_inside = (low[active] <= newton) & (newton <= high[active]) & (step < _NEWTON_STEPS)
-        points[active] = np.where(is_inside, newton, (low[active] + high[active]) / 2)
-        tolerance = h * np.where(is_inside, _TOLERANCE, _TOLERANCE**2) + np.spacing(abs(at))
-        active = active[abs(points[active] - at) > tolerance]
+
+    def excess_and_slope(at: Floats, which: Ints) -> tuple[Floats, Floats]:
+        own, z = weights[active[which]], (at[:, None] - y) / h
+        excess = np.einsum("qi,qi->q", own, kernel.area_below(z)) - tau[active[which]]
+        return excess, np.einsum("qi,qi->q", own, kernel.density(z, 1.0)) / h
+
+    tolerances = h * _TOLERANCE, h * _TOLERANCE**2
+    points[active] = rising_roots(excess_and_slope, points[active], kernel.radius * h, *tolerances)
     return points.clip(least, most)

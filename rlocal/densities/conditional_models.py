@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.messages import UnsupportedError, listed, shown
+from rlocal._support.messages import UnsupportedError, listed
 from rlocal.bandwidths.conditional_cv import ConditionalCrossValidation
 from rlocal.bandwidths.conditional_data import ConditionalData
 from rlocal.bandwidths.distribution_cv import DistributionCrossValidation
@@ -22,7 +22,7 @@ from rlocal.densities import conditional_distribution
 from rlocal.densities.conditional_density import ConditionalDensity
 from rlocal.densities.conditional_frames import joined, separated
 from rlocal.frames.columns.column import Column
-from rlocal.frames.columns.vectors import as_numbers
+from rlocal.frames.columns.vectors import as_probabilities
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.losses.numeric import pinball
@@ -56,13 +56,14 @@ class Conditional(Specification):
     def _fit(self, kind: type[Fitted], frame: ModelFrame, k: int) -> Fitted:
         columns = (*frame.responses, *frame.predictors)
         variables, findings = variable_kernels(columns, self.response_kernels, for_density=True)
-        if k == len(columns):  # a distribution function's bandwidths shrink as n^(-1/3)
+        if k == len(columns):  # a distribution function's bandwidths shrink as n^(-1/(1 + order))
             q = sum(not column.is_factor for column in columns)
-            rate = len(frame) ** (1 / (4 + q) - 1 / 3)
+            order = self.response_kernels.ckerorder
+            rate = len(frame) ** (1 / (2 * order + q) - 1 / (1 + order))
             variables = [replace(v, unit=v.unit * rate ** (v.kind == "numeric")) for v in variables]
         elif self.kernels != self.response_kernels:
             variables[k:] = variable_kernels(columns, self.kernels, for_density=True)[0][k:]
-        data = ConditionalData(variables, columns, k)
+        data = ConditionalData(variables, columns, k, self.kernels.bwtype)
         if method := getattr(self.bandwidth, "method", None):
             check_enough_rows(data, method, 2)
         selection = self.bandwidth.select(data)
@@ -126,13 +127,6 @@ def check_has_quantiles(responses: Sequence[Column]) -> None:
         raise ValueError(f"Quantiles need one numeric response, but there is {kinds}. Give one.")
 
 
-def _probabilities(probs: Any) -> Floats:
-    values = as_numbers("probs", np.atleast_1d(probs))
-    if not (values.size and ((values >= 0) & (values <= 1)).all()):
-        raise ValueError(f"probs={shown(probs)} cannot be used. Give numbers from 0 to 1.")
-    return values
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class ConditionalModel(Model):
     """A fitted `ConditionalDensity`."""
@@ -162,7 +156,10 @@ class ConditionalModel(Model):
         """The response's quantiles at each row of `newdata`, with a column for each of `probs`."""
         if not self.estimator.data.has_regressors:
             raise ValueError(f"{self.frame.formula!r} has no regressors. Use density().quantile().")
-        frame, probabilities = self.regression_frame, _probabilities(probs)
+        frame, probabilities = (
+            self.regression_frame,
+            as_probabilities("probs", probs, with_ends=True),
+        )
         check_has_quantiles(frame.responses)
         rows = frame if newdata is None else frame.typed(newdata, self.knows_empty_levels)
         values = conditional_distribution.quantiles(self.estimator, rows.matrix(), probabilities)
@@ -218,7 +215,7 @@ class ConditionalModel(Model):
         def quantiles(rows: Rows, probabilities: Floats) -> Floats:
             return conditional_distribution.quantiles(self.estimator, rows.matrix(), probabilities)
 
-        fan = np.unique(_probabilities(probs))
+        fan = np.unique(as_probabilities("probs", probs, with_ends=True))
         return conditionals.plot_fan(frame, quantiles, fan, tau or 0.5, ax, which, style)
 
 

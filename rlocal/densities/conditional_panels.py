@@ -27,7 +27,7 @@ def suits_panels(estimate: ConditionalDensity, n_points: int) -> bool:
     """Whether there is one numeric response, few numeric regressors, and much to sum."""
     data = estimate.data
     has_one_number = data.n_responses == 1 and data.kernels[0].kind == "numeric"
-    is_gaussian = all(variable.kernel.is_gaussian for variable in data.numeric)
+    is_gaussian = data.bwtype == "fixed" and all(each.kernel.is_gaussian for each in data.numeric)
     is_large = n_points * len(data.unique) >= FEWEST_PAIRS
     return has_one_number and is_gaussian and len(data.numeric) <= 4 and is_large
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlocal._engine.duplicates import has_many_duplicates
 from rlocal._engine.kernel_sums.boxes import suits_boxes
-from rlocal._engine.kernel_sums.exact import log_total_weight
+from rlocal._engine.kernel_sums.exact import log_total_weight, total_weight
 from rlocal._engine.kernel_sums.grids import product_on_grid
 from rlocal._engine.kernel_sums.unique_points import ProductKernel, Request, UniquePoints
 from rlocal._engine.kernels import GAUSSIAN, Kernel
@@ -158,7 +158,7 @@ class KernelDensity:
     def log_density(self, points: Floats) -> Floats:
         """The log of the estimate at each row of `points`, which hold numbers and factors' codes.
 
-        A missing value gives NaN, and an infinite one a density of 0.
+        A missing value gives NaN. An infinite one gives a density of 0, and so does a negative sum.
         """
         if not -LARGEST <= points.min(initial=0) <= points.max(initial=0) <= LARGEST:
             logs = np.where(np.isnan(points).any(axis=1), np.nan, -np.inf)
@@ -175,6 +175,17 @@ class KernelDensity:
         if self.data.weights is None:
             logs -= math.log(self.data.n)
         return logs
+
+    def signed_density(self, points: Floats) -> Floats:
+        """The estimate itself, which a kernel of higher order can make negative."""
+        density, data = np.exp(self.log_density(points)), self.data
+        at = np.flatnonzero((density == 0) & (abs(points) <= LARGEST).all(axis=1))
+        if data.kernel_order > 2 and at.size:
+            request = Request.of_totals(data.unique, data.coordinates(points[at].T))
+            kernel, log_height = self._product_kernel(request.queries)
+            totals = total_weight(data.unique, kernel, request, log_height)
+            density[at] = totals / data.unique.counts.sum()
+        return density
 
     def log_leave_one_out(self, positions: Ints | slice = slice(None)) -> Floats:
         """The log density at each observation, or those at `positions`, from the n - 1 others."""

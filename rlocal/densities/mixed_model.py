@@ -1,10 +1,12 @@
 """The specification and the model of a kernel density of numbers and factors."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from typing_extensions import override
 
+from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import UnsupportedError
 from rlocal.bandwidths.kernel_data import KernelData
@@ -17,6 +19,7 @@ from rlocal.bandwidths.weighted_rows import check_counts, shares_of
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.reflection import UNBOUNDED, Folded
 from rlocal.densities.region_methods import HasRegions
+from rlocal.plots.bands import Band
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.case_weights import one_row_per_case
@@ -90,6 +93,16 @@ class MixedDensityModel(HasRegions):
         return self.estimator.log_density(rows.matrix())
 
     @override
+    def band_at(self, rows: Rows, **options: Any) -> Band:
+        target = checks.option("target", options.get("target", "true"), ("true", "smoothed"))
+        if target == "smoothed" and (order := self.estimator.data.kernel_order) > 2:
+            raise UnsupportedError(
+                f"target='smoothed' is not supported with ckerorder={order}. Use target='true', or "
+                "the standard errors."
+            )
+        return super().band_at(rows, **options)
+
+    @override
     def smoothing(self) -> dict[int, float]:
         data = self.estimator.data
         if data.bwtype != "fixed":
@@ -117,5 +130,6 @@ class MixedDensityModel(HasRegions):
         widths = data.local_widths(self.estimator.bandwidths, points)
         roughness = np.prod([variable.roughness for variable in data.numeric])
         errors = 0 * density
-        errors[complete] = np.sqrt(density[complete] * roughness / data.n / widths.prod(axis=0))
+        heights = np.where(density < 0, np.nan, density)[complete]
+        errors[complete] = np.sqrt(heights * roughness / data.n / widths.prod(axis=0))
         return errors

@@ -48,6 +48,11 @@ class Regions:
     folded: Folded
 
     def __post_init__(self) -> None:
+        if (order := self.folded.estimate.data.kernel_order) > 2:
+            raise UnsupportedError(
+                f"With ckerorder={order} the estimate can be negative, so no region holds a share "
+                "of it. Use ckerorder=2."
+            )
         if self.folded.estimate.data.bwtype == "generalized_nn":
             raise UnsupportedError(
                 "With bwtype='generalized_nn' the estimate's tails have infinite area, so no "

@@ -46,7 +46,7 @@ from rlocal._support.findings import Finding
 from rlocal.bandwidths.criteria import CLEARLY_BETTER, Criterion
 from rlocal.bandwidths.kernel_data import RegressionData
 from rlocal.bandwidths.product_selectors import check_enough_rows, check_varying, minimise
-from rlocal.bandwidths.selector import Selection
+from rlocal.bandwidths.selector import Selection, Starts
 from rlocal.regression.kernel_regression import LocalFit
 from rlocal.regression.local_sums import LocalSums, local_sums, regression_request
 
@@ -92,7 +92,7 @@ class RegressionCrossValidation:
     """The bandwidths that are best by "cv.ls" or "cv.aic", from `n_starts` or a default number."""
 
     method: str = "cv.ls"
-    n_starts: int | None = None
+    n_starts: Starts = None
 
     def select(self, task: RegressionTask, /) -> Selection:
         """Search for them."""

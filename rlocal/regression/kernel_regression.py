@@ -75,7 +75,7 @@ _DIFFERENCE_ERRORS = {
 
 def nadaraya_watson(weighted_sum: Floats, total_weight: Floats) -> Floats:
     """The sum of K_i y_i over the sum of K_i at each point. It is NaN where no row has weight."""
-    return weighted_sum / np.where(total_weight > 0, total_weight, np.nan)
+    return weighted_sum / np.where(total_weight != 0, total_weight, np.nan)
 
 
 class LocalFit:
@@ -285,7 +285,8 @@ class KernelRegression:
         log_factor = np.maximum(moments.log_scales, UNDERFLOW) + data.log_peak(kernel)
         log_factor += np.log(data.local_widths(self.bandwidths, points)).sum(axis=0)
         log_factor -= sum(math.log(each.roughness * each.stretch) for each in data.numeric)
-        return np.exp(-log_factor / 2) / np.sqrt(moments.sums[:, 0])
+        totals = moments.sums[:, 0]  # negative only under a kernel of higher order
+        return np.exp(-log_factor / 2) / np.sqrt(np.where(totals < 0, np.nan, totals))
 
     def _unit_gradient_errors(self, points: Floats, kernel: ProductKernel, fit: LocalFit) -> Floats:
         widths = self.data.local_widths(self.bandwidths, points)

@@ -53,7 +53,7 @@ def test_a_fit_from_scale_factors_uses_the_bandwidths_that_they_stand_for():
     with pytest.warns(rl.DiffersFromRWarning, match="bwscaling"):
         fit = rl.npreg("y ~ x + f", d, [1.06, 1], bwscaling=True).update(gradients=True)
     assert_allclose(fit.mean, rl.npreg("y ~ x + f", d, fit.bws.bandwidth).mean)
-    with pytest.raises(UnsupportedError, match="only for given"):
+    with pytest.raises(UnsupportedError, match="only for fixed bws"):
         rl.npregbw("y ~ x", d, bwscaling=True)
 
 

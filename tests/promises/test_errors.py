@@ -216,7 +216,7 @@ REFUSALS = {
     "ckertype='truncated gaussian'": lambda: rl.npreg(
         ON_PETALS, IRIS, ckertype="truncated gaussian"
     ),
-    "ftol=": lambda: rl.npregbw(ON_PETALS, IRIS, ftol=0.1),
+    "itmax=": lambda: rl.npregbw(ON_PETALS, IRIS, itmax=10),
     "sim='antithetic'": lambda: rl.boot(SEPALS, mean_of, 9, sim="antithetic"),
     "weights=": lambda: rl.boot(SEPALS, mean_of, 9, weights=SEPALS),
     "main=": lambda: rl.density(SEPALS).plot(main="Sepals"),

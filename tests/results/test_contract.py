@@ -96,6 +96,8 @@ MAKERS = {
     "npsigtest": lambda d: rl.npsigtest(
         rl.npreg("z ~ .", d, [0.5, 0.1]), boot_num=19, boot_method="wild"
     ),
+    "npcmstest": lambda d: rl.npcmstest("z ~ .", d, model=rl.lm("z ~ .", d), bws=[0.5, 0.1]),
+    "npksum": lambda d: rl.npksum("z ~ .", d, bws=[0.5, 0.1]),
     "densities compared": lambda d: rl.density(f"~ `{X}` | `{GROUP}`", d).compare(seed=1),
     "jack_after_boot": lambda d: rl.jack_after_boot(rl.boot(d[[X]], "mean", 99, seed=1)),
     "compare": lambda d: rl.compare(rl.lm("z ~ .", d), rl.knn(f"z ~ `{X}`", d, 9), seed=1),

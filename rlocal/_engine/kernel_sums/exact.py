@@ -40,9 +40,21 @@ def _suits_series(points: UniquePoints, kernel: ProductKernel, n_queries: int) -
 
 
 def log_total_weight(points: UniquePoints, kernel: ProductKernel, request: Request) -> Floats:
-    """The log of each query's total weight, which for Gaussians is finite however far out it is."""
+    """The log of each query's total weight, which for Gaussians is finite however far out it is.
+
+    A negative total, which takes a kernel of higher order, counts as 0.
+    """
     moments = kernel_moments(points, kernel, request)
+    totals = moments.sums[:, 0]
     with np.errstate(divide="ignore"):
-        logs = np.log(moments.sums[:, 0])
+        logs = np.log(np.maximum(totals, 0) if kernel.has_profiles else totals)
     logs += moments.log_scales
     return logs
+
+
+def total_weight(
+    points: UniquePoints, kernel: ProductKernel, request: Request, log_factor: Floats | float
+) -> Floats:
+    """Each query's total weight with its sign, times a factor."""
+    moments = kernel_moments(points, kernel, request)
+    return moments.sums[:, 0] * np.exp(moments.log_scales + log_factor)

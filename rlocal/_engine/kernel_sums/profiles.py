@@ -27,8 +27,9 @@ def profile_moments(points: UniquePoints, kernel: ProductKernel, request: Reques
         for start in range(block.start, min(block.stop, n), size):
             at = order[start : min(start + size, block.stop)]
             window, weights = profile_weights(points, kernel, request, at)
-            origins = features[:, window][:, weights.argmax(axis=1)]
-            largest = weights.max(axis=1)
+            sizes = abs(weights)
+            origins = features[:, window][:, sizes.argmax(axis=1)]
+            largest = sizes.max(axis=1)
             largest[largest == 0] = 1
             weights /= largest[:, None]
             centred = [1.0, *(features[:, None, window] - origins[:, :, None])]

@@ -84,20 +84,24 @@ def padded(values: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """An even function that is 0 outside (-1, 1). From 0 to 1 it is the `pieces`, a SciPy PPoly."""
+    """An even function that is 0 outside (-1, 1). From 0 to 1 it is the `pieces`, a SciPy PPoly.
+
+    Unless it `is_signed`, a negative value is rounding error.
+    """
 
     pieces: Any
+    is_signed: bool = False
 
     def __call__(self, t: Floats) -> Floats:
         """The function's values."""
         t = abs(t)
         values, is_inside = np.zeros(t.shape), t < 1 - 1e-14
-        values[is_inside] = np.maximum(self.pieces(t[is_inside]), 0)
-        return values
+        values[is_inside] = self.pieces(t[is_inside])
+        return values if self.is_signed else np.maximum(values, 0, out=values)
 
     def times(self, factor: float) -> "Profile":
         """The same, multiplied."""
-        return Profile(type(self.pieces)(self.pieces.c * factor, self.pieces.x))
+        return Profile(type(self.pieces)(self.pieces.c * factor, self.pieces.x), self.is_signed)
 
     @cached_property
     def squared(self) -> "Profile":
@@ -110,7 +114,7 @@ class Profile:
     @cached_property
     def reach(self) -> float:
         """Where all but 1e-14 of the area is spent."""
-        areas = np.diff(self.pieces.antiderivative()(self.pieces.x))
+        areas = abs(np.diff(self.pieces.antiderivative()(self.pieces.x)))
         beyond = np.cumsum(areas[::-1])[::-1]
         return float(self.pieces.x[np.count_nonzero(beyond > 1e-14 * beyond[0])])
 

@@ -10,6 +10,7 @@ from rlocal._support import checks
 from rlocal._support.messages import UnsupportedError, listed, shown
 from rlocal.bandwidths.product_selectors import GivenBandwidths, ScaleFactors
 from rlocal.bandwidths.reading import given_bandwidths
+from rlocal.bandwidths.selector import GivenStart, Starts
 from rlocal.bandwidths.variable_kernels import CONTINUOUS_KERNELS, KernelTypes
 from rlocal.densities.mixed_model import MixedDensityModel
 from rlocal.frames.columns.tables import NamedColumns, is_table
@@ -32,6 +33,8 @@ class BandwidthOptions(TypedDict, total=False):
     bandwidth_compute: bool | None
     bwscaling: bool
     ckerorder: int
+    tol: float | None
+    ftol: float | None
     subset: Any
     na_action: str
 
@@ -46,14 +49,30 @@ def of_fit(bws: Any, options: Options) -> Options:
     return options
 
 
-def read_kernels(ckertype: Any, ukertype: Any, okertype: Any, bwtype: Any) -> KernelTypes:
-    """Check the names of the kernels and of the bandwidths' type."""
-    return KernelTypes(
+def read_kernels(
+    ckertype: Any, ukertype: Any, okertype: Any, bwtype: Any, ckerorder: Any
+) -> KernelTypes:
+    """Check the names of the kernels and of the bandwidths' type, and the kernel's order."""
+    kernels = KernelTypes(
         checks.option("ckertype", ckertype, CONTINUOUS_KERNELS, ["truncated gaussian"]),
         checks.option("ukertype", ukertype, ("aitchisonaitken", "liracine")),
         checks.option("okertype", okertype, ("liracine", "wangvanryzin")),
         checks.option("bwtype", bwtype, ("fixed", "generalized_nn", "adaptive_nn")),
     )
+    return with_order(kernels, ckerorder)
+
+
+def with_order(kernels: KernelTypes, ckerorder: Any) -> KernelTypes:
+    """The same `kernels`, once the order has been checked."""
+    order = checks.whole("ckerorder", ckerorder, 2, 8)
+    if order % 2:
+        raise ValueError(f"ckerorder={order} cannot be used. Choose from 2, 4, 6 and 8.")
+    if order > 2 and kernels.ckertype not in ("gaussian", "epanechnikov"):
+        raise UnsupportedError(
+            f"ckerorder={order} is supported only with ckertype='gaussian' or 'epanechnikov'. "
+            "Choose one of those, or leave it out."
+        )
+    return kernels._replace(ckerorder=order)
 
 
 def read_regression_kernels(kernel: Any, ckertype: Any, *others: Any) -> KernelTypes:
@@ -66,30 +85,43 @@ def read_regression_kernels(kernel: Any, ckertype: Any, *others: Any) -> KernelT
     elif not isinstance(given, UserKernel):
         given = checks.option(name, given, CONTINUOUS_KERNELS, ["truncated gaussian"])
     given = next((known for known, same in CONTINUOUS_KERNELS.items() if given == same), given)
-    return read_kernels("gaussian", *others)._replace(ckertype=given)
+    kernels = read_kernels("gaussian", *others)
+    return with_order(kernels._replace(ckertype=given), kernels.ckerorder)
 
 
-def check_supported(
-    bws: Any, bandwidth_compute: Any, bwscaling: Any, ckerorder: Any, bwtype: str | None = None
-) -> None:
-    """Refuse kernels of a higher order, starting values, and most uses of scale factors."""
-    if ckerorder != 2:
-        raise UnsupportedError(f"ckerorder={shown(ckerorder)} is not supported. Leave it out.")
-    if checks.flag("bwscaling", bwscaling) and (bws is None or bwtype != "fixed"):
+def are_given(bws: Any, bandwidth_compute: Any, bwscaling: Any, bwtype: str) -> bool:
+    """Whether `bws` are to be taken as they are. Only then may they be scale factors."""
+    searches = checks.flag("bandwidth_compute", bandwidth_compute)
+    if checks.flag("bwscaling", bwscaling) and (searches or bwtype != "fixed"):
         raise UnsupportedError(
-            "bwscaling=True is supported only for given, fixed bws of npreg and npudens. Leave it "
+            "bwscaling=True is supported only for fixed bws with bandwidth_compute=False. Leave it "
             "out: the bandwidths' tidy() has their scale factors."
         )
-    if checks.flag("bandwidth_compute", bandwidth_compute) != (bws is None):
-        raise UnsupportedError(
-            "Give bws= together with bandwidth_compute=False, or neither: the search takes no "
-            "starting values."
-        )
+    if bws is None and not searches:
+        raise UnsupportedError("bandwidth_compute=False needs bws=. Give both, or neither.")
+    return not searches
 
 
-def read_starts(nmulti: Any) -> int | None:
-    """Read ``nmulti=``."""
-    return None if nmulti is None else max(checks.whole("nmulti", nmulti, 0), 1)
+def check_tolerances(**tolerances: Any) -> None:
+    """Scripts loosen np's to save time. The search here converges whatever they are."""
+    for name, value in tolerances.items():
+        if value is not None:
+            checks.positive(name, value)
+
+
+def read_starts(nmulti: Any, bws: Any, frame: FormulaFrame) -> Starts:
+    """Read ``nmulti=``, and any `bws` as the first start."""
+    count = None if nmulti is None else max(checks.whole("nmulti", nmulti, 0), 1)
+    if bws is None:
+        return count
+    return GivenStart(tuple(read_bws(bws, frame).bandwidths.tolist()), count)
+
+
+def stored_bandwidths(selector: Any) -> dict[str, Any]:
+    """The arguments that give a selector its bandwidths, or its first start."""
+    is_given = isinstance(selector, GivenBandwidths)
+    source = selector if is_given else getattr(selector, "n_starts", None)
+    return {"bws": getattr(source, "bandwidths", None), "bandwidth_compute": not is_given}
 
 
 def read_bws(bws: Any, frame: FormulaFrame, bwscaling: bool = False) -> GivenBandwidths:
@@ -111,12 +143,10 @@ def read_bws(bws: Any, frame: FormulaFrame, bwscaling: bool = False) -> GivenBan
 def stored(model: KernelRegressionModel | MixedDensityModel, nmulti: Any) -> dict[str, Any]:
     """The arguments that `update` needs about the kernels and the search."""
     selector = model.specification.bandwidth
-    given = selector.bandwidths if isinstance(selector, GivenBandwidths) else None
     return {
         **model.specification.kernels._asdict(),
         "nmulti": nmulti,
-        "bws": given,
-        "bandwidth_compute": given is None,
+        **stored_bandwidths(selector),
         "bwscaling": isinstance(selector, ScaleFactors),
     }
 
@@ -146,7 +176,8 @@ def private_copy(data: Any, frame: FormulaFrame) -> StoredData | None:
 def fit_arguments(chosen: Bandwidths, is_new: bool) -> dict[str, Any]:
     """The arguments that make a fit again. Bandwidths from an earlier call stay as they are."""
     arguments = dict(chosen.recipe.keywords)
-    del arguments["bandwidth_compute"]
+    if not (is_new and arguments["bandwidth_compute"] and arguments["bws"] is not None):
+        del arguments["bandwidth_compute"]  # a fit needs it only to take bws as a start
     if not is_new:
         arguments["bws"] = chosen.bw
     return arguments

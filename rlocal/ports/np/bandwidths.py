@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._support.arrays import Floats, Ints, read_only
+from rlocal._support.arrays import Floats, Ints, effective_size, read_only
 from rlocal._support.messages import counted
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.kernel_data import KernelData
@@ -188,7 +188,7 @@ class Bandwidths(Updatable):
     def about_weights(self) -> dict[str, str]:
         """A line of a printout, if there are weights."""
         if (shares := self._data.weights) is not None:
-            return {"Weights": f"sampling weights, as precise as {1 / (shares @ shares):.0f} rows"}
+            return {"Weights": f"sampling weights, as precise as {effective_size(shares):.0f} rows"}
         if self.recipe is None or "weights" not in self.recipe.keywords:
             return {}
         return {"Weights": f"counts, on {counted(np.unique(self.rows).size, 'row')}"}

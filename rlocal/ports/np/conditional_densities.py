@@ -67,7 +67,8 @@ def npcdensbw(*args: Any, **kwargs: Any) -> Any:
     formula, data, subset, na_action
         Variables may be numeric, nominal or ordered. Write several responses as ``cbind(a, b)``.
     bws : sequence of float, optional
-        With ``bandwidth_compute=False``: the bandwidths with the responses first, or in a dict.
+        The search's first start, or with ``bandwidth_compute=False`` the bandwidths themselves.
+        The responses' come first, unless they are in a dict.
     bwmethod : {"cv.ml", "normal-reference"}
         Leave-one-out likelihood, or the rule of thumb, which leaves factors as they are.
     cxkertype, cykertype : {"gaussian", "epanechnikov"}

@@ -57,7 +57,8 @@ class NpFit(ConditionalModel):
 
     def _errors_at(self, rows: Rows, values: Floats) -> Floats:
         """By default, those of a probability."""
-        return self._from_variance(rows, values * (1 - values).clip(min=0))
+        variances = values * (1 - values).clip(min=0)  # a higher order can take them beyond 1
+        return self._from_variance(rows, np.where(values > 1 + 1e-9, np.nan, variances))
 
     @property
     def _rows(self) -> Rows:

@@ -27,8 +27,7 @@ from rlocal.ports.np.forms import Form
 Fit = TypeVar("Fit", bound=NpFit)
 Chosen = TypeVar("Chosen", ConditionalBandwidths, DistributionBandwidths)
 
-# Scripts loosen np's tolerances to save time. The search here converges whatever they are.
-ACCEPTED = ("tol", "ftol", "eydat")
+ACCEPTED = ("eydat",)
 _MOST_FOR_FULL_INTEGRAL = 2000
 _FALLING_DISTRIBUTION = (
     "np sums Wang and van Ryzin's kernel wrongly above its centre, so that its distribution "
@@ -72,16 +71,19 @@ class GridOptions(TypedDict, total=False):
 def read_kernels(side: str, given: Mapping[str, Any]) -> KernelTypes:
     """The kernels of the side "x" or "y", or of all the variables if it is empty."""
     continuous, unordered, ordered = (f"{kind}{side}kertype" for kind in "cuo")
-    if (order := given[f"c{side}kerorder"]) != 2:
+    if (order := given[f"c{side}kerorder"]) != 2 and side:
         raise UnsupportedError(f"c{side}kerorder={shown(order)} is not supported. Leave it out.")
     refused = ("uniform", "truncated gaussian")
     nominal = ("aitchisonaitken", "liracine")
-    return KernelTypes(
+    types = ("fixed", "generalized_nn", "adaptive_nn")
+    allowed = types[:1] if side else types
+    kernels = KernelTypes(
         checks.option(continuous, given[continuous], ("gaussian", "epanechnikov"), refused),
         checks.option(unordered, given.get(unordered, nominal[0]), nominal),
         checks.option(ordered, given[ordered], ("liracine", "wangvanryzin")),
-        checks.option("bwtype", given["bwtype"], ("fixed",), ("generalized_nn", "adaptive_nn")),
+        checks.option("bwtype", given["bwtype"], allowed, types[len(allowed) :]),
     )
+    return arguments.with_order(kernels, order)
 
 
 def choose(
@@ -101,13 +103,22 @@ def choose(
         check_chosen_by(function, bws)
     is_conditional, is_density = result is ConditionalBandwidths, "ngrid" not in settings
     kernels = [read_kernels(side, settings) for side in ("xy" if is_conditional else ["", ""])]
-    arguments.check_supported(bws, bandwidth_compute, settings["bwscaling"], 2)
-    for name in ("tol", "ftol"):
-        if settings[name] is not None:
-            checks.positive(name, settings[name])
+    bwscaling, bwtype = settings["bwscaling"], kernels[0].bwtype
+    is_given = arguments.are_given(bws, bandwidth_compute, bwscaling, bwtype)
+    if bwscaling and is_conditional:
+        raise UnsupportedError(
+            f"bwscaling=True is not supported in {function.__name__}(). Leave it out: the field "
+            "sfactor has the scale factors."
+        )
+    arguments.check_tolerances(tol=settings["tol"], ftol=settings["ftol"])
     validation = "cv.ml" if is_density else "cv.ls" if is_conditional else "cv.cdf"
     methods = (validation, "normal-reference")
     method = checks.option("bwmethod", settings["bwmethod"], methods, ["cv.ls"] * is_density)
+    if method == "normal-reference" and bwtype != "fixed" and not is_given:
+        raise UnsupportedError(
+            f"bwmethod='normal-reference' gives no number of neighbours for bwtype={bwtype!r}. "
+            "Leave out one of them."
+        )
     frame = model_frame(
         formula,
         data,
@@ -117,12 +128,12 @@ def choose(
         interactions=False,
     )
     n_grid = None if is_density else _read_grid(settings, len(frame))
-    n_starts = arguments.read_starts(settings["nmulti"])
+    given = _by_name(bws, frame) if isinstance(bws, ConditionalBandwidths) else bws
+    variables = cast(FormulaFrame, joined(frame))
+    n_starts = arguments.read_starts(settings["nmulti"], None if is_given else given, variables)
     selector: Any
-    if bws is not None:
-        is_two_sided = isinstance(bws, ConditionalBandwidths)
-        given = _by_name(bws, frame) if is_two_sided else bws
-        selector = arguments.read_bws(given, cast(FormulaFrame, joined(frame)))
+    if is_given:
+        selector = arguments.read_bws(given, variables, bwscaling)
     elif method == "normal-reference":
         selector = NormalReference() if is_density else DistributionReference()
     elif is_density:
@@ -139,14 +150,12 @@ def choose(
         findings += (_FALLING_DISTRIBUTION,)
     if isinstance(selector, ConditionalCrossValidation):
         findings += departures.about_unused_levels(model.frame)
-    if isinstance(bws, result) and _has_same_rows(bws.model, model):
+    if is_given and isinstance(bws, result) and _has_same_rows(bws.model, model):
         # They were chosen from these rows, so cross-validation must choose them again.
         chosen_by = replace(model.specification, bandwidth=bws.model.specification.bandwidth)
         model = replace(model, specification=chosen_by, selection=bws.model.selection)
-    stored = None if bws is None else model.estimator.bandwidths
-    recipe = partial(
-        function, **frame.arguments, **settings, bws=stored, bandwidth_compute=bws is None
-    )
+    stored = arguments.stored_bandwidths(selector)
+    recipe = partial(function, **frame.arguments, **settings, **stored)
     printed = "cv.ls" if method == "cv.cdf" else method
     return result(model, printed, n_grid, findings=findings, recipe=recipe)
 

@@ -10,7 +10,7 @@ from rlocal._support.findings import Findings
 from rlocal._support.interface import with_forms
 from rlocal._support.messages import UnsupportedError, warn, warn_differs
 from rlocal.bandwidths.kernel_data import KernelData
-from rlocal.bandwidths.likelihood_cv import DensityCrossValidation
+from rlocal.bandwidths.likelihood_cv import LEAST_LOG_DENSITY, DensityCrossValidation
 from rlocal.bandwidths.product_selectors import NormalReference
 from rlocal.bandwidths.selector import Selector
 from rlocal.densities.mixed_model import MixedDensity
@@ -28,7 +28,10 @@ def _evaluate(bws: DensityBandwidths, edat: Any, is_new: bool = True) -> NpDensi
     model = bws.model
     rows = model.rows_of(edat)
     logs = model.log_density(rows)
-    density = np.exp(logs)
+    is_signed = model.estimator.data.kernel_order > 2
+    density = model.estimator.signed_density(rows.matrix()) if is_signed else np.exp(logs)
+    if is_signed:  # as in np, a negative density counts as the least positive one
+        logs = np.where(density < 0, LEAST_LOG_DENSITY, logs)
     edges = model.estimator.data.about_edges(bws.bandwidth, rows)
     at_rows: Findings = (*edges, *departures.about_scaling(bws.bwscaling, model.frame))
     warn_differs(bws.findings + at_rows if is_new else at_rows)
@@ -64,13 +67,16 @@ def npudensbw(
     bandwidth_compute: bool = True,
     bwscaling: bool = False,
     ckerorder: int = 2,
+    tol: float | None = None,
+    ftol: float | None = None,
     subset: Any = None,
     na_action: str = "omit",
     weights: Any = None,
 ) -> DensityBandwidths:
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ml", "cv.ls", "normal-reference"))
-    kernels = arguments.read_kernels(ckertype, ukertype, okertype, bwtype)
-    arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder, kernels.bwtype)
+    kernels = arguments.read_kernels(ckertype, ukertype, okertype, bwtype, ckerorder)
+    arguments.check_tolerances(tol=tol, ftol=ftol)
+    is_given = arguments.are_given(bws, bandwidth_compute, bwscaling, kernels.bwtype)
     is_fixed = kernels.bwtype == "fixed"
     if bwmethod == "normal-reference" and not (kernels.ckertype == "gaussian" and is_fixed):
         warn("bwmethod='normal-reference' is for a fixed Gaussian kernel, which is used, as in np.")
@@ -89,14 +95,14 @@ def npudensbw(
         interactions=False,
         weights=weights,
     )
-    frame = weighted_frame(given, weights)
+    frame = weighted_frame(given, weights, kernels.ckerorder)
     bandwidth: Selector[KernelData]
-    if bws is not None:
+    if is_given:
         bandwidth = arguments.read_bws(bws, frame, bwscaling)
     elif bwmethod == "normal-reference":
         bandwidth = NormalReference()
     else:
-        bandwidth = DensityCrossValidation(bwmethod, arguments.read_starts(nmulti))
+        bandwidth = DensityCrossValidation(bwmethod, arguments.read_starts(nmulti, bws, frame))
     model = MixedDensity(kernels, bandwidth).fit(frame)
 
     findings = model.findings
@@ -131,7 +137,10 @@ def npudensbw(*args: Any, **kwargs: Any) -> Any:
         Leave-one-out likelihood, least squares, or the rule of thumb, which leaves factors as
         they are.
     ckertype, ukertype, okertype, bwtype, nmulti, bws, bandwidth_compute, bwscaling, ckerorder
-        As in `npregbw`.
+        As in `npregbw`. With `ckerorder` above 2 the estimate can be negative. "cv.ml" avoids that
+        at every row, so "cv.ls" suits such kernels better.
+    tol, ftol : float, optional
+        They have no effect, as the search always converges.
     weights : sequence of float, or a column's name, optional
         Counts or sampling weights, as in `npregbw`. Either criterion takes them.
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from typing_extensions import override
 
@@ -63,7 +62,7 @@ class NpDensityFit(MixedDensityModel):
         With `se_fit` or `se` it is a DataFrame, with columns `fit` and `se_fit`.
         """
         rows = self.rows_of(newdata)
-        density = np.exp(self.log_density(rows))
+        density = self.estimator.signed_density(rows.matrix())
         warn_differs(self.estimator.data.about_edges(self.bws.bandwidth, rows))
         if wants_errors(se, se_fit):
             errors = self.standard_errors(rows, density)

@@ -27,6 +27,7 @@ LARGE_OFFSET = (
     "The response is so far from zero that np's standard errors are lost to rounding. "
     "rlocal centres it first."
 )
+UNFAIR_SIGNS = "np's Rademacher signs are negative 72% of the time. rlocal's are fair."
 WRONG_CONVOLUTION = (
     "For the uniform kernel, np's least-squares criterion has the wrong integral of the squared "
     "density. rlocal uses the right one."

@@ -64,6 +64,9 @@ def npudistbw(*args: Any, **kwargs: Any) -> Any:
         Least-squares cross-validation, or the rule h = 1.587 s n^(-1/3).
     ckertype : {"gaussian", "epanechnikov"}
     okertype : {"liracine", "wangvanryzin"}
+    ckerorder, bwtype, bwscaling
+        As in `npregbw`. With `ckerorder` above 2 the estimate can leave the range from 0 to 1, and
+        with that or "generalized_nn" it need not rise everywhere.
     do_full_integral, ngrid : bool, int
         Whether the criterion is taken at all the observations, of which there may be 2,000, or at
         `ngrid` quantiles. With several variables, each point holds the same quantile of all.

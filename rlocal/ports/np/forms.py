@@ -13,7 +13,7 @@ Form = Callable[..., Any]
 
 # np's arguments that steer its own random search, or that rlocal has no counterpart for.
 _REFUSED = {
-    *("remin", "itmax", "ftol", "tol", "small", "dfc_dir", "initc_dir", "initd_dir"),
+    *("remin", "itmax", "small", "dfc_dir", "initc_dir", "initd_dir"),
     *(f"{name}_{use}" for name in ("lbc", "cfac", "lbd", "hbd", "dfac") for use in ("dir", "init")),
     *("hbc_init", "scale_init_categorical_sample", "transform_bounds", "invalid_penalty"),
     *("penalty_multiplier", "eydat", "y_eval"),

@@ -21,6 +21,7 @@ _KINDS = {
     "nominal": "Unordered Categorical",
     "ordered": "Ordered Categorical",
 }
+_ORDERS = {4: "Fourth", 6: "Sixth", 8: "Eighth"}
 _KERNELS = {
     "gaussian": "Second-Order Gaussian",
     "epanechnikov": "Second-Order Epanechnikov",
@@ -34,9 +35,11 @@ _KERNELS = {
 
 def kernel_name(kind: str, types: KernelTypes, for_density: bool) -> str:
     """The name that np prints for the kernel of a kind of variable."""
-    kernel = types[list(_KINDS).index(kind)]
+    kernel = (types.ckertype, types.ukertype, types.okertype)[list(_KINDS).index(kind)]
     if not isinstance(kernel, str):
         return f"User-Supplied ({kernel.kernel.name})"
+    if kind == "numeric" and types.ckerorder > 2:
+        return _KERNELS[kernel].replace("Second", _ORDERS[types.ckerorder])
     if kernel == "liracine" and (for_density or kind == "nominal"):
         return f"{_KERNELS[kernel]} (normalized)"
     return _KERNELS[kernel]

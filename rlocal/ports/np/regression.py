@@ -8,7 +8,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import wording
 from rlocal._support.interface import with_forms
-from rlocal._support.messages import counted, warn_differs
+from rlocal._support.messages import UnsupportedError, counted, warn_differs
 from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.frames.formula.frame import as_formula_and_data, model_frame
 from rlocal.ports.np import arguments, departures
@@ -83,6 +83,8 @@ def npregbw(
     bandwidth_compute: bool = True,
     bwscaling: bool = False,
     ckerorder: int = 2,
+    tol: float | None = None,
+    ftol: float | None = None,
     subset: Any = None,
     na_action: str = "omit",
     weights: Any = None,
@@ -90,22 +92,30 @@ def npregbw(
 ) -> RegressionBandwidths:
     regtype = checks.option("regtype", regtype, _DEGREES)
     bwmethod = checks.option("bwmethod", bwmethod, ("cv.ls", "cv.aic"))
-    kernels = arguments.read_regression_kernels(kernel, ckertype, ukertype, okertype, bwtype)
-    arguments.check_supported(bws, bandwidth_compute, bwscaling, ckerorder, kernels.bwtype)
+    kernels = arguments.read_regression_kernels(
+        kernel, ckertype, ukertype, okertype, bwtype, ckerorder
+    )
+    arguments.check_tolerances(tol=tol, ftol=ftol)
+    is_given = arguments.are_given(bws, bandwidth_compute, bwscaling, kernels.bwtype)
+    if kernels.ckerorder > 2 and regtype == "ll":
+        raise UnsupportedError(
+            f"ckerorder={kernels.ckerorder} is not supported with regtype='ll', as a kernel with "
+            "no second moment determines no slope. Use regtype='lc', or ckerorder=2."
+        )
     # A product kernel lets every regressor interact with every other already.
     given = model_frame(
         formula, data, subset=subset, na_action=na_action, interactions=False, weights=weights
     )
-    frame = weighted_frame(given, weights)
+    frame = weighted_frame(given, weights, kernels.ckerorder)
     bandwidth: RegressionCrossValidation | GivenBandwidths
-    if bws is None:
-        bandwidth = RegressionCrossValidation(bwmethod, arguments.read_starts(nmulti))
-    else:
+    if is_given:
         bandwidth = arguments.read_bws(bws, frame, bwscaling)
+    else:
+        bandwidth = RegressionCrossValidation(bwmethod, arguments.read_starts(nmulti, bws, frame))
     model = ProductKernelRegression(_DEGREES[regtype], kernels, bandwidth).fit(frame)
 
     findings = model.findings
-    if bws is None:
+    if not is_given:
         findings += departures.about_unused_levels(frame)
     stored = arguments.stored(model, nmulti) | stored_weights(given, weights)
     recipe = partial(npregbw, **given.arguments, **stored, regtype=regtype, bwmethod=bwmethod)
@@ -154,11 +164,14 @@ def npregbw(*args: Any, **kwargs: Any) -> Any:
         The number of starts when there are several regressors. The default is their number, up
         to 5 as in np, and up to 12 on small samples.
     bws : sequence of float, optional
-        With ``bandwidth_compute=False``, the bandwidths to take as they are.
+        The search's first start, or with ``bandwidth_compute=False`` the bandwidths themselves.
     bwscaling : bool
         Whether the given `bws`, and so `bw`, are scale factors. The field `bandwidth` never is.
-    ckerorder : int
-        Only np's default: kernels are of second order.
+    ckerorder : {2, 4, 6, 8}
+        The order of a Gaussian or Epanechnikov kernel. Above 2 the bias is smaller and some weights
+        are negative, so the fit can be erratic where the data are sparse. It needs ``"lc"``.
+    tol, ftol : float, optional
+        They have no effect, as the search always converges.
     weights : sequence of float, or a column's name, optional
         Whole numbers count cases, and give the model of the repeated rows. Others are sampling
         weights, which multiply each row's kernel weight and its term of "cv.ls". They need

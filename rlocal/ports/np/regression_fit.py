@@ -171,7 +171,7 @@ class RegressionFit(KernelRegressionModel):
     @override
     def tidy(self) -> pd.DataFrame:
         """The regressors, `mean` and `merr`; and after ``gradients=True``, `grad` and `gerr`."""
-        columns = {"mean": self.mean, "merr": self._merr}
+        columns = {"mean": self.fitted().array, "merr": self._merr}
         if self.gradients:
             for j, name in enumerate(self.bws.xnames):
                 columns[f"grad.{name}"] = self._gradients.values[:, j]

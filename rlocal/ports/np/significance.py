@@ -12,6 +12,7 @@ from rlocal._support.messages import counted, did_you_mean, listed, quietly, sho
 from rlocal._support.progress import progress
 from rlocal.ports.np.arguments import BandwidthOptions
 from rlocal.ports.np.bandwidths import RegressionBandwidths
+from rlocal.ports.np.departures import UNFAIR_SIGNS
 from rlocal.ports.np.regression import npreg
 from rlocal.ports.np.regression_fit import RegressionFit
 from rlocal.ports.np.significance_result import SigTest
@@ -26,7 +27,6 @@ _MOST_REPLICATES, _MOST_PRODUCTS = 10**7, 10**13
 # np divides a factor's gradient by a standard error of 0, which it first raises to 2**-52.
 _FACTOR_SCALE = 2.0**104
 
-_UNFAIR_SIGNS = "np's Rademacher signs are negative 72% of the time. rlocal's are fair."
 _IGNORED_DATA = (
     "np ignores data= when the bandwidths came from a formula, and tests their own data. rlocal "
     "tests the data that were given."
@@ -128,7 +128,7 @@ def npsigtest(
         scheme = "robust"
         findings.append(varying)
     elif scheme == "rademacher":
-        findings.append(_UNFAIR_SIGNS)
+        findings.append(UNFAIR_SIGNS)
     with progress(count * len(sets), "Bootstrap", "replicate") as bar:
         bar.unit_scale = True
         tests = [

@@ -18,8 +18,12 @@ class WeightedOptions(BandwidthOptions, total=False):
     weights: Any
 
 
-def weighted_frame(frame: FormulaFrame, weights: Any) -> FormulaFrame:
+def weighted_frame(frame: FormulaFrame, weights: Any, ckerorder: int) -> FormulaFrame:
     """With its weights. Rows that have none are left out as by ``subset=``, levels and all."""
+    if weights is not None and ckerorder > 2:
+        raise UnsupportedError(
+            f"weights= is not supported with ckerorder={ckerorder}. Leave out one of them."
+        )
     weighted = with_case_weights(frame, weights)
     if weighted.weights is None or weighted.weights.all():
         return weighted

@@ -66,6 +66,8 @@ def of_density(folded: Folded, rows: Rows) -> Recount | None:
     data = estimate.data
     if data.bwtype != "fixed" or (estimate.is_tilted and len(data.numeric) < len(data.kernels)):
         return None
+    if data.kernel_order > 2:  # its negative part has no log
+        return None
     at = np.arange(len(points))
     if folded.is_bounded:  # the density at a point is the sum of those at its images
         if len(folded.bounds) > 1:
