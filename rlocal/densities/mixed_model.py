@@ -19,11 +19,11 @@ from rlocal.bandwidths.weighted_rows import check_counts, shares_of
 from rlocal.densities.kernel_density import KernelDensity
 from rlocal.densities.reflection import UNBOUNDED, Folded
 from rlocal.densities.region_methods import HasRegions
-from rlocal.plots.bands import Band
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.case_weights import one_row_per_case
 from rlocal.models.model import Specification
+from rlocal.plots.bands import Band
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,8 @@ def _sliding_sums(
 
     def terms(differences: Floats) -> Floats:
         u = differences / h
-        return shape(abs(u)) * u ** powers[:, None]
+        heights: Floats = shape(abs(u))
+        return heights * u ** powers[:, None]
 
     before = np.append(0, np.cumsum(points.counts))
     low, high = (before[np.searchsorted(x, targets + step)] for step in (-2 * reach, reach))
