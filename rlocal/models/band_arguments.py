@@ -10,7 +10,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Ints
 from rlocal.frames.clusters import Clusters
 from rlocal.frames.frame import ModelFrame
-from rlocal.frames.time_order import check_time_order
+from rlocal.frames.time_order import check_time_order, other_columns
 
 
 def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:
@@ -22,7 +22,9 @@ def clusters_of(frame: ModelFrame, cluster: Any, block: Any) -> Ints | None:
     is_auto = block is True or (isinstance(block, str) and block == "auto")
     length = math.isqrt(len(frame)) if is_auto else checks.whole("block", block)
     order = np.argsort(frame.rows)
-    check_time_order(frame.inputs().iloc[order])
+    others = other_columns(frame)
+    others = None if others is None else others.iloc[order]
+    check_time_order(frame.inputs().iloc[order], others=others)
     return np.argsort(order) // length
 
 

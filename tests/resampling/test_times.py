@@ -120,3 +120,16 @@ def test_what_is_made_from_replicate_dates_says_that_they_are_dates():
     assert rl.jack_after_boot(b, index=1).term == "50% (days)"
     with pytest.raises(TypeError, match=r"null='2020-03-01' cannot be used\. Give a pd\.Timestamp"):
         b.p_value(null="2020-03-01")
+
+
+def test_a_band_by_blocks_warns_of_unordered_dates_elsewhere():
+    with pytest.warns(UserWarning, match="in time order, but in 'day'"):
+        rl.density("~ y", SHUFFLED).bands(block=4)
+
+
+def test_dates_before_1677_stay_dates():
+    days = np.arange("1590-01-01", "1590-02-01", dtype="datetime64[D]").astype("datetime64[s]")
+    d = pd.DataFrame({"day": days, "y": np.arange(31.0)})
+    assert rl.boot(d.day, "mean", 9).tidy()["statistic"][0] == pd.Timestamp("1590-01-16")
+    assert rl.knn("day ~ y", d, 3).predict({"y": [15]})[0] == pd.Timestamp("1590-01-16")
+    assert rl.density(d.day).tidy().iloc[256, 0].year == 1590

@@ -111,7 +111,9 @@ class Column(Frozen):
         """Numbers of this column as the user had them: dates as dates."""
         if self.storage != "date":
             return values
-        return pd.to_datetime(values, unit="D", utc=True).round("us").tz_convert(self.time_zone)
+        # In microseconds, as nanoseconds reach only from 1677 to 2262.
+        moments = np.round(np.asarray(values, float) * 86400e6).astype("datetime64[us]")
+        return pd.DatetimeIndex(moments, tz="UTC").tz_convert(self.time_zone)
 
     def to_pandas(self) -> Any:
         """The column as a pandas or NumPy array."""

@@ -11,7 +11,7 @@ from rlocal.frames.columns.column import Column
 from rlocal.models import layout
 from rlocal.resampling.bootstrap import Replicates
 
-_MOST_DAYS = 106_000  # from 1970, or in a duration, that pandas can hold
+_MOST_DAYS = {"date": 700_000, "duration": 106_000}  # from 1970, or in all, that pandas can show
 _FORMATS = {1: "%Y-%m-%d", 1 / 1440: "%Y-%m-%d %H:%M", 1 / 86400: "%Y-%m-%d %H:%M:%S"}
 _LENGTH = Column("", "numeric", np.empty(0), "duration")
 
@@ -57,7 +57,7 @@ class Times(NamedTuple):
 
 
 def _restored(kind: Column, days: Floats) -> Any:
-    days = np.where(abs(days) < _MOST_DAYS, days, np.nan)
+    days = np.where(abs(days) < _MOST_DAYS[kind.storage], days, np.nan)
     if kind.storage == "date":
         return kind.restored(days)
     is_brief = abs(days) < 1 / 86400  # longer ones have rounding error in their nanoseconds
@@ -66,7 +66,7 @@ def _restored(kind: Column, days: Floats) -> Any:
 
 
 def _text(kind: Column | None, days: float, error: float) -> str:
-    if kind is None or not abs(days) < _MOST_DAYS:
+    if kind is None or not abs(days) < _MOST_DAYS[kind.storage]:
         return layout.number(days)
     if kind.storage != "date":
         return "-" * bool(days < 0) + layout.length(abs(days), kind)
