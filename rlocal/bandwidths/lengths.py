@@ -22,11 +22,6 @@ def with_unit(length: float, column: Column) -> float:
     return Days(length) if column.is_time else float(length)
 
 
-def axis_name(column: Column) -> str:
-    """Durations are drawn as numbers, so their axis needs the unit."""
-    return f"{column.name} (days)" if column.storage == "duration" else column.name
-
-
 def positive_length(argument: str, value: Any) -> float:
     """A positive number, or a duration as days."""
     if isinstance(value, timedelta | np.timedelta64) and pd.Timedelta(value) > pd.Timedelta(0):

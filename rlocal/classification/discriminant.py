@@ -171,7 +171,7 @@ class KernelDiscriminantModel(BayesClassifier):
         which = most_informative(self.frame, ax, which)
         chosen = [j for j in chosen_predictors(self.frame, which) if j in self.varying]
         curves = [Marginal(self.frame.predictors[j], partial(self._marginals, j)) for j in chosen]
-        return plot_marginals(curves, list(self.bw.index), self.frame.response.name, ax, style)
+        return plot_marginals(curves, list(self.bw.index), self.frame, ax, style)
 
     def _marginals(self, j: int, values: Floats) -> Floats:
         """The marginal density is the estimate from that variable alone."""

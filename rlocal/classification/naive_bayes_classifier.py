@@ -196,8 +196,8 @@ class NaiveBayesModel(BayesClassifier):
             Marginal(each.column, partial(heights, each), each.takes_counts, each.reach)
             for each in chosen
         ]
-        response, is_joint = self.frame.response.name, prob == "marginal"
-        return plot_marginals(marginals, chosen[0].classes, response, ax, style, is_joint)
+        is_joint = prob == "marginal"
+        return plot_marginals(marginals, chosen[0].classes, self.frame, ax, style, is_joint)
 
 
 def _names(frame: ModelFrame, which: Any) -> Any:

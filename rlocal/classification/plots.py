@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlocal._support.arrays import Floats
-from rlocal.bandwidths.lengths import axis_name
 from rlocal.frames.columns.column import Column
+from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models.model import Classifier
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Groups, largest
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
 
 _SPIKE = 10  # times the height of the next class
-_MOST_CLASSES, _MOST_LEVELS, _MOST_BARS = 48, 30, 240  # a legend has no room for more classes
+_MOST_LEVELS, _MOST_BARS = 30, 120
 
 
 class Marginal(NamedTuple):
@@ -57,39 +58,41 @@ def plot_regions(
 
 def plot_marginals(
     marginals: Sequence[Marginal],
-    classes: Sequence[Any],
-    response: str,
+    labels: Sequence[Any],
+    frame: ModelFrame,
     ax: Any,
     style: dict[str, Any],
     is_joint: bool = False,
 ) -> Any:
-    """One panel for each predictor, and one colour for each class."""
-    axes = canvas.panels(ax, len(marginals))
+    """One panel for each predictor, and one colour for each class, or for the largest of many."""
+    axes, response = canvas.panels(ax, len(marginals), of=len(frame.predictors)), frame.response
+    sizes = dict(zip(response.levels, response.counts, strict=True))
+    classes = Groups(labels, [sizes.get(label, 0) for label in labels], response.name)
     handles = []
     for panel, marginal in zip(axes, marginals, strict=True):
         if marginal.column.is_factor:
-            handles.append(_draw_bars(panel, marginal))
+            handles.append(_draw_bars(panel, marginal, classes))
         else:
-            handles.append(_draw_curves(panel, marginal, style))
+            handles.append(_draw_curves(panel, marginal, classes, style))
         if is_joint:
             panel.set_ylabel(f"{panel.get_ylabel()} \N{MULTIPLICATION SIGN} prior")
     top_right = max(axes, key=lambda panel: (panel.get_position().y1, panel.get_position().x1))
-    canvas.legend(top_right, handles[axes.index(top_right)], classes, response)
+    classes.legend(top_right, dict(zip(classes.named, handles[axes.index(top_right)], strict=True)))
     return canvas.returned(axes)
 
 
-def _draw_bars(ax: Any, marginal: Marginal) -> list[Any]:
+def _draw_bars(ax: Any, marginal: Marginal, classes: Groups) -> list[Any]:
     """Of many levels, the commonest."""
     column, name = marginal.column, marginal.column.name
-    probabilities = marginal.heights(np.arange(len(column.levels), dtype=float))[:_MOST_CLASSES]
+    probabilities = marginal.heights(np.arange(len(column.levels), dtype=float))[classes.named]
     most = min(_MOST_LEVELS, _MOST_BARS // len(probabilities))
-    shown = np.sort(np.argsort(-probabilities.sum(axis=0), kind="stable")[:most])
+    shown = largest(probabilities.sum(axis=0), most)
     if shown.size < len(column.levels):
         name += f" ({shown.size} commonest of {len(column.levels):,})"
     probabilities, levels = probabilities[:, shown], np.arange(shown.size)
     width = 0.8 / len(probabilities)
     bars = [
-        ax.bar(levels - 0.4 + (k + 0.5) * width, row, width, **_bar_look(k))
+        ax.bar(levels - 0.4 + (k + 0.5) * width, row, width, facecolor=canvas.colour(k))
         for k, row in enumerate(probabilities)
     ]
     canvas.level_ticks(ax.xaxis, [column.levels[j] for j in shown])
@@ -97,13 +100,7 @@ def _draw_bars(ax: Any, marginal: Marginal) -> list[Any]:
     return bars
 
 
-def _bar_look(k: int) -> dict[str, Any]:
-    """Where a colour comes round again, a hatch tells the classes apart."""
-    n_before = sum(canvas.colour(j) == canvas.colour(k) for j in range(k))
-    return {"facecolor": canvas.colour(k), "hatch": ("", "////", "....", "xxxx")[n_before % 4]}
-
-
-def _draw_curves(ax: Any, marginal: Marginal, style: dict[str, Any]) -> list[Any]:
+def _draw_curves(ax: Any, marginal: Marginal, classes: Groups, style: dict[str, Any]) -> list[Any]:
     column, heights, is_count, reach = marginal
     # The observations join the grid, so that a narrow class cannot fall between its points.
     observed = column.values[canvas.thinned(column.values.size)]
@@ -112,14 +109,10 @@ def _draw_curves(ax: Any, marginal: Marginal, style: dict[str, Any]) -> list[Any
     grid = np.union1d(np.linspace(low - margin, high + margin, 400), observed[~np.isnan(observed)])
     if is_count:
         grid = np.unique(np.maximum(grid.round(), 0))
-    lines, curves = [], heights(grid)[:_MOST_CLASSES]
-    for k, curve in enumerate(curves):
-        look = {"color": canvas.colour(k), "linestyle": canvas.dashes(k)}
-        lines += ax.plot(column.restored(grid), curve, **canvas.styled(style, **look))
-    density = "Density per day" if column.is_time else "Density"
-    canvas.label_axes(ax, axis_name(column), "Probability" if is_count else density)
-    if not column.is_time and abs(grid).max() >= 10**4:  # or the long ticks would touch
-        ax.locator_params("x", nbins=4)
+    lines, curves = [], heights(grid)[classes.named]
+    for k, curve in zip(classes.named, curves, strict=True):
+        lines += ax.plot(column.restored(grid), curve, **canvas.styled(style, **classes.line(k)))
+    canvas.label_axes(ax, column, "Probability" if is_count else canvas.per_unit("Density", column))
     if not is_count:
         _cut_spikes(ax, curves.max(axis=1))
     return lines
@@ -132,5 +125,4 @@ def _cut_spikes(ax: Any, peaks: Floats) -> None:
     if jumps.size:
         top = 1.3 * peaks[jumps[-1]]
         ax.set_ylim(-0.04 * top, top)
-        note = f"Cut off: peaks at {peaks[-1]:.3g}"
-        ax.set_title(note, loc="right", fontsize="x-small", color=canvas.GREY)
+        canvas.remark(ax, f"Cut off: peaks at {peaks[-1]:.3g}")

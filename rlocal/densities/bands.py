@@ -10,7 +10,6 @@ import pandas as pd
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import SampleError, warn
-from rlocal.bandwidths.lengths import axis_name
 from rlocal.bandwidths.normal_reference import Silverman
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.densities.band_limits import SMOOTHED, BandInputs, density_band
@@ -21,6 +20,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models.band_arguments import band_table, clusters_of
 from rlocal.models.model import DensityModel
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Levels
 from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
 from rlocal.plots.effects import chosen_predictors
 
@@ -156,16 +156,22 @@ class HasDensityBands(DensityModel):
         grid = canvas.span(column, 300, 0.1)
         return self.frame.varying({position: np.unique(grid.clip(*self.support(position)))})
 
+    def profile_on(self, ax: Any, position: int) -> tuple[Rows, Column]:
+        """The part of a `profile` that these Axes have room for, and its positions there."""
+        rows, levels = self.profile(position), Levels(self.frame.predictors[position], ax)
+        rows = rows.select(np.flatnonzero(levels.shows(rows.predictors[position].values)))
+        return rows, levels.on_axis(rows.predictors[position])
+
     def plot_profiles(self, ax: Any, which: Any, bands: Any, style: dict[str, Any]) -> Any:
         """Draw the density along each variable with the others held, and any `bands`."""
         chosen = chosen_predictors(self.frame, which)
-        axes = canvas.panels(ax, len(chosen))
+        axes = canvas.panels(ax, len(chosen), of=len(self.frame.predictors))
         look = canvas.styled(style, color=canvas.colour(0))
         options = band_options(bands, BAND_ARGUMENTS)
         drawn, leaves = [], False
         for panel, position in zip(axes, chosen, strict=True):
-            rows = self.profile(position)
-            column, heights = rows.predictors[position], np.exp(self.log_density(rows))
+            rows, column = self.profile_on(panel, position)
+            heights = np.exp(self.log_density(rows))
             x = column.values if column.is_factor else column.restored(column.values)
             if column.is_factor:
                 panel.vlines(x, 0, heights, color=look["color"])
@@ -180,11 +186,14 @@ class HasDensityBands(DensityModel):
                     panel, x, heights, band, look["color"], has_bars=column.is_factor
                 )
                 fit_view(panel, heights, band)
-            canvas.label_axes(panel, axis_name(column), "Density")
+            is_alone = len(self.frame.predictors) == 1
+            canvas.label_axes(
+                panel, column, canvas.per_unit("Density", column) if is_alone else "Density"
+            )
         if len(self.frame.predictors) > 1:
             axes[0].set_title("Other variables at typical values", loc="left", fontsize="medium")
         if drawn:
-            explain_bands(axes[-1], drawn, leaves, curves={"estimate": look})
+            explain_bands(canvas.top_right(axes), drawn, leaves, curves={"estimate": look})
         return canvas.returned(axes)
 
 

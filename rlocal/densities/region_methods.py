@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support.arrays import Floats
-from rlocal.bandwidths.lengths import axis_name
 from rlocal.densities.bands import HasDensityBands
 from rlocal.densities.reflection import Folded
 from rlocal.densities.regions import Regions, intervals_above
@@ -115,8 +114,7 @@ class HasRegions(HasDensityBands):
         """Show where the slices of `plot_profiles` pass through the regions, if `prob` is given."""
         chosen = [] if prob is None else chosen_predictors(self.frame, which)
         for ax, position in zip(np.ravel(axes), chosen, strict=False):
-            rows = self.profile(position)
-            column = rows.predictors[position]
+            rows, column = self.profile_on(ax, position)
             curve = np.array([column.values, np.exp(self.log_density(rows))])
             self.shade_curve(ax, column, curve, prob, ax.lines[0].get_color())
         return axes
@@ -132,7 +130,7 @@ class HasRegions(HasDensityBands):
         (ax,) = canvas.panels(ax, 1)
         options = {"limits": marginal.bounds} | options
         draw_regions(ax, columns, regions.density, heights, within, style, **options)
-        canvas.label_axes(ax, *map(axis_name, columns))
+        canvas.label_axes(ax, columns[0], columns[1])
         return ax
 
     def plot_slice(self, ax: Any, which: Any, prob: Any, style: dict[str, Any]) -> Any:
@@ -146,7 +144,7 @@ class HasRegions(HasDensityBands):
         (ax,) = canvas.panels(ax, 1)
         heights, within = _contours(self.regions, prob)
         draw_regions(ax, plane.columns, density, heights, within[:, plane.chosen], style)
-        plane.label(ax, "Density", plane.columns[1].name)
+        plane.label(ax, "Density", plane.columns[1])
         return ax
 
 

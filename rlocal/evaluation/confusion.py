@@ -27,6 +27,7 @@ from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
+from rlocal.plots.abridging import largest
 
 MOST_SHOWN = 30  # classes
 _MOST_ANNOTATED = 12
@@ -141,7 +142,9 @@ class Confusion(Result):
         (ax,) = canvas.panels(ax, 1)
         look = canvas.styled(style, color=canvas.colour(0))
         shades = LinearSegmentedColormap.from_list("shades", ["white", look["color"]])
-        proportions = proportion(self.counts, self.counts.sum(axis=1, keepdims=True))
+        totals = self.counts.sum(axis=1, keepdims=True)
+        shown = largest(totals.ravel(), canvas.room_for_levels(ax))
+        proportions = proportion(self.counts[np.ix_(shown, shown)], totals[shown])
         image = ax.imshow(proportions, cmap=shades, vmin=0, vmax=1, alpha=look.get("alpha"))
         if len(self.levels) > _MOST_ANNOTATED:
             ax.figure.colorbar(image, ax=ax, label="Proportion of the true class")
@@ -155,9 +158,11 @@ class Confusion(Result):
                     ha="center", va="center", color="white" if part > 0.6 else "black",
                     fontsize="medium" if is_small else "x-small",
                 )  # fmt: skip
-        canvas.level_ticks(ax.xaxis, self.levels)
-        canvas.level_ticks(ax.yaxis, self.levels)
+        for axis in (ax.xaxis, ax.yaxis):
+            canvas.level_ticks(axis, [self.levels[j] for j in shown])
         title = f"Error {self.error:.3g}; baseline {self.baseline:.3g}"
+        if shown.size < len(self.levels):
+            title += f"\n({shown.size} largest of {len(self.levels):,} classes)"
         canvas.label_axes(ax, "Predicted class", "True class", title)
         return ax
 

@@ -30,10 +30,10 @@ from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.neighbors.model import KnnFit
 from rlocal.plots import canvas
+from rlocal.plots.abridging import largest
 from rlocal.regression.kernel_model import KernelRegressionModel
 
 _MOST_PROBABILITIES = 2 * 10**7
-_MOST_CURVES = 8
 _OF_CLASSES = ("confusion", "roc", "pr", "calibration")
 
 
@@ -234,9 +234,8 @@ class CrossValidation(Result):
             predicted, observed = map(
                 response.restored, (estimate.predicted[:, 0], response.values)
             )
-            ax = canvas.scatter(
-                ax, predicted, observed, "Held-out prediction", response.name, style
-            )
+            across = canvas.named(response, "Held-out prediction")
+            ax = canvas.scatter(ax, predicted, observed, across, response, style)
             ends = response.restored(canvas.span(response, 2))
             ax.plot(ends, ends, color=canvas.GREY, linestyle="--")
         else:
@@ -249,17 +248,20 @@ class CrossValidation(Result):
         return ax
 
     def _plot_probabilities(self, kind: str, event: Any, ax: Any, style: dict[str, Any]) -> Any:
-        events = [self._classes.levels[code] for code in self._events(event)]
-        if len(events) > _MOST_CURVES:
-            raise ValueError(f"There are {len(events)} classes, too many curves. Pass event=.")
+        codes = np.array(self._events(event))
+        shown = codes[largest(self._classes.counts[codes], canvas.MOST_COLOURS)]
+        events = [self._classes.levels[code] for code in shown]
+        note = f"\n({shown.size} largest of {codes.size:,} classes)" * (shown.size < codes.size)
         if kind == "calibration":
             tables = {each: self.calibration(each) for each in events}
-            return plot_calibration(tables, self._classes.name, ax, style)
+            ax = plot_calibration(tables, self._classes.name, ax, style)
+            ax.set_title(ax.get_title() + note)
+            return ax
         for each in events:
             label: Any = {"label": each} if len(events) > 1 else {}
             ax = self.roc(each).plot(ax, kind=kind, **label | style)
         if len(events) > 1:
-            ax.set_title("Each class against the rest")
+            ax.set_title(f"Each class against the rest{note}")
         return ax
 
     def _facts(self) -> dict[str, str]:

@@ -55,6 +55,8 @@ from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
 
+_MOST_INSIDE = 4  # curves, beyond which their legend would hide them
+
 
 class ScoreCounts(NamedTuple):
     """The distinct `scores`, ascending, and the `cases` and `controls` at each, or their weight."""
@@ -297,12 +299,20 @@ class Roc(Result):
             canvas.label_axes(ax, "Recall", "Precision", f"Precision and recall for {event}")
         look["label"] = f"{canvas.literal(look['label'])}: {area}" if "label" in look else area
         earlier += ax.plot(x, y, **look)
-        ax.plot([0, 1], chance, color=canvas.GREY, linestyle="--", linewidth=1, zorder=1)
+        ax.plot(
+            [0, 1],
+            chance,
+            color=canvas.GREY if kind == "roc" else look["color"],
+            linestyle="--",
+            linewidth=1,
+            zorder=1,
+        )
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
         curves = (np.asarray(line.get_xydata()).T for line in earlier)
         is_low = all(abs(np.diff(across)) @ up[1:] < 0.5 for across, up in curves)
         corner = {"roc": ("lower right", "upper left"), "pr": ("lower left", "upper right")}
-        ax.legend(handles=earlier, loc=corner[kind][is_low], frameon=False, fontsize="small")
+        loc = corner[kind][is_low] if len(earlier) <= _MOST_INSIDE else None
+        canvas.place_legend(ax, earlier, [line.get_label() for line in earlier], loc=loc)
         return ax
 
     @override

@@ -19,6 +19,7 @@ from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Groups
 from rlocal.random.stream import Stream
 
 _OPTIMISTIC = (
@@ -107,14 +108,15 @@ class Tuning(Result):
         table["_x"] = table[across] if is_numeric else places
         lines = {}
         groups = table[others].map(str).agg(", ".join, axis=1) if others else np.zeros(len(table))
-        for position, (label, rows) in enumerate(table.groupby(groups, sort=False)):
+        parts = dict(iter(table.groupby(groups, sort=False)))
+        curves = Groups(
+            [*parts], [-rows["error"].min() for rows in parts.values()], ", ".join(others)
+        )
+        for j in curves.curves:
+            rows = parts[curves.labels[j]]
             x, error, se = rows.sort_values("_x")[["_x", "error", "se"]].to_numpy(float).T
-            look = canvas.styled(
-                style, color=canvas.colour(position), marker=canvas.marker(position), markersize=4
-            )
-            (lines[label],) = ax.plot(
-                x, error, **{"linestyle": "-" if is_numeric else "none"} | look
-            )
+            look = canvas.styled(style, markersize=4, **curves.points(j))
+            (lines[j],) = ax.plot(x, error, **{"linestyle": "-" if is_numeric else "none"} | look)
             ax.vlines(x, error - se, error + se, color=look["color"], alpha=0.4)
         ax.axvline(table["_x"].iloc[self._best], color=canvas.GREY, linestyle="--")
         if not is_numeric:
@@ -125,7 +127,7 @@ class Tuning(Result):
             ax.locator_params("x", integer=True)
         canvas.label_axes(ax, across, self._label, self._trial.title)
         if others:
-            canvas.legend(ax, list(lines.values()), list(lines), ", ".join(others))
+            curves.legend(ax, lines)
         return ax
 
     @property

@@ -13,7 +13,8 @@ from rlocal.distances.space import Space
 from rlocal.frames.rows import Rows
 from rlocal.losses.sphere import Haversine
 from rlocal.models.model import Classifier
-from rlocal.neighbors.leave_one_out import left_out_predictions
+from rlocal.neighbors.leave_one_out import error_curve, left_out_predictions
+from rlocal.neighbors.neighbourhoods import NeighbourhoodSize
 from rlocal.neighbors.summaries import radius_text
 from rlocal.plots import canvas
 from rlocal.plots.class_plane import ClassPlane, plot_decisions
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from rlocal.neighbors.model import KnnFit
 
 _CELL_DETAIL = 4  # the edges of cells need a finer grid than regions do
+_KS_SHOWN = 30
 _PLACES_SHOWN = 0.2  # of the points that a plot may have, as each has a line too
 
 
@@ -105,6 +107,11 @@ def _plot_error_curve(model: "KnnFit", ax: Any, style: dict[str, Any]) -> Any:
             "and without a radius."
         )
     curve = model.error_curve
+    if curve.k.size == 1:  # a k that was given is shown among others
+        copies = 1 if model.copies is None else np.bincount(model.copies).max()
+        most = min(max(_KS_SHOWN, 2 * model.k), len(model.frame) - copies - 1)
+        ks = np.union1d(np.linspace(1, max(most, 1), _KS_SHOWN).round().astype(int), model.k)
+        curve = error_curve(model.left_out_rule, NeighbourhoodSize(ks))
     (ax,) = canvas.panels(ax, 1)
     look = canvas.styled(style, color=canvas.colour(0), marker=".")
     (line,) = ax.plot(curve.k, curve.error, **look)

@@ -110,7 +110,7 @@ def explain_bands(
 
     curves = curves or {}
     keys = [canvas.line_key(look) for look in curves.values()]
-    labels = [canvas.literal(label, 28) for label in curves]
+    labels = [canvas.literal(label, 40) for label in curves]
     colour = next(iter(curves.values()))["color"] if len(curves) == 1 else canvas.GREY
     if not is_crowded and any(band.centre is not None for band in bands):
         keys.append(canvas.line_key({"color": "black", **_CENTRE}))

@@ -13,15 +13,13 @@ from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
 from rlocal.plots.informative import best_pair
-from rlocal.plots.planes import RESOLUTION, Plane, plot_classes
+from rlocal.plots.planes import RESOLUTION, Plane, affordable, plot_classes
 
 _CROWDED = 3  # times the rows of the rarest class
 _MANY_POINTS, _CROWD, _FEW_VALUES = 100, 500, 50
 _AVERAGED, _MOST_LEVELS = 0.4, 12  # the first is a fraction of the points that a plot may have
 _MOST_TICKS = 6
-_MOST_CELLS = (
-    10**6
-)  # of the grid's rows, which have every predictor and a probability of each class
+_MOST_CELLS = 10**6
 
 
 class ClassPlane(Plane):
@@ -38,11 +36,9 @@ class ClassPlane(Plane):
         resolution: int = RESOLUTION,
         rows: Ints | None = None,
     ) -> None:
-        width = max(len(frame.predictors), len(frame.response.levels) // 2)
-        affordable = max(int((_MOST_CELLS / width) ** 0.5), 50)
         self._others_follow = which is None and len(frame.predictors) > 2
         which = best_pair(frame) if which is None else which
-        super().__init__(frame, which, min(resolution, affordable), rows)
+        super().__init__(frame, which, min(resolution, affordable(frame, _MOST_CELLS)), rows)
         self._jitters = [_jitter(column) for column in self.columns]
 
     @override
@@ -73,13 +69,11 @@ class ClassPlane(Plane):
         return Rows(tuple(columns), rows.index)
 
     @override
-    def label(self, ax: Any, title: str, vertical: str) -> None:
+    def label(self, ax: Any, title: str, vertical: Any) -> None:
         super().label(ax, title, vertical)
         for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=False):
             if _jitter(column) and (values := _distinct(column)).size <= _MOST_TICKS:
                 axis.set_ticks(values)
-            if column.storage == "duration":
-                axis.set_label_text(f"{canvas.literal(column.name, 30)} (days)")
         if self._others_follow:
             ax.set_title(ax.get_title().replace("typical values", "local averages"))
 
@@ -91,7 +85,7 @@ class ClassPlane(Plane):
         for line in ax.lines[before:] if any(self._jitters) else ():
             pairs = zip(line.get_data(), self._jitters, strict=True)
             line.set_data(*(x + rng.uniform(-r, r, len(x)) if r else x for x, r in pairs))
-        counts = response.counts
+        counts = np.bincount(self.classes.places, response.counts)
         rarest = counts[counts > 0].min()
         is_balanced = counts.max() <= _CROWDED * rarest
         faint_above = _CROWD if is_balanced else max(_CROWDED * rarest, _MANY_POINTS)
@@ -136,7 +130,7 @@ def _distinct(column: Column) -> Floats:
 
 def _jitter(column: Column) -> float:
     """How far to spread out a number with so few values that its points would hide each other."""
-    if column.is_factor or column.restored(column.values[:1]).dtype.kind not in "fiu":
+    if column.is_factor or column.is_time:
         return 0
     distinct = _distinct(column)
     is_heaped = 1 < distinct.size <= min(_FEW_VALUES, column.values.size / 20)
@@ -154,7 +148,7 @@ def plot_decisions(
     """`plot_classes`, and for a rare class with no region, where it is likelier than usual."""
     counts = plane.frame.response.counts
     rarest = int(np.where(counts > 0, counts, np.inf).argmin())
-    is_rare = _CROWDED * counts[rarest] < counts.max()
+    is_rare = _CROWDED * counts[rarest] < counts.max() and rarest in plane.classes.named
     if not is_rare or sum(not column.is_factor for column in plane.columns) < 2:
         return plot_classes(plane, winners, probabilities, title, ax, style)
     grid = plane.grid_rows()
@@ -167,7 +161,7 @@ def plot_decisions(
     remark = f"{label} is predicted nowhere"
     usual = counts[rarest] / counts.sum()
     if (heights > usual).any():
-        colour = canvas.colour(rarest)
+        colour = plane.classes.colour(rarest)
         where = "shaded"
         if np.count_nonzero(counts) == 2:
             ax.contourf(*plane.axes_values(), heights, [usual, 2], colors=[colour], alpha=0.2)

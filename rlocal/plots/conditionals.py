@@ -10,6 +10,7 @@ from rlocal.frames.columns.column import Column, conform
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Levels, largest
 from rlocal.plots.effects import chosen_predictors
 
 _SLICES = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -27,16 +28,22 @@ def plot_fan(
 ) -> Any:
     """A line for the `central` quantile, and shading between the outermost pairs of the others."""
     chosen, response = chosen_predictors(frame, which), frame.response
-    axes, shown = canvas.panels(ax, len(chosen)), canvas.thinned(len(frame))
+    axes, shown = (
+        canvas.panels(ax, len(chosen), of=len(frame.predictors)),
+        canvas.thinned(len(frame)),
+    )
     middle = probabilities.size // 2
     lines = list(dict.fromkeys([central, *probabilities[middle : probabilities.size - middle]]))
     for panel, position in zip(axes, chosen, strict=True):
         column = frame.predictors[position]
-        grid = _grid(column, 150)
+        levels, grid = Levels(column, panel), _grid(column, 150)
+        grid = grid[levels.shows(grid)]
         values = quantiles(frame.varying({position: grid}), np.append(probabilities, lines))
-        curves, x = [response.restored(each) for each in values.T], column.restored(grid)
+        curves = [response.restored(each) for each in values.T]
+        x = column.restored(levels.on_axis(column.holding(grid)).values)
+        column, width = levels.on_axis(column), min(14, 140 / grid.size)
         has_bars = column.is_factor and not _is_like_number(column)
-        marks = {"marker": "_", "markersize": 18, "markeredgewidth": 2, "linestyle": "none"}
+        marks = {"marker": "_", "markersize": 1.3 * width, "markeredgewidth": 2, "linestyle": ""}
         look = canvas.styled(
             style, color=canvas.colour(0), linewidth=2, **marks if has_bars else {}
         )
@@ -48,14 +55,14 @@ def plot_fan(
             low, high = curves[j], curves[probabilities.size - 1 - j]
             shade = {"color": look["color"], "alpha": 0.15 + 0.2 * j / middle}
             key[f"{_percent(probabilities[j])} to {_percent(probabilities[-1 - j])}"] = (
-                panel.vlines(x, low, high, linewidth=14, **shade)
+                panel.vlines(x, low, high, linewidth=width, **shade)
                 if has_bars
                 else panel.fill_between(x, low, high, linewidth=0, **shade)
             )
         for j, (tau, curve) in enumerate(zip(lines, curves[probabilities.size :], strict=True)):
             fainter = {"linewidth": 1, "markeredgewidth": 1, "alpha": 0.7} if j else {}
             (key[_percent(tau)],) = panel.plot(x, curve, **look | fainter)
-        _finish(panel, column, response.name)
+        _finish(panel, column, response)
     canvas.legend(canvas.top_right(axes), [*key.values()], [*key], "Quantiles")
     _say_held(axes[0], len(frame.predictors) > 1)
     return canvas.returned(axes)
@@ -76,7 +83,7 @@ def plot_slices(
     chosen, response, k = chosen_predictors(frame, which), frame.responses[0], len(frame.responses)
     if at is not None and len(chosen) > 1:
         raise ValueError("at= gives values of one regressor. Name it with which=.")
-    axes = canvas.panels(ax, len(chosen))
+    axes = canvas.panels(ax, len(chosen), of=len(frame.predictors))
     joint, y = Rows((*frame.responses, *frame.predictors), frame.index), _grid(response, 300, 0.08)
     for panel, position in zip(axes, chosen, strict=True):
         column = frame.predictors[position]
@@ -89,9 +96,16 @@ def plot_slices(
             colour = canvas.colour(j) if column.kind == "nominal" else rising
             look = canvas.styled(style, color=colour, linewidth=2, **marks)
             lines += panel.plot(response.restored(y), curve, **look)
-        _finish(panel, response, label)
+        _finish(
+            panel,
+            response,
+            canvas.per_unit(label, response) if label.endswith("density") else label,
+        )
         panel.set_ylim(bottom=0)
-        canvas.legend(panel, lines, _labels(column, values), column.name)
+        count = np.count_nonzero(column.counts) if column.kind == "nominal" and at is None else 0
+        note = f"{values.size} commonest of {count:,}" if count > values.size else ""
+        title = column.name + " (days)" * (column.storage == "duration")
+        canvas.legend(panel, lines, _labels(column, values), title, note)
     _say_held(axes[0], len(joint.predictors) > 2)
     return canvas.returned(axes)
 
@@ -110,7 +124,7 @@ def _slices(column: Column, at: Any) -> Floats:
     if at is not None:
         return conform([at] if np.ndim(at) == 0 else at, column).values
     if column.is_factor and not _is_like_number(column):
-        return np.sort(np.argsort(-column.counts)[: min(np.count_nonzero(column.counts), 8)]) * 1.0
+        return largest(column.counts, min(int(np.count_nonzero(column.counts)), _MOST_LEVELS)) * 1.0
     return np.unique(np.quantile(column.values, _SLICES, method="nearest"))
 
 
@@ -127,11 +141,11 @@ def _percent(probability: float) -> str:
     return f"{100 * probability:g}%"
 
 
-def _finish(ax: Any, across: Column, up: str) -> None:
+def _finish(ax: Any, across: Column, up: Any) -> None:
     if across.is_factor:
         canvas.level_ticks(ax.xaxis, across.levels)
         ax.set_xlim(-0.5, len(across.levels) - 0.5)
-    canvas.label_axes(ax, across.name, up)
+    canvas.label_axes(ax, across, up)
 
 
 def _say_held(ax: Any, are_held: bool) -> None:

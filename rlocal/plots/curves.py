@@ -29,10 +29,14 @@ class Curve(NamedTuple):
 
 @dataclass
 class Key:
-    """What has been drawn. `title` names the curves' labels, and `note` says why a band is not."""
+    """What has been drawn. `title` names the curves' labels, and `note` says why a band is not.
+
+    `remark` says which of many curves these are.
+    """
 
     title: str = ""
     note: str = ""
+    remark: str = ""
     looks: dict[Any, dict[str, Any]] = field(default_factory=dict)
     bands: list[Band] = field(default_factory=list)
     leaves: bool = False
@@ -50,10 +54,11 @@ class Key:
                 self.leaves,
                 curves=curves,
                 is_crowded=self.is_crowded,
-                note=self.note,
+                note=". ".join(filter(None, [self.note, self.remark])),
             )
         elif len(looks) > 1:
-            canvas.legend(ax, [*map(canvas.line_key, looks.values())], [*looks], self.title)
+            handles = [*map(canvas.line_key, looks.values())]
+            canvas.legend(ax, handles, [*looks], self.title, self.remark)
 
 
 def draw_curves(
@@ -84,7 +89,9 @@ def draw_curves(
     lines = []
     for curve, x in zip(curves, places, strict=True):
         number = curve.number or 0
-        look = {"marker": canvas.marker(number), "linestyle": "none"} if has_bars else {}
+        look = {"linestyle": canvas.dashes(number)} if len(curves) > MOST_BANDS else {}
+        if has_bars:
+            look = {"marker": canvas.marker(number), "linestyle": "none"}
         look = canvas.styled(style, color=canvas.colour(number), linewidth=2, **look)
         lines += ax.plot(x, scale.restored(curve.heights), **look)
         if not has_bars or curve.label not in key.looks:
@@ -112,7 +119,7 @@ def draw_curves(
     if across.is_factor:
         canvas.level_ticks(ax.xaxis, across.levels)
         ax.set_xlim(-0.5, len(across.levels) - 0.5)
-    canvas.label_axes(ax, across.name, scale.name)
+    canvas.label_axes(ax, across, scale)
 
 
 def _shifts(curves: Sequence[Curve]) -> Floats:

@@ -19,10 +19,11 @@ import numpy as np
 from rlocal._support.arrays import Floats, Ints, members_of
 from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
+from rlocal.plots.canvas import FEW_PANELS
 
 _MOST_ROWS, _MOST_CLASSES = 10_000, 50
 _MOST_BINS, _MOST_LEVELS = 8, 30
-_MOST_PAIRED, _MOST_PANELS = 15, 12
+_MOST_PAIRED = 15
 _SHUFFLES = 3
 
 
@@ -75,7 +76,7 @@ def _binned(column: Column, weights: Floats, n_bins: int) -> Ints:
 
 def most_informative(frame: ModelFrame, ax: Any, which: Any) -> Any:
     """`which`, or else the names of as many predictors as there is room for."""
-    room = _MOST_PANELS if ax is None else np.size(ax)
+    room = FEW_PANELS if ax is None else np.size(ax)
     if which is not None or len(frame.predictors) <= room:
         return which
     return [frame.predictors[j].name for j in _Information(frame).ranking()[:room]]

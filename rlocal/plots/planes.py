@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,17 @@ from rlocal.frames.columns.column import Column
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Groups
 from rlocal.plots.effects import chosen_predictors
 
 RESOLUTION = 200
+_MOST_CELLS, _COARSEST = 10**7, 50
+
+
+def affordable(frame: ModelFrame, cells: int = _MOST_CELLS) -> int:
+    """The most grid points along an axis. Each row has every predictor, and perhaps every class."""
+    classes = sum(len(response.levels) for response in frame.responses)
+    return max(int((cells / max(len(frame.predictors), classes // 2)) ** 0.5), _COARSEST)
 
 
 class Plane:
@@ -33,11 +42,8 @@ class Plane:
         if which is None:
             numbers_first = sorted(frame.predictors, key=lambda column: column.is_factor)
             which = [column.name for column in numbers_first[:2]]
-        self.frame, self.chosen, self.resolution = (
-            frame,
-            chosen_predictors(frame, which),
-            resolution,
-        )
+        self.frame, self.chosen = frame, chosen_predictors(frame, which)
+        self.resolution = min(resolution, affordable(frame))
         if len(self.chosen) > 2:
             raise ValueError(f"which={which!r} names too many predictors. Name one or two.")
         self.columns = [frame.predictors[position] for position in self.chosen]
@@ -51,8 +57,13 @@ class Plane:
                 f"{listed(column.name for column in self.columns)}. Name two with which=."
             )
         finer = copy(self)
-        finer.resolution *= detail
+        finer.resolution = min(self.resolution * detail, affordable(self.frame))
         return finer
+
+    @cached_property
+    def classes(self) -> Groups:
+        """The classes, with their colours."""
+        return Groups.of(self.frame.response)
 
     def grids(self) -> list[Floats]:
         """The grid along each axis."""
@@ -99,26 +110,28 @@ class Plane:
         """Colour each cell faintly by its class. The code -1 stays white."""
         from matplotlib.colors import to_rgba_array
 
-        colours = [*map(canvas.colour, range(len(self.frame.response.levels))), "white"]
+        colours = [*map(self.classes.colour, range(len(self.frame.response.levels))), "white"]
         self.paint(ax, (0.78 + 0.22 * to_rgba_array(colours))[codes.reshape(self.shape)])
 
     def finish(self, ax: Any, title: str, style: dict[str, Any]) -> Any:
         """Add the data and all the labels."""
         response = (*self.frame.responses, Column("", "numeric", np.empty(0)))[0]
         handles = self._draw_points(ax, response, style)
-        self.label(ax, title, self.columns[1].name)
+        self.label(ax, title, self.columns[1])
         if response.is_factor:
-            labels = [*response.levels, *(() if self.kept.all() else ("(removed)",))]
+            labels = [*self.classes.entries, *(() if self.kept.all() else ("(removed)",))]
             canvas.legend(ax, handles, labels, response.name)
+            for sample in ax.get_legend().legend_handles[: len(self.classes.entries)]:
+                sample.set(alpha=1, markersize=7)  # however faint a crowded class's points are
         return ax
 
-    def label(self, ax: Any, title: str, vertical: str) -> None:
+    def label(self, ax: Any, title: str, vertical: Any) -> None:
         """Name the axes and the plot."""
         for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=False):
             if column.is_factor:
                 canvas.level_ticks(axis, column.levels)
         held = len(self.frame.predictors) > len(self.columns)
-        canvas.label_axes(ax, self.columns[0].name, vertical, title)
+        canvas.label_axes(ax, self.columns[0], vertical, title)
         if held:
             ax.set_title(ax.get_title() + "\n(other predictors at typical values)")
 
@@ -139,12 +152,12 @@ class Plane:
                 )
             ]
         handles, removed = [], []
-        for code in range(len(response.levels)):
-            look = {"color": canvas.colour(code), "marker": canvas.marker(code)}
-            is_of_class = response.values == code
+        places = np.append(self.classes.places, -1)[response.codes]
+        for code in (*self.classes.named, *self.classes.others[:1]):
+            look, is_of_class = self.classes.points(code), places == self.classes.places[code]
             if not self.kept.all():
                 hollow = {"markerfacecolor": "none", "markersize": 4, "alpha": 0.45, "zorder": 1.9}
-                removed.append(draw(np.flatnonzero(is_of_class & ~self.kept), **look, **hollow))
+                removed.append(draw(np.flatnonzero(is_of_class & ~self.kept), **look | hollow))
                 solid |= {"markersize": 7, "markeredgecolor": "black"}
             handles.append(draw(np.flatnonzero(is_of_class & self.kept), **look, **solid))
         return handles + removed[:1]
@@ -156,21 +169,6 @@ def chosen_pair(rows: Rows, which: Sequence[str] | None) -> list[int]:
     if len(pair) != 2:
         raise ValueError(f"which={which!r} does not name two variables. Give a list of two names.")
     return pair
-
-
-def draw_contours(ax: Any, x: Any, y: Any, z: Floats, style: dict[str, Any]) -> dict[str, Any]:
-    """Level lines in the next colour for these Axes, labelled if first. Returns the look."""
-    drawn = sum(each.get_gid() == "contours" for each in ax.collections)
-    look = canvas.styled(style, color=canvas.colour(drawn), linestyle="-", linewidth=1.0)
-    contours = ax.contour(
-        x, y, z, 7, colors=[look["color"]], linestyles=[look["linestyle"]],
-        linewidths=look["linewidth"],
-        alpha=look.get("alpha"),
-    )  # fmt: skip
-    contours.set_gid("contours")
-    if not drawn and not style:
-        ax.clabel(contours, fontsize="x-small", fmt="%.2g")
-    return look
 
 
 def plot_classes(
@@ -186,15 +184,16 @@ def plot_classes(
     if len(plane.columns) == 2:
         plane.tint(ax, winners(plane.grid_rows()))
         return plane.finish(ax, title, style)
-    handles, response = [], plane.frame.response
-    for code, curve in enumerate(probabilities(plane.grid_rows()).T):
-        look = {"linestyle": canvas.dashes(code)}
+    handles, classes, curves = {}, plane.classes, probabilities(plane.grid_rows()).T
+    for code in classes.named:
+        look = classes.line(code)
         if plane.columns[0].is_factor:
-            look = {"marker": canvas.marker(code), "linestyle": "none"}
-        look = canvas.styled(style, color=canvas.colour(code), **look)
-        handles += ax.plot(*plane.axes_values(), curve, **look)
+            look = classes.points(code) | {"linestyle": "none"}
+        (handles[code],) = ax.plot(
+            *plane.axes_values(), curves[code], **canvas.styled(style, **look)
+        )
     plane.label(ax, title, "Probability")
-    canvas.legend(ax, handles, response.levels, response.name)
+    classes.legend(ax, handles)
     return ax
 
 
@@ -208,5 +207,6 @@ def plot_surface(
     mesh = plane.paint(ax, heights, cmap="viridis")
     if np.nanmax(heights) > np.nanmin(heights):
         ax.contour(*plane.axes_values(), heights, 7, colors="white", linewidths=0.6)
-    ax.figure.colorbar(mesh, ax=ax, label=canvas.literal(plane.frame.responses[0].name, 36))
+    bar = ax.figure.colorbar(mesh, ax=ax)
+    bar.set_label(canvas.literal(canvas.mark_axis(bar.ax.yaxis, plane.frame.responses[0]), 44, 3))
     return plane.finish(ax, title, style)

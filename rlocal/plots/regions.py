@@ -137,4 +137,4 @@ def _draw_points(ax: Any, columns: Sequence[Column], grids: Sequence[Floats], co
     look = {"markersize": size, "alpha": alpha, "markeredgewidth": 0, "zorder": 1}
     ax.plot(*(canvas.positions(column, rows) for column in columns), "o", color=colour, **look)
     if not is_near.all():
-        ax.set_title("Distant points not shown", loc="right", fontsize="x-small", color=canvas.GREY)
+        canvas.remark(ax, "Distant points not shown")

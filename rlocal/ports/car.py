@@ -161,12 +161,14 @@ class ModelBootstrap(Bootstrap):
         """Draw each component's histogram with its interval, like car's ``hist``."""
         positions = chosen_positions(parm, self.labels)
         positions = [at for at in positions if parm is not None or np.isfinite(self.t0[at])]
+        if parm is None:
+            positions = canvas.abridged(positions)
         if len(positions) > canvas.MOST_PANELS:
             raise ValueError(
                 f"{len(positions)} components are too many to draw. Name some with parm=."
             )
         limits = self.confint(positions, level, ci).to_numpy()
-        axes = canvas.panels(ax, len(positions))
+        axes = canvas.panels(ax, len(positions), of=len(self.labels))
         for panel, at, ends in zip(axes, positions, limits, strict=True):
             plots.plot_replicates(self.t0[at], self.t[:, at], self.labels[at], panel, style)
             panel.plot(

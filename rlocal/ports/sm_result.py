@@ -10,13 +10,13 @@ from typing_extensions import override
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.messages import listed
-from rlocal.bandwidths.lengths import axis_name
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.levels import label_index, label_text
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Groups
 from rlocal.resampling.plots import plot_test
 
 _MOST_SHOWN = 40
@@ -118,15 +118,14 @@ class DensityComparison(Result):
             if lower is not None and upper is not None:
                 lower, upper = lower - upper, upper - lower
         x = self.variable.restored(self.eval_points)
-        keys = []
-        for i, curve in enumerate(curves):
-            look = canvas.styled(style, color=canvas.colour(i), linestyle=canvas.dashes(i + i // 8))
-            keys += ax.plot(x, curve, **look)
+        groups, lines = Groups(labels, self.n[: len(labels)], self.group_name), {}
+        for j in groups.curves:
+            (lines[j],) = ax.plot(x, curves[j], **canvas.styled(style, **groups.line(j)))
+        band = {}
         if lower is not None:
-            keys.append(ax.fill_between(x, lower, upper, **_BAND))
-            labels.append("band for equality")
-        canvas.label_axes(ax, axis_name(self.variable), quantity, self._title)
-        canvas.legend(ax, keys, labels, self.group_name)
+            band["band for equality"] = ax.fill_between(x, lower, upper, **_BAND)
+        canvas.label_axes(ax, self.variable, canvas.per_unit(quantity, self.variable), self._title)
+        groups.legend(ax, lines, band)
         return ax
 
     @override

@@ -10,7 +10,6 @@ from typing_extensions import override
 
 from rlocal._support.arrays import Floats
 from rlocal._support.messages import counted, warn
-from rlocal.bandwidths.lengths import axis_name
 from rlocal.densities.bands import HasDensityBands
 from rlocal.frames.columns.column import Column, as_column
 from rlocal.frames.columns.tables import as_series, as_table, paired
@@ -138,16 +137,16 @@ class SmoothCurve(Model):
         (ax,) = canvas.panels(ax, 1)
         frame, key = self.frame, Key()
         predictor = frame.predictors[0]
-        label = frame.response.name if frame.responses else "Density"
+        label: Any = frame.response if frame.responses else canvas.per_unit("Density", predictor)
         n_drawn = sum(line.get_gid() == "smooth" for line in ax.lines)
         if order := self.settings.get("Derivative"):
-            label = f"Derivative {order} of {label}"
+            label = f"Derivative {order} of {frame.response.name if frame.responses else 'Density'}"
+            label += ", with time in days" * any(c.is_time for c in (predictor, *frame.responses))
         elif frame.responses and not (n_drawn or ax.collections):
             shown = canvas.thinned(len(frame))
             canvas.data_points(ax, canvas.positions(predictor, shown), frame.response.values[shown])
         look = canvas.styled(style, color=canvas.colour(n_drawn), linewidth=2, gid="smooth")
         ax.plot(predictor.restored(self.x), self.y, **look)
-        canvas.label_axes(ax, axis_name(predictor), label)
 
         grid = canvas.span(predictor.holding(self.x), 300) if self.x.size else self.x
         rows = frame.varying({0: np.arange(2.0) if predictor.is_factor else grid})
@@ -157,6 +156,7 @@ class SmoothCurve(Model):
             key.leaves = draw_band(ax, predictor.restored(x), heights, band, look["color"])
             key.bands, key.looks = [band], {self.title.lower(): look}
             keep_in_view(ax, limits, [band])
+        canvas.label_axes(ax, predictor, label)
         key.draw(ax)
         return ax
 

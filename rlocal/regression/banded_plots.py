@@ -27,9 +27,9 @@ from rlocal.regression.true_curve import MOST_NUMERIC
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
 
-_MOST_GROUPS, _MOST_UNNAMED = 4, 12
+_MOST_GROUPS = 4
 _MOST_GROUPED_PANELS = 6
-_MOST_COLUMNS, _MOST_WIDE_CELLS = 30, 150_000
+_MOST_COLUMNS, _MOST_WIDE_CELLS, _MOST_PREDICTORS = 30, 150_000, 200
 
 
 class PlotsBands(HasBands):
@@ -105,7 +105,8 @@ def _is_slow(frame: Rows) -> bool:
     n_numeric = sum(not column.is_factor for column in frame.predictors)
     width = n_numeric + sum(len(column.levels) for column in frame.predictors)
     is_wide = n_numeric > MOST_NUMERIC or width > _MOST_COLUMNS
-    return is_wide and len(frame) * width > _MOST_WIDE_CELLS
+    is_large = len(frame) * width > _MOST_WIDE_CELLS or len(frame.predictors) > _MOST_PREDICTORS
+    return is_wide and is_large
 
 
 def plot_fit(
@@ -136,7 +137,6 @@ def plot_fit(
     if by is not None:
         key.title = frame.predictors[by].name
     if model.classifies and not is_binary:
-        key.title = response.name
         scale = Column("Probability", "numeric", np.empty(0))
         profiles = profiles._replace(scale=scale, columns=response.levels)
     elif of_gradients:
@@ -148,9 +148,10 @@ def plot_fit(
         axes = plot_along(frame, profiles, ax, which, style, key)
     for panel, position in zip(axes, chosen_predictors(frame, which), strict=True):
         if of_gradients:
-            what = "Difference in" if frame.predictors[position].is_factor else "Gradient of"
-            unit = " per day" * frame.predictors[position].is_time
-            panel.set_ylabel(canvas.literal(f"{what} {profiles.scale.name}{unit}", 36))
+            column = frame.predictors[position]
+            what = "Difference in" if column.is_factor else "Gradient of"
+            label = f"{what} {profiles.scale.name}" + ", in days" * response.is_time
+            panel.set_ylabel(canvas.literal(canvas.per_unit(label, column), 36, 3))
             panel.axhline(0, color=canvas.GREY, linestyle="--", linewidth=1)
     key.draw(canvas.top_right(axes))
     return canvas.returned(axes)
@@ -168,7 +169,7 @@ def first_predictors(frame: ModelFrame, ax: Any, which: Any) -> Any:
     """`which`, or else as many as there is room for. For classes, the most informative."""
     if len(frame.responses) == 1 and frame.response.is_factor:
         return most_informative(frame, ax, which)
-    shown = frame.predictors[: _MOST_UNNAMED if ax is None else np.size(ax)]
+    shown = frame.predictors[: canvas.FEW_PANELS if ax is None else np.size(ax)]
     return [column.name for column in shown] if which is None else which
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from rlocal._support.arrays import Floats
 from rlocal.frames.columns.column import Column, as_column, as_factor
@@ -42,9 +43,11 @@ def plot_diagnostics(fit: LinearFit, ax: Any, style: dict[str, Any]) -> Any:
     quantiles = ndtri((standard.argsort().argsort() + 0.5) / rows.size)
     cooks = pearson**2 * leverages / (1 - leverages)
     is_glm = fit.arrays.family is not None
-    across = "Linear predictor" if is_glm else "Fitted value"
+    response = fit.frame.response
+    across = "Linear predictor" if is_glm else canvas.named(response, "Fitted value")
+    up = "Deviance residual" if is_glm else canvas.differences(response, "Residual")
     pictures = [
-        (linear, residuals, across, "Deviance residual" if is_glm else "Residual", abs(residuals)),
+        (linear, residuals, across, up, abs(residuals)),
         (quantiles, standard, "Normal quantile", "Standardised residual", abs(standard)),
         (linear, np.sqrt(abs(standard)), across, "√|Standardised residual|", abs(standard)),
         (leverages, pearson, "Leverage", "Standardised residual", cooks),
@@ -52,7 +55,6 @@ def plot_diagnostics(fit: LinearFit, ax: Any, style: dict[str, Any]) -> Any:
     axes = canvas.panels(ax, 4 if ax is None or np.size(ax) > 1 else 1)
     for panel, (x, y, x_label, y_label, sizes) in zip(axes, pictures, strict=False):
         canvas.scatter(panel, x, y, x_label, y_label, style)
-        panel.locator_params("x", nbins=4)  # long numbers would run together
         _label_extremes(panel, x, y, sizes, fit.frame.index[rows])
     axes[0].axhline(0, **_GUIDE)
     if len(axes) > 1:
@@ -70,7 +72,7 @@ def _label_extremes(ax: Any, x: Floats, y: Floats, sizes: Floats, labels: Any) -
         ax.annotate(
             canvas.literal(labels[row], 20),
             (x[row], y[row]),
-            (-5 if is_right else 5, 5 * (rank - 1)),
+            (-5 if is_right else 5, 9 * (rank - 1)),
             textcoords="offset points",
             ha="right" if is_right else "left",
             va="center",
@@ -109,20 +111,33 @@ def plot_fit(
     link, name = fit.family.link, frame.response.name
     is_on_link = len(columns) > 1 and link.name != "identity"
 
+    def typed(inputs: Rows) -> Rows:
+        durations = {
+            column.name: pd.to_timedelta(column.values, "D")
+            for column in inputs.predictors
+            if column.storage == "duration"
+        }
+        return frame.typed(inputs.to_pandas().assign(**durations))
+
     def heights(inputs: Rows, position: int) -> Floats:
-        rows = frame.typed(inputs.to_pandas())
+        rows = typed(inputs)
         return fit.predict_link(rows) if is_on_link else fit.predict_mean(rows)
 
     def band(inputs: Rows, position: int) -> Band:
-        limits = fit.confidence_limits(frame.typed(inputs.to_pandas()), _TAILS, is_on_link)
+        limits = fit.confidence_limits(typed(inputs), _TAILS, is_on_link)
         return Band(None, limits, target="the model's curve")
 
     response = Column(name, "numeric", fit.arrays.y)
+    if frame.response.is_time:
+        response = frame.response.holding(fit.arrays.y)
     if is_on_link:
         response = Column(
             f"{link.name}({name})", "numeric", fit.linear_predictor + fit.working_residuals
         )
-    profiles, key = Profiles(response, heights, band, observed=response.values), Key()
+    profiles = Profiles(
+        response, heights, band, observed=response.values, has_far_points=is_on_link
+    )
+    key = Key()
     axes = plot_along(Rows(tuple(columns), frame.index), profiles, ax, which, style, key)
-    key.draw(axes[-1])
+    key.draw(canvas.top_right(axes))
     return canvas.returned(axes)

@@ -20,16 +20,9 @@ def _finite(t: Floats, name: str) -> Floats:
     return finite
 
 
-def _in_time(axis: Any, time: Column | None) -> None:
-    """Label an axis of days, if that is what it is."""
-    from matplotlib import dates
-
-    if time and time.storage == "date":  # matplotlib counts days from 1970 too
-        locator = dates.AutoDateLocator(time.time_zone, minticks=3, maxticks=7)
-        axis.set_major_locator(locator)
-        axis.set_major_formatter(dates.ConciseDateFormatter(locator, time.time_zone))
-    elif time:
-        axis.set_label_text(f"{axis.get_label_text()} (days)")
+def _quantity(name: str, time: Column | None) -> Any:
+    """What an axis shows: a number, or days that stand for a `time`."""
+    return canvas.named(time, name) if time else name
 
 
 def plot_ecdf(
@@ -45,22 +38,32 @@ def plot_ecdf(
         ax.axvline(t0, color="black", linestyle="--")
     ax.set_ylim(-0.03, 1.03)
     title = "Distribution of the replicates"
-    canvas.label_axes(ax, f"{name}*", "Proportion of the replicates", title)
-    _in_time(ax.xaxis, time)
+    canvas.label_axes(ax, _quantity(f"{name}*", time), "Proportion of the replicates", title)
     return ax
 
 
-def _histogram(ax: Any, t0: float, t: Floats, name: str, title: str, style: dict[str, Any]) -> None:
+def _histogram(
+    ax: Any,
+    t0: float,
+    t: Floats,
+    name: str,
+    title: str,
+    style: dict[str, Any],
+    time: Column | None = None,
+) -> None:
     finite = _finite(t, name)
     bars = {"bins": min(max(finite.size // 25, 10), 40), "density": True, "color": canvas.colour(0)}
     if np.ptp(finite) <= 1e-13 * abs(finite[0]):  # too narrow to cut into bins
         bars["range"] = finite[0] + np.array([-0.5, 0.5]) * (abs(finite[0]) or 1)
-    ax.hist(finite, **canvas.styled(style, edgecolor="white", linewidth=0.5, **bars))
+    is_narrow = abs(t0 - finite.mean()) > 2 * np.ptp(finite)  # edges would then hide the bars
+    ax.hist(
+        finite, **canvas.styled(style, edgecolor="white", linewidth=0 if is_narrow else 0.5, **bars)
+    )
     if np.isfinite(t0):
         ax.axvline(t0, color="black", linestyle="--")
-    ax.locator_params("x", nbins=5)  # long numbers would run together
     left_out = f" ({t.size - finite.size} not finite)" if finite.size < t.size else ""
-    canvas.label_axes(ax, f"{name}*", "Density", f"{title}{left_out}")
+    density = canvas.per_unit("Density", time) if time else "Density"
+    canvas.label_axes(ax, _quantity(f"{name}*", time), density, f"{title}{left_out}")
 
 
 def plot_test(t0: float, t: Floats, name: str, title: str, ax: Any, style: dict[str, Any]) -> Any:
@@ -78,15 +81,13 @@ def plot_replicates(
     """A histogram and a normal quantile plot of the finite replicates."""
     finite = _finite(t, name)
     axes = canvas.panels(ax, 2 if ax is None else min(np.size(ax), 2))
-    _histogram(axes[0], t0, t, name, "Histogram of the replicates", style)
-    _in_time(axes[0].xaxis, time)
+    _histogram(axes[0], t0, t, name, "Histogram of the replicates", style, time)
     for right in axes[1:]:
         ranks = np.unique(np.linspace(0, finite.size - 1, 5000).round().astype(int))
         z = np.array([NormalDist().inv_cdf((rank + 1) / (finite.size + 1)) for rank in ranks])
         right.plot(z, finite[ranks], ".", color=style.get("color", canvas.colour(0)), markersize=4)
         right.plot(z, finite.mean() + finite.std(ddof=1) * z, color="black", linestyle="--")
-        canvas.label_axes(right, "Quantiles of Standard Normal", f"{name}*")
-        _in_time(right.yaxis, time)
+        canvas.label_axes(right, "Quantiles of Standard Normal", _quantity(f"{name}*", time))
     return canvas.returned(axes)
 
 
@@ -103,7 +104,7 @@ def _bars(ax: Any, table: pd.DataFrame, reference: float, style: dict[str, Any])
         for end, limit in zip(drawn[np.isinf(pair)], pair[np.isinf(pair)], strict=True):
             ax.plot(end, row, marker=">" if limit > 0 else "<", color=look["color"])
     ax.axvline(reference, color=canvas.GREY, linestyle="--")
-    labels = [canvas.literal(label, 30) for label in table.index]
+    labels = [canvas.literal(label, 44) for label in table.index]
     ax.set_yticks(range(len(table)), labels, fontsize="small" if len(table) > 12 else "medium")
     canvas.heighten(ax, 1 + 0.16 * len(table))
     ax.set_ylim(len(table) - 0.5, -0.5)
@@ -116,8 +117,9 @@ def plot_intervals(
     """Several intervals for one estimate."""
     (ax,) = canvas.panels(ax, 1)
     _bars(ax, table, t0, style)
-    canvas.label_axes(ax, name, "Interval", "Bootstrap intervals, and the estimate")
-    _in_time(ax.xaxis, time)
+    canvas.label_axes(
+        ax, _quantity(name, time), "Interval", "Bootstrap intervals, and the estimate"
+    )
     return ax
 
 
@@ -136,8 +138,7 @@ def plot_coefficients(
         canvas.styled(style, linewidth=2, marker=""),
     )
     ax.plot(table["estimate"], np.arange(len(table)), "o", color=colour)
-    canvas.label_axes(ax, "Estimate", "Term", title)
-    _in_time(ax.xaxis, time)
+    canvas.label_axes(ax, _quantity("Estimate", time), "Term", title)
     return ax
 
 

@@ -103,7 +103,7 @@ class PreProcess(Result):
         """Draw what each column is divided by, which shows how unlike their units are."""
         divisors = self.scaling.divisor
         ax = canvas.scatter(ax, divisors, np.arange(divisors.size), "Divisor", "Column", style)
-        ax.set_xscale("log")
+        canvas.plain_log_scale(ax)
         canvas.level_ticks(ax.yaxis, self.columns)
         return ax
 

@@ -20,6 +20,7 @@ from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.neighbors.tuning import checked_k
 from rlocal.plots import canvas
+from rlocal.plots.abridging import Groups
 from rlocal.ports.class_.classifiers import knn1
 from rlocal.ports.class_.rules import ClassRules
 from rlocal.ports.neighbor_matrices import column_names, rows_and_classes
@@ -76,15 +77,14 @@ class Codebook(Result):
         names = self.names or ("Column 0", "Column 1")
         is_plane = self.x.shape[1] > 1
         points = np.column_stack([self.x, codes])[:, :2]
-        handles = []
-        for code in (present := np.unique(codes).tolist()):
-            look = {"color": canvas.colour(code), "marker": canvas.marker(code)}
-            look = canvas.styled(style, linestyle="none", **look)
-            handles += ax.plot(*points[codes == code].T, **look)
+        classes, handles = Groups.of(self.classes.without_unused_levels()), {}
+        for j, code in enumerate(np.unique(codes)):
+            look = canvas.styled(style, linestyle="none", **classes.points(j))
+            (handles[j],) = ax.plot(*points[codes == code].T, **look)
         if not is_plane:
             canvas.level_ticks(ax.yaxis, self.classes.levels)
         canvas.label_axes(ax, names[0], names[1] if is_plane else "Class", "Codebook vectors")
-        canvas.legend(ax, handles, [self.classes.levels[code] for code in present])
+        classes.legend(ax, handles)
         return ax
 
     @override

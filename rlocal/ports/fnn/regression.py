@@ -215,7 +215,7 @@ class KnnRegression(FnnFit):
             return super().plot(ax, which=first_predictors(self.frame, ax, which), **style)
         if self.residuals is None:
             raise ValueError("kind='residuals' needs leave-one-out residuals. Leave test out.")
-        return canvas.plot_residuals(ax, self.pred, self.residuals, style)
+        return canvas.plot_residuals(ax, self.frame.response, self.pred, self.residuals, style)
 
     @override
     def __repr__(self) -> str:

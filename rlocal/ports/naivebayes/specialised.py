@@ -174,7 +174,7 @@ class SpecialisedBayesFit(NaiveBayesFit):
         table = table.iloc[chosen if which is None else chosen_predictors(self.frame, which)]
         names = Column("Predictor", "nominal", np.empty(0), levels=tuple(table.index))
         bars = Marginal(names, lambda _: table.to_numpy().T * self.scales(prob))
-        return plot_marginals([bars], list(table), self.frame.response.name, ax, style)
+        return plot_marginals([bars], list(table), self.frame, ax, style)
 
     @override
     def printed_tables(self) -> str:

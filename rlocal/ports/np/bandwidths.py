@@ -150,11 +150,12 @@ class Bandwidths(Updatable):
             For the curves.
         """
         chosen = chosen_predictors(self.frame, which)
-        axes = canvas.panels(ax, len(chosen))
+        axes = canvas.panels(ax, len(chosen), of=self.bw.size)
         look = canvas.styled(style, color=canvas.colour(0))
         method = "cv.ml" if self.bwmethod == "normal-reference" else self.bwmethod
         for panel, position in zip(axes, chosen, strict=True):
             bw, grid = self._around(position)
+            grid = np.union1d(grid, bw) if grid.min() < bw < grid.max() else grid
             is_varied = np.arange(self.bw.size) == position
             if not self.frame.predictors[position].is_factor:
                 canvas.plain_log_scale(panel)

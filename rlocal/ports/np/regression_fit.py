@@ -216,7 +216,9 @@ class RegressionFit(KernelRegressionModel):
             return self.bws.plot(ax, which=which, **style)
         if kind == "residuals":
             residuals = response.values - self._fitted
-            return canvas.plot_residuals(ax, response.restored(self._fitted), residuals, style)
+            return canvas.plot_residuals(
+                ax, response, response.restored(self._fitted), residuals, style
+            )
         if kind == "surface":
             labelled = replace(frame, responses=(response,))
             plane = planes.Plane(labelled, which, planes.RESOLUTION // 2)

@@ -7,7 +7,6 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support.arrays import Floats
-from rlocal._support.limits import check_size
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.models.result import Result
@@ -83,13 +82,13 @@ class SigTest(Result):
     @override
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draw each test's replicates, and its statistic. `style` is for the histograms."""
-        check_size(self.P.size, "There are {} tests", "Test fewer by index=", canvas.MOST_PANELS)
-        axes = canvas.panels(ax, self.P.size)
-        for j, (panel, term) in enumerate(zip(axes, self.terms, strict=True)):
+        shown = canvas.abridged(range(self.P.size))
+        axes = canvas.panels(ax, len(shown), of=self.P.size)
+        for j, panel, term in zip(shown, axes, self.terms, strict=False):
             title = f"{term}: p {self._p_text(self.P[j])}"
             plot_test(self.statistics[j], self.replicates[:, j], "In", title, panel, style)
-            if panel is not axes[min(len(axes), 2 if len(axes) == 4 else 3) - 1]:
-                panel.get_legend().remove()
+            if panel is not canvas.top_right(axes):
+                canvas.remove_legend(panel)
         return canvas.returned(axes)
 
     @override

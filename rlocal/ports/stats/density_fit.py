@@ -13,7 +13,6 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats
 from rlocal._support.findings import Findings, wording
 from rlocal._support.messages import counted
-from rlocal.bandwidths.lengths import axis_name
 from rlocal.bandwidths.sample_summary import SampleSummary
 from rlocal.densities.bands import BAND_ARGUMENTS, fit_view
 from rlocal.densities.model import DensitySpecification, KernelDensityModel, ZeroWeightsLeftOut
@@ -156,8 +155,7 @@ class DensityFit(KernelDensityModel, HasSpellings, SuspectsPorts):
             color = look["color"]
             ax.vlines(marks, 0, 0.025, linewidth=0.8, color=color, alpha=0.4, transform=along)
         title = "" if drawn else f"N = {self.n}   Bandwidth = {layout.length(self.bw, variable)}"
-        quantity = "Density per day" if variable.is_time else "Density"
-        canvas.label_axes(ax, axis_name(variable), quantity, title)
+        canvas.label_axes(ax, variable, canvas.per_unit("Density", variable), title)
         return ax
 
     def _six_numbers(self) -> pd.DataFrame:

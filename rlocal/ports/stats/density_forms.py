@@ -20,6 +20,7 @@ from rlocal.frames.rows import Rows
 from rlocal.models import layout
 from rlocal.models.report import Report
 from rlocal.plots import canvas, planes
+from rlocal.plots.abridging import Groups
 from rlocal.plots.bands import Band, band_options, draw_band, explain_bands
 from rlocal.plots.regions import leave_outlines
 from rlocal.ports.sm import compare_groups
@@ -211,34 +212,37 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
         own = {name: options.pop(name) for name in _OWN_OPTIONS if name in options}
         if len(self.names) > 1 and own.get("prob") is None:
             own["prob"] = _GROUPS_CONTOURS
-        looks = {}
-        for position, (label, fit) in enumerate(self.items()):
-            looks[label] = canvas.styled(
-                options,
-                color=canvas.colour(position),
-                linestyle=canvas.dashes(position + position // 8),
-            )
-            fit.plot(ax, **own, **looks[label])
+        fits, looks = list(self.groups.values()), {}
+        groups = Groups(list(self), [len(fit.frame) for fit in fits], self.grouping.name)
+        for j in groups.named:
+            looks[j] = canvas.styled(options, **groups.line(j))
+            fits[j].plot(ax, **own, **looks[j])
+        if len(self.names) == 1 and arguments is None:
+            for j in groups.curves[len(groups.named) :]:
+                looks[j] = groups.line(j)
+                ax.plot(fits[j].variables[0].restored(fits[j].x), fits[j].y, **looks[j])
         ax.set_title("")
         if len(self.names) > 1 and len(self) > _MOST_TINTED:
             leave_outlines(ax, np.ravel(own["prob"]).tolist())
         if arguments is None:
-            handles = list(map(canvas.line_key, looks.values()))
-            canvas.legend(ax, handles, list(self), self.grouping.name)
+            groups.legend(ax, {j: canvas.line_key(look) for j, look in looks.items()})
         else:
-            self._draw_bands(ax, self.band_at(self.band_rows(None), **arguments), looks)
+            band = self.band_at(self.band_rows(None), **arguments)
+            self._draw_bands(ax, band, {groups.labels[j]: looks[j] for j in looks}, groups.remark)
         return ax
 
-    def _draw_bands(self, ax: Any, band: Band, looks: dict[Any, dict[str, Any]]) -> None:
+    def _draw_bands(self, ax: Any, band: Band, looks: dict[Any, dict[str, Any]], note: str) -> None:
         start, leaves = 0, False
         for label, fit in self.groups.items():
             own = slice(start, start := start + fit.x.size)
+            if label not in looks:
+                continue
             inner, outer = np.array([band.pointwise, band.simultaneous])[:, :, own]
             part = band._replace(centre=None, pointwise=inner, simultaneous=outer)
             x = fit.variables[0].restored(fit.x)
             leaves |= draw_band(ax, x, fit.y, part, looks[label]["color"], is_crowded=True)
         fit_view(ax, np.concatenate([*self.y.values()]), band)
-        explain_bands(ax, [band], leaves, curves=looks, is_crowded=True)
+        explain_bands(ax, [band], leaves, curves=looks, is_crowded=True, note=note)
 
     @override
     def __repr__(self) -> str:

@@ -115,7 +115,11 @@ class LoessFit(LoessModel):
         kind = checks.option("kind", kind, ("fit", "surface", "residuals"))
         if kind == "residuals":
             return canvas.plot_residuals(
-                ax, self.fitted().to_numpy(), self.residuals().to_numpy(), style
+                ax,
+                self.frame.response,
+                self.fitted().to_numpy(),
+                self.residuals().to_numpy(),
+                style,
             )
         if kind == "surface":
             plane = planes.Plane(self.frame, which, planes.RESOLUTION // 2)
