@@ -24,7 +24,7 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 from typing_extensions import override
 
-from rlocal._engine.kernel_sums.unique_points import Profile
+from rlocal._engine.kernel_sums.unique_points import GaussianProfile, Profile
 from rlocal._engine.kernels import KERNELS
 from rlocal._engine.user_kernel import PiecewiseKernel
 from rlocal._support.arrays import Floats
@@ -90,5 +90,8 @@ def of_order(base: str, order: int) -> HigherOrderKernel:
 
     end = min(usual.support, _GAUSSIAN_END)
     shape = _profile(lambda t: end * density(end * t), end)
+    if usual.is_gaussian:
+        scaled = terms * end * usual.density(np.zeros(1), 1)
+        shape = GaussianProfile(shape.pieces, True, tuple(scaled.tolist()), end)
     roughness = end * float(weights @ density(z) ** 2)
     return HigherOrderKernel(f"{base} of order {order}", shape, 1 / end, roughness, 0, order, base)

@@ -80,6 +80,17 @@ def test_sums_keep_their_sign_at_any_size(n):
     assert_allclose(fit.mean, weights @ y / weights.sum(axis=1), 1e-7, 1e-9)
 
 
+@pytest.mark.parametrize("order", [4, 6, 8])
+@pytest.mark.parametrize("base", ["gaussian", "epanechnikov"])
+@pytest.mark.parametrize("power", [1, 2])
+def test_sums_in_linear_time_are_those_of_the_listed_weights(base, order, power):
+    random = np.random.default_rng(2)
+    x, y = random.standard_t(3, 1500), random.normal(size=1500)
+    options = {"ckertype": base, "ckerorder": order, "kernel_pow": power, "leave_one_out": True}
+    sums = rl.npksum(x, y, bws=0.4, return_kernel_weights=True, **options)
+    assert_allclose(sums.ksum, y @ (sums.kw * (1 - np.eye(1500))) ** power, 1e-8, 1e-8)
+
+
 def test_a_higher_order_fit_resamples_as_it_refits():
     d, new = table_of(), pd.DataFrame({"x": [0.2, 0.5]})
     fit = rl.npreg("y ~ x", d, 0.2, ckerorder=4)

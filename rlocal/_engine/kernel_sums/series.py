@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rlocal._engine.kernel_sums.unique_points import (
+    GaussianProfile,
     Moments,
     ProductKernel,
     Profile,
@@ -25,6 +26,7 @@ from rlocal._support.arrays import Bools, Floats
 # local variance to 1e-6 at the very worst.
 _LEAST_WEIGHT = 1e-5
 _LEAST_SPREAD = 1e-8
+_MOST_TERMS, _ERROR_GROWTH = 4, 10.0  # in a polynomial of u²: each term costs the series a digit
 
 
 def series_moments(
@@ -44,9 +46,11 @@ def series_moments(
 
     is_sorted = (targets[1:] >= targets[:-1]).all()
     order = slice(None) if is_sorted else np.argsort(targets)
-    transform = (
-        partial(_sliding_sums, kernel.polynomials[0]) if kernel.is_bounded else _gauss_transform
-    )
+    transform: Callable[..., tuple[Floats, Floats]] = _gauss_transform
+    if kernel.is_bounded:
+        shape = kernel.polynomials[0]
+        is_gaussian = isinstance(shape, GaussianProfile) and len(shape.terms) <= _MOST_TERMS
+        transform = partial(_combined_transforms if is_gaussian else _sliding_sums, shape)
     in_order, counts = transform(points, products, powers, targets[order], h)
     sums, nearby = np.empty_like(in_order), np.empty_like(counts)
     nearby[order] = counts
@@ -98,12 +102,29 @@ def _sliding_sums(
 
     def terms(differences: Floats) -> Floats:
         u = differences / h
-        heights: Floats = shape(abs(u))
-        return heights * u ** powers[:, None]
+        return np.asarray(shape(abs(u)), float) * u ** powers[:, None]
 
     before = np.append(0, np.cumsum(points.counts))
     low, high = (before[np.searchsorted(x, targets + step)] for step in (-2 * reach, reach))
     return window_sums(x, values, targets, terms, edges, degree), high - low
+
+
+def _combined_transforms(
+    profile: GaussianProfile,
+    points: UniquePoints,
+    values: Floats,
+    powers: Floats,
+    targets: Floats,
+    h: float,
+) -> tuple[Floats, Floats]:
+    """The same for a Gaussian times a polynomial, with a `_gauss_transform` for each term."""
+    terms, end = np.array(profile.terms), profile.end
+    raised = (2 * np.arange(terms.size)[:, None] + powers).ravel()
+    sums, counts = _gauss_transform(
+        points, np.tile(values, (terms.size, 1)), raised, targets, h / end
+    )
+    combined = np.tensordot(terms, sums.reshape(terms.size, len(values), -1), 1)
+    return combined / end ** powers[:, None], counts * _ERROR_GROWTH ** (terms.size - 1)
 
 
 def _gauss_transform(

@@ -1,11 +1,12 @@
 """The distinct rows that a kernel sum runs over."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from rlocal._engine.duplicates import counted_values, distinct_rows
 from rlocal._support.arrays import Floats, Ints
@@ -122,6 +123,32 @@ class Profile:
         """Those of the pieces, from -radius to radius."""
         right = np.append(self.pieces.x[self.pieces.x < radius], radius)
         return np.append(-right[:0:-1], right)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianProfile(Profile):
+    """One that is exp(-z²/2) times a polynomial in z² with these `terms`, at z = `end` * t."""
+
+    terms: tuple[float, ...] = (1.0,)
+    end: float = 1.0
+
+    @override
+    def __call__(self, t: Floats) -> Floats:
+        squares = np.minimum(abs(t), 1) ** 2 * self.end**2
+        values = np.exp(-0.5 * squares) * np.polyval(self.terms[::-1], squares)
+        return np.where(squares < self.end**2, values, 0.0)
+
+    @override
+    def times(self, factor: float) -> Profile:
+        terms = tuple(factor * term for term in self.terms)
+        return replace(self, pieces=super().times(factor).pieces, terms=terms)
+
+    @cached_property
+    @override
+    def squared(self) -> Profile:
+        terms = np.convolve(self.terms, self.terms) / 2.0 ** np.arange(2 * len(self.terms) - 1)
+        pieces = Profile(self.pieces).squared.pieces
+        return GaussianProfile(pieces, False, tuple(terms.tolist()), self.end * 2**0.5)
 
 
 class ProductKernel(NamedTuple):

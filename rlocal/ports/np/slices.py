@@ -30,8 +30,14 @@ from rlocal.ports.np.distributions import npudist
 from rlocal.ports.np.slice_plots import Slice, draw_slices
 from rlocal.ports.np.weights import refuse_with
 from rlocal.random.stream import Stream, drawing_from, stream_for
+from rlocal.resampling.case_resampling import Ordinary
+from rlocal.resampling.fitted_errors import bootstrap_model
+from rlocal.resampling.recounting.predictions import Predictions
+from rlocal.resampling.refitting import Predictor
+from rlocal.resampling.strata import Strata
 
 _MOST_POINTS, _MOST_REPLICATES = 2000, 10**6
+_SCHEMES = ("inid", "fixed", "geom")
 _SIDES = (-2, 2)  # standard errors
 
 
@@ -156,9 +162,11 @@ def npplot(
     is_plane = len(order) == 2 and all(column.kind != "nominal" for column in columns)
     is_plane &= all(numeric_labels(each) is not None for each in columns[k:] if each.is_factor)
     is_plane &= checks.flag("perspective", perspective) and not gradients
-    resample = _resampler(
-        plot_errors_boot_method, plot_errors_boot_blocklen, plot_errors_boot_num, columns[k].values
-    )
+    sim = checks.option("plot_errors_boot_method", plot_errors_boot_method, _SCHEMES)
+    count = checks.whole("plot_errors_boot_num", plot_errors_boot_num, 2, _MOST_REPLICATES)
+    resample = _resampler(sim, plot_errors_boot_blocklen, count, columns[k].values)
+    is_usual = bws.model.estimator.data.kernel_order == 2 and bws.frame.weights is None
+    is_prediction = is_usual and sim == "inid" and not gradients and not bws.frame.learns
 
     slices, findings = [], []
     for varied in [order] if is_plane else [[j] for j in order]:
@@ -172,7 +180,9 @@ def npplot(
             errors = np.outer(_asymptotic(bws, rows, gradient_in, values), _SIDES)
         elif method == "bootstrap":
             with drawing_from(stream), quietly():
-                t = resample(partial(_refitted, bws, of_model))
+                t = _at_once(bws, rows, count, stream) if is_prediction else None
+                if t is None:
+                    t = resample(partial(_refitted, bws, of_model))
             if probabilities is None:
                 errors = np.outer(np.nanstd(t, axis=0, ddof=1), _SIDES)
             else:
@@ -219,11 +229,9 @@ def _read_quantiles(kind: Any, quantiles: Any, method: str) -> Floats | None:
     return np.sort(_each("plot_errors_quantiles", quantiles, 2, 0, 1))
 
 
-def _resampler(method: Any, length: Any, count: Any, x: Floats) -> Callable[[Any], Floats]:
+def _resampler(sim: str, length: Any, count: int, x: Floats) -> Callable[[Any], Floats]:
     """What gives the replicates of a function of the rows' positions, in a series `x`."""
     n = x.size
-    sim = checks.option("plot_errors_boot_method", method, ("inid", "fixed", "geom"))
-    count = checks.whole("plot_errors_boot_num", count, 2, _MOST_REPLICATES)
     if sim == "inid":
         return lambda statistic: boot(np.arange(n), lambda _, i: statistic(i), count).t
     if length is None:
@@ -286,6 +294,16 @@ def _asymptotic(bws: Any, rows: Rows, gradient_in: int | None, values: Floats) -
         fit = partial(function, errors="asymptotic")
     with quietly():
         return fit(bws).predict(rows, se_fit=True)["se_fit"].to_numpy()
+
+
+def _at_once(bws: Bandwidths, rows: Rows, count: int, stream: Stream) -> Floats | None:
+    """The same replicates by the quick route, unless it has gaps, as where a level is not drawn."""
+    scheme, own = Ordinary(Strata.single(len(bws.frame)), count), stream.copy()
+    t = bootstrap_model(Predictions(Predictor(bws.model, rows, None)), scheme, own, 1).t
+    if np.isnan(t).any():
+        return None
+    stream.state = own.state
+    return t
 
 
 def _refitted(bws: Bandwidths, of_model: Callable[[Any], Floats], positions: Ints) -> Floats:
