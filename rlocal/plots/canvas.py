@@ -166,7 +166,7 @@ def label_axes(ax: Any, x: Any, y: Any, title: str | None = None) -> None:
     ax.set_xlabel(literal(mark_axis(ax.xaxis, x), max(int(width), 30), 3))
     ax.set_ylabel(literal(mark_axis(ax.yaxis, y), max(int(height), 24), 3))
     if title is not None:
-        ax.set_title(literal(title, max(int(0.85 * width), 30), 3))
+        ax.set_title(literal(title, max(int(0.85 * width), 36), 3))
 
 
 def remark(ax: Any, text: str) -> None:

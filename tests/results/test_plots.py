@@ -147,6 +147,7 @@ def test_a_large_confusion_table_shows_its_largest_classes(many):
         (lambda d: rl.knn("x0 ~ .", d, 3).plot(), "5,000"),
         (lambda d: rl.naive_bayes("I(x0 > 0) ~ .", d).plot(), "5,000"),
         (lambda d: rl.lm("x0 ~ .", d.iloc[:, :26]).plot(kind="fit"), "25"),
+        (lambda d: rl.npksum(d.iloc[:, :26], bws=[1.0] * 26).plot(), "26"),
         (lambda d: rl.npudens("~ .", d.iloc[:, :26], [1.0] * 26).plot(), "26"),
     ],
 )
@@ -225,6 +226,8 @@ def test_dates_are_shown_in_their_time_zone(draw, side, times):
     ("draw", "side"),
     [
         (lambda d: rl.density(d.wait).plot(), "x"),
+        (lambda d: rl.npplot(rl.npregbw("x ~ wait", d)), "x"),
+        (lambda d: rl.npksum(d.wait, bws=0.01).plot(), "x"),
         (lambda d: rl.npreg("wait ~ x", d, [0.1]).plot(), "y"),
         (lambda d: rl.lm("x ~ wait", d).plot(kind="fit"), "x"),
         (lambda d: rl.knn("when ~ x + wait", d, 5).plot(kind="surface"), "y"),

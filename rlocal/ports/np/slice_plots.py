@@ -21,9 +21,9 @@ class Slice(NamedTuple):
 
 
 def draw_slices(slices: Sequence[Slice], label: str, ax: Any) -> Any:
-    """A panel for each."""
-    axes = canvas.panels(ax, len(slices))
-    for panel, part in zip(axes, slices, strict=True):
+    """A panel for each, or for the first few of many."""
+    axes = canvas.panels(ax, len(canvas.abridged(range(len(slices)))), of=len(slices))
+    for panel, part in zip(axes, slices, strict=False):
         (_draw_curve if len(part.grids) == 1 else _draw_surface)(panel, part, label)
     return canvas.returned(axes)
 
@@ -49,7 +49,7 @@ def _draw_curve(ax: Any, part: Slice, label: str) -> None:
         else:
             ax.fill_between(x, lower, upper, color=colour, alpha=0.2, linewidth=0)
         title = "Pointwise limits, without the bias"
-    canvas.label_axes(ax, column.name, label, title)
+    canvas.label_axes(ax, column, label, title)
 
 
 def _draw_surface(ax: Any, part: Slice, label: str) -> None:
@@ -59,5 +59,5 @@ def _draw_surface(ax: Any, part: Slice, label: str) -> None:
     heights = part.values.reshape(up.size, across.size)
     can_contour = min(heights.shape) > 1
     drawn = ax.contourf(x, y, heights) if can_contour else ax.pcolormesh(x, y, heights)
-    ax.figure.colorbar(drawn, ax=ax, label=canvas.literal(label))
-    canvas.label_axes(ax, first.name, second.name)
+    ax.figure.colorbar(drawn, ax=ax, label=canvas.literal(label, 36, 3))
+    canvas.label_axes(ax, first, second)

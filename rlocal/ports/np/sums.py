@@ -84,13 +84,21 @@ class KernelSums(Result):
     @override
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draw the sums against each variable, as points."""
-        axes = canvas.panels(ax, len(self._rows.predictors))
-        for panel, column in zip(axes, self._rows.predictors, strict=True):
-            x = column.values if column.is_factor else column.restored(column.values)
-            panel.plot(x, self._by_row, **canvas.styled(style, marker=".", linestyle="none"))
+        columns, rows = self._rows.predictors, canvas.thinned(len(self._rows))
+        axes = canvas.panels(ax, len(canvas.abridged(range(len(columns)))), of=len(columns))
+        sums, count = self._by_row[rows, : canvas.MOST_COLOURS], self._by_row.shape[1]
+        for panel, column in zip(axes, columns, strict=False):
+            x, lines = column.restored(column.values[rows]), []
+            for j, heights in enumerate(sums.T):
+                look = canvas.styled(style, color=canvas.colour(j), marker=".", linestyle="none")
+                lines += panel.plot(x, heights, **look)
             if column.is_factor:
                 canvas.level_ticks(panel.xaxis, column.levels)
-            canvas.label_axes(panel, column.name, "Kernel sum")
+            canvas.label_axes(panel, column, "Kernel sum")
+        if count > 1:
+            names = [f"ksum{j + 1}" for j in range(len(lines))]
+            note = f"first {len(lines)} of {count:,}" * (len(lines) < count)
+            canvas.legend(canvas.top_right(axes), lines, names, note=note)
         return canvas.returned(axes)
 
     @override
