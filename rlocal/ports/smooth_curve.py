@@ -39,6 +39,8 @@ def frame_of_pairs(x: Any, y: Any) -> tuple[ModelFrame, dict[str, Any]]:
     y = y.copy() if is_plain else series.copy()  # an array is much quicker to copy and to check
     name = str("y" if series.name is None else series.name)
     response = Column(name, "numeric", complete_numbers("y", y))
+    if series.dtype.kind not in "fiub" and (typed := as_column(name, y)).is_time:
+        response = typed
     return ModelFrame((predictor,), given.index, (response,)), {"x": given, "y": y}
 
 
@@ -118,7 +120,9 @@ class SmoothCurve(Model):
     @override
     def tidy(self) -> pd.DataFrame:
         """The curve, with columns `x` and `y`."""
-        return pd.DataFrame({"x": self._points(), "y": self.y})
+        is_response = self.frame.responses and not self.settings.get("Derivative")
+        heights = self.frame.response.restored(self.y) if is_response else self.y
+        return pd.DataFrame({"x": self._points(), "y": heights})
 
     @override
     def plot(self, ax: Any = None, *, bands: Any = None, **style: Any) -> Any:
@@ -170,7 +174,7 @@ class SmoothCurve(Model):
 
     @override
     def __repr__(self) -> str:
-        if self.frame.predictors[0].is_time:
+        if any(column.is_time for column in (*self.frame.predictors, *self.frame.responses)):
             return repr(self.tidy())
         return f"$x\n{layout.vector(self.x)}\n\n$y\n{layout.vector(self.y)}"
 

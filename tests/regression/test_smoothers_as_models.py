@@ -246,3 +246,22 @@ def test_a_selected_bandwidth_is_held_once_it_is_tuned():
     assert rl.cv(fit, 2, seed=1).error == rl.cv(given, 2, seed=1).error
     rounded = rl.locpoly(X, Y, bandwidth=round(rl.dpill(X, Y), 3))
     assert rl.cv(fit, 2, seed=1).error != pytest.approx(rl.cv(rounded, 2, seed=1).error, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "smoother",
+    [
+        rl.lowess,
+        rl.supsmu,
+        rl.smooth_spline,
+        rl.loess_smooth,
+        lambda x, y: rl.ksmooth(x, y, bandwidth=9),
+        lambda x, y: rl.locpoly(x, y, bandwidth=3),
+    ],
+)
+def test_a_response_of_dates_gives_dates(smoother):
+    x, start = np.arange(60.0), pd.Timestamp("2020-01-01")
+    days = np.round(3 * x + 9 * np.sin(x))
+    dated, plain = smoother(x, start + pd.to_timedelta(days, unit="D")), smoother(x, days)
+    for part in (lambda fit: fit.tidy()["y"], lambda fit: fit.predict([7.5, 30])):
+        assert_allclose((part(dated) - start) / pd.Timedelta(days=1), part(plain), atol=1e-4)

@@ -158,7 +158,10 @@ class SmoothSpline(SmoothCurve, SplineModel):
             raise TypeError("x= is R's name for newdata. Give only one of them.")
         rows = self.rows_of(newdata if x is None else x)
         order = checks.whole("deriv", deriv, 0, 3)
-        fit = pd.Series(self.derivative(rows, order), rows.index, name=self.frame.response.name)
+        response, values = self.frame.response, self.derivative(rows, order)
+        fit = pd.Series(
+            values if order else response.restored(values), rows.index, name=response.name
+        )
         if not wants_errors(se, se_fit):
             return fit
         errors = np.where(fit.isna(), np.nan, self.standard_errors(rows, order))
