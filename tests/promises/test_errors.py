@@ -211,6 +211,9 @@ REFUSALS = {
     "ykernel=": lambda: rl.kknn("Species ~ .", IRIS, IRIS, ykernel=1),
     "contrasts=": lambda: rl.train_kknn("Species ~ .", IRIS, contrasts={"ordered": "contr.poly"}),
     "algorithm='CR'": lambda: rl.knn_reg(X, y=X.iloc[:, 0], algorithm="CR"),
+    "all_knots as a vector": lambda: rl.smooth_spline(SEPALS, all_knots=[0, 0.5, 1]),
+    "nknots as a function": lambda: rl.smooth_spline(SEPALS, nknots=lambda n: n // 2),
+    "control_spar's 'maxit'": lambda: rl.smooth_spline(SEPALS, control_spar={"maxit": 9}),
     "l=": lambda: rl.knn3(X, Y, l=3),
     "Groups": lambda: knn("Petal.Width ~ Petal.Length | Species"),
     "ckertype='truncated gaussian'": lambda: rl.npreg(

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.interface import check_keywords, public
-from rlocal._support.messages import shown, warn, warn_differs
+from rlocal._support.messages import UnsupportedError, shown, warn, warn_differs
 from rlocal.ports.smooth_curve import finite_pairs, frame_of_pairs, two_variables, weighted
 from rlocal.ports.stats.spline_departures import reconciled
 from rlocal.ports.stats.spline_fit import SmoothSpline, SuperCurve
@@ -104,6 +104,10 @@ def smooth_spline(
         raise ValueError(f"lambda_={shown(lambda_)} cannot be used. Give 1e-100 to 1e100.")
     if (is_unscored := cv is None or cv is np.nan) and spar is None and lambda_ is None:
         raise ValueError("cv=None leaves no way to choose the penalty. Give spar or lambda_.")
+    if callable(nknots):
+        raise UnsupportedError("nknots as a function is not supported. Give the number of knots.")
+    if np.ndim(all_knots):
+        raise UnsupportedError("all_knots as a vector is not supported. Give True, or nknots.")
     n_knots = None if nknots is None else checks.whole("nknots", nknots, 2)
     specification = SmoothingSpline(
         df=float(df) if df is not None and spar is None and lambda_ is None else None,
@@ -224,6 +228,9 @@ def _search_settings(control: Any) -> dict[str, Any]:
     if not isinstance(control, Mapping):
         raise TypeError(f"control_spar={shown(control)} cannot be used. Give a dict.")
     defaults = {"low": -USUAL_SPAR, "high": USUAL_SPAR, "tol": 1e-4, "trace": False}
+    for name in ("eps", "maxit"):
+        if name in control:
+            raise UnsupportedError(f"control_spar's {name!r} is not supported. Leave it out.")
     check_keywords("control_spar", control, defaults)
     given = defaults | dict(control)
     low, high = (checks.number(end, given[end]) for end in ("low", "high"))
