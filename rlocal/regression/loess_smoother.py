@@ -118,14 +118,16 @@ class Loess(Specification):
             tree = CellTree.of(x, local, math.floor(n * (self.span * self.cell)))
             first = InterpolatedSurface(neighbourhoods, y, tree)
         last = first
-        trust: Floats = np.ones(n)
+        robustness: Floats = np.ones(n)
         for _ in range(self.iterations if self.family == "symmetric" else 0):
             errors = abs(y - last.fitted)
-            trust = bisquare(errors / (6 * np.median(errors) or np.inf))
-            if not (weights * trust).any():
+            robustness = bisquare(errors / (6 * np.median(errors) or np.inf))
+            if not (weights * robustness).any():
                 raise SampleError("Every row that has weight is an outlier. Use family='gaussian'.")
-            last = replace(first, neighbourhoods=replace(neighbourhoods, weights=weights * trust))
-        return LoessModel(frame, units, first, last, trust, specification=self)
+            last = replace(
+                first, neighbourhoods=replace(neighbourhoods, weights=weights * robustness)
+            )
+        return LoessModel(frame, units, first, last, robustness, specification=self)
 
     def _units(self, x: Floats, frame: ModelFrame) -> Floats:
         """What the predictors are divided by. A power of 2 keeps their squares in range."""
@@ -151,13 +153,13 @@ class LoessModel(PlotsBands, Regressor):
     units : ndarray
         Those of the predictors in the surfaces.
     first, last
-        The surfaces without and with the robustness weights, which are the rows' `trust`.
+        The surfaces without and with the rows' `robustness` weights.
     """
 
     units: Floats
     first: DirectSurface
     last: DirectSurface
-    trust: Floats
+    robustness: Floats
     specification: Loess = field(kw_only=True)
 
     @property
@@ -215,8 +217,10 @@ class LoessModel(PlotsBands, Regressor):
         residuals = self.last.y - fitted
         if self.is_robust:
             u = roots * residuals / (6 * np.median(abs(roots * residuals)) or np.inf)
-            slope = np.mean(np.sqrt(self.trust) * (1 - 5 * u**2))  # of the bisquare's influence
-            pseudovalues = fitted + self.trust * residuals / slope
+            slope = np.mean(
+                np.sqrt(self.robustness) * (1 - 5 * u**2)
+            )  # of the bisquare's influence
+            pseudovalues = fitted + self.robustness * residuals / slope
             residuals = pseudovalues - replace(self.first, y=pseudovalues).fitted
         freedom = self.deltas[0]
         return float(norm(roots * residuals) / math.sqrt(freedom)) if freedom > 0 else math.nan

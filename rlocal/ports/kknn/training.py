@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from typing_extensions import override
 
-from rlocal._engine.copies import copy_labels
 from rlocal._engine.search.index import Neighbours
 from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints, blocks, first_least
@@ -21,6 +20,7 @@ from rlocal.frames.formula.frame import model_frame
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
 from rlocal.models import layout
+from rlocal.models.held_out import copies_of
 from rlocal.models.model import Specification
 from rlocal.models.predictions import prediction_series
 from rlocal.models.report import Report
@@ -63,7 +63,7 @@ class TrainKknn(Specification):
     @override
     def fit(self, frame: ModelFrame) -> "TrainedKknn":
         n = len(frame)
-        copies = _copies(frame)
+        copies = copies_of(frame)
         spare = 1 if copies is None else int(np.bincount(copies).max())
         if self.ks is None:
             ks = np.arange(1, checked_k(self.kmax, n, "kmax", spare=spare) + 1)
@@ -138,7 +138,7 @@ class TrainedKknn(KknnFit):
         kernels = self.specification.kernel
         size = len(self.frame) * len(kernels) * self._ks.size
         check_size(size, "fitted_values has {} cells", "Train with fewer values of k")
-        left_out = _left_out(self.rules, kernels, self._ks, _copies(self.frame))
+        left_out = _left_out(self.rules, kernels, self._ks, copies_of(self.frame))
         parts = (values for _, values, _ in left_out)
         values = np.concatenate(list(parts), axis=2).reshape(-1, len(self.frame))
         series = (prediction_series(self.frame.response, v, self.frame.index) for v in values)
@@ -207,10 +207,6 @@ class TrainedKknnClassifier(TrainedKknn, KknnClassifier):
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainedKknnRegressor(TrainedKknn, KknnRegressor):
     """A `TrainedKknn` for numbers."""
-
-
-def _copies(frame: ModelFrame) -> Ints | None:
-    return copy_labels([column.values for column in (*frame.predictors, frame.response)])
 
 
 def _left_out(

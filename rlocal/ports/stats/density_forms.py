@@ -11,7 +11,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, read_only
+from rlocal._support.arrays import Floats, effective_size, read_only
 from rlocal.densities.bands import BAND_ARGUMENTS, fit_view, grid_rows
 from rlocal.densities.groups import GroupedDensityModel
 from rlocal.densities.model import KernelDensityModel
@@ -27,7 +27,7 @@ from rlocal.ports.sm import compare_groups
 from rlocal.ports.stats.density_curve import CurveLayout
 from rlocal.ports.stats.density_fit import bandwidth_source, shown_points
 from rlocal.ports.stats.density_options import HasSpellings
-from rlocal.ports.stats.density_weights import effective_rows, weight_facts
+from rlocal.ports.stats.density_weights import weight_facts
 from rlocal.ports.suspected_selectors import SuspectsPorts
 
 _GRID_POINTS = 128
@@ -261,7 +261,7 @@ class GroupedDensityFit(GroupedDensityModel, HasSpellings):
         each = self.specification.each
         facts = self.data_facts() | weight_facts(self, each)
         if "Weights" in facts:
-            sizes = [round(effective_rows(fit.frame.weights)) for fit in self.groups.values()]
+            sizes = [round(effective_size(fit.frame.weights)) for fit in self.groups.values()]
             table.insert(1, "effective n", sizes, allow_duplicates=True)
         facts |= {"Kernel": self.kernel, "Bandwidths": bandwidth_source(each)}
         tables = {"Sizes and bandwidths": table}

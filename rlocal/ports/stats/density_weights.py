@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, effective_size
 from rlocal._support.findings import Findings
 from rlocal._support.messages import counted, warn
-from rlocal.densities.band_sums import Sampling
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.vectors import as_numbers, as_weights, check_finite, is_in_range
 from rlocal.frames.frame import ModelFrame
@@ -103,12 +102,7 @@ def weight_facts(fit: Any, specification: DensitySpecification) -> dict[str, str
         return {}
     given = fit.recipe.keywords.get("weights") if fit.recipe else None
     name = given if isinstance(given, str) else getattr(given, "name", None)
-    text = f"unequal, as precise as {counted(round(effective_rows(weights)), 'row')}"
+    text = f"unequal, as precise as {counted(round(effective_size(weights)), 'row')}"
     if specification.selector_name != "given":
         text += f"; the bandwidth {'heeds' if specification.weighted_bw else 'ignores'} them"
     return {"Weights": f"{name}, {text}" if name else text}
-
-
-def effective_rows(weights: Floats) -> float:
-    """Kish's effective sample size."""
-    return Sampling(weights).effective_size

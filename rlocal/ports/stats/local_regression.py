@@ -140,7 +140,7 @@ def loess(
         family=family,
         **given_controls,
     )
-    parts = fit.units, fit.first, fit.last, fit.trust
+    parts = fit.units, fit.first, fit.last, fit.robustness
     return LoessFit(frame, *parts, specification=specification, findings=findings, recipe=recipe)
 
 
@@ -184,7 +184,7 @@ def loess_smooth(
     settings: dict[str, Any] = {"span": span, "degree": degree, "family": family}
     return LoessCurve(
         frame,
-        *(fit.units, fit.first, fit.last, fit.trust),
+        *(fit.units, fit.first, fit.last, fit.robustness),
         specification=specification,
         x=points,
         y=fit.last.at(points[:, None] / fit.units),
