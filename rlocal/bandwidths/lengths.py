@@ -1,5 +1,6 @@
 """Bandwidths along dates and durations, which are counted in days."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -20,6 +21,12 @@ class Days(float):
 def with_unit(length: float, column: Column) -> float:
     """A length along a column, for the user."""
     return Days(length) if column.is_time else float(length)
+
+
+def with_unit_column(table: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+    """A table with a bandwidth for each `term`, and their `unit` if some are in time."""
+    units = {column.name: "days" for column in columns if column.is_time}
+    return table.assign(unit=table["term"].map(units)) if units else table
 
 
 def positive_length(argument: str, value: Any) -> float:

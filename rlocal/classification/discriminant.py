@@ -36,6 +36,7 @@ from rlocal._support import checks
 from rlocal._support.arrays import Floats, Ints
 from rlocal._support.findings import InPart
 from rlocal._support.messages import SampleError, concerning
+from rlocal.bandwidths.lengths import with_unit_column
 from rlocal.bandwidths.selector import Selector
 from rlocal.classification.calibration import calibrated
 from rlocal.classification.class_bandwidths import (
@@ -143,8 +144,7 @@ class KernelDiscriminantModel(BayesClassifier):
         """The `bandwidth` of each `class` and `term`, and if some are in time their `unit`."""
         table = self.bw.rename_axis(index="class", columns="term")
         table = table.melt(value_name="bandwidth", ignore_index=False).reset_index()
-        units = {column.name: "days" for column in self.frame.predictors if column.is_time}
-        return table.assign(unit=table["term"].map(units)) if units else table
+        return with_unit_column(table, self.frame.predictors)
 
     @override
     def plot(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.dates import DateLocator
 
 import rlocal as rl
 
@@ -44,3 +45,20 @@ def test_a_durations_own_points_can_be_given_back():
     assert fit.cdf(fit.quantile(0.3)) == pytest.approx(0.3)
     assert len(fit.bands()) == fit.x.size
     assert fit.plot().get_xlabel().endswith("(days)")
+
+
+def test_a_table_of_np_bandwidths_has_the_unit():
+    d = pd.concat([TIMES, Y], axis=1)
+    for bandwidths in (rl.npudensbw("~ t + y", d), rl.npcdensbw("y ~ t", d)):
+        assert bandwidths.tidy().set_index("term")["unit"].dropna().to_dict() == {"t": "days"}
+
+
+def test_a_repeated_lm_of_zoned_dates_is_quiet():
+    d = pd.concat([TIMES, Y], axis=1)
+    first, *later = (rl.lm("y ~ t", d).coefficients.tolist() for _ in range(4))
+    assert later == [first] * 3
+
+
+def test_npplot_gives_a_date_response_a_date_axis():
+    ax = rl.npplot(rl.npregbw("t ~ y", pd.concat([TIMES, Y], axis=1)))
+    assert isinstance(ax.yaxis.get_major_locator(), DateLocator)

@@ -56,9 +56,10 @@ class _Numbers:
     def __call__(self, table: Any, rows: Any) -> list[Array] | None:
         inputs = {}
         for position, name in enumerate(self.variable.columns):
-            values = table[name] if type(table) is dict else table[name].values
-            if type(values) is not np.ndarray or values.dtype.kind not in "fi":
+            column = table[name]
+            if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "fi":
                 return None
+            values = column if type(table) is dict else column.values
             inputs[f"_c{position}"] = values[rows].astype(float)
         if self.code is None:
             return list(inputs.values())

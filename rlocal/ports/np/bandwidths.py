@@ -14,6 +14,7 @@ from rlocal._support.arrays import Floats, Ints, effective_size, read_only
 from rlocal._support.messages import counted
 from rlocal.bandwidths.criteria import Criterion
 from rlocal.bandwidths.kernel_data import KernelData
+from rlocal.bandwidths.lengths import with_unit_column
 from rlocal.bandwidths.product_selectors import GivenBandwidths, ScaleFactors
 from rlocal.bandwidths.weighted_likelihood import density_criterion
 from rlocal.densities.mixed_model import MixedDensityModel
@@ -128,12 +129,13 @@ class Bandwidths(Updatable):
         units = np.array([variable.unit for variable in self._data.kernels])
         is_numeric = np.array([variable.kind == "numeric" for variable in self._data.kernels])
         is_scaled = is_numeric & (units > 0) & (self.bwtype == "fixed")
-        return pd.DataFrame({
+        table = pd.DataFrame({
             "term": self.xnames,
             "bandwidth": self.bandwidth.copy(),
             "scale_factor": self.bandwidth / np.where(is_scaled, units, np.nan),
             "lambda_max": np.where(is_numeric, np.nan, units),
         })  # fmt: skip
+        return with_unit_column(table, self.frame.predictors) if self.bwtype == "fixed" else table
 
     @override
     def plot(

@@ -20,7 +20,7 @@ class Slice(NamedTuple):
     errors: Floats | None
 
 
-def draw_slices(slices: Sequence[Slice], label: str, ax: Any) -> Any:
+def draw_slices(slices: Sequence[Slice], label: str | Column, ax: Any) -> Any:
     """A panel for each, or for the first few of many."""
     axes = canvas.panels(ax, len(canvas.abridged(range(len(slices)))), of=len(slices))
     for panel, part in zip(axes, slices, strict=False):
@@ -35,7 +35,7 @@ def _along(axis: Any, column: Column, grid: Floats) -> Any:
     return grid
 
 
-def _draw_curve(ax: Any, part: Slice, label: str) -> None:
+def _draw_curve(ax: Any, part: Slice, label: str | Column) -> None:
     ((j, grid),) = part.grids.items()
     column, colour = part.rows.predictors[j], canvas.colour(0)
     x = _along(ax.xaxis, column, grid)
@@ -52,12 +52,13 @@ def _draw_curve(ax: Any, part: Slice, label: str) -> None:
     canvas.label_axes(ax, column, label, title)
 
 
-def _draw_surface(ax: Any, part: Slice, label: str) -> None:
+def _draw_surface(ax: Any, part: Slice, label: str | Column) -> None:
     (j, across), (k, up) = part.grids.items()
     first, second = part.rows.predictors[j], part.rows.predictors[k]
     x, y = _along(ax.xaxis, first, across), _along(ax.yaxis, second, up)
     heights = part.values.reshape(up.size, across.size)
     can_contour = min(heights.shape) > 1
     drawn = ax.contourf(x, y, heights) if can_contour else ax.pcolormesh(x, y, heights)
-    ax.figure.colorbar(drawn, ax=ax, label=canvas.literal(label, 36, 3))
+    bar = ax.figure.colorbar(drawn, ax=ax)
+    bar.set_label(canvas.literal(canvas.mark_axis(bar.ax.yaxis, label), 36, 3))
     canvas.label_axes(ax, first, second)

@@ -47,7 +47,7 @@ class _Estimate(NamedTuple):
     prefix: str
     values: str
     errors: str
-    label: str
+    label: str | Column
 
 
 def _estimate(bws: Bandwidths, gradients: bool) -> _Estimate:
@@ -56,7 +56,7 @@ def _estimate(bws: Bandwidths, gradients: bool) -> _Estimate:
         name = bws.frame.response.name
         if gradients:
             return _Estimate("rg", "grad", "gerr", f"Gradient of {name}")
-        return _Estimate("r", "mean", "merr", name)
+        return _Estimate("r", "mean", "merr", bws.frame.response)
     if gradients:
         raise UnsupportedError(
             "gradients=True is supported only for a regression. A conditional fit has congrad."
