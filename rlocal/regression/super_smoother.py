@@ -23,7 +23,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from typing_extensions import override
 
-from rlocal._support.arrays import Bools, Floats
+from rlocal._support.arrays import Bools, Floats, Ints
 from rlocal._support.findings import Finding, Findings
 from rlocal.frames.frame import ModelFrame
 from rlocal.frames.rows import Rows
@@ -33,6 +33,7 @@ from rlocal.regression.banded_plots import PlotsBands
 # In single precision, as Friedman has them.
 _SPANS = _TWEETER, _MIDRANGE, _WOOFER = np.array([0.05, 0.2, 0.5], np.float32).astype(float)
 _INTERPOLATED = 1e-10  # 1 less a leverage, below which a residual is only rounding error
+_WORTH_THREADS = 20_000
 
 
 class LoneAmongTies(Finding):
@@ -53,11 +54,11 @@ class RunningLines:
         self.weights = np.maximum(weights, 1e-100 * weights.max())
         self.is_first = np.append(True, x[1:] != x[:-1])
         self._tied = np.flatnonzero(~(self.is_first & np.append(self.is_first[1:], True)))
-        self._tie_of = self.is_first[self._tied].cumsum() - 1
+        self._starts = np.flatnonzero(self.is_first[self._tied])
+        self._sizes = np.diff(self._starts, append=self._tied.size)
         of_tied = self.weights[self._tied]
-        self._proportions = of_tied / np.bincount(self._tie_of, of_tied)[self._tie_of]
+        self._proportions = of_tied / np.add.reduceat(of_tied, self._starts).repeat(self._sizes)
         self._flat = (_spread(x) / 1000) ** 2
-        self._windows = np.empty((x.size, 5))
 
     def size(self, span: float) -> int:
         """The number of rows in a window."""
@@ -77,14 +78,14 @@ class RunningLines:
             turns, at = np.divmod(np.arange(-margin, n + margin), n)
             x, y, weights = x[at] + turns, y[at], weights[at]
         fitted, leverages = np.empty((2, x.size))
-        outputs = {"windows": self._windows, "fitted": fitted, "leverages": leverages}
+        outputs = {"windows": np.empty((size, 5)), "fitted": fitted, "leverages": leverages}
         fill_running_lines(x, y, weights, size, self._flat, **outputs)
         return fitted[margin : margin + n], leverages[margin : margin + n]
 
     def shared_by_ties(self, fitted: Floats) -> Floats:
         """Give rows that have the same x the weighted mean of their fits, in place."""
-        means = np.bincount(self._tie_of, self._proportions * fitted[self._tied])
-        fitted[self._tied] = means[self._tie_of]
+        means = np.add.reduceat(self._proportions * fitted[self._tied], self._starts)
+        fitted[self._tied] = means.repeat(self._sizes)
         return fitted
 
     def rounds_below_one(self, rows: Bools, span: float) -> bool:
@@ -98,7 +99,7 @@ class RunningLines:
     def lacks_weight(self, span: float) -> bool:
         """Whether some window, or some set of tied rows, has no weight."""
         gaps = np.diff(np.flatnonzero(self._has_weight), prepend=-1, append=self.x.size)
-        of_ties = np.bincount(self._tie_of, self._has_weight[self._tied])
+        of_ties = np.logical_or.reduceat(self._has_weight[self._tied], self._starts)
         return bool(gaps.max() > self.size(span) or not of_ties.all())
 
 
@@ -113,9 +114,10 @@ def _spread(x: Floats) -> float:
 
 def variable_span(lines: RunningLines, y: Floats, bass: float) -> tuple[Floats, Findings]:
     """The super smoother's fit at each sorted row."""
-    fits, errors = [], []
-    findings: Findings = ()
-    for span in _SPANS:
+    from rlocal._engine.loops.threads import mapped
+
+    def tried(span: float) -> tuple[Floats, Floats, bool]:
+        """The fit, its smoothed errors, and whether a row is `LoneAmongTies`."""
         fitted, leverages = lines.fit(y, span)
         is_known = leverages < 1 - _INTERPOLATED
         leverages[~is_known] = -np.inf
@@ -123,11 +125,10 @@ def variable_span(lines: RunningLines, y: Floats, bass: float) -> tuple[Floats, 
         residuals /= np.subtract(1, leverages, out=leverages)
         if not is_known.all():  # such a row takes the residual of the one before
             residuals = residuals[np.maximum.accumulate(np.arange(y.size) * is_known)]
-            if lines.rounds_below_one(~is_known, span):
-                findings = (LoneAmongTies(),)
-        fits.append(lines.shared_by_ties(fitted))
-        errors.append(lines.smooth(residuals, _MIDRANGE))
+        is_lone = not is_known.all() and lines.rounds_below_one(~is_known, span)
+        return lines.shared_by_ties(fitted), lines.smooth(residuals, _MIDRANGE), is_lone
 
+    fits, errors, lone = zip(*mapped(tried, _SPANS.tolist(), y.size > _WORTH_THREADS), strict=True)
     least = np.minimum(np.minimum(errors[0], errors[1]), errors[2])
     spans = np.where(errors[0] == least, _TWEETER, np.where(errors[1] == least, _MIDRANGE, _WOOFER))
     if bass > 0:
@@ -138,7 +139,20 @@ def variable_span(lines: RunningLines, y: Floats, bass: float) -> tuple[Floats, 
     to_woofer = (fits[2] - fits[1]) / (_WOOFER - _MIDRANGE)
     to_tweeter = (fits[1] - fits[0]) / (_MIDRANGE - _TWEETER)
     blend = fits[1] + excess * np.where(excess >= 0, to_woofer, to_tweeter)
-    return lines.smooth(blend, _TWEETER), findings
+    return lines.smooth(blend, _TWEETER), (LoneAmongTies(),) if any(lone) else ()
+
+
+def _by_x_then_y(x: Floats, y: Floats, is_stable: bool) -> Ints:
+    """The order of the rows. A stable one keeps equal pairs as they were, and is slower."""
+    order = x.argsort()
+    is_repeat = np.diff(x[order]) == 0
+    is_later = np.append(False, is_repeat)
+    at = np.flatnonzero(is_later | np.append(is_repeat, False))
+    tied, n = order[at], max(at.size, 1)
+    by_y = np.lexsort((tied, y[tied])) if is_stable else y[tied].argsort()
+    keys = np.sort((~is_later[at]).cumsum()[by_y] * n + np.arange(at.size))
+    order[at] = tied[by_y[keys % n]]
+    return order
 
 
 @dataclass(frozen=True)
@@ -152,11 +166,7 @@ class SuperSmoother(Specification):
     @override
     def fit(self, frame: ModelFrame) -> "SuperSmootherModel":
         x, y = frame.single_predictor(), frame.numeric_response()
-        order = x.argsort()
-        is_repeat = np.diff(x[order]) == 0
-        is_tied = np.append(is_repeat, False) | np.append(False, is_repeat)
-        tied = np.sort(order[is_tied])
-        order[is_tied] = tied[np.lexsort((y[tied], x[tied]))]
+        order = _by_x_then_y(x, y, is_stable=frame.weights is not None)
         weights = np.ones(x.size) if frame.weights is None else frame.weights[order]
         lines, level = (
             RunningLines(x[order], weights, self.is_periodic),
