@@ -146,6 +146,22 @@ FEATURES = [
         r_setup=R_CURVES,
     ),
     Feature(
+        "ci_se",
+        (1e3, 4e3),
+        lambda pair: rl.ci_se(pair[0], boot_n=50, seed=1)["median"],
+        "{set.seed(1); as.numeric(pROC::ci.se(a, boot.n = 50)[, 2])}",
+        prepare=curves,
+        r_setup=R_CURVES,
+    ),
+    Feature(
+        "roc_test, Venkatraman",
+        (200, 600),
+        lambda pair: rl.roc_test(*pair, "venkatraman", boot_n=50, seed=1).statistic,
+        "pROC::roc.test(a, b, 'venkatraman', boot.n = 50)$statistic",
+        prepare=curves,
+        r_setup=R_CURVES,
+    ),
+    Feature(
         "roc_test",
         (1e4, 5e4),
         lambda pair: rl.roc_test(*pair).statistic,

@@ -42,7 +42,7 @@ from .ports.car import Boot, ModelBootstrap
 from .ports.caret.confusion_matrices import ConfusionMatrix, confusionMatrix
 from .ports.caret.control import TrainControl, trainControl
 from .ports.caret.functions import knn3, knn3Train, knnreg
-from .ports.caret.metrics import defaultSummary, postResample, twoClassSummary
+from .ports.caret.metrics import defaultSummary, mnLogLoss, postResample, twoClassSummary
 from .ports.caret.models import Knn3Fit, KnnregFit
 from .ports.caret.preprocessing import PreProcess, preProcess
 from .ports.caret.resampled import Resamples, ResampleTests, resamples
@@ -89,7 +89,9 @@ from .ports.kknn.training import (
     train_kknn,
 )
 from .ports.ks.bandwidths import Hlscv, Hns, Hpi, Hpi_diag, Hscv, Hscv_diag, hns, hpi
-from .ports.ks.densities import contourLevels, kde
+from .ports.ks.contours import contourLevels, contourProbs, contourSizes
+from .ports.ks.cross_validation import hlscv, hscv
+from .ports.ks.densities import kde
 from .ports.ks.density_fit import KdeFit
 from .ports.ks.discriminant import KdaFit, kda
 from .ports.ks.mixtures import rmvnorm_mixt, rnorm_mixt
@@ -132,6 +134,7 @@ from .ports.proc.areas import auc, ci_auc
 from .ports.proc.comparing import RocTest, roc_test
 from .ports.proc.coordinates import coords
 from .ports.proc.curves import RocFit, roc
+from .ports.proc.point_intervals import ci_coords, ci_se, ci_sp, ci_thresholds
 from .ports.sandwich import vcovBS
 from .ports.sm import sm_density_compare
 from .ports.sm_result import DensityComparison
@@ -273,10 +276,16 @@ __all__ = [
     "bw_nrd0",
     "bw_ucv",
     "ci_auc",
+    "ci_coords",
+    "ci_se",
+    "ci_sp",
+    "ci_thresholds",
     "compare",
     "condense",
     "confusionMatrix",
     "contourLevels",
+    "contourProbs",
+    "contourSizes",
     "coords",
     "createDataPartition",
     "createFolds",
@@ -298,8 +307,10 @@ __all__ = [
     "get_knnx",
     "glm",
     "groupKFold",
+    "hlscv",
     "hns",
     "hpi",
+    "hscv",
     "jack_after_boot",
     "kda",
     "kde",
@@ -325,6 +336,7 @@ __all__ = [
     "lvqtest",
     "mahalanobis",
     "minkowski",
+    "mnLogLoss",
     "model_frame",
     "multiedit",
     "multinomial_naive_bayes",

@@ -87,6 +87,11 @@ class ScoreCounts(NamedTuple):
         totals = (np.bincount(places, weights * side, size) for side in (is_case, ~is_case))
         return ScoreCounts(self.scores, *map(read_only, totals))
 
+    def seen(self) -> "ScoreCounts":
+        """Without the scores that no row has, as in a resample."""
+        is_seen = self.cases + self.controls > 0
+        return ScoreCounts(*(each[is_seen] for each in self))
+
     def points(self) -> tuple[Floats, Floats]:
         """The specificities, which rise from 0 to 1, and the sensitivities."""
         cases, controls = _above(self.cases), _above(self.controls)

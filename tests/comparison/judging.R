@@ -80,6 +80,10 @@ problems$roc_test <- function() {
   curves[[2]]$levels <- curves[[1]]$levels <- NULL
   problem(call_to("roc.test", curves[[1]], curves[[2]], pick("delong", "bootstrap", NULL), boot.n = 30, alternative = pick("two.sided", "less", "greater"), paired = maybe(FALSE)), judged)
 }
+problems$ci_se <- function() problem(call_to("ci.se", curve_of(two_classes()), runif(3), boot.n = 10), judged)
+problems$ci_sp <- function() problem(call_to("ci.sp", curve_of(two_classes()), runif(3), pick(0.95, 0.8), boot.n = 10), judged)
+problems$ci_thresholds <- function() problem(call_to("ci.thresholds", curve_of(two_classes()), boot.n = 10), judged)
+problems$ci_coords <- function() problem(call_to("ci.coords", curve_of(two_classes()), runif(2), "sensitivity", c("specificity", "npv"), boot.n = 10), judged)
 problems$coords <- function() {
   problem(call_to(
     "coords", curve_of(two_classes()), pick("all", "best", "best", "local maximas", c(0, 0.5, 0.93, 1)), pick("threshold", "specificity", "sensitivity"),

@@ -11,7 +11,8 @@ from rlocal.ports.proc.area_kinds import Auc, AucInterval
 from tests.reference import tally, twins
 from tests.reference.cases import floats
 
-twins.twoClassSummary = rl.twoClassSummary  # R's scripts pass it by name
+twins.twoClassSummary = rl.twoClassSummary  # R's scripts pass these by name
+twins.mnLogLoss = rl.mnLogLoss
 
 
 def _flat(value):
@@ -51,7 +52,8 @@ def kept(result):
             return result, shown(result)
         case rl.RocTest():
             text = [line for line in shown(result) if not line.startswith("data:")]
-            return [result.statistic, result.p_value, result.estimate, result.conf_int], text
+            estimate = None if result.method.startswith("Venkatraman") else result.estimate
+            return [result.statistic, result.p_value, estimate, result.conf_int], text
         case rl.E1071NaiveBayesFit():
             return [result.apriori, result.tables], shown(result)
         case rl.SpecialisedBayesFit():
@@ -145,6 +147,7 @@ DEFINITIONS = {"train": train, "naiveBayes": naive_bayes}
 AGREEMENTS = dict.fromkeys(
     (
         *("createDataPartition", "createFolds", "createMultiFolds", "createResample"),
+        *("ci_se", "ci_sp", "ci_thresholds", "ci_coords"),
         *("groupKFold", "createTimeSlices", "train", "preProcess", "confusionMatrix"),
         *("postResample", "roc", "auc", "ci_auc", "roc_test", "coords", "naiveBayes", "tune_knn"),
         *(f"{each}_naive_bayes" for each in ("gaussian", "bernoulli", "poisson", "multinomial")),

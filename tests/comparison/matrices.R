@@ -10,6 +10,15 @@ pilot_for <- function(x) if (ncol(x) == 2) maybe("dscalar")
 
 problems$hpi <- function() problem(call_to("hpi", numbers(between(10, 2000)), nstage = maybe(1)))
 problems$hns <- function() problem(call_to("hns", numbers(between(3, 200))))
+problems$hscv <- function() problem(call_to("hscv", rgamma(between(20, 300), pick(2, 20)), nstage = maybe(1), binned = maybe(FALSE)))
+problems$hlscv <- function() problem(call_to("hlscv", numbers(between(20, 300))))
+for (name in c("contourSizes", "contourProbs")) local({
+  name <- name
+  problems[[name]] <<- function() {
+    replayed <<- union(replayed, "kde")
+    problem(call_to(name, call_to("kde", rnorm(between(30, 200)), h = 0.4, binned = FALSE), abs.cont = runif(2, 0, 0.3)))
+  }
+})
 problems$Hns <- function() problem(call_to("Hns", cloud(d = between(2, 6))))
 problems$Hpi <- function() problem(call_to("Hpi", x <- cloud(), pilot = pilot_for(x), pre = maybe("scale")))
 problems$Hpi_diag <- function() problem(call_to("Hpi.diag", x <- cloud(), pilot = pilot_for(x)))

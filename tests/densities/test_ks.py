@@ -22,7 +22,8 @@ def test_kde_is_rs(case):
     if not fit.gridded:
         return case.check(estimate=fit.estimate)
     case.check(estimate=fit.estimate.ravel("F")[::97], atol=1e-13 * fit.estimate.max())
-    case.check(eval_points=np.hstack(fit.eval_points), H=fit.H, cont=fit.cont)
+    case.check(eval_points=np.hstack(fit.eval_points), atol=1e-15)
+    case.check(H=fit.H, cont=fit.cont)
 
 
 @r_cases("ks", lambda case: case.name == "kda")

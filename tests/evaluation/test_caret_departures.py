@@ -165,3 +165,15 @@ def test_it_keeps_the_promises_of_every_result(name, awkward):
     contract.test_it_plots_without_touching_global_settings(result)
     contract.test_it_is_immutable_and_survives_copying(result)
     contract.test_an_update_without_changes_gives_the_same(result)
+
+
+def test_an_adaptive_search_keeps_the_best_among_settings_that_score_alike():
+    control = rl.trainControl("adaptive_cv", 10, returnResamp="all", savePredictions="all")
+    with pytest.warns(rl.DiffersFromRWarning, match="score alike"):
+        fit = rl.train(
+            "Species ~ .", rl.data("iris"), "knn", trControl=control, seed=1,
+            tuneGrid={"k": [9, 11, 13, 15, 130]},
+        )  # fmt: skip
+    assert fit.results[".B"].tolist() == [10, 10, 10, 10, 5]
+    assert fit.resample.groupby("k").size().tolist() == [10, 10, 10, 10, 5]
+    assert fit.pred.groupby("k").size().tolist() == [150, 150, 150, 150, 75]

@@ -12,7 +12,9 @@ SCRIPTS = ("worked_example", "own_resamples", "compared_fits")
 
 @r_cases("caret", lambda case: case.name not in SCRIPTS)
 def test_caret(case):
-    agrees(case, case.run())
+    result = case.run()
+    is_unprinted = isinstance(result, rl.TrainFit) and not case.expected["text"]["lines"]
+    agrees(case, [result.results, result.bestTune] if is_unprinted else result)
 
 
 @r_cases("proc")

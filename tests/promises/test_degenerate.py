@@ -34,7 +34,7 @@ TABLES = {
 # Where R has NaN too, or a missing value stays missing, and the docstring says so.
 DOCUMENTED_GAPS = {"scale", "sample", "daisy", "ksmooth", "mahalanobis"}
 WITHOUT_DATA = {"data", "minkowski", "pinball", "tangent", "set_seed"}
-WITHOUT_DATA |= {"trainControl", "tune_control", "defaultSummary", "twoClassSummary"}
+WITHOUT_DATA |= {"trainControl", "tune_control", "defaultSummary", "twoClassSummary", "mnLogLoss"}
 WITHOUT_DATA |= {"rbinom", "rexp", "rnorm", "rpois", "runif", "rgamma", "rchisq", "rt", "rf"}
 WITHOUT_DATA |= {"rbeta", "rlnorm", "rweibull", "rcauchy", "rlogis", "rgeom", "rnbinom"}
 WITHOUT_DATA |= {"rmultinom", "mvrnorm", "rmvnorm", "arima_sim", "rnorm_mixt"}

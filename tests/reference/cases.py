@@ -90,7 +90,7 @@ class Case:
 
     def evaluate(self, call, **changes):
         args, kwargs = self.arguments(call)
-        if call["name"] in ("predict", "anova"):
+        if call["name"] in ("smooth", "predict", "anova"):
             return getattr(args[0], call["name"])(*args[1:], **(kwargs | changes))
         if call["name"] == "glm" and self.glm_by_statsmodels:
             return twins.glm(*args, **kwargs)

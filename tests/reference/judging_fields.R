@@ -23,6 +23,7 @@ judged.confusionMatrix <- function(x) kept(x$table, x$overall, x$byClass, text =
 judged.preProcess <- function(x) kept(text = shown(x))
 judged.roc <- judged.smooth.roc <- function(x) kept(x$auc, x$thresholds, x$sensitivities, x$specificities, text = tail(shown(x), 1))
 judged.auc <- judged.ci.auc <- function(x) kept(x, text = shown(x))
+judged.ci.thresholds <- function(x) kept(x$specificity, x$sensitivity)
 judged.htest <- function(x) kept(x$statistic, x$p.value, x$estimate, x$conf.int, text = grep("^data:", shown(x), value = TRUE, invert = TRUE))
 judged.naiveBayes <- function(x) kept(x$apriori, x$tables, text = shown(x))
 judged.tune <- function(x) kept(x$performances, x$best.parameters, text = shown(x))

@@ -17,7 +17,8 @@ from rlocal.evaluation.splits import LeaveOneOut, Split
 from rlocal.frames.columns.column import Column
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.caret import splitting
-from rlocal.ports.caret.metrics import defaultSummary, twoClassSummary
+from rlocal.ports.caret.futility import Adaptive
+from rlocal.ports.caret.metrics import defaultSummary, mnLogLoss, twoClassSummary
 from rlocal.ports.caret.splitting import Resamples
 from rlocal.random.stream import Stream
 from rlocal.resampling.strata import Strata
@@ -31,8 +32,13 @@ _TITLES = {
     "LGOCV": "Repeated Train/Test Splits Estimated ({0.number} reps, {percent:g}%)",
     "timeslice": "Rolling Forecasting Origin Resampling ({0.horizon} held-out with {window})",
     "none": "None",
+    "adaptive_cv": "Adaptively Cross-Validated ({0.number} fold, repeated {0.repeats} times)",
+    "adaptive_boot": "Adaptively Bootstrapped ({0.number} reps)",
+    "adaptive_LGOCV": (
+        "Adaptive Repeated Train/Test Splits Estimated ({0.number} reps, {percent:g}%)"
+    ),
 }
-_OTHER_METHODS = ("optimism_boot", "boot_all", "oob", "adaptive_cv", "adaptive_boot")
+_OTHER_METHODS = ("optimism_boot", "boot_all", "oob")
 _UNSUPPORTED = ("preProcOptions", "sampling", "indexFinal", "timingSamps", "predictionBounds")
 
 
@@ -57,6 +63,7 @@ class TrainControl:
     index: Resamples | None
     indexOut: Resamples | None
     seeds: tuple[Ints, ...] | None
+    adaptive: Adaptive
 
     @override
     def __repr__(self) -> str:
@@ -67,6 +74,11 @@ class TrainControl:
     def has_extra_resample(self) -> bool:
         """Whether the first resample trains and tests on all the rows, for the apparent error."""
         return self.method == "boot632"
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether settings drop out along the way."""
+        return self.method.startswith("adaptive")
 
     def splits(self, y: Column, stream: Stream) -> tuple[list[str], Iterator[Split]]:
         """The name of each resample, and its rows. All draws are made at once."""
@@ -117,9 +129,9 @@ class TrainControl:
         return replace(self, index=index, indexOut=index_out, seeds=seeds)
 
     def _drawn(self, y: Column, stream: Stream) -> Resamples:
-        if self.method == "LGOCV":
+        if self.method.endswith("LGOCV"):
             return splitting.partitions(y, self.number, self.p, min(5, y.values.size), stream)
-        if self.method in ("boot", "boot632"):
+        if "boot" in self.method:
             return splitting.bootstrap_samples(y.values.size, self.number, stream)
         folds = splitting.repeated_folds(y, self.number, self.repeats, stream)
         if self.method == "cv":
@@ -127,7 +139,7 @@ class TrainControl:
         return folds
 
 
-@public(refuses=(*_UNSUPPORTED, "adaptive", "trim"))
+@public(refuses=(*_UNSUPPORTED, "trim"))
 def trainControl(
     method: str = "boot",
     number: int | None = None,
@@ -149,6 +161,7 @@ def trainControl(
     index: Any = None,
     indexOut: Any = None,
     seeds: Any = None,
+    adaptive: Any = None,
     allowParallel: bool = True,
 ) -> TrainControl:
     """Say how `train` resamples and chooses, like ``trainControl`` in R's caret.
@@ -156,6 +169,7 @@ def trainControl(
     Parameters
     ----------
     method : {"boot", "boot632", "cv", "repeatedcv", "LOOCV", "LGOCV", "timeslice", "none"}
+        Or "adaptive_cv", "adaptive_boot" or "adaptive_LGOCV", which drop settings along the way.
     number, repeats : int, optional
         The folds (10) or other resamples (25), and how often "repeatedcv" is repeated (1).
     p : float
@@ -178,6 +192,10 @@ def trainControl(
         are not all the others.
     seeds : list of arrays, optional
         For each resample, a seed for each setting; and last, one for the final model.
+    adaptive : dict, optional
+        After `min` (5) resamples, a setting drops out once a one-sided test at the level `alpha`
+        (0.05) finds it worse than the best. With `complete` (True), the last one that is left
+        finishes the resamples. `method` is "gls".
 
     Returns
     -------
@@ -189,14 +207,14 @@ def trainControl(
     Cross-Validated (10 fold, repeated 3 times)
     """
     method = checks.option("method", method, _TITLES, _OTHER_METHODS)
-    has_folds = method in ("cv", "repeatedcv")
+    has_folds = method in ("cv", "repeatedcv", "adaptive_cv")
     number = (10 if has_folds else 25) if number is None else number
-    if repeats is not None and method != "repeatedcv":
+    if repeats is not None and method not in ("repeatedcv", "adaptive_cv"):
         warn(f"repeats={shown(repeats)} has no effect, as in R, unless method='repeatedcv'.")
         repeats = None
     if not callable(summaryFunction):
         raise TypeError(f"summaryFunction={shown(summaryFunction)} is not a function. Give one.")
-    if summaryFunction not in (defaultSummary, twoClassSummary):
+    if summaryFunction not in (defaultSummary, mnLogLoss, twoClassSummary):
         summaryFunction = PortablePartial(summaryFunction)
     if isinstance(savePredictions, bool):
         savePredictions = "all" if savePredictions else "none"
@@ -224,6 +242,7 @@ def trainControl(
         classProbs=checks.flag("classProbs", classProbs),
         summaryFunction=summaryFunction,
         selectionFunction=selection,
+        adaptive=Adaptive.read(adaptive),
         index=training,
         indexOut=held_out,
         seeds=None if seeds is None else tuple((_positions("seeds", seeds) or {}).values()),

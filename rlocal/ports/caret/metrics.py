@@ -76,6 +76,16 @@ def two_class_metrics(rows: HeldOut) -> Metrics:
     return {"ROC": area, "Sens": first, "Spec": second}
 
 
+def log_loss_metrics(rows: HeldOut) -> Metrics:
+    """That of `mnLogLoss`."""
+    if rows.probabilities is None:
+        raise ValueError("mnLogLoss needs classes and their probabilities. Pass classProbs=True.")
+    codes = rows.observed.codes
+    known = np.flatnonzero((codes >= 0) & ~np.isnan(rows.probabilities).any(axis=1))
+    logs = np.log(rows.probabilities[known, codes[known]].clip(1e-15, 1 - 1e-15))
+    return {"logLoss": -logs.mean() if known.size else np.nan}
+
+
 def paired_classes(name: str, values: Any, truth_name: str, truth: Any) -> tuple[Ints, Column]:
     """The codes of predicted classes, among the true classes' levels.
 
@@ -178,23 +188,49 @@ def twoClassSummary(data: Any, lev: Sequence[Any] | None = None, model: Any = No
     {'ROC': 0.75, 'Sens': 0.5, 'Spec': 1.0}
     """
     columns = NamedColumns("data", data)
-    truth = columns["obs"]
-    if lev is not None:
-        truth = conform(
-            truth, Column("obs", "nominal", np.empty(0), "category", tuple(lev))
-        ).to_pandas()
+    truth = _with_levels(columns["obs"], lev)
     codes, observed = paired_classes("pred", columns["pred"], "obs", truth)
     event = "".join(map(str, observed.levels[:1]))
     scores = as_numbers(event, columns[event])
     return pd.Series(two_class_metrics(HeldOut(observed, codes, scores[:, None])))
 
 
+@public()
+def mnLogLoss(data: Any, lev: Sequence[Any] | None = None, model: Any = None) -> pd.Series:
+    """Give minus the mean log probability of the true class, like ``mnLogLoss`` in R's caret.
+
+    The arguments are those of `twoClassSummary`, with a column of probabilities for every class. As
+    in R, a probability counts as at least 1e-15, so each sure mistake of k-NN costs 34.5.
+
+    Examples
+    --------
+    >>> rl.mnLogLoss({"obs": ["a", "b"], "a": [0.8, 0.5], "b": [0.2, 0.5]}).round(3).to_dict()
+    {'logLoss': 0.458}
+    """
+    columns = NamedColumns("data", data)
+    observed = as_factor("obs", _with_levels(columns["obs"], lev))
+    if not observed.levels:
+        raise ValueError("obs has no classes. Give some rows.")
+    probabilities = np.column_stack([as_numbers(k, columns[k]) for k in map(str, observed.levels)])
+    if (outside := probabilities[(probabilities < 0) | (probabilities > 1 + 1e-9)]).size:
+        raise ValueError(f"data has the probability {outside[0]:g}. Give numbers from 0 to 1.")
+    return pd.Series(log_loss_metrics(HeldOut(observed, observed.codes, probabilities)))
+
+
+def _with_levels(truth: Any, lev: Sequence[Any] | None) -> Any:
+    if lev is None:
+        return truth
+    return conform(truth, Column("obs", "nominal", np.empty(0), "category", tuple(lev))).to_pandas()
+
+
 def summariser(function: Callable[..., Any], method: str) -> Callable[[HeldOut], Metrics]:
-    """A `summaryFunction` as a function of arrays. caret's own two need no table."""
+    """A `summaryFunction` as a function of arrays. caret's own need no table."""
     if function is defaultSummary:
         return default_metrics
     if function is twoClassSummary:
         return two_class_metrics
+    if function is mnLogLoss:
+        return log_loss_metrics
 
     def summarise(rows: HeldOut) -> Metrics:
         metrics = function(rows.table(), list(rows.observed.levels) or None, method)

@@ -4,17 +4,19 @@ import math
 import statistics
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rlocal._support.arrays import Bools, Floats, Ints
+from rlocal._support.arrays import Array, Bools, Floats, Ints
 from rlocal._support.findings import Finding, Findings, InPart
 from rlocal._support.messages import SampleError, quietly
 from rlocal._support.progress import progress
 from rlocal.evaluation.splits import Split
 from rlocal.ports.caret.control import TrainControl
+from rlocal.ports.caret.futility import Race
 from rlocal.ports.caret.methods import Fold, Method, Outcome, Setting
 from rlocal.ports.caret.metrics import HeldOut, Metrics
 from rlocal.ports.caret.preprocessing import Scaling
@@ -28,11 +30,11 @@ _FLOORED = (
 
 
 class Resampled(NamedTuple):
-    """The positions of a resample's held-out rows, and each setting's outcome there."""
+    """The positions of a resample's held-out rows, and the outcome there of each setting tried."""
 
     n_training: int
     held_out: Ints
-    outcomes: list[Outcome]
+    outcomes: dict[int, Outcome]
 
 
 def resampled(
@@ -41,12 +43,15 @@ def resampled(
     steps: Sequence[str],
     splits: Iterable[Split],
     streams: Sequence[Iterator[Stream]],
+    race: Race | None = None,
 ) -> Iterator[Resampled]:
     """Pre-process and fit within each split, from its training rows alone."""
     x, y = np.ascontiguousarray(method.frame.matrix()), method.frame.response
     is_numeric = np.array([not column.is_factor for column in method.frame.predictors])
     with progress(len(streams), "Resamples", "resample") as bar:
         for (training, held_out), of_settings in zip(splits, streams, strict=True):
+            if race and race.is_over:
+                return
             if not training.size:
                 raise SampleError("A resample has no training rows. Give more rows or more folds.")
             known, queries = x.take(training, axis=0), x.take(held_out, axis=0)
@@ -54,8 +59,12 @@ def resampled(
                 scaling = Scaling.of(known, steps, is_numeric)
                 known, queries = scaling(known), scaling(queries)
             fold = Fold(known, y.take(training), queries, y.take(held_out))
+            tried = race.running.tolist() if race else range(len(settings))
             with quietly():
-                outcomes = list(method.held_out(fold, settings, of_settings))
+                found = method.held_out(
+                    fold, [settings[j] for j in tried], islice(of_settings, len(tried))
+                )
+                outcomes = dict(zip(tried, found, strict=True))
             yield Resampled(training.size, held_out, outcomes)
             bar.update()
 
@@ -63,7 +72,8 @@ def resampled(
 class Performance(NamedTuple):
     """The `scores` by resample, setting and metric; "LOOCV" pools its predictions into one.
 
-    Equal resamples have the same `digest`.
+    Equal resamples have the same `digest`. In an adaptive search, a setting scores NaN after the
+    number of resamples in which it was `tried`.
     """
 
     metrics: list[str]
@@ -72,6 +82,7 @@ class Performance(NamedTuple):
     kept: list[Resampled]
     findings: Findings
     digest: int
+    tried: Ints | None = None
 
     @classmethod
     def of(
@@ -79,6 +90,7 @@ class Performance(NamedTuple):
         runs: Iterable[Resampled],
         control: TrainControl,
         summarise: Callable[[HeldOut], Metrics],
+        race: Race | None = None,
     ) -> "Performance":
         """Score each resample as it comes, and keep its predictions only if they are wanted."""
         findings: dict[object, Finding | str] = {}
@@ -96,22 +108,35 @@ class Performance(NamedTuple):
         for run in runs:
             sizes.append(run.n_training)
             digest = zlib.crc32(np.sort(run.held_out).astype(np.int64).tobytes(), digest)
-            for finding in (each for outcome in run.outcomes for each in outcome.findings):
+            for finding in (each for outcome in run.outcomes.values() for each in outcome.findings):
                 # One resample speaks for all that find the same kind of thing.
                 cause = finding.finding if isinstance(finding, InPart) else finding
                 findings.setdefault(cause if isinstance(cause, str) else type(cause), finding)
             if control.method != "LOOCV":
-                scores.append(list(map(score, run.outcomes)))
+                size = race.counts.size if race else len(run.outcomes)
+                scores.append(
+                    [score(run.outcomes[j]) if j in run.outcomes else {} for j in range(size)]
+                )
+                if race:
+                    race.judge(scores[-1])
             if control.method == "LOOCV" or control.savePredictions != "none":
                 kept.append(run)
         if control.method == "LOOCV":
-            of_settings = zip(*(run.outcomes for run in kept), strict=True)
+            of_settings = zip(*(run.outcomes.values() for run in kept), strict=True)
             scores.append([score(_pooled_outcome(each)) for each in of_settings])
         names = list(scores[0][0])
         values = [[[each.get(name, np.nan) for name in names] for each in row] for row in scores]
-        return cls(names, np.array(values), sizes, kept, tuple(findings.values()), digest)
+        found = (*findings.values(), *(race.findings if race else ()))
+        return cls(
+            names, np.array(values), sizes, kept, found, digest, race.counts if race else None
+        )
 
-    def summary(self, scheme: str) -> dict[str, Floats]:
+    @property
+    def counts(self) -> Ints:
+        """In how many of the first resamples each setting was tried."""
+        return np.full(self.scores.shape[1], len(self.scores)) if self.tried is None else self.tried
+
+    def summary(self, scheme: str) -> dict[str, Array]:
         """The columns of ``results`` that follow the parameters."""
         apparent, scores = self.scores[0], self.scores[scheme == "boot632" :]
         means, sds = np.apply_along_axis(mean_and_sd, 0, scores)
@@ -119,11 +144,12 @@ class Performance(NamedTuple):
         if scheme == "boot632":
             weight = 1 - math.exp(-1)
             parts |= {"": weight * means + (1 - weight) * apparent, "Apparent": apparent}
-        return {
+        columns = {
             name + ending: column
             for ending, part in parts.items()
             for name, column in zip(self.metrics, part.T, strict=True)
         }
+        return columns if self.tried is None else columns | {".B": self.tried}
 
 
 def _may_differ(rows: HeldOut, in_r: HeldOut, control: TrainControl) -> bool:

@@ -112,7 +112,7 @@ class TrainFit(WorkflowFit):
         tables = [
             pd.DataFrame(performance.scores[:, j], columns=performance.metrics).assign(
                 **(settings[j] if control.returnResamp == "all" else {}), Resample=names
-            )[int(control.has_extra_resample) :]
+            )[int(control.has_extra_resample) : performance.counts[j]]
             for j in self._wanted(control.returnResamp)
         ]
         return pd.concat(tables, ignore_index=True)
@@ -129,10 +129,11 @@ class TrainFit(WorkflowFit):
         if performance is None or not performance.kept:
             return None
         first = control.has_extra_resample
-        runs, tables = performance.kept[first:], []
-        positions = np.concatenate([run.held_out for run in runs])
-        labels = np.repeat(names[first:], [run.held_out.size for run in runs])
+        tables = []
         for j in self._wanted(control.savePredictions):
+            runs = [run for run in performance.kept[first:] if j in run.outcomes]
+            positions = np.concatenate([run.held_out for run in runs])
+            labels = np.repeat(names[first:][: len(runs)], [run.held_out.size for run in runs])
             rows = pooled([run.outcomes[j].rows for run in runs])
             table = (rows if control.classProbs else rows._replace(probabilities=None)).table()
             more = pd.DataFrame({"rowIndex": positions, **settings[j], "Resample": labels})
@@ -206,6 +207,8 @@ class TrainFit(WorkflowFit):
         results, is_tuned = self.results, len(self._grid) > 1
         varied = [name for name in self._grid if results[name].nunique() > 1]
         table = results.sort_values(varied)[varied + performance.metrics]
+        if performance.tried is not None:
+            table = table.assign(Resamples=results[".B"])
         lines = [
             f"Summary of sample sizes: {', '.join(sizes)} ",
             f"Resampling results{' across tuning parameters' if is_tuned else ''}:\n",

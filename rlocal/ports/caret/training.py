@@ -1,10 +1,11 @@
 """``train``."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
-from itertools import chain, product
+from functools import cache, partial
+from itertools import chain, product, repeat
 from typing import Any, TypedDict, Unpack, get_overloads, overload
 
 import numpy as np
@@ -30,6 +31,7 @@ from rlocal.frames.formula.frame import as_formula_and_data, model_frame
 from rlocal.frames.frame import ModelFrame
 from rlocal.models.model import Specification
 from rlocal.ports.caret.control import TrainControl, trainControl
+from rlocal.ports.caret.futility import Race
 from rlocal.ports.caret.methods import METHODS, Method, Setting
 from rlocal.ports.caret.metrics import defaultSummary, summariser
 from rlocal.ports.caret.performance import Performance, chosen, resampled
@@ -77,12 +79,24 @@ class Training(Specification):
                 names = ["AllData", *names]
                 splits = chain([Split(np.arange(len(frame)), np.arange(len(frame)))], splits)
             *seeds, (last,) = _seeds(control, len(names), len(settings), stream)
-            streams = [(Stream.from_seed(seed, stream.rounding) for seed in row) for row in seeds]
-            runs = resampled(method, settings, steps, splits, streams)
-            performance = Performance.of(
-                runs, control, summariser(control.summaryFunction, self.method)
+            streams: list[Iterator[Stream]] = [
+                (Stream.from_seed(seed, stream.rounding) for seed in row) for row in seeds
+            ]
+            if control.is_adaptive:
+                streams = _unseeded_after(control.adaptive.min - 1, streams)
+            goal = cache(partial(self._goal, method, control))
+            race = (
+                Race(_places(method, settings), control.adaptive, goal)
+                if control.is_adaptive
+                else None
             )
-            search = self._search(method, control, settings, names, performance)
+            runs = resampled(method, settings, steps, splits, streams, race)
+            performance = Performance.of(
+                runs, control, summariser(control.summaryFunction, self.method), race
+            )
+            search = self._search(
+                method, control, settings, names[: len(performance.sizes)], performance, goal
+            )
             stream.state[:] = Stream.from_seed(last, stream.rounding).state
 
         workflow = Workflow(self.method, settings[search.best], steps, self.has_formula)
@@ -143,6 +157,22 @@ class Training(Specification):
             )
         return settings
 
+    def _goal(
+        self, method: Method, control: TrainControl, metrics: tuple[str, ...]
+    ) -> tuple[str, bool]:
+        """The metric by which to choose, and whether to maximise it."""
+        usual = "Accuracy" if method.frame.response.is_factor else "RMSE"
+        metric = self.metric or usual
+        if metric not in metrics:
+            lacking = f"metric={shown(metric)} is not among {listed(metrics)}."
+            if control.summaryFunction is defaultSummary:
+                raise ValueError(f"{lacking} Choose one, or give trainControl a summaryFunction.")
+            metric = metrics[0]
+            if self.metric:
+                warn(f"{lacking} As in R, {metric!r} is used.")
+        maximize = metric not in _MINIMISED if self.maximize is None else self.maximize
+        return metric, checks.flag("maximize", maximize)
+
     def _search(
         self,
         method: Method,
@@ -150,28 +180,21 @@ class Training(Specification):
         settings: list[Setting],
         names: list[str],
         performance: Performance,
+        goal: Callable[[tuple[str, ...]], tuple[str, bool]],
     ) -> Search:
         """Choose among the settings."""
-        usual = "Accuracy" if method.frame.response.is_factor else "RMSE"
-        metric = self.metric or usual
-        if metric not in performance.metrics:
-            lacking = f"metric={shown(metric)} is not among {listed(performance.metrics)}."
-            if control.summaryFunction is defaultSummary:
-                raise ValueError(f"{lacking} Choose one, or give trainControl a summaryFunction.")
-            metric = performance.metrics[0]
-            if self.metric:
-                warn(f"{lacking} As in R, {metric!r} is used.")
-        maximize = metric not in _MINIMISED if self.maximize is None else self.maximize
-        maximize = checks.flag("maximize", maximize)
-        if n_missing := np.isnan(performance.scores).any(axis=(1, 2)).sum():
+        metric, maximize = goal(tuple(performance.metrics))
+        is_tried = np.arange(len(performance.scores))[:, None] < performance.counts
+        if n_missing := (np.isnan(performance.scores).any(axis=2) & is_tried).any(axis=1).sum():
             warn(f"A metric is missing in {n_missing} of the resamples. The means leave it out.")
         if (largest := max(each.get("k", 0) for each in settings)) > min(performance.sizes):
             warn(
                 f"k={largest} exceeds the rows of a resample, so all {min(performance.sizes)} vote."
             )
         summary = pd.DataFrame(performance.summary(control.method))
-        order = sorted(summary.index, key=lambda row: method.complexity(settings[row]))
-        count = len(names) - control.has_extra_resample
+        rivals = np.flatnonzero(is_tried[-1])
+        order = sorted(rivals, key=lambda row: method.complexity(settings[row]))
+        count = len(performance.sizes) - control.has_extra_resample
         best = chosen(summary.loc[order], metric, maximize, control.selectionFunction, count)
         return Search(control, settings, best, names, performance, metric, maximize)
 
@@ -207,6 +230,19 @@ def _seeds(control: TrainControl, count: int, width: int, stream: Stream) -> lis
             "and then one more."
         )
     return [*(row[:width] for row in rows), last[:1]]
+
+
+def _places(method: Method, settings: list[Setting]) -> Ints:
+    """The place of each setting, when they are sorted by their parameters."""
+    return pd.DataFrame(settings).sort_values(list(method.parameters)).index.to_numpy().argsort()
+
+
+def _unseeded_after(count: int, streams: list[Iterator[Stream]]) -> list[Iterator[Stream]]:
+    """R's adaptive search sets the seeds of its first resamples only, and then draws on."""
+    if count >= len(streams):
+        return streams
+    last = list(streams[count - 1])
+    return [*streams[: count - 1], iter(last), *[repeat(last[-1])] * (len(streams) - count)]
 
 
 def _draw_as_in_trial_run(y: Column, has_probabilities: bool, stream: Stream) -> None:

@@ -24,14 +24,15 @@ _SEARCH_OPTIONS = ("verbose", "optim_fun", "trunc")
 
 def _data(x: Any, deriv_order: Any, one_variable: str | None = None) -> tuple[Floats, list[str]]:
     """The matrix and its columns' names. `one_variable` is the function to use for a vector."""
-    _check_order(deriv_order)
+    check_order(deriv_order)
     frame = frame_of(table_of("x", x))
     if one_variable and len(frame.predictors) == 1:
         raise ValueError(f"x has one variable, and a matrix needs more. Use {one_variable}(x).")
     return frame.matrix(), [column.name for column in frame.predictors]
 
 
-def _check_order(deriv_order: Any) -> None:
+def check_order(deriv_order: Any) -> None:
+    """Refuse derivatives."""
     if checks.whole("deriv_order", deriv_order, 0):
         raise UnsupportedError(
             f"deriv_order={shown(deriv_order)} is not supported: only bandwidths for the density "
@@ -58,7 +59,7 @@ def _piloted(
 ) -> Any:
     checks.refuse(Hstart=Hstart)
     is_plug_in, is_diagonal = name.startswith("Hpi"), name.endswith("diag")
-    data, names = _data(x, deriv_order, "hpi")
+    data, names = _data(x, deriv_order, "hpi" if is_plug_in else "hscv")
     if pilot is not None:
         refused = ("amse", "unconstr", "dunconstr", *(["samse"] if len(names) > 2 else []))
         choices = [each for each in ("samse", "dscalar") if each not in refused]
@@ -90,7 +91,7 @@ def hpi(
     >>> round(rl.hpi(rl.data("faithful")["eruptions"]), 4)
     0.1648
     """
-    _check_order(deriv_order)
+    check_order(deriv_order)
     checks.flag("binned", binned)
     (size,) = read_binning(None, bgridsize, 1).shape or (None,)
     return dpik(x, level=checks.whole("nstage", nstage, 1, 2), gridsize=size)
@@ -299,7 +300,7 @@ def Hlscv(
     [[0.014, 0.111], [0.111, 11.913]]
     """
     checks.refuse(Hstart=Hstart)
-    data, names = _data(x, deriv_order, "bw_ucv")
+    data, names = _data(x, deriv_order, "hlscv")
     binning = read_binning(binned, bgridsize, len(names))
     chosen = least_squares_matrix(data, standardised(data, True, names), binning)
     return _reported(chosen, amise, "LSCV")

@@ -1,26 +1,33 @@
-"""``kde`` and ``contourLevels``, as R's ks has them."""
+"""``kde``, as R's ks has it."""
 
 from copy import deepcopy
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlocal._support import checks
 from rlocal._support.arrays import read_only
 from rlocal._support.interface import public
-from rlocal._support.messages import UnsupportedError, warn_differs
+from rlocal._support.messages import warn_differs
 from rlocal.bandwidths.given_matrix import checked_matrix
 from rlocal.bandwidths.lengths import positive_length
 from rlocal.bandwidths.selector import Fixed
 from rlocal.densities.model import DensitySpecification, KernelDensityModel
 from rlocal.frames.columns.tables import paired
 from rlocal.frames.columns.vectors import as_weights
+from rlocal.models.model import Specification
 from rlocal.ports.ks.arguments import by_position, frame_of, read_binning, read_grid, table_of
-from rlocal.ports.ks.density_fit import KdeFit, proportions
-from rlocal.ports.ks.grids import Surface, ks_surface
+from rlocal.ports.ks.density_fit import KdeFit
+from rlocal.ports.ks.grids import Exact, Surface, ks_surface
+from rlocal.ports.ks.scales import Transformed
 from rlocal.ports.ks.selection import KsPlugIn
+from rlocal.ports.ks.transformed_fit import (
+    TransformedKdeFit,
+    TransformedSpecification,
+    read_scale,
+)
+from rlocal.ports.ks.transformed_grids import transformed_surface
 from rlocal.ports.stats.density_curve import BinnedCurve, CurveLayout, density_curve
 from rlocal.ports.stats.density_fit import DensityFit
 from rlocal.ports.stats.density_forms import JointDensityFit
@@ -44,7 +51,7 @@ def _as_density(model: KernelDensityModel, surface: Surface) -> KernelDensityMod
     return DensityFit.of(model, density_curve(model, CurveLayout()))
 
 
-@public(refuses=("unit_interval", "density", "verbose"))
+@public(refuses=("density", "verbose"))
 def kde(
     x: Any,
     H: Any = None,
@@ -58,10 +65,11 @@ def kde(
     binned: bool | None = None,
     bgridsize: Any = None,
     positive: bool = False,
-    adj_positive: None = None,
+    adj_positive: Any = None,
     w: Any = None,
     compute_cont: bool = True,
     approx_cont: bool = True,
+    unit_interval: bool = False,
 ) -> KdeFit:
     """A Gaussian density estimate with a full bandwidth matrix, like R's ``ks::kde``.
 
@@ -85,10 +93,16 @@ def kde(
         Where to estimate, instead of on a grid. Beyond four variables the default is `x`.
     binned, bgridsize
         As in `Hpi`. One variable is binned by default.
+    positive, adj_positive : optional
+        Whether to smooth ``log(x + adj_positive)`` and transform back, in one or two variables. As
+        in R the shift defaults to the size of the least value, which lets a little mass fall below
+        0. Give 0 for none. `H` and `h` are on the log scale.
     w : sequence of float, optional
         Weights. As in R, the choice of bandwidth ignores them.
     compute_cont, approx_cont : bool
         `cont` is always computed when it is read: from the grid, or else by exact sums.
+    unit_interval : bool
+        Whether to smooth the normal quantiles of one variable that lies between 0 and 1.
 
     Returns
     -------
@@ -106,9 +120,7 @@ def kde(
     >>> fit.estimate.shape, round(float(fit.predict(x=[15, 40]).iloc[0]), 5)
     ((151, 151), 0.00155)
     """
-    checks.refuse(gridtype=gridtype, adj_positive=adj_positive)
-    if checks.flag("positive", positive):
-        raise UnsupportedError("positive=True is not supported. Use density(x, bounds=(0, None)).")
+    checks.refuse(gridtype=gridtype)
     checks.flag("compute_cont", compute_cont)
     table = table_of("x", x)
     frame = frame_of(table)
@@ -119,68 +131,45 @@ def kde(
     binning = read_binning(binned, bgridsize, len(names))
     options = read_grid(frame, binning, gridsize, xmin, xmax, supp)
     is_binned = options is not None and options.is_binned
-    model = DensitySpecification(bandwidth=_selector(H, h, names)).fit(frame)
+    scale = read_scale(frame, positive, adj_positive, unit_interval)
+    smoother = DensitySpecification(bandwidth=_selector(H, h, names))
+    specification: Specification = smoother
+    exact: Exact
+    if scale is None:
+        model = smoother.fit(frame)
+        exact, surface_for = model.estimate, partial(ks_surface, model.estimate)
+    else:
+        specification = transformed = TransformedSpecification(smoother, scale)
+        model = transformed.fit(frame).density
+        exact = on_scale = Transformed(model.estimate, scale)
+        surface_for = partial(transformed_surface, on_scale, frame.matrix())
     gridded = options is not None and eval_points is None
     surface = Surface([], np.empty(0))
     if options is not None and (gridded or is_binned):
-        surface = ks_surface(model.estimate, options)
+        surface = surface_for(options)
     if gridded:
         points: Any = [*map(read_only, surface.axes)] if names[1:] else read_only(surface.axes[0])
         estimate = surface.heights
     else:
         points = model.rows_of(by_position("eval_points", eval_points, frame)).matrix()
-        estimate = surface.at(points, model.estimate)
+        estimate = surface.at(points, exact)
         points = read_only(points.copy() if names[1:] else points[:, 0].copy())
     given = {"H": H, "h": h, "gridsize": gridsize, "xmin": xmin, "xmax": xmax, "supp": supp}
     given |= {"eval_points": eval_points, "binned": binned, "bgridsize": bgridsize}
-    fit = KdeFit(
+    given |= {"positive": positive, "adj_positive": adj_positive, "unit_interval": unit_interval}
+    kind: Any = KdeFit if scale is None else partial(TransformedKdeFit, scale=scale)
+    fit = kind(
         frame,
-        _as_density(model, surface),
+        _as_density(model, surface if scale is None else Surface([], np.empty(0))),
         read_only(estimate),
         points,
         gridded,
         is_binned,
         surface,
         checks.flag("approx_cont", approx_cont),
-        specification=model.specification,
+        specification=specification,
         findings=model.findings + surface.findings,
         recipe=partial(kde, x=table, w=w, approx_cont=approx_cont, **deepcopy(given)),
     )
     warn_differs(fit.findings)
     return fit
-
-
-@public()
-def contourLevels(x: KdeFit, prob: Any = None, cont: Any = None, approx: bool = True) -> pd.Series:
-    """The heights of a `kde`'s probability contours, like R's ``ks::contourLevels``.
-
-    They are quantiles of the density at the observations, which as in R ignore any weights. The
-    fit's `hdr` heeds them.
-
-    Parameters
-    ----------
-    x : KdeFit
-    prob : float or sequence of float
-        The share of the observations that lies outside each contour.
-    cont : float or sequence of float
-        Or else the percentage that lies inside.
-    approx : bool
-        Whether the densities are those of `predict`, or exact sums.
-
-    Returns
-    -------
-    Series
-        Labelled, as in R, by the percentage outside.
-
-    Examples
-    --------
-    >>> rl.contourLevels(rl.kde(rl.data("cars")), cont=[50, 95]).index.tolist()
-    ['50%', '5%']
-    """
-    if not isinstance(x, KdeFit):
-        raise TypeError(f"x is a {type(x).__name__}. Give a result of kde, or use x.hdr(prob).")
-    if (prob is None) == (cont is None):
-        raise ValueError("Give either prob, such as [0.05, 0.5], or cont, such as [95, 50].")
-    outside = proportions("prob", prob, 1) if cont is None else 1 - proportions("cont", cont, 100)
-    heights = np.quantile(x.heights_at_data(checks.flag("approx", approx)), outside)
-    return pd.Series(heights, [f"{100 * each:.7g}%" for each in outside])

@@ -22,7 +22,7 @@ from rlocal.models import layout
 from rlocal.models.model import Specification
 from rlocal.models.report import Report
 from rlocal.ports.ks.arguments import by_position
-from rlocal.ports.ks.grids import Surface
+from rlocal.ports.ks.grids import Exact, Surface
 from rlocal.ports.stats.density_forms import matrix_units
 from rlocal.ports.stats.density_weights import weight_facts
 from rlocal.ports.suspected_selectors import SuspectsPorts
@@ -97,9 +97,13 @@ class KdeFit(HasDensityBands, SuspectsPorts):
         """The density at each observation, as `predict` gives it or else by exact sums."""
         return self._predicted if approx else np.exp(self.log_density(self.frame))
 
+    @property
+    def _exact(self) -> Exact:
+        return self.density.estimate
+
     @cached_property
     def _predicted(self) -> Floats:
-        return read_only(self._surface.at(self.frame.matrix(), self.density.estimate))
+        return read_only(self._surface.at(self.frame.matrix(), self._exact))
 
     @property
     def cont(self) -> pd.Series:
@@ -118,7 +122,7 @@ class KdeFit(HasDensityBands, SuspectsPorts):
         if x is not None and newdata is not None:
             raise TypeError("newdata and x both give the points. Give one of them.")
         rows = self.rows_of(newdata if x is None else x)
-        values = self._surface.at(rows.matrix(), self.density.estimate)
+        values = self._surface.at(rows.matrix(), self._exact)
         return pd.Series(values, rows.index, name="density")
 
     @override

@@ -41,10 +41,10 @@ from rlocal.models.case_weights import with_case_weights
 from rlocal.models.class_report import weighting_facts
 from rlocal.models.predictions import class_series
 from rlocal.models.report import Report
-from rlocal.ports.ks.arguments import by_position, frame_of, stacked_matrices, table_of
-from rlocal.ports.ks.selection import KsPlugIn
+from rlocal.ports.ks.arguments import by_position, frame_of, read_grid, stacked_matrices, table_of
+from rlocal.ports.ks.selection import Binning, KsPlugIn
 
-_OF_KS_GRIDS = ("gridsize", "xmin", "xmax", "supp", "eval_points", "binned", "bgridsize", "w")
+_OF_KS_GRIDS = ("eval_points", "binned", "bgridsize", "w")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -258,9 +258,19 @@ def kda(
 
 
 @overload
-def kda(x: Any, x_group: Any, Hs: Any = None, hs: Any = None, prior_prob: Any = None) -> KdaFit:
+def kda(
+    x: Any,
+    x_group: Any,
+    Hs: Any = None,
+    hs: Any = None,
+    prior_prob: Any = None,
+    gridsize: Any = None,
+    xmin: Any = None,
+    xmax: Any = None,
+    supp: float = 3.7,
+) -> KdaFit:
     table = table_of("x", x)
-    frame_of(table)  # which insists on complete numbers
+    read_grid(frame_of(table), Binning(), gridsize, xmin, xmax, supp)  # only to check them all
     x_group = paired("x_group", x_group, x, len(table)).copy()
     formula, data = as_formula_and_data(
         "x", table.reset_index(drop=True), "x_group", x_group.reset_index(drop=True)
@@ -331,6 +341,8 @@ def kda(*args: Any, **kwargs: Any) -> Any:
         variable, their sds.
     prior_prob : sequence of float, optional
         As `prior`.
+    gridsize, xmin, xmax, supp : optional
+        These lay out ks's grid, and have no effect. For a plot's limits, use ``ax.set_xlim``.
 
     Returns
     -------

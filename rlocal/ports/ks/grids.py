@@ -1,7 +1,8 @@
 """The estimate on ks's grid: its own approximation wherever that is close to the exact sum."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,6 +18,13 @@ NODES = {1: 401, 2: 151, 3: 51, 4: 21}  # along each axis of a grid that is not 
 _TOLERATED = 0.045  # of the peak, at the rows that are checked. Others may be a little further off.
 _MOST_CHECKED = 300
 _TOLERATED_ANYWHERE, _MOST_CHECKED_FULLY = 0.05, 200_000
+
+
+class Exact(Protocol):
+    """An estimate that can be summed at any points."""
+
+    def log_density(self, points: Floats, /) -> Floats:
+        """At each row."""
 
 
 class GridOptions(NamedTuple):
@@ -54,27 +62,36 @@ class Surface(NamedTuple):
     heights: Floats
     lattice: Lattice | None = None
     findings: Findings = ()
+    is_even: bool = True  # if not, the lattice gives only the ends
 
-    def at(self, points: Floats, exact: KernelDensity) -> Floats:
+    def at(self, points: Floats, exact: Exact) -> Floats:
         """The estimate at each row. Off the grid it is always the exact sum."""
         if self.lattice is None:
             return np.exp(exact.log_density(points))
         values, is_inside = np.empty(len(points)), self.lattice.holds(points)
-        values[is_inside] = interpolated(self.heights, self.lattice.positions(points[is_inside]))
+        positions = self.lattice.positions(points[is_inside])
+        if not self.is_even:
+            along = zip(points[is_inside].T, self.axes, strict=True)
+            positions = np.array([np.interp(v, axis, np.arange(axis.size)) for v, axis in along])
+        values[is_inside] = interpolated(self.heights, positions)
         if not is_inside.all():
             values[~is_inside] = np.exp(exact.log_density(points[~is_inside]))
         return values
 
 
-def on_axes(exact: KernelDensity, axes: list[Floats]) -> Floats:
+def mesh_of(axes: Sequence[Floats]) -> Floats:
+    """A row for every combination of the axes' values."""
+    return np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1).T
+
+
+def on_axes(exact: Exact, axes: list[Floats]) -> Floats:
     """The exact sum at every combination of the axes' values."""
-    mesh = np.array(np.meshgrid(*axes, indexing="ij"))
-    return np.exp(exact.log_density(mesh.reshape(len(axes), -1).T)).reshape(mesh.shape[1:])
+    return np.exp(exact.log_density(mesh_of(axes))).reshape([*map(len, axes)])
 
 
-def boxed_density(exact: KernelDensity, lattice: Lattice, support: float) -> Floats:
+def boxed_density(exact: KernelDensity, axes: list[Floats], support: float) -> Floats:
     """The unbinned estimate of ks. In several variables each row adds only to a box of nodes."""
-    x, H, axes = np.array(exact.data.values).T, exact.H, lattice.axes
+    x, H = np.array(exact.data.values).T, exact.H
     if len(axes) == 1:
         return on_axes(exact, axes)
     weights = np.full(len(x), 1 / len(x)) if exact.data.weights is None else exact.data.weights
@@ -83,7 +100,7 @@ def boxed_density(exact: KernelDensity, lattice: Lattice, support: float) -> Flo
         np.array([axis.searchsorted(ends[:, j], "right") for j, axis in enumerate(axes)]).T
         for ends in (x - reach, x + reach)
     )
-    heights = np.zeros(lattice.shape)
+    heights = np.zeros([*map(len, axes)])
     with progress(len(x), "Density", "row") as bar:
         for row, weight, start, stop in zip(x, weights, (starts - 1).clip(0), stops, strict=True):
             box = tuple(map(slice, start, stop))
@@ -107,7 +124,7 @@ def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
         if options.keeps_bins:
             return Surface(lattice.axes, heights, lattice)
     else:
-        heights = boxed_density(exact, lattice, options.support)
+        heights = boxed_density(exact, lattice.axes, options.support)
     at_nodes, between = _errors(exact, heights, lattice, rows)
     tolerated = _TOLERATED
     is_doubtful = _TOLERATED < max(at_nodes, between) <= _TOLERATED_ANYWHERE
@@ -128,21 +145,30 @@ def ks_surface(exact: KernelDensity, options: GridOptions) -> Surface:
         heights = on_axes(exact, axes) if sums is None else sums / lattice.steps.prod()
         return Surface(axes, heights, findings=(finding,))
     if between > tolerated:
-        finding = (
-            f"R's contour levels and predictions interpolate its grid, which here is off by "
-            f"{between:.0%} of the peak. rlocal takes them from exact sums."
-        )
-        return Surface(lattice.axes, heights, findings=(finding,))
+        return Surface(lattice.axes, heights, findings=(interpolation_finding(between),))
     return Surface(lattice.axes, heights, lattice)
+
+
+def interpolation_finding(error: float) -> str:
+    """For a grid that is right at its nodes, and has this `error` between them."""
+    return (
+        f"R's contour levels and predictions interpolate its grid, which here is off by "
+        f"{error:.0%} of the peak. rlocal takes them from exact sums."
+    )
+
+
+def checked_rows(rows: Floats) -> Floats:
+    """A few hundred at most, at which to measure a grid's error."""
+    # Multiples of the golden ratio spread evenly over the rows, and fall in with no period in them.
+    spread = np.arange(_MOST_CHECKED) * (math.sqrt(5) - 1) / 2 % 1
+    return rows if len(rows) <= _MOST_CHECKED else rows[(spread * len(rows)).astype(int)]
 
 
 def _errors(
     exact: KernelDensity, heights: Floats, lattice: Lattice, rows: Floats
 ) -> tuple[float, float]:
     """The greatest error over the peak: at the nodes nearest to some rows, and at those rows."""
-    # Multiples of the golden ratio spread evenly over the rows, and fall in with no period in them.
-    spread = np.arange(_MOST_CHECKED) * (math.sqrt(5) - 1) / 2 % 1
-    rows = rows if len(rows) <= _MOST_CHECKED else rows[(spread * len(rows)).astype(int)]
+    rows = checked_rows(rows)
     positions = lattice.positions(rows)
     nodes = np.rint(positions).astype(int)
     points = np.vstack([lattice.low + nodes.T * lattice.steps, rows])

@@ -28,7 +28,7 @@ from rlocal.ports.kernsmooth.plug_in import DEFAULT_DPIK
 from rlocal.ports.ks.binning import BINS, SUPPORT, BinnedPairs, is_binned_by_default
 from rlocal.ports.ks.searches import OfRoot, simplex_search, variable_metric
 
-_TOLERATED = 0.145  # of a kernel's sd. The correct matrix is itself known to about 0.005.
+TOLERATED = 0.145  # of a kernel's sd. The correct matrix is itself known to about 0.005.
 _MOST_UNBINNED_ROWS = 1000  # beyond which sums by the characteristic function serve as unbinned
 
 
@@ -52,7 +52,8 @@ class Binning(NamedTuple):
         return self.shape or (BINS[d],) * d if is_binned and d in BINS else None
 
 
-def _unbinned(z: Floats) -> Pairs:
+def unbinned(z: Floats) -> Pairs:
+    """The pairs for ks's ``binned=FALSE``."""
     return Pairs(z) if len(z) <= _MOST_UNBINNED_ROWS else pairs_of(z)
 
 
@@ -101,7 +102,7 @@ def _as_ks(selector: PilotedSelector, z: Floats, binning: Binning) -> Chosen:
     n, d = z.shape
     is_plug_in = isinstance(selector, PlugInMatrix)
     shape = binning.shape_for(n, d)
-    pairs = _unbinned(z) if shape is None else _binned(selector, z, shape)
+    pairs = unbinned(z) if shape is None else _binned(selector, z, shape)
     if _is_misread(selector, d):
         pairs = _Misread(z, pairs)
     criterion = selector.criterion(pairs)
@@ -150,7 +151,7 @@ def piloted_matrix(
     kind = PlugInMatrix if isinstance(selector, PlugInMatrix) else SmoothedCrossValidation
     criterion = kind(**vars(selector)).criterion(pairs_of(standard.z))
     correct = minimised(criterion, normal_scale(standard.z), selector.is_diagonal)
-    if (error := _error(found.H, correct)) <= _TOLERATED:
+    if (error := _error(found.H, correct)) <= TOLERATED:
         return found._replace(H=standard.restored(found.H))
     causes = {
         "its pilot depends on the order of the columns": _is_misread(selector, d),
@@ -167,7 +168,7 @@ def least_squares_matrix(x: Floats, standard: Standardised, binning: Binning) ->
     selector, pairs = LeastSquaresCrossValidation(), pairs_of(standard.z)
     whitening = np.linalg.inv(standard.root)
     found = None
-    if shape is not None or type(_unbinned(x)) is Pairs:
+    if shape is not None or type(unbinned(x)) is Pairs:
         with np.errstate(all="ignore"):  # extreme units overflow its determinants
             found = _ks_least_squares(x, shape)
         if shape and binning.shape:
@@ -181,7 +182,7 @@ def least_squares_matrix(x: Floats, standard: Standardised, binning: Binning) ->
         except NoMinimumError:
             correct = standard.restored(selector.minimum(pairs))
         if found is not None:
-            if (error := _error(found.H, correct)) <= _TOLERATED:
+            if (error := _error(found.H, correct)) <= TOLERATED:
                 return found
             findings = (_departure("Hlscv", error, ["it bins the data coarsely"] if shape else []),)
     except NoMinimumError:

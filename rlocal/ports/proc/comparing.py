@@ -10,6 +10,7 @@ from typing_extensions import override
 
 from rlocal._support import checks
 from rlocal._support.arrays import Bools
+from rlocal._support.findings import Findings
 from rlocal._support.interface import describe, public
 from rlocal._support.messages import shown, warn, warn_differs
 from rlocal.evaluation.confusion import proportion
@@ -23,11 +24,13 @@ from rlocal.ports.proc.areas import as_curves, check_plain
 from rlocal.ports.proc.coordinates import interpolated
 from rlocal.ports.proc.curves import UNSUPPORTED, RocFit, RocOptions, roc
 from rlocal.ports.proc.resampled_areas import Measure, resampled, resampled_area
+from rlocal.ports.proc.venkatraman import venkatraman
 from rlocal.ports.stats.coefficient_tables import p_values
 from rlocal.random.stream import stream_for
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
-_METHODS = ("delong", "bootstrap", "sensitivity", "specificity")
+_METHODS = ("delong", "bootstrap", "venkatraman", "sensitivity", "specificity")
+_WHOLE_CURVE = "at least one ROC operating point"
 _MIXED_FORMS = (
     "R takes a curve from a formula and one from vectors for independent samples, even when they "
     "are of the same rows. rlocal pairs them. If they are independent, pass paired=False."
@@ -80,7 +83,8 @@ class RocTest(Result):
         """Draw both curves."""
         for curve, name in zip((self.roc1, self.roc2), self._names, strict=True):
             ax = curve.plot(ax, **{"label": name} | style)
-        ax.set_title(f"Equal {self._compared}: p = {self.p_value:.3g}")
+        compared = "curves" if self._compared == _WHOLE_CURVE else self._compared
+        ax.set_title(f"Equal {compared}: p = {self.p_value:.3g}")
         return ax
 
     @override
@@ -91,7 +95,10 @@ class RocTest(Result):
     @override
     def __repr__(self) -> str:
         (p,) = p_values(np.array([self.p_value]), 4)
-        values = {"Z" if self.conf_int else "D": self.statistic} | self.parameter
+        is_whole = self._compared == _WHOLE_CURVE
+        values = {
+            "E" if is_whole else "Z" if self.conf_int else "D": self.statistic
+        } | self.parameter
         statistic = ", ".join(f"{name} = {layout.number(v, 5)}" for name, v in values.items())
         lines = [
             f"\n\t{self.method}\n",
@@ -100,6 +107,8 @@ class RocTest(Result):
             f"alternative hypothesis: true difference in {self._compared} is "
             f"{_RELATIONS[self.alternative]} 0",
         ]
+        if is_whole:
+            return "\n".join([*lines, ""])
         if self.conf_int:
             limits = " ".join(layout.numbers(self.conf_int))
             lines.append(f"{100 * self.conf_level:g} percent confidence interval:\n {limits}")
@@ -116,7 +125,7 @@ def _area_name(curve: RocFit) -> str:
     )
 
 
-@public(refuses=(*UNSUPPORTED, "ties_method"))
+@public(refuses=UNSUPPORTED)
 def roc_test(
     roc1: Any,
     roc2: Any,
@@ -129,6 +138,7 @@ def roc_test(
     reuse_auc: bool = True,
     boot_n: int = 2000,
     boot_stratified: bool = True,
+    ties_method: str = "first",
     conf_level: float = 0.95,
     seed: int | None = None,
     **options: Unpack[RocOptions],
@@ -140,9 +150,10 @@ def roc_test(
     roc1, roc2 : RocFit
         Or results of `auc`. Or a formula with two predictors and its data, or a response and then
         a table of two predictors, or a response and two vectors.
-    method : {"delong", "bootstrap", "sensitivity", "specificity"}, optional
+    method : {"delong", "bootstrap", "venkatraman", "sensitivity", "specificity"}, optional
         As in R, the default is DeLong's, unless the curves differ in direction, are smoothed or
         have partial areas. The last two compare the curves at one point, by the bootstrap.
+        Venkatraman's permutation test is of the whole curves, which can differ at equal areas.
     sensitivity, specificity : float, optional
         That point.
     alternative : {"two.sided", "less", "greater"}
@@ -151,6 +162,8 @@ def roc_test(
         responses are equal. Rows that lack either score are then left out.
     reuse_auc, boot_n, boot_stratified, **options
         As in `ci_auc`.
+    ties_method : {"first", "random"}
+        How Venkatraman's test ranks equal scores: in the order of the rows, or by lot.
     conf_level : float
     seed : int, optional
 
@@ -163,6 +176,8 @@ def roc_test(
     -----
     The statistic is the difference of the areas over its standard error. It is taken as normal,
     except in DeLong's test of unpaired curves, where it is t with Welch's degrees of freedom.
+    For Venkatraman's, see `rlocal.evaluation.roc_permutations`. Its p-value is the share of
+    permutations with as large a statistic, so 0 means less than about ``1 / boot_n``.
 
     References
     ----------
@@ -188,7 +203,7 @@ def roc_test(
         raise ValueError("Only one of the curves is in percent. Give both the same percent=.")
     suits_delong = roc1.direction == roc2.direction and roc1.is_plain and roc2.is_plain
     method = method or ("delong" if suits_delong else "bootstrap")
-    method = checks.option("method", method, _METHODS, ("venkatraman",))
+    method = checks.option("method", method, _METHODS)
     if method == "delong":
         check_plain(roc2 if roc1.is_plain else roc1)
     if roc1.area_kind != roc2.area_kind:
@@ -196,10 +211,11 @@ def roc_test(
     alternative = checks.option("alternative", alternative, _RELATIONS)
     z = normal_quantile("conf_level", conf_level)
     are_paired = _are_paired(roc1, roc2, paired)
-    findings = (_MIXED_FORMS,) if are_paired and roc1.has_formula != roc2.has_formula else ()
-    warn_differs(findings)
+    findings: Findings = (
+        (_MIXED_FORMS,) if are_paired and roc1.has_formula != roc2.has_formula else ()
+    )
     if are_paired:
-        known = (roc1.outcomes >= 0) & ~np.isnan(roc1.scores) & ~np.isnan(roc2.scores)
+        known = roc1.is_used & roc2.is_used
         roc1, roc2 = _at_rows(roc1, known), _at_rows(roc2, known)
     roc1.check_variance()
     roc2.check_variance()
@@ -211,12 +227,27 @@ def roc_test(
         top, at = roc1.area_kind.top, points.pop(method)
         if at is None or not (checks.is_number(at) and 0 <= at <= top):
             raise ValueError(f"{method}={shown(at)} cannot be used. Give a number from 0 to {top}.")
-        measure = partial(_other_rate, method, at / top)
-        difference = measure(roc1, roc1.counts) - measure(roc2, roc2.counts)
+        measure = rate = partial(_other_rate, method, at / top)
+        difference = rate(roc1, roc1.counts) - rate(roc2, roc2.counts)
         compared = f"{next(iter(points))} at {at:g} {method}"
     for name, value in points.items():
         if value is not None:
             raise ValueError(f"{name}={shown(value)} is for method={name!r}. Give that as well.")
+    if method == "venkatraman":
+        if alternative != "two.sided":
+            warn(
+                f"Venkatraman's test has no alternative={alternative!r}. As in R, it is two-sided."
+            )
+        statistic, p, found = venkatraman(
+            [roc1, roc2], are_paired, boot_n, ties_method, stream_for(seed)
+        )
+        warn_differs(findings + found)
+        title = f"Venkatraman's test for two {'' if are_paired else 'un'}paired ROC curves"
+        return RocTest(
+            title, roc1, roc2, statistic, p, "two.sided", None, conf_level, {"boot.n": boot_n},
+            names, _WHOLE_CURVE, findings=findings + found,
+        )  # fmt: skip
+    warn_differs(findings)
     parameter: dict[str, float] = {}
     if method != "delong":
         samples = [[roc1, roc2]] if are_paired else [[roc1], [roc2]]

@@ -15,7 +15,7 @@ from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.proc.areas import as_curves
 from rlocal.ports.proc.curves import RocFit
 
-_AXES = ("threshold", "specificity", "sensitivity")
+AXES = ("threshold", "specificity", "sensitivity")
 _NOT_RATES = ("threshold", "tn", "tp", "fn", "fp", "lr_pos", "lr_neg")
 
 
@@ -24,7 +24,7 @@ def coords(
     roc: RocFit,
     x: Any = "all",
     input: str = "threshold",
-    ret: str | Sequence[str] = _AXES,
+    ret: str | Sequence[str] = AXES,
     ignore_partial_auc: bool = False,
     *,
     best_method: str = "youden",
@@ -61,7 +61,23 @@ def coords(
     0       3.18        0.895        0.923
     """
     (roc,) = as_curves([roc], {}, reuse_auc=True)
-    input = checks.option("input", input, _AXES)
+    table = pd.DataFrame(
+        coordinates(roc, x, input, ret, ignore_partial_auc, best_method, best_weights)
+    )
+    return table.T if checks.flag("transpose", transpose) else table
+
+
+def coordinates(
+    roc: RocFit,
+    x: Any,
+    input: str,
+    ret: str | Sequence[str],
+    ignore_partial_auc: bool,
+    best_method: str,
+    best_weights: Sequence[float],
+) -> dict[str, Floats]:
+    """The columns of `coords`."""
+    input = checks.option("input", input, AXES)
     best_method = checks.option("best_method", best_method, ("youden", "closest.topleft"))
     weight = _weight_of_specificity(best_weights)
     top, bounds, focus, *_ = roc.area_kind
@@ -85,11 +101,10 @@ def coords(
     columns = {name: v if name in _NOT_RATES else v * top for name, v in columns.items()}
     if roc.smoothing:
         del columns["threshold"]
-        ret = _AXES[1:] if ret is _AXES else ret
+        ret = AXES[1:] if ret is AXES else ret
     names = list(columns) if ret == "all" else [ret] if isinstance(ret, str) else ret
     chosen = [checks.option("ret", name, columns) for name in names]
-    table = pd.DataFrame({name: columns[name] for name in chosen})
-    return table.T if checks.flag("transpose", transpose) else table
+    return {name: columns[name] for name in chosen}
 
 
 def _weight_of_specificity(best_weights: Any) -> float:
@@ -125,7 +140,7 @@ def _points_at(curve: RocFit, points: Floats, x: Floats, axis: str) -> Floats:
 
 def _within(points: Floats, bounds: Floats, axis: str, with_ends: bool) -> Floats:
     """The points between two values on an axis. At the ends, the curve crosses those values."""
-    along = points[_AXES.index(axis)]
+    along = points[AXES.index(axis)]
     crossings = interpolated(points, np.setdiff1d(bounds if with_ends else [], along), axis)
     points = np.hstack([points[:, (bounds[0] <= along) & (along <= bounds[1])], crossings])
     return points[:, np.lexsort((-points[2], points[1]))]
@@ -135,7 +150,7 @@ def interpolated(points: Floats, x: Floats, axis: str) -> Floats:
     """The same where the specificity or the sensitivity is the proportion `x`."""
     # In ascending order, the first of several points with one value is the best on the other axis.
     points = points if axis == "specificity" else points[:, ::-1]
-    along = points[_AXES.index(axis)]
+    along = points[AXES.index(axis)]
     after = np.searchsorted(along, x)
     is_exact = along[after] == x
     with np.errstate(invalid="ignore"):

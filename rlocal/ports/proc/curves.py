@@ -11,7 +11,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Array, Floats, Ints, read_only
+from rlocal._support.arrays import Array, Bools, Floats, Ints, read_only
 from rlocal._support.interface import call_form, describe, has_formula, with_forms
 from rlocal._support.messages import SampleError, is_quiet, listed, shown, warn, warn_differs
 from rlocal.evaluation.roc_curve import Roc, ScoreCounts, normal_quantile
@@ -24,14 +24,14 @@ from rlocal.models.report import Report
 from rlocal.ports.printed_tables import as_in_r
 from rlocal.ports.proc.area_kinds import AreaKind, AreaOptions, Auc, AucInterval
 from rlocal.ports.proc.resampled_areas import bootstrap_interval
-from rlocal.ports.proc.smoothing import SmoothCurve, Smoothing
+from rlocal.ports.proc.smoothing import SmoothCurve, Smoothing, class_densities
 from rlocal.random.stream import stream_for
 
 UNSUPPORTED = (
     *("density", "density_controls", "density_cases", "algorithm", "ci_method", "progress"),
     "parallel",
 )
-_OTHER_SMOOTHERS = ("fitdistr", "logcondens", "logcondens.smooth")
+_OTHER_SMOOTHERS = ("logcondens", "logcondens.smooth")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +68,25 @@ class RocFit(Roc):
     def is_plain(self) -> bool:
         """Whether the area is the whole of that under the unsmoothed curve."""
         return self.smoothing is None and self.area_kind.bounds is None
+
+    @property
+    def is_used(self) -> Bools:
+        """Which of the given rows are cases or controls, and have a score."""
+        return (self.outcomes >= 0) & ~np.isnan(self.scores)
+
+    @property
+    def controls(self) -> Floats:
+        """Their scores, as they were given."""
+        return self._sign * self.scores[self.is_used & (self.outcomes == 0)]
+
+    @property
+    def cases(self) -> Floats:
+        """Their scores, as they were given."""
+        return self._sign * self.scores[self.is_used & (self.outcomes == 1)]
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.direction == "<" else -1
 
     def points_of(self, counts: ScoreCounts) -> tuple[Floats, Floats]:
         """The `points` that these counts would give."""
@@ -129,24 +148,48 @@ class RocFit(Roc):
         method: str = "binormal",
         n: int = 512,
         bw: Any = "nrd0",
+        density: Any = None,
+        density_controls: Any = None,
+        density_cases: Any = None,
+        start: Any = None,
+        start_controls: Any = None,
+        start_cases: Any = None,
         *,
         adjust: float = 1,
         kernel: str = "gaussian",
         cut: float = 3,
+        **parameters: Any,
     ) -> "RocFit":
         """Smooth the curve, like ``smooth`` in R's pROC.
 
         Parameters
         ----------
-        method : {"binormal", "density"}
-            A line through the points' normal quantiles, or a kernel density of each class.
+        method : {"binormal", "density", "fitdistr"}
+            A line through the points' normal quantiles, a kernel density of each class, or a
+            distribution that is fitted to each by maximum likelihood.
         n : int
             The number of points.
         bw, adjust, kernel, cut
             As in `density`. Both classes get the bandwidth that is chosen from all the scores.
+        density, density_controls, density_cases : optional
+            For both classes or for one. With "density": heights along a common grid, or a function
+            that is called as `rl.density` is, with `n`, `from_`, `to`, `bw` and `kernel`. With
+            "fitdistr": "normal", "lognormal", "exponential" or a function ``f(x, **parameters)``.
+        start, start_controls, start_cases : dict, optional
+            The first values of those parameters that are to be fitted.
+        **parameters
+            Further arguments of such a function.
         """
-        method = checks.option("method", method, ("binormal", "density"), _OTHER_SMOOTHERS)
-        smoothing = Smoothing(method, checks.whole("n", n, 2, 10**6), bw, adjust, kernel, cut)
+        method = checks.option(
+            "method", method, ("binormal", "density", "fitdistr"), _OTHER_SMOOTHERS
+        )
+        given = {"density": density, "start": start}
+        given |= {"density_controls": density_controls, "density_cases": density_cases}
+        given |= {"start_controls": start_controls, "start_cases": start_cases}
+        of_classes, n = class_densities(method, given, parameters), checks.whole("n", n, 2, 10**6)
+        smoothing = Smoothing(
+            method, n, bw, adjust, kernel, cut, of_classes, parameters, self._sign
+        )
         findings = smoothing.curve(self.counts).findings
         warn_differs(findings)
         call = f"{self.call}.smooth({method!r})"
