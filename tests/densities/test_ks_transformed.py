@@ -45,8 +45,8 @@ def test_the_bandwidth_is_for_the_scale_that_is_smoothed():
     assert_allclose(fit.h, rl.hpi(np.log(x + x.min())), 0.01)
 
 
-def test_the_probit_estimate_is_never_negative():
-    with pytest.warns(rl.DiffersFromRWarning, match="below zero"):
+def test_the_probit_estimate_is_not_smoothed_twice():
+    with pytest.warns(rl.DiffersFromRWarning, match="off by 13%"):
         fit = rl.kde(SHARES, unit_interval=True)
     z = norm.ppf(fit.eval_points)
     assert_allclose(
