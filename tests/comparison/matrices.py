@@ -101,6 +101,11 @@ def _agrees_in_sds(case, found, equal):
     assert_allclose(relative_sds(found, expected), 1, 5e-4)
 
 
+def _agrees_as_far_as_r_searches(case, found, equal):
+    """R's optimize stops within 2**-13 of the minimum."""
+    assert_allclose(found, floats(case.expected["value"]), 0, 2**-13)
+
+
 _PILOTED = {
     "Hpi": (PlugInMatrix, False),
     "Hpi_diag": (PlugInMatrix, True),
@@ -110,3 +115,4 @@ _PILOTED = {
 DEFINITIONS = {name: partial(_piloted, *kind) for name, kind in _PILOTED.items()}
 DEFINITIONS |= {each.__name__: each for each in (Hlscv, hpi, kde, contourLevels, kda)}
 AGREEMENTS = dict.fromkeys(("Hpi", "Hpi_diag", "Hscv"), _agrees_in_sds)
+AGREEMENTS["hscv"] = _agrees_as_far_as_r_searches

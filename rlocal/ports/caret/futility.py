@@ -7,7 +7,7 @@ arXiv:1405.6974.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +68,13 @@ def are_futile(losses: Floats, alpha: float) -> Bools:
     return differences.mean(axis=0) > stdtrit(others * (count - 1), 1 - alpha) * se
 
 
+def _look_alike(first: Floats, second: Floats) -> bool:
+    """R takes two settings for copies if their differences are constant, or average to nothing."""
+    differences = first - second
+    sd = differences.std(ddof=1)
+    return bool(sd <= 1e-12 * abs(first).max() or abs(differences.mean()) < sd / 1000)
+
+
 class Race:
     """The positions of the settings that are still `running`, and each one's `counts` of resamples.
 
@@ -100,10 +107,9 @@ class Race:
         losses = np.array(self._losses)[:, self.running]
         if len(losses := losses[np.isfinite(losses).all(axis=1)]) < 2:
             return
-        if len(self._losses) == self._rule.min + 1 and self.running.size > 2:
-            spreads = (np.ptp(a - b) for a, b in combinations(losses.T, 2))
-            if any(spread <= 1e-12 * abs(losses).max() for spread in spreads):
-                self.findings = (_LOOK_ALIKES,)
+        is_filtered_in_r = len(self._losses) == self._rule.min + 1
+        if is_filtered_in_r and any(starmap(_look_alike, combinations(losses.T, 2))):
+            self.findings = (_LOOK_ALIKES,)
         self.running = self.running[~are_futile(losses, self._rule.alpha)]
         if len(self._losses) > self._rule.min:
             self.running = self.running[self._places[self.running].argsort()]

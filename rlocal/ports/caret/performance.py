@@ -43,7 +43,8 @@ def resampled(
     steps: Sequence[str],
     splits: Iterable[Split],
     streams: Sequence[Iterator[Stream]],
-    race: Race | None = None,
+    race: Race | None,
+    has_probabilities: bool,
 ) -> Iterator[Resampled]:
     """Pre-process and fit within each split, from its training rows alone."""
     x, y = np.ascontiguousarray(method.frame.matrix()), method.frame.response
@@ -60,11 +61,13 @@ def resampled(
                 known, queries = scaling(known), scaling(queries)
             fold = Fold(known, y.take(training), queries, y.take(held_out))
             tried = race.running.tolist() if race else range(len(settings))
+            # For probabilities R predicts again. Only a race has later draws that this moves.
+            times = 2 if race and has_probabilities else 1
+            calls = [settings[j] for j in tried for _ in range(times)]
+            of_calls = (each for each in islice(of_settings, len(tried)) for _ in range(times))
             with quietly():
-                found = method.held_out(
-                    fold, [settings[j] for j in tried], islice(of_settings, len(tried))
-                )
-                outcomes = dict(zip(tried, found, strict=True))
+                found = list(method.held_out(fold, calls, of_calls))
+            outcomes = dict(zip(tried, found[::times], strict=True))
             yield Resampled(training.size, held_out, outcomes)
             bar.update()
 

@@ -90,7 +90,7 @@ class Training(Specification):
                 if control.is_adaptive
                 else None
             )
-            runs = resampled(method, settings, steps, splits, streams, race)
+            runs = resampled(method, settings, steps, splits, streams, race, control.classProbs)
             performance = Performance.of(
                 runs, control, summariser(control.summaryFunction, self.method), race
             )

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlocal._support import checks
 from rlocal._support.interface import public
-from rlocal._support.messages import UnsupportedError, warn_differs
+from rlocal._support.messages import SampleError, UnsupportedError, warn_differs
 from rlocal.bandwidths import brent
 from rlocal.bandwidths.lengths import with_unit
 from rlocal.bandwidths.matrix_selector import normal_scale
@@ -101,6 +101,8 @@ def hlscv(
     variable = _variable(x, "Hlscv")
     (bins,) = read_binning(None, bgridsize, 1).shape or (10_000,)
     values = variable.values
+    if np.ptp(values) < 1e-12 * abs(values).max():
+        raise SampleError(f"x is {values[0]:g} but for rounding. Give values that vary.")
     gap = np.diff(np.unique(values)).min()
     low, high = sorted([gap, 1.144 * values.std(ddof=1) * values.size**-0.2])
     return with_unit(unbiased_bandwidth(values, bins, low, high, gap / 10), variable)

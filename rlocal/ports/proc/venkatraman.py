@@ -27,7 +27,7 @@ _SORTED_TIES = (
 )
 _UNEQUAL_SAMPLES = (
     "The samples differ in their numbers of cases or controls. R's Venkatraman test then exchanges "
-    "ranks that are on different scales, so it does not hold its level, and its statistic can "
+    "ranks that are on different scales, so its p-value is off, and its statistic can "
     "depend on which curve comes first. rlocal exchanges quantiles, which are on one scale."
 )
 

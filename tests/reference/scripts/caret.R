@@ -97,3 +97,4 @@ case(train(type ~ ., Pima.tr, method = "knn", metric = "logLoss", trControl = tr
 case(train(type ~ ., Pima.tr, method = "knn", tuneGrid = data.frame(k = c(1, 4, 10, 30, 90)), trControl = trainControl("adaptive_cv", 5, 3)), judged, seed = 2)
 case(train(mpg ~ ., mtcars, method = "knn", tuneGrid = data.frame(k = c(20, 2, 5, 9)), trControl = trainControl("adaptive_boot", 12)), judged, seed = 3)
 case(train(mpg ~ ., mtcars, method = "knn", tuneGrid = data.frame(k = c(3, 12, 20)), trControl = trainControl("adaptive_LGOCV", 12, adaptive = list(min = 3, alpha = 0.2, method = "gls", complete = FALSE))), function(x) kept(x$results, x$bestTune), seed = 4)
+case(train(Species ~ Sepal.Length + Sepal.Width, iris, method = "knn", tuneGrid = data.frame(k = c(1, 6, 24, 2)), trControl = trainControl("adaptive_boot", 12, classProbs = TRUE)), judged, seed = 1)
