@@ -42,12 +42,13 @@ FEATURES = [
     of_vector("hdr_intervals", lambda x: rl.density(x).hdr_intervals()["lower"], "", (5e3, 1e5)),
     of_vector("density, bands", lambda x: rl.density(x).bands()["lower"], "", (2e3, 2e4)),
     of_vector("hpi", rl.hpi, "ks::hpi(x)"),
-    of_vector("hscv", rl.hscv, "ks::hscv(x)", (1e4, 1e5)),
-    of_vector("hlscv", rl.hlscv, "ks::hlscv(x)", (1e4, 1e5)),
+    # R's search stops within 0.0001 of the minimum.
+    of_vector("hscv", rl.hscv, "ks::hscv(x)", (1e4, 1e5), tolerance=2e-3),
+    of_vector("hlscv", rl.hlscv, "ks::hlscv(x)", (1e3, 3e3)),
     of_vector(
         "kde, positive",
-        lambda x: rl.kde(abs(x), positive=True).estimate,
-        "ks::kde(abs(x), positive = TRUE)$estimate",
+        lambda x: rl.kde(abs(x) + 0.01, positive=True).estimate,
+        "ks::kde(abs(x) + 0.01, positive = TRUE)$estimate",
         (1e4, 1e5),
     ),
     of_vector(

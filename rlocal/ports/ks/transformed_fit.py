@@ -194,7 +194,7 @@ class TransformedKdeFit(KdeFit):
             ax.plot(self.eval_points, self.estimate, **canvas.styled(options, linewidth=1.5))
         if cont is not None or not is_curve:
             shares = proportions("cont", (25, 50, 75) if cont is None else cont, 100)
-            levels = np.unique(np.quantile(self.heights_at_data(self._approximates), 1 - shares))
+            levels = np.unique(np.quantile(self.heights_at_data(approx=True), 1 - shares))
             if is_curve:
                 for level in levels:
                     is_inside = self.estimate >= level

@@ -21,7 +21,7 @@ from rlocal.models.report import Report
 from rlocal.models.result import Result
 from rlocal.ports.proc.area_kinds import Auc
 from rlocal.ports.proc.areas import as_curves, check_plain
-from rlocal.ports.proc.coordinates import interpolated
+from rlocal.ports.proc.coordinates import other_rates
 from rlocal.ports.proc.curves import UNSUPPORTED, RocFit, RocOptions, roc
 from rlocal.ports.proc.resampled_areas import Measure, resampled, resampled_area
 from rlocal.ports.proc.venkatraman import venkatraman
@@ -298,9 +298,7 @@ def _of_two_predictors(
 
 def _other_rate(axis: str, at: float, curve: RocFit, counts: ScoreCounts) -> float:
     """The sensitivity at a specificity, or the reverse."""
-    sp, se = curve.points_of(counts)
-    point = interpolated(np.array([sp, sp, se]), np.array([at]), axis)
-    return point[2 if axis == "specificity" else 1].item()
+    return other_rates(curve, counts, np.array([at]), axis).item()
 
 
 def _are_paired(roc1: RocFit, roc2: RocFit, paired: Any) -> bool:

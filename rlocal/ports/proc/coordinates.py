@@ -11,6 +11,7 @@ from rlocal._support.arrays import Floats
 from rlocal._support.interface import public
 from rlocal._support.messages import shown
 from rlocal.evaluation.confusion import proportion
+from rlocal.evaluation.roc_curve import ScoreCounts
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.proc.areas import as_curves
 from rlocal.ports.proc.curves import RocFit
@@ -158,6 +159,12 @@ def interpolated(points: Floats, x: Floats, axis: str) -> Floats:
         between = points[:, after - 1] + part * (points[:, after] - points[:, after - 1])
     between[0] = np.nan
     return np.where(is_exact, points[:, after], between)
+
+
+def other_rates(curve: RocFit, counts: ScoreCounts, at: Floats, axis: str) -> Floats:
+    """The sensitivities that these counts give at some specificities, or the reverse."""
+    sp, se = curve.points_of(counts)
+    return interpolated(np.array([sp, sp, se]), at, axis)[2 if axis == "specificity" else 1]
 
 
 def _measures(curve: RocFit, points: Floats, weight: float) -> dict[str, Floats]:

@@ -13,7 +13,7 @@ from rlocal._support.interface import public
 from rlocal.evaluation.roc_curve import ScoreCounts, normal_quantile
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.proc.areas import as_curves
-from rlocal.ports.proc.coordinates import AXES, coordinates, coords
+from rlocal.ports.proc.coordinates import AXES, coordinates, coords, other_rates
 from rlocal.ports.proc.curves import RocFit
 from rlocal.ports.proc.resampled_areas import percentiles, resampled
 from rlocal.random.stream import stream_for
@@ -70,13 +70,17 @@ def ci_coords(
     is_best = isinstance(x, str)
     x = checks.option("x", x, ("best",)) if is_best else as_numbers("x", x)
     names = list(coordinates(roc, x, input, ret, False, best_method, best_weights))
-    if not is_best and checks.option("input", input, AXES) != "threshold":
+    input = checks.option("input", input, AXES)
+    if not is_best and input != "threshold":
         names = [name for name in names if name != "threshold"]
     if not (names and len(x)):
         raise ValueError("There is nothing to estimate. Give a point in x, and a rate in ret.")
-    stream = stream_for(seed)
+    stream, top = stream_for(seed), roc.area_kind.top
+    is_other_rate = not is_best and len(names) == 1 and {input, *names} == set(AXES[1:])
 
     def measure(curve: RocFit, counts: ScoreCounts) -> Floats:
+        if is_other_rate:
+            return top * other_rates(curve, counts, x / top, input)
         curve = replace(curve, counts=counts.seen())
         columns = coordinates(curve, x, input, names, False, best_method, best_weights)
         values = np.array(list(columns.values()))
