@@ -29,8 +29,10 @@ _LONGEST_TASK = 100_000_000  # Ctrl-C is only seen between tasks
 @cache
 def workers() -> int:
     """The number of threads. Unlike numba's count of cores, joblib's heeds a container's quota."""
-    from joblib import cpu_count
-
+    try:
+        from joblib import cpu_count
+    except RuntimeError:  # the main thread has ended, after which Python gives no helpers anyway
+        return 1
     return int(os.environ.get("NUMBA_NUM_THREADS") or cpu_count())
 
 
