@@ -12,9 +12,9 @@ COVARIANCE = np.array([[2, 0.5, 0], [0.5, 1, 0.3], [0, 0.3, 3]])
 R_START = f"{R_MATRICES}\nbook <- list(x = x[1:30, ], cl = d$g[1:30])"
 
 
-def by_sklearn(tables, **options):
+def by_sklearn(tables, n_jobs=-1, **options):
     d, new = tables
-    return KNeighborsRegressor(5, n_jobs=-1, **options).fit(d[X], d["y"]).predict(new[X])
+    return KNeighborsRegressor(5, n_jobs=n_jobs, **options).fit(d[X], d["y"]).predict(new[X])
 
 
 def with_places(d):
@@ -43,7 +43,8 @@ FEATURES = [
     on_tables("knn, mahalanobis(cov)", (2e3, 2e4),
               lambda d, new: rl.knn(f"y ~ {BY_X}", d, 5, metric=rl.mahalanobis(COVARIANCE))
               .predict(new),
-              peers={"scikit-learn": lambda t: by_sklearn(t, metric="mahalanobis",
+              # In several threads, scikit-learn's Mahalanobis search finds other neighbours.
+              peers={"scikit-learn": lambda t: by_sklearn(t, 1, metric="mahalanobis",
                                                           metric_params={"V": COVARIANCE})},
               tolerance=TIES),
     on_tables("knn, haversine loss", (5e3, 1e5),

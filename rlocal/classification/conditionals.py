@@ -188,8 +188,12 @@ class Poisson(Conditional):
         from scipy.special import gammaln, xlogy
 
         self._check_counts(values)
+        # Counts are mostly small, and each then needs computing only once.
+        is_tabulated = values.max(initial=0) < values.size
+        counts = np.arange(values.max() + 1) if is_tabulated else values
         means = self.means[:, None]
-        return xlogy(values, means) - means - gammaln(values + 1)
+        logs = xlogy(counts, means) - means - gammaln(counts + 1)
+        return logs.take(values.astype(np.intp), axis=1) if is_tabulated else logs
 
     @override
     def estimates(self) -> Floats:

@@ -5,14 +5,15 @@ These are Python threads around loops that release the interpreter's lock. Unlik
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent import futures
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from rlocal._support.arrays import blocks
 from rlocal._support.process_wide import ProcessWide
@@ -42,8 +43,14 @@ def _helpers(process: int) -> futures.Executor:
     return futures.ThreadPoolExecutor(max(workers() - 1, 1), "rlocal")
 
 
+@lru_cache(1)
+def _libraries(n_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can load another."""
+    return ThreadpoolController()
+
+
 # After even a tiny call, BLAS's threads spin for a while, and take the cores that our loops need.
-one_blas_thread = ProcessWide(lambda: threadpool_limits(1, "blas"))
+one_blas_thread = ProcessWide(lambda: _libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
 
 
 def for_each(

@@ -29,7 +29,9 @@ class Labels(np.ndarray[Any, Any]):
     @classmethod
     def of(cls, classes: pd.Categorical, prob: Floats | None = None) -> "Labels":
         """The labels of a pandas Categorical."""
-        labels = np.array(classes).view(cls)
+        # Text is converted once a level, not once a row.
+        levels, codes = np.asarray(classes.categories), classes.codes
+        labels = (levels[codes] if codes.min(initial=0) >= 0 else np.array(classes)).view(cls)
         labels.levels, labels.prob = tuple(classes.categories), prob
         return labels
 
