@@ -14,10 +14,10 @@ Statistics 19, 1919-1932.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
+from rlocal.bandwidths import brent
 from rlocal.bandwidths.matrix_pilots import normal_derivatives, normal_functionals
 from rlocal.bandwidths.pair_means import Pairs
 
@@ -34,17 +34,27 @@ def _functional(pairs: Pairs, order: int, stages: int) -> float:
     return pairs.functionals(order, g)[order,]
 
 
-def smoothed_criterion(pairs: Pairs, stages: int) -> Callable[[float], float]:
-    """SCV(h)."""
-    n, _ = pairs.sizes
+def pilot_constant(pairs: Pairs, stages: int) -> float:
+    """G times the square of h."""
     fourth, eighth = (abs(_functional(pairs, order, stages)) for order in (4, 8))
-    constant = (441 / (64 * math.pi)) ** (1 / 18) * (4 * math.pi) ** -0.2
-    constant *= fourth**-0.4 * eighth ** (-1 / 9) * n ** (-23 / 45)
+    C = (
+        (441 / (64 * math.pi)) ** (1 / 18)
+        * (4 * math.pi) ** -0.2
+        * fourth**-0.4
+        * eighth ** (-1 / 9)
+    )
+    return C * pairs.sizes[0] ** (-23 / 45)
+
+
+def smoothed_minimum(pairs: Pairs, constant: float, low: float, high: float, tol: float) -> float:
+    """The h between `low` and `high` at which the criterion is least."""
+    n, _ = pairs.sizes
+    widest = max(math.hypot(constant / h**2, h) for h in (low, high))
+    table = pairs.table(math.sqrt(2) * constant / high**2, math.sqrt(2) * widest)
 
     def scv(h: float) -> float:
         V = 2 * (constant / h**2) ** 2
-        table = pairs.table(V**0.5, (V + 2 * h**2) ** 0.5)
         twice, once, pilot = (table.mean(np.array([[V + k * h**2]]))[0] for k in (2, 1, 0))
         return 1 / (2 * math.sqrt(math.pi) * n * h) + max(twice - 2 * once + pilot, 0)
 
-    return scv
+    return brent.minimize(scv, low, high, tol)

@@ -7,11 +7,10 @@ import numpy as np
 from rlocal._support import checks
 from rlocal._support.interface import public
 from rlocal._support.messages import SampleError, UnsupportedError, warn_differs
-from rlocal.bandwidths import brent
 from rlocal.bandwidths.lengths import with_unit
 from rlocal.bandwidths.matrix_selector import normal_scale
 from rlocal.bandwidths.pair_means import Pairs, pairs_of
-from rlocal.bandwidths.smoothed_cv import smoothed_criterion
+from rlocal.bandwidths.smoothed_cv import pilot_constant, smoothed_minimum
 from rlocal.bandwidths.sphering import check_selectable
 from rlocal.frames.columns.column import Column
 from rlocal.ports.ks.arguments import frame_of, read_binning, table_of
@@ -31,6 +30,16 @@ def _variable(x: Any, of_matrices: str) -> Column:
         )
     check_selectable(frame.matrix(), [frame.predictors[0].name])
     return frame.predictors[0]
+
+
+def _minimum_near(h: float, pairs: Pairs, stages: int) -> float:
+    """By short searches, as many rows are tabulated at one resolution."""
+    constant = pilot_constant(pairs, stages)
+    for _ in range(20):
+        start, h = h, smoothed_minimum(pairs, constant, h / 1.5, h * 1.5, h / 100)
+        if 1 / 1.4 < h / start < 1.4:
+            break
+    return h
 
 
 @public(refuses=("plot",))
@@ -54,17 +63,10 @@ def hscv(x: Any, nstage: int = 2, binned: bool = True, bgridsize: int | None = N
     if binning.is_wanted:
         margins: Any = dict.fromkeys((0, 4, 6, 8, 10), SUPPORT * normal)
         pairs = BinnedPairs(z, binning.shape or (BINS[1],), margins)
-    h = brent.minimize(
-        smoothed_criterion(pairs, stages), normal / 10, 2 * normal, _R_TOLERANCE / sd
-    )
+    constant = pilot_constant(pairs, stages)
+    h = smoothed_minimum(pairs, constant, normal / 10, 2 * normal, _R_TOLERANCE / sd)
     if not (binning.is_wanted and binning.shape):
-        scv = smoothed_criterion(pairs_of(z), stages)
-        # Outliers inflate the sd, so the minimum can be below ks's range.
-        low, high = normal / 10, 2 * normal
-        while (
-            correct := brent.minimize(scv, low, high, low / 100)
-        ) < 1.05 * low and low > 1e-3 * normal:
-            low, high = low / 5, 2 * low
+        correct = _minimum_near(h, pairs_of(z), stages)
         if abs(h / correct - 1) > TOLERATED:
             finding = (
                 f"R's hscv would be {h * sd:.4g}, as its bins or its search are too coarse for "
