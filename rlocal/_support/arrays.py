@@ -35,6 +35,11 @@ def members_of(codes: Ints) -> list[Ints]:
     return np.split(order, np.cumsum(counts[counts > 0])[:-1])
 
 
+def many_quantiles(values: Floats, probabilities: Floats) -> Floats:
+    """NumPy's default quantiles of finite values. For many of them, a sort is quicker."""
+    return np.interp(probabilities * (values.size - 1), np.arange(values.size), np.sort(values))
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """``range(start, start + length)`` for each pair, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)

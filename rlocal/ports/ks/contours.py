@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, many_quantiles
 from rlocal._support.interface import public
 from rlocal.frames.columns.vectors import complete_numbers
 from rlocal.ports.ks.density_fit import KdeFit, proportions
@@ -49,7 +49,7 @@ def contourLevels(x: KdeFit, prob: Any = None, cont: Any = None, approx: bool = 
     if (prob is None) == (cont is None):
         raise ValueError("Give either prob, such as [0.05, 0.5], or cont, such as [95, 50].")
     outside = proportions("prob", prob, 1) if cont is None else 1 - proportions("cont", cont, 100)
-    heights = np.quantile(x.heights_at_data(checks.flag("approx", approx)), outside)
+    heights = many_quantiles(x.heights_at_data(checks.flag("approx", approx)), outside)
     return pd.Series(heights, [f"{100 * each:.7g}%" for each in outside])
 
 

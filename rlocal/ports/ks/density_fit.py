@@ -10,7 +10,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints, read_only
+from rlocal._support.arrays import Floats, Ints, many_quantiles, read_only
 from rlocal._support.messages import shown
 from rlocal.densities.band_limits import BandInputs
 from rlocal.densities.bands import HasDensityBands
@@ -109,7 +109,7 @@ class KdeFit(HasDensityBands, SuspectsPorts):
     def cont(self) -> pd.Series:
         """The heights of the contours around 1%, 2% and so on of the observations."""
         percents = np.arange(99, 0, -1)
-        heights = np.quantile(self.heights_at_data(self._approximates), percents / 100)
+        heights = many_quantiles(self.heights_at_data(self._approximates), percents / 100)
         return pd.Series(heights, [f"{each}%" for each in percents])
 
     @override

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from rlocal._engine.kernel_sums.lattices import gaussian_on_lattice, interpolated
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, many_quantiles
 from rlocal._support.findings import Findings
 from rlocal._support.progress import progress
 from rlocal.bandwidths.sphering import matrix_power
@@ -192,7 +192,7 @@ def _with_nodes_at_the_mass(exact: KernelDensity, lattice: Lattice) -> list[Floa
     """An axis whose nodes are too far apart to show a kernel gains as many again, at quantiles."""
     axes = lattice.axes
     for j in np.flatnonzero(lattice.steps > 2 * exact.bandwidths):
-        quantiles = np.quantile(exact.data.values[j], np.linspace(0, 1, axes[j].size))
+        quantiles = many_quantiles(exact.data.values[j], np.linspace(0, 1, axes[j].size))
         beside = quantiles + exact.bandwidths[j] * np.resize([-1, 0, 1], quantiles.size)
         axes[j] = np.union1d(axes[j], beside)
     return axes

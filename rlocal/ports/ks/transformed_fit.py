@@ -9,7 +9,7 @@ import pandas as pd
 from typing_extensions import override
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats, Ints
+from rlocal._support.arrays import Floats, Ints, many_quantiles
 from rlocal._support.messages import UnsupportedError, shown
 from rlocal.bandwidths.matrix_selector import relative_sds
 from rlocal.bandwidths.selector import Fixed
@@ -194,7 +194,7 @@ class TransformedKdeFit(KdeFit):
             ax.plot(self.eval_points, self.estimate, **canvas.styled(options, linewidth=1.5))
         if cont is not None or not is_curve:
             shares = proportions("cont", (25, 50, 75) if cont is None else cont, 100)
-            levels = np.unique(np.quantile(self.heights_at_data(approx=True), 1 - shares))
+            levels = np.unique(many_quantiles(self.heights_at_data(approx=True), 1 - shares))
             if is_curve:
                 for level in levels:
                     is_inside = self.estimate >= level
