@@ -38,7 +38,7 @@ from rlocal.bandwidths.product_selectors import GivenBandwidths
 from rlocal.frames.rows import Rows
 from rlocal.random.multipliers import draw_multipliers
 from rlocal.random.stream import Stream
-from rlocal.regression.kernel_model import KernelRegressionModel
+from rlocal.regression.kernel_model import FarFromData, IllConditionedSlopes, KernelRegressionModel
 from rlocal.regression.kernel_regression import KernelRegression
 from rlocal.resampling.gradient_statistic import GradientStatistic
 
@@ -50,11 +50,15 @@ _NEARLY_LARGEST = 1 - 1e-5
 
 
 class Significance(NamedTuple):
-    """T and its replicates, and how many isolated rows they leave out."""
+    """T and its replicates, and how many isolated rows they leave out.
+
+    `n_extrapolated` counts the rows at which the null fit has hardly any data to go on.
+    """
 
     statistic: float
     replicates: Floats
     n_isolated: int
+    n_extrapolated: int = 0
 
     @property
     def p_value(self) -> float:
@@ -96,7 +100,7 @@ class SignificanceTest:
             return self._pairwise(count, stream)
         estimators = [self.estimator, *(self._other_bandwidths() if scheme == "robust" else ())]
         statistics = [GradientStatistic(e, self.frame, self.tested, self.pivot) for e in estimators]
-        null = self._null_fit()
+        null, _, findings = self.model.estimates(self._null_rows())
         errors = self.y - null
         if scheme != "robust":
             spread = np.std(self.y - self.model.predict_mean(self.frame))
@@ -115,17 +119,20 @@ class SignificanceTest:
             values = np.array([of(responses, self._advancing(share)) for of in statistics])
             parts.append(values[:, 1:])
         replicates = _most_favourable(np.hstack(parts))
-        return Significance(float(values[0, 0]), replicates, int(statistics[0].is_isolated.sum()))
+        n_isolated = int(statistics[0].is_isolated.sum())
+        counts = [f.count for f in findings if isinstance(f, FarFromData | IllConditionedSlopes)]
+        return Significance(float(values[0, 0]), replicates, n_isolated, sum(counts))
 
     def _advancing(self, share: float) -> Callable[[float], object]:
         return lambda done: self.advance(share * done)
 
-    def _null_fit(self) -> Floats:
+    def _null_rows(self) -> Rows:
+        """The data, with the tested regressors held at typical values."""
         columns = list(self.frame.predictors)
         for j in self.tested:
             typical = Rows((columns[j],), self.frame.index).typical().predictors[0].values
             columns[j] = columns[j].holding(typical.repeat(self.y.size))
-        return self.model.predict_mean(Rows(tuple(columns), self.frame.index))
+        return Rows(tuple(columns), self.frame.index)
 
     def _other_bandwidths(self) -> list[KernelRegression]:
         """Given bandwidths get one rival, as they too may have been chosen from the data."""

@@ -57,7 +57,9 @@ problems$`boot(cluster=)` <- function() {
     list(d$y, as.name(pick_from(STATISTICS[1:3])), cluster = d$g),
     list(as.formula("y ~ x", held), d, cluster = pick("g", d$g))
   )
-  options <- list(R = between(2, 60), sim = sim, strata = maybe(codes %% 2), simple = if (sim == "ordinary") maybe(TRUE))
+  # Balanced draws are refused for strata of few clusters.
+  strata <- if (sim == "ordinary" || count > 13) maybe(codes %% 2)
+  options <- list(R = between(2, 60), sim = sim, strata = strata, simple = if (sim == "ordinary") maybe(TRUE))
   problem(do.call(call_to, c("boot", given, options), quote = TRUE), fields("t0", "t"))
 }
 problems$boot_ci <- function() {

@@ -202,3 +202,11 @@ def test_no_array_has_the_square_of_the_rows():
 def test_bad_input_is_explained(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         rl.npsigtest(**{"bws": rl.npreg("y ~ x + z", sample(), [0.3, 0.3])} | options)
+
+
+def test_a_null_fit_far_from_the_data_warns():
+    a = np.linspace(0, 1, 60)
+    d = pd.DataFrame({"a": a, "b": a + np.sin(50 * a) / 100, "y": np.cos(97 * a)})
+    fit = rl.npreg("y ~ a + b", d, [0.008, 0.008])
+    with pytest.warns(rl.DiffersFromRWarning, match="held at its typical value"):
+        rl.npsigtest(fit, boot_num=9, index="a")

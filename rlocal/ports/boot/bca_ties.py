@@ -40,7 +40,7 @@ def bca_limits(inputs: IntervalInputs, t: Floats, tails: Floats, L: Any) -> Limi
         se = finite.std(ddof=1) if finite.size > 1 else 0.0
         is_close = np.isclose(in_r.ends, limits.ends, 0, _TOLERATED * se).all(axis=1, keepdims=True)
         if is_close.all():
-            if ties(t0, t).any() and (t % _EXACT).any():
+            if ties(t0, t).any() and (finite % _EXACT).any():
                 inputs.notes.append(_NEAR_TIES)
             return in_r
         limits = Limits(*np.where(is_close, np.array(in_r), np.array(limits)))

@@ -238,10 +238,12 @@ def tune_knn(
                 votes = rules.vote(queries, known, n_classes, size, stream, minimum)
                 rates.append(1 - accuracy(cross_counts(truth, votes.winners, n_classes)))
                 findings += votes.findings
-            errors.append(mean_and_sd(np.array(rates)))
+            # As in R, a setting has no error if it leaves some fold without a classified row.
+            is_known = not np.isnan(rates).any()
+            errors.append(mean_and_sd(np.array(rates)) if is_known else (np.nan, np.nan))
             bar.update()
     if np.isnan(errors)[:, 0].all():
-        raise SampleError("No held-out row was classified. Hold some out, or lower l.")
+        raise SampleError("In some fold no row was classified. Hold more out, or lower l.")
     warn_differs(findings)
     names = ("k",) if l is None else ("k", "l")
     return KnnTuning(

@@ -145,6 +145,12 @@ def npsigtest(
             f"No other row is near {counted(n_isolated, 'row')}, where np divides the gradient by "
             "a standard error that is all but 0. rlocal leaves those gradients out."
         )
+    if n_extrapolated := max(test.n_extrapolated for test in tests):
+        findings.append(
+            "With a tested regressor held at its typical value, the fit at "
+            f"{counted(n_extrapolated, 'row')} has hardly any data nearby, and np's can be 0, "
+            "biased or rounding noise. rlocal resamples around the exact fit."
+        )
     warn_differs(findings)
     return SigTest(
         statistics=np.array([test.statistic for test in tests]),

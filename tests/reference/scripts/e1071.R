@@ -11,3 +11,4 @@ case(predict(naiveBayes(type ~ ., Pima.tr), Pima.te), judged)
 case(tune.knn(iris[1:4], iris$Species, k = c(1, 2, 3, 8)), judged, seed = 1)
 case(tune.knn(crabs[4:5], crabs$sp, k = c(3, 4), l = c(0, 3), tunecontrol = tune.control(sampling = "boot", nboot = 4)), judged, seed = 2)
 case(tune.knn(crabs[4:5], crabs$sex, k = 5, tunecontrol = tune.control(sampling = "fix")), judged, seed = 3, kind = "Rounding")
+case(tune.knn(crabs[1:12 * 16, 4:5], crabs$sex[1:12 * 16], k = 3, l = c(0, 3)), judged, seed = 4)  # a fold is all in doubt
