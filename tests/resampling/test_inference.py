@@ -155,7 +155,7 @@ def test_bca_of_many_rows_takes_the_jackknife_on_both_sides_of_r_equal_to_n(monk
 
 def test_bca_takes_ties_and_infinite_replicates_together():
     x = np.array([0, 0, 0, 0, 1.1, 2.3, 3.7, 0.6])
+    b = rl.boot(x, lambda x, i: 1 / x[i].mean() if x[i].any() else np.inf, 1999, seed=1)
     with pytest.warns(rl.DiffersFromRWarning, match="infinite"):
-        b = rl.boot(x, lambda x, i: 1 / x[i].mean() if x[i].any() else np.inf, 1999, seed=1)
         lower, upper = rl.boot_ci(b, 0.8, "bca").bca
     assert lower < b.t0[0] < upper < np.inf
