@@ -133,7 +133,8 @@ from .ports.np.sums import KernelSums, npksum
 from .ports.proc.areas import auc, ci_auc
 from .ports.proc.comparing import RocTest, roc_test
 from .ports.proc.coordinates import coords
-from .ports.proc.curves import RocFit, roc
+from .ports.proc.curve_fit import RocFit
+from .ports.proc.curves import roc
 from .ports.proc.point_intervals import ci_coords, ci_se, ci_sp, ci_thresholds
 from .ports.sandwich import vcovBS
 from .ports.sm import sm_density_compare

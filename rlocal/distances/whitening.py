@@ -24,7 +24,6 @@ from typing_extensions import override
 from rlocal._engine.search.distances import EUCLIDEAN
 from rlocal._support import checks
 from rlocal._support.arrays import Floats
-from rlocal._support.interface import public
 from rlocal._support.messages import SampleError, counted, listed
 from rlocal.distances.space import ROUNDING, Metric, Space, check_numeric, spread_of
 from rlocal.frames.columns.tables import as_table
@@ -125,38 +124,8 @@ class Mahalanobis(Metric):
         return f"mahalanobis(<{self.sds.size} x {self.sds.size}>)"
 
 
-@public()
 def mahalanobis(cov: Any) -> Mahalanobis:
-    r"""A metric for `knn` by a given covariance matrix: the root of R's ``mahalanobis``.
-
-    .. math:: d(x, z) = \sqrt{(x - z)^\top S^{-1} (x - z)}
-
-    The matrix is in the predictors' own units, so ``scale`` does not apply. It is held in every
-    fold and resample, whereas ``metric="mahalanobis"`` takes the covariance of the training rows.
-
-    Parameters
-    ----------
-    cov : array or DataFrame
-        Symmetric and positive definite. An array is in the formula's order. A DataFrame is matched
-        to the predictors by name, and may have other variables too.
-
-    Returns
-    -------
-    Mahalanobis
-        To pass as ``metric=``.
-
-    References
-    ----------
-    - Mahalanobis, P. C. (1936). On the generalised distance in statistics. Proceedings of the
-      National Institute of Sciences of India 2(1), 49-55.
-
-    Examples
-    --------
-    >>> iris = rl.data("iris")
-    >>> within = iris.groupby("Species", observed=True).cov().groupby(level=1).mean()
-    >>> round(rl.knn("Species ~ .", iris, 5, metric=rl.mahalanobis(within)).error, 3)
-    0.027
-    """
+    r"""The metric of a user's covariance matrix, which is checked."""
     matrix, names = _square_matrix(cov)
     if not (np.diag(matrix) > 0).all():
         raise ValueError(

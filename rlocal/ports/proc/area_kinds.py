@@ -14,7 +14,7 @@ from rlocal.frames.columns.vectors import as_numbers
 from rlocal.models import layout
 
 if TYPE_CHECKING:
-    from rlocal.ports.proc.curves import RocFit
+    from rlocal.ports.proc.curve_fit import RocFit
 
 
 class AreaOptions(TypedDict, total=False):

@@ -8,7 +8,8 @@ from rlocal._support.interface import public
 from rlocal._support.messages import shown, warn
 from rlocal.evaluation.roc_curve import Roc, normal_quantile
 from rlocal.ports.proc.area_kinds import AreaOptions, Auc, AucInterval
-from rlocal.ports.proc.curves import UNSUPPORTED, RocFit, RocOptions, roc
+from rlocal.ports.proc.curve_fit import RocFit
+from rlocal.ports.proc.curves import UNSUPPORTED, RocOptions, roc
 from rlocal.ports.proc.resampled_areas import bootstrap_interval
 from rlocal.random.stream import stream_for
 

@@ -22,7 +22,8 @@ from rlocal.models.result import Result
 from rlocal.ports.proc.area_kinds import Auc
 from rlocal.ports.proc.areas import as_curves, check_plain
 from rlocal.ports.proc.coordinates import other_rates
-from rlocal.ports.proc.curves import UNSUPPORTED, RocFit, RocOptions, roc
+from rlocal.ports.proc.curve_fit import RocFit
+from rlocal.ports.proc.curves import UNSUPPORTED, RocOptions, roc
 from rlocal.ports.proc.resampled_areas import Measure, resampled, resampled_area
 from rlocal.ports.proc.venkatraman import venkatraman
 from rlocal.ports.stats.coefficient_tables import p_values

@@ -14,7 +14,7 @@ from rlocal.evaluation.confusion import proportion
 from rlocal.evaluation.roc_curve import ScoreCounts
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.proc.areas import as_curves
-from rlocal.ports.proc.curves import RocFit
+from rlocal.ports.proc.curve_fit import RocFit
 
 AXES = ("threshold", "specificity", "sensitivity")
 _NOT_RATES = ("threshold", "tn", "tp", "fn", "fp", "lr_pos", "lr_neg")

@@ -14,7 +14,7 @@ from rlocal.evaluation.roc_curve import ScoreCounts, normal_quantile
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.proc.areas import as_curves
 from rlocal.ports.proc.coordinates import AXES, coordinates, coords, other_rates
-from rlocal.ports.proc.curves import RocFit
+from rlocal.ports.proc.curve_fit import RocFit
 from rlocal.ports.proc.resampled_areas import percentiles, resampled
 from rlocal.random.stream import stream_for
 

@@ -17,7 +17,7 @@ from rlocal.ports.proc.area_kinds import AucInterval
 from rlocal.random.stream import Stream
 
 if TYPE_CHECKING:
-    from rlocal.ports.proc.curves import RocFit
+    from rlocal.ports.proc.curve_fit import RocFit
 
 # Of a curve, given the counts of a resample of its rows.
 Measure = Callable[["RocFit", ScoreCounts], float | Floats]

@@ -13,7 +13,7 @@ from rlocal.evaluation.roc_permutations import (
     distinct_ranks,
     order_within_ties,
 )
-from rlocal.ports.proc.curves import RocFit
+from rlocal.ports.proc.curve_fit import RocFit
 from rlocal.random.stream import Stream
 
 _MOST_ORDER = 3  # standard errors
