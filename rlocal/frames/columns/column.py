@@ -39,7 +39,7 @@ _STORAGE: dict[str, Storage] = {
     "boolean": "logical",
     "categorical": "category",
 }
-_DAY = pd.Timedelta(days=1)
+_DAY = pd.Timedelta(days=1).as_unit("s")  # a finer unit would overflow on distant dates
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,8 +31,10 @@ class Logarithm(NamedTuple):
 
     def __call__(self, x: Floats) -> Floats:
         """The transformed points."""
-        with np.errstate(divide="ignore"):
-            return np.log(np.maximum(x + self.shifts, 0))
+        from scipy.special import xlogy
+
+        # The C library's log, as in R. NumPy's own can differ in the last bit, which moves dpik.
+        return xlogy(1, np.maximum(x + self.shifts, 0))
 
     def inverse(self, y: Floats) -> Floats:
         """The points on the scale of the data."""

@@ -229,7 +229,7 @@ class Bandwidths(Updatable):
     @override
     def report(self) -> Report:
         stub = "Var. Name" if self._FOR_DENSITY else "Exp. Var. Name"
-        table = self.tidy().set_index("term").rename_axis(stub)
+        table = self.tidy().set_index("term").rename_axis(stub).select_dtypes("number")
         table = table.map(lambda value: "" if np.isnan(value) else layout.number(value))
         table.columns = ["Bandwidth", "Scale Factor", "Lambda Max"]
         table["Bandwidth"] = self.texts()
