@@ -27,6 +27,11 @@ def classes(d):
     )
 
 
+def with_probabilities(d):
+    yes = 1 / (1 + np.exp(-d["y"]))
+    return d[[]].assign(obs=d["g"].astype("category"), no=1 - yes, yes=yes)
+
+
 def of_matrix(family, values, r_values, peer=None, tolerance=1e-6):
     name = f"{family}_naive_bayes"
     return Feature(
@@ -152,6 +157,28 @@ FEATURES = [
         "{set.seed(1); as.numeric(pROC::ci.se(a, boot.n = 50)[, 2])}",
         prepare=curves,
         r_setup=R_CURVES,
+    ),
+    Feature(
+        "ci_thresholds",
+        (1e3, 4e3),
+        lambda pair: rl.ci_thresholds(pair[0], boot_n=50, thresholds=[2.5], seed=1).iloc[0],
+        "{set.seed(1); unlist(pROC::ci.thresholds(a, boot.n = 50, thresholds = 2.5), FALSE)}",
+        prepare=curves,
+        r_setup=R_CURVES,
+    ),
+    Feature(
+        "mnLogLoss",
+        (1e4, 2e5),
+        rl.mnLogLoss,
+        "mnLogLoss(p, c('no', 'yes'))",
+        prepare=with_probabilities,
+        r_setup="yes <- plogis(d$y); p <- data.frame(obs = factor(d$g), no = 1 - yes, yes)",
+    ),
+    Feature(
+        "groupKFold",
+        (1e4, 1e5),
+        lambda d: list(map(len, rl.groupKFold(d["f"], 4, seed=1).values())),
+        "{set.seed(1); unname(lengths(groupKFold(d$f, 4)))}",
     ),
     Feature(
         "roc_test, Venkatraman",

@@ -57,6 +57,18 @@ FEATURES = [
         "unname(ks::contourProbs(ks::kde(x)))",
         (1e4, 1e5),
     ),
+    of_vector(
+        "contourSizes",
+        lambda x: rl.contourSizes(rl.kde(x)),
+        "unname(ks::contourSizes(ks::kde(x)))",
+        (1e4, 1e5),
+    ),
+    of_vector(
+        "kde, unit interval",
+        lambda x: rl.kde(np.arctan(x) / 3.2 + 0.5, unit_interval=True).estimate,
+        "ks::kde(atan(x) / 3.2 + 0.5, unit.interval = TRUE)$estimate",
+        (1e4, 1e5),
+    ),
     of_vector("width_SJ", rl.width_SJ, "MASS::width.SJ(x)", (1e3, 5e3)),
     of_vector("kde, one variable", lambda x: rl.kde(x).estimate, "ks::kde(x)$estimate", (1e4, 1e5)),
     of_matrix("Hns", (1e4, 1e6), lambda x: rl.Hns(x).ravel(), "c(ks::Hns(x))"),

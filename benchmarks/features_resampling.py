@@ -32,6 +32,12 @@ def errors(call):
 FEATURES = [
     Feature("lm", (1e4, 2e5), lambda d: rl.lm(LM, d).coefficients, f"coef({R_LM})"),
     Feature(
+        "lm, anova",
+        (1e4, 2e5),
+        lambda d: rl.lm(LM, d).anova().iloc[:, 1],
+        f"anova({R_LM})[, 2]",
+    ),
+    Feature(
         "glm",
         (5e3, 5e4),
         lambda d: rl.glm(f"g ~ {BY_X} + f", "binomial", d).coefficients,
