@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlocal._support import checks
-from rlocal._support.arrays import Floats
+from rlocal._support.arrays import Floats, Ints
 from rlocal._support.interface import public
 from rlocal._support.messages import shown
 from rlocal.evaluation.confusion import proportion
@@ -126,6 +126,11 @@ def _merits(specificity: Floats, sensitivity: Floats, weight: float) -> dict[str
     }
 
 
+def threshold_places(curve: RocFit, thresholds: Floats) -> Ints:
+    """Which of the curve's points each threshold gives."""
+    return np.searchsorted(curve.counts.scores, thresholds * (1 if curve.direction == "<" else -1))
+
+
 def _points_at(curve: RocFit, points: Floats, x: Floats, axis: str) -> Floats:
     """The threshold, specificity and sensitivity where one of them is `x`."""
     low, high = (-np.inf, np.inf) if axis == "threshold" else (0, curve.area_kind.top)
@@ -134,8 +139,7 @@ def _points_at(curve: RocFit, points: Floats, x: Floats, axis: str) -> Floats:
     if axis == "threshold":
         if curve.smoothing:
             raise ValueError("A smoothed curve has no thresholds. Give input='specificity'.")
-        at = np.searchsorted(curve.counts.scores, x if curve.direction == "<" else -x)
-        return np.vstack([x, points[1:, at]])
+        return np.vstack([x, points[1:, threshold_places(curve, x)]])
     return interpolated(points, x / curve.area_kind.top, axis)
 
 

@@ -13,7 +13,7 @@ from rlocal._support.interface import public
 from rlocal.evaluation.roc_curve import ScoreCounts, normal_quantile
 from rlocal.frames.columns.vectors import as_numbers
 from rlocal.ports.proc.areas import as_curves
-from rlocal.ports.proc.coordinates import AXES, coordinates, coords, other_rates
+from rlocal.ports.proc.coordinates import AXES, coordinates, coords, other_rates, threshold_places
 from rlocal.ports.proc.curve_fit import RocFit
 from rlocal.ports.proc.resampled_areas import percentiles, resampled
 from rlocal.random.stream import stream_for
@@ -77,10 +77,15 @@ def ci_coords(
         raise ValueError("There is nothing to estimate. Give a point in x, and a rate in ret.")
     stream, top = stream_for(seed), roc.area_kind.top
     is_other_rate = not is_best and len(names) == 1 and {input, *names} == set(AXES[1:])
+    is_at_thresholds = not is_best and input == "threshold" and {*names} <= {*AXES[1:]}
 
     def measure(curve: RocFit, counts: ScoreCounts) -> Floats:
         if is_other_rate:
             return top * other_rates(curve, counts, x / top, input)
+        if is_at_thresholds:
+            rates = dict(zip(AXES[1:], counts.points(), strict=True))
+            at = threshold_places(curve, x)
+            return top * np.concatenate([rates[name][at] for name in names])
         curve = replace(curve, counts=counts.seen())
         columns = coordinates(curve, x, input, names, False, best_method, best_weights)
         values = np.array(list(columns.values()))
