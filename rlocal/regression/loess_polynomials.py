@@ -10,6 +10,7 @@ from rlocal._support.arrays import EPSILON, Bools, Floats, blocks
 from rlocal._support.progress import progress
 
 BLOCK_CELLS = 2**17
+_LEAST_SIZE = 1e-3  # of a singular value, as rounding error is divided by its square
 
 
 class Polynomials(NamedTuple):
@@ -19,6 +20,8 @@ class Polynomials(NamedTuple):
     ----------
     is_flat : ndarray of bool
         Whether no row within the radius had weight, so that the fit is the mean of the nearest.
+    is_ill_conditioned : ndarray of bool
+        Whether the rows' weights in the fit would lose their digits if they came from `roots`.
     roots : ndarray
         A with AA' the pseudoinverse of X'WX.
     heights : ndarray
@@ -29,6 +32,7 @@ class Polynomials(NamedTuple):
     radii: Floats
     is_flat: Bools
     is_singular: Bools
+    is_ill_conditioned: Bools
     roots: Floats
     heights: Floats
 
@@ -75,6 +79,21 @@ class LoessNeighbourhoods:
         orthonormal = fits.roots[:, : len(self.terms)].swapaxes(1, 2) @ design[:, :-1]
         return fits.roots[:, :count] @ orthonormal
 
+    def stable_operator(self, fits: Polynomials, count: int) -> Floats:
+        """The same for all rows in the ill-conditioned fits, from the Q of each decomposition."""
+        chosen = np.flatnonzero(fits.is_ill_conditioned)
+        operator = np.empty((chosen.size, count, self.weights.size))
+        for at in blocks(chosen.size, BLOCK_CELLS // self.weights.size):
+            own = Polynomials._make(each[chosen[at]] for each in fits)
+            differences = self.x - own.centres[:, :, None]
+            kernel = self._kernel(self._distances(differences), own.radii, own.is_flat)
+            root_weights = np.sqrt(kernel * self.weights)
+            design = self._design(differences, root_weights, own.is_flat)[:, :-1]
+            q, triangles = np.linalg.qr(design.swapaxes(1, 2))
+            roots, u, _ = self._decomposed(triangles)
+            operator[at] = roots[:, :count] @ (q @ u).swapaxes(1, 2) * root_weights[:, None]
+        return operator
+
     def _fit(self, centres: Floats, y: Floats) -> Polynomials:
         differences = self.x - centres[:, :, None]
         distances = self._distances(differences)
@@ -86,16 +105,23 @@ class LoessNeighbourhoods:
         design[:, -1] = root_weights * y
         k, p = len(self.terms), len(self.x)
         triangles = np.asarray(np.linalg.qr(design.swapaxes(1, 2), "r"))[:, :k]
-
-        # With columns of length 1, no unit decides what the pseudoinverse leaves out.
-        lengths = np.linalg.norm(triangles[:, :, :k], axis=1, keepdims=True)
-        lengths[lengths == 0] = 1
-        u, sizes, vt = np.linalg.svd(triangles[:, :, :k] / lengths)
-        is_kept = sizes > 100 * EPSILON * sizes[:, :1]
-        roots = np.zeros((len(centres), max(k, p + 1), k))  # a constant has slopes of 0
-        roots[:, :k] = (vt / lengths / np.where(is_kept, sizes, np.inf)[:, :, None]).swapaxes(1, 2)
+        roots, u, sizes = self._decomposed(triangles[:, :, :k])
         heights = roots[:, : p + 1] @ (u.swapaxes(1, 2) @ triangles[:, :, k:])
-        return Polynomials(centres, radii, is_flat, ~is_kept[:, -1], roots, heights[:, :, 0])
+        is_singular, is_ill_conditioned = np.isinf(sizes[:, -1]), sizes.min(axis=1) < _LEAST_SIZE
+        flags = is_flat, is_singular, is_ill_conditioned
+        return Polynomials(centres, radii, *flags, roots, heights[:, :, 0])
+
+    def _decomposed(self, triangles: Floats) -> tuple[Floats, Floats, Floats]:
+        """The `roots`, and the left singular vectors and values. Those left out are infinite."""
+        k, p = len(self.terms), len(self.x)
+        # With columns of length 1, no unit decides what the pseudoinverse leaves out.
+        lengths = np.linalg.norm(triangles, axis=1, keepdims=True)
+        lengths[lengths == 0] = 1
+        u, sizes, vt = np.linalg.svd(triangles / lengths)
+        sizes = np.where(sizes > 100 * EPSILON * sizes[:, :1], sizes, np.inf)
+        roots = np.zeros((len(triangles), max(k, p + 1), k))  # a constant has slopes of 0
+        roots[:, :k] = (vt / lengths / sizes[:, :, None]).swapaxes(1, 2)
+        return roots, u, sizes
 
     def _distances(self, differences: Floats) -> Floats:
         if len(self.local) == 1:

@@ -47,7 +47,9 @@ class DirectSurface:
         weights = np.empty((len(points), self.y.size))
         for at in blocks(len(points), BLOCK_CELLS // self.y.size):
             fits = self.neighbourhoods.fit(points[at], self.y)
-            weights[at] = self.neighbourhoods.operator(fits, 1)[:, 0]
+            operator = self.neighbourhoods.operator(fits, 1)
+            operator[fits.is_ill_conditioned] = self.neighbourhoods.stable_operator(fits, 1)
+            weights[at] = operator[:, 0]
         return weights
 
     def leverages(self) -> Floats:
@@ -116,7 +118,10 @@ class InterpolatedSurface(DirectSurface):
     def _operators(self) -> Iterator[tuple[slice, Floats]]:
         """Runs of rows, with their weights in the value and the slopes at each vertex."""
         n_vertices, count = self.fits.heights.shape
+        stable = self.neighbourhoods.stable_operator(self.fits, count)
         with progress(self.y.size, "Loess", "row") as bar:
             for rows in blocks(self.y.size, max(BLOCK_CELLS // n_vertices, 256)):
-                yield rows, self.neighbourhoods.operator(self.fits, count, rows)
+                operator = self.neighbourhoods.operator(self.fits, count, rows)
+                operator[self.fits.is_ill_conditioned] = stable[:, :, rows]
+                yield rows, operator
                 bar.update(rows.stop - rows.start)

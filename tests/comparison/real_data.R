@@ -34,7 +34,7 @@ if (nzchar(system.file(package = "kknn"))) {
   add("kde", "kde", function(d) call_to("kde", d$x), function(fit) list(estimate = flat(fit$estimate), H = flat(fit$H)))
   add("ksmooth", "ksmooth", function(d) call_to("ksmooth", d$x, d$y), curve)
   add("lowess", "lowess", function(d) call_to("lowess", d$x, d$y), curve)
-  add("loess", "loess and predict", function(d) call_to("predict", call_to("loess", y ~ x, all_rows()), d), wobble = 0)
+  add("loess", "loess", function(d) call_to("predict", call_to("loess", y ~ x, all_rows()), d), wobble = 0)
   problems$smooth_spline <- function() with(complete(), curve_problem(call_to("smooth.spline", x, y), judged_as = "smooth_spline"))
   problems$supsmu <- function() with(complete(), curve_problem(call_to("supsmu", x, y), judged_as = "supsmu"))
   problems[["locpoly with dpill"]] <- function() {

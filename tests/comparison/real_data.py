@@ -96,12 +96,6 @@ def locpoly_is_rs(case, _, are_equal):
     are_equal(curve, case.evaluate(case.record["call"], bandwidth=in_r), rtol=1e-6)
 
 
-def predicted_loess(case, predictions):
-    fit = _inner(case, 0, {})
-    smoothers.loess(fit, fit.evaluate(fit.record["call"]))
-    assert np.isfinite(predictions).all()
-
-
 def has_no_curve(table):
     """Whether R's default bandwidth is finer than the spacing of floats at the far end of x."""
     x = table["x"].dropna()
@@ -111,10 +105,8 @@ def has_no_curve(table):
 DEFINITIONS = {
     "npreg with its search": searched_npreg,
     "locpoly with dpill": plugged_in_locpoly,
-    "loess and predict": predicted_loess,
 }
 AGREEMENTS = {
     "npreg with its search": searched_npreg,
     "locpoly with dpill": locpoly_is_rs,
-    "loess and predict": smoothers.AGREEMENTS["loess"],
 }

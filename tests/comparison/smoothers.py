@@ -244,16 +244,19 @@ def dpill(case, found):
     assert_allclose(found, span * (variance / (2 * math.pi**0.5 * curvature * n)) ** 0.2, SWITCHED)
 
 
-def loess(case, fit):
+def loess(case, predictions):
     """Where ties fill a neighbourhood, a vertex has the mean of the nearest rows."""
+    (fit, _), _ = case.arguments()
+    span = case.arguments(case.record["call"]["arguments"][0]["result_of"])[1].get("span", 0.75)
     x, y, fits = fit.first.rows, fit.first.y, fit.first.fits
     assert fits.is_flat.any()
     for centre, heights in zip(fits.centres[fits.is_flat], fits.heights[fits.is_flat], strict=True):
         distances = np.linalg.norm(x - centre, axis=1)
         is_nearest = distances == distances.min()
-        assert is_nearest.sum() >= int(0.75 * y.size)
+        assert is_nearest.sum() >= int(span * y.size)
         assert_allclose(heights[0], y[is_nearest].mean())
     assert np.isfinite(fit.fitted()).all()
+    assert np.isfinite(predictions).all(axis=None)
 
 
 def lowess(case, fit):

@@ -61,3 +61,10 @@ def test_what_cannot_be_local_is_refused():
         rl.loess("mpg ~ wt", cars, parametric=True)
     with pytest.raises(ValueError, match="'z' has one value in the middle"):
         rl.loess("mpg ~ wt + z", cars.assign(z=1.0 * (cars["carb"] > 6)))
+
+
+def test_the_weights_give_the_fit_beside_a_far_outlier():
+    cars = rl.data("mtcars")[["mpg", "wt", "qsec"]]
+    cars.iloc[4, 2] = 3000  # which leaves the fits at the far vertices very ill-conditioned
+    fit = rl.loess("mpg ~ wt + qsec", cars, span=0.9)
+    assert_allclose(fit.smoother_weights(fit.frame) @ cars["mpg"], fit.fitted(), 1e-6)
