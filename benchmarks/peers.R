@@ -5,6 +5,7 @@ for (package in intersect(wanted, .packages(all.available = TRUE))) {
   suppressPackageStartupMessages(library(package, character.only = TRUE))
 }
 options(np.messages = FALSE, warn = -1)
+pdf(NULL)  # some calls plot
 
 tables <- new.env()
 timed <- function(request) {

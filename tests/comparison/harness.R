@@ -3,6 +3,7 @@
 
 arguments <- commandArgs(trailingOnly = TRUE)
 script <- arguments[1]
+pdf(NULL)  # some calls plot
 data_sets <- list()
 for (part in c("recording.R", "twins.R")) source(file.path(dirname(script), "..", "reference", part))
 
