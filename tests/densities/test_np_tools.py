@@ -136,6 +136,24 @@ def test_a_search_sets_out_from_the_given_bandwidths():
     assert_allclose(fit.update(gradients=True).bw, narrow.bw)
 
 
+@pytest.mark.parametrize("scheme", ["inid", "fixed"])
+@pytest.mark.parametrize("select", [rl.npregbw, rl.npcdensbw])
+def test_a_resample_without_the_only_near_row_is_a_departure(select, scheme):
+    d = pd.DataFrame({"x": [*np.arange(1, 31) / 10, 9], "y": 10 + np.sin(np.arange(1, 32))})
+    options = {"neval": 2, "perspective": False, "plot_behavior": "data"}
+    options |= {"plot_errors_method": "bootstrap", "plot_errors_boot_method": scheme}
+
+    def errors(h):
+        bws = h if select is rl.npregbw else [0.5, h]
+        panels = rl.npplot(select("y ~ x", d, bws=bws, bandwidth_compute=False), **options)
+        return panels["r1"].merr if select is rl.npregbw else panels["cd1"].conderr
+
+    with pytest.warns(rl.DiffersFromRWarning, match="At 1 point, some resamples have no row"):
+        underflowing = errors(0.15)
+    # Where nothing underflows there is no warning, and the nearest drawn row decides all the same.
+    assert_allclose(underflowing[1], errors(0.25)[1], 1e-3)
+
+
 def test_np_plots_and_tests_leave_the_stream_alone():
     d = table_of()
     rl.set_seed(1)

@@ -27,6 +27,7 @@ from rlocal.ports.np.conditional_densities import npcdens
 from rlocal.ports.np.conditional_distributions import npcdist
 from rlocal.ports.np.conditional_fits import QuantileFit, about_far_rows
 from rlocal.ports.np.distributions import npudist
+from rlocal.ports.np.far_resamples import about_far_resamples
 from rlocal.ports.np.slice_plots import Slice, draw_slices
 from rlocal.ports.np.weights import refuse_with
 from rlocal.random.stream import Stream, drawing_from, stream_for
@@ -179,6 +180,9 @@ def npplot(
         if method == "asymptotic":
             errors = np.outer(_asymptotic(bws, rows, gradient_in, values), _SIDES)
         elif method == "bootstrap":
+            if not gradients:
+                with drawing_from(stream.copy()), quietly():
+                    findings += about_far_resamples(bws.model, rows, resample)
             with drawing_from(stream), quietly():
                 t = _at_once(bws, rows, count, stream) if is_prediction else None
                 if t is None:
