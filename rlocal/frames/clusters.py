@@ -15,6 +15,8 @@ from rlocal.frames.columns.tables import NamedColumns, as_series, has_names, pai
 from rlocal.frames.formula.frame import FormulaFrame
 from rlocal.frames.frame import ModelFrame
 
+_COPIED_WHOLE = 16  # the mean size from which that is quicker than listing each position
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clusters(Frozen):
@@ -120,7 +122,14 @@ class Clusters(Frozen):
 
     def rows_of(self, drawn: Ints) -> Ints:
         """The rows of some clusters, which may repeat, end to end."""
+        if drawn.size and self.codes.size >= _COPIED_WHOLE * self.count:
+            members = self._members
+            return np.concatenate([members[cluster] for cluster in drawn.tolist()])
         return self.order[ranges(self.starts[drawn], self.sizes[drawn])]
+
+    @cached_property
+    def _members(self) -> list[Ints]:
+        return np.split(self.order, self.starts[1:])
 
     def sums(self, values: Floats) -> Floats:
         """The total in each cluster of `values`, whose first axis is the rows."""
