@@ -1,7 +1,7 @@
 """ks's binned sums, whose digits its selectors and grids keep wherever they are sound."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
@@ -96,23 +96,26 @@ def binned_density(x: Floats, weights: Floats | None, H: Floats, lattice: Lattic
     return np.maximum(sums[kept], 0) / counts.sum()
 
 
-def _pair_shares(z: Floats, lattice: Lattice, lags: Sequence[Ints]) -> Floats:
-    """The share of all pairs of binned rows that lie at each combination of lags."""
+def _counts(z: Floats, lattice: Lattice) -> Floats:
+    return multilinear_bins(lattice.positions(z), lattice.shape, None)
+
+
+def _pair_shares(counts: Floats, n: int, lags: Sequence[Ints]) -> Floats:
+    """The share of all pairs of the n binned rows that lie at each combination of lags."""
     from scipy import fft
 
-    shares = multilinear_bins(lattice.positions(z), lattice.shape, None)
     padded = [
         fft.next_fast_len(int(size + lag[-1] + 1), real=True)
-        for size, lag in zip(lattice.shape, lags, strict=True)
+        for size, lag in zip(counts.shape, lags, strict=True)
     ]
     # Axis by axis, so that neither the padding nor the lags out of reach are transformed.
-    shares = fft.rfft(shares, padded[-1])
+    shares = fft.rfft(counts, padded[-1])
     for axis, size in enumerate(padded[:-1]):
         shares = fft.fft(shares, size, axis, overwrite_x=True)
     shares *= shares.conj()
     for axis in range(len(lags) - 1):
         shares = fft.ifft(shares, axis=axis, overwrite_x=True).take(lags[axis], axis)
-    return fft.irfft(shares, padded[-1]).take(lags[-1], -1) / len(z) ** 2
+    return fft.irfft(shares, padded[-1]).take(lags[-1], -1) / n**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,13 +129,23 @@ class BinnedPairs(Pairs):
     shape: tuple[int, ...]
     margins: dict[int, Floats | float] = field(default_factory=dict)
     shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    _binned: dict[Hashable, tuple[Lattice, Floats]] = field(default_factory=dict, init=False)
+
+    def _bins(self, margins: Floats | float, shape: tuple[int, ...]) -> tuple[Lattice, Floats]:
+        """A lattice and its counts. The last is kept, as several orders may share it."""
+        key = (*np.ravel(margins).tolist(), shape)
+        if key not in self._binned:
+            self._binned.clear()
+            lattice = Lattice.around(self.z, margins, shape)
+            self._binned[key] = lattice, _counts(self.z, lattice)
+        return self._binned[key]
 
     @override
     def functionals(self, order: int, g: float) -> Functionals:
         d, shape = len(self.shape), self.shapes.get(order, self.shape)
-        lattice = Lattice.around(self.z, self.margins.get(order, SUPPORT * g), shape)
+        lattice, counts = self._bins(self.margins.get(order, SUPPORT * g), shape)
         lags, shifts = lattice.kernel_lags(g**2 * np.eye(d), order)
-        shares = _pair_shares(self.z, lattice, [*map(np.add, lags, shifts)])
+        shares = _pair_shares(counts, len(self.z), [*map(np.add, lags, shifts)])
         factors = [gaussian_derivatives(each, g, order) for each in lattice.offsets(lags)]
         return separable_sums(shares, factors, order)
 
@@ -140,9 +153,9 @@ class BinnedPairs(Pairs):
     def table(self, narrowest: float, widest: float) -> GaussianMeans:
         if 0 not in self.margins:
             return _RebinnedMeans(self.z)
-        lattice = Lattice.around(self.z, self.margins[0], self.shape)
+        lattice, counts = self._bins(self.margins[0], self.shape)
         every_lag = [np.arange(1 - size, size) for size in self.shape]
-        return _BinnedMeans(lattice, _pair_shares(self.z, lattice, every_lag))
+        return _BinnedMeans(lattice, _pair_shares(counts, len(self.z), every_lag))
 
 
 class _RebinnedMeans(NamedTuple):
@@ -154,7 +167,7 @@ class _RebinnedMeans(NamedTuple):
         """Q(V), without a derivative."""
         lattice = Lattice.around(self.z, SUPPORT * np.sqrt(V.diagonal()), (BINS[len(V)],) * len(V))
         lags, shifts = lattice.kernel_lags(V)
-        shares = _pair_shares(self.z, lattice, [*map(np.add, lags, shifts)])
+        shares = _pair_shares(_counts(self.z, lattice), len(self.z), [*map(np.add, lags, shifts)])
         kernel = normal_on_lattice(lattice.offsets(lags), V)
         return float(np.vdot(shares, kernel)), np.full_like(V, np.nan)
 
