@@ -138,8 +138,13 @@ class LeastSquares:
         if self._levels and self.x is not x:
             self._levels = LevelColumns.of(self.x)
         self.weights = weights
-        self.triangle = triangle[:-1, :-1]
-        self.coefficients = np.linalg.solve(self.triangle, triangle[:-1, -1])
+        self.triangle, self._effects = triangle[:-1, :-1], triangle[:-1, -1]
+        self.coefficients = np.linalg.solve(self.triangle, self._effects)
+
+    def with_first_columns(self, count: int) -> Floats:
+        """The coefficients of the fit on that many columns, with 0 for each later one."""
+        first = np.linalg.solve(self.triangle[:count, :count], self._effects[:count])
+        return np.pad(first, (0, self._effects.size - count))
 
     def is_well_posed(self, largest: float) -> bool:
         """Whether no column is nearly aliased, and no length is extreme or missing."""

@@ -92,12 +92,13 @@ def _term_by_term(fit: LinearFit) -> tuple[Floats, Floats]:
     ranks = np.append(0, fit.kept.cumsum())[widths]
     means = {fit.rank: fit.means}
     for width, rank in zip(widths, ranks, strict=True):
-        if rank not in means:
+        if rank in means:
+            continue
+        if arrays.family is None:
+            means[rank] = arrays.means(arrays.solver.with_first_columns(rank))
+        else:
             part = replace(arrays, x=arrays.x[:, :width], names=arrays.names[:width])
-            if arrays.family is None:
-                estimate = part.solver.coefficients
-            else:
-                estimate = reweighted(part, arrays.weights[None], fit.convergence).coefficients[0]
+            estimate = reweighted(part, arrays.weights[None], fit.convergence).coefficients[0]
             means[rank] = part.means(estimate)
     return ranks, np.array([means[rank] for rank in ranks])
 
