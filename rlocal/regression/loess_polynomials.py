@@ -10,6 +10,7 @@ from rlocal._support.arrays import EPSILON, Bools, Floats, blocks
 from rlocal._support.progress import progress
 
 BLOCK_CELLS = 2**17
+_FIT_CELLS = 2**15  # a fit makes several arrays of this size, which should stay in the cache
 _LEAST_SIZE = 1e-3  # of a singular value, as rounding error is divided by its square
 
 
@@ -62,11 +63,11 @@ class LoessNeighbourhoods:
 
     def fit(self, centres: Floats, y: Floats) -> Polynomials:
         """The polynomial about each centre."""
-        if len(centres) * y.size <= BLOCK_CELLS:
+        if len(centres) * y.size <= _FIT_CELLS:
             return self._fit(centres, y)
         parts = []
         with progress(len(centres), "Loess", "fit") as bar:
-            for at in blocks(len(centres), BLOCK_CELLS // y.size):
+            for at in blocks(len(centres), _FIT_CELLS // y.size):
                 parts.append(self._fit(centres[at], y))
                 bar.update(at.stop - at.start)
         return Polynomials._make(map(np.concatenate, zip(*parts, strict=True)))
