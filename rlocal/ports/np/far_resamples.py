@@ -13,8 +13,10 @@ from rlocal._support.arrays import Bools, Floats, blocks
 from rlocal._support.messages import counted
 from rlocal.bandwidths.kernel_data import KernelData
 from rlocal.densities.conditional_models import ConditionalModel
+from rlocal.densities.kernel_density import KernelDensity
 from rlocal.frames.rows import Rows
 from rlocal.regression.kernel_model import KernelRegressionModel
+from rlocal.regression.kernel_regression import KernelRegression
 
 _BLOCK_CELLS = 2**20
 _ALWAYS_DRAWN = 25  # a resample lacks all of so many rows once in 10¹¹
@@ -22,6 +24,7 @@ _ALWAYS_DRAWN = 25  # a resample lacks all of so many rows once in 10¹¹
 
 def about_far_resamples(model: Any, rows: Rows, resample: Callable[[Any], Floats]) -> list[str]:
     """The departure, where `resample` gives the replicates of a function of drawn positions."""
+    estimate: KernelRegression | KernelDensity
     if isinstance(model, KernelRegressionModel):
         estimate, x = model.estimator, rows.matrix()
     elif isinstance(model, ConditionalModel) and model.estimator.data.has_regressors:
