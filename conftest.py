@@ -1,5 +1,8 @@
 """Set-up for the tests, and for the examples in docstrings and docs."""
 
+import gc
+import os
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -16,6 +19,16 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     """The option that `run.py parity` passes."""
     parser.addoption("--write-parity", action="store_true", help="rewrite docs/parity.md")
+
+
+def pytest_configure():
+    """The workers already fill the cores, so each gets one BLAS thread."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the thousands of collected tests."""
+    gc.freeze()
 
 
 def pytest_sessionfinish(session, exitstatus):

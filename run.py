@@ -59,8 +59,13 @@ def tour() -> None:
 
 
 def test(*arguments: str) -> None:
-    """Run the tests, which need no R. Arguments go to pytest."""
-    _run(_development("test"), *PYTEST, *arguments)
+    """Run all but the slow tests. None needs R. Arguments go to pytest."""
+    _run(_development("test"), *PYTEST, "-m", "not slow", *arguments)
+
+
+def slow(*arguments: str) -> None:
+    """Run the simulations, the sweeps over every function, and the tests on large data."""
+    test("-m", "slow", *arguments)
 
 
 def lint() -> None:
@@ -137,7 +142,7 @@ def wheel() -> None:
 
 
 if __name__ == "__main__":
-    checks = (test, lint, reference, compare, sweep, oldest, wheel)
+    checks = (test, slow, lint, reference, compare, sweep, oldest, wheel)
     commands = {f.__name__: f for f in (tour, *checks, site, parity, benchmark, coverage)}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__ + "".join(f"\n  {name:10} {f.__doc__}" for name, f in commands.items()))

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::rlocal.DiffersFromRWarning")
 
 
 @parametrize_with_checks([getattr(wrapped, name)() for name in wrapped.__all__])
+@pytest.mark.slow
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

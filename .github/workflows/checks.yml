@@ -24,4 +24,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: python3 run.py test
+      - run: python3 run.py test -m ""

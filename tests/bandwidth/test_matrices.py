@@ -59,6 +59,7 @@ def test_neither_the_order_nor_the_signs_of_columns_matter(name):
 @pytest.mark.parametrize("name", ["Hpi", "Hscv"])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("size", [(1200, 2), (300, 3)])
+@pytest.mark.slow
 def test_the_characteristic_function_gives_the_matrix_of_the_direct_sums(name, shape, size):
     z = standardised(SHAPES[shape](np.random.default_rng(1), size), True).z
     direct, spectral = (MATRIX_SELECTORS[name].minimum(kind(z)) for kind in (Pairs, SpectralPairs))

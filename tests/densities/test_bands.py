@@ -39,6 +39,7 @@ def table():
         ("A number and a factor, n = 400", 0.11),
     ],
 )
+@pytest.mark.slow
 def test_coverage(name, widest):
     found = simulate((FIRST | FURTHER)[name], 20)
     assert found["pointwise"] >= 93

@@ -149,6 +149,7 @@ def test_bandwidths_from_the_same_rows_are_chosen_again_in_each_fold(d):
     assert_allclose(rl.cv(passed, folds=folds).error, rl.cv(rl.npcdens(bws), folds=folds).error)
 
 
+@pytest.mark.slow
 def test_the_errors_cover_the_smoothed_functions():
     assert (coverage(200, 60) > 0.85).all()
 

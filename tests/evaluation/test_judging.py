@@ -118,6 +118,7 @@ def test_a_tuned_fit_is_tuned_again_in_each_fold():
     assert rl.cv(pickle.loads(pickle.dumps(tuning.fit)), folds=TABLE["fold"]).error == tuning.error
 
 
+@pytest.mark.slow
 def test_errors_after_tuning_are_a_half_on_noise():
     fits = [rl.knn("y ~ .", noise(seed)) for seed in range(100)]
     least, honest = np.mean([(fit.cv["error"].min(), fit.error) for fit in fits], axis=0)

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 from rlocal.frames.formula.frame import model_frame
 from tests.promises.test_degenerate import is_deliberate
 
+pytestmark = pytest.mark.slow
 ODD_NAMES = [
     *(
         "a b",

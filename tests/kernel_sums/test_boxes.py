@@ -58,6 +58,7 @@ def check(points, precisions, request, rng):
 
 @pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 @pytest.mark.parametrize("d", [2, 3])
+@pytest.mark.slow
 def test_left_out_sums_and_those_far_beyond_the_data(shape, d, rng, grids):
     points = unique_points(shape(rng, d), ["numeric"] * d)[0]
     own = Request.of_totals(points, points.columns.T.copy())._replace(own=np.arange(len(points)))
@@ -96,6 +97,7 @@ def test_the_sums_do_not_depend_on_the_number_of_threads(rng, monkeypatch):
 
 @pytest.mark.parametrize("regtype", ["lc", "ll"])
 @pytest.mark.parametrize("bws", [[0.3, 0.4, 0.2], [0.3, 1e6, 0.0]])
+@pytest.mark.slow
 def test_a_regression_agrees_with_its_direct_sums(regtype, bws, rng, grids, monkeypatch):
     data = pd.DataFrame(rng.standard_t(6, (N, 3)), columns=["a", "b", "noise"])
     data = data.assign(y=np.sin(2 * data.a) + data.b + data.noise, f=rng.choice(["u", "v"], N))

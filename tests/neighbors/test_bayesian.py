@@ -73,6 +73,7 @@ def test_separable_classes_are_classified_and_the_bound_is_reported(iris):
     assert "bound on beta matters" in fit.summary().as_text()
 
 
+@pytest.mark.slow
 def test_on_large_data_the_sum_stops_where_the_posterior_has_died_out(rng):
     table = pd.DataFrame(rng.uniform(size=(20_000, 2)), columns=list("ab"))
     table["y"] = rng.logistic(size=20_000) < 3 * np.sin(40 * table["a"]) * np.sin(40 * table["b"])

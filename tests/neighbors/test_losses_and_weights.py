@@ -45,6 +45,7 @@ def check_against_the_definition(table, name, kernel, sizes):
 
 @pytest.mark.parametrize("kernel", KERNEL_NAMES)
 @pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.slow
 def test_every_loss_and_kernel_follows_the_definition_on_tied_data(name, kernel, rng):
     check_against_the_definition(slow.tied_table(rng, 50), name, kernel, {"k": [1, 4, 11, 49]})
 

@@ -11,6 +11,7 @@ from statsmodels.tools.sm_exceptions import MissingDataError
 import rlocal as rl
 from tests.promises.entries import ENTRIES, MODELS, numbers_of, table_of
 
+pytestmark = pytest.mark.slow
 WHOLE = table_of(n=30)
 TABLES = {
     **{f"{n} rows": WHOLE[:n] for n in (0, 1, 2, 3)},

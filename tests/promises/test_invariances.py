@@ -17,7 +17,7 @@ from pandas.testing import assert_frame_equal
 import rlocal as rl
 from tests.promises.entries import ENTRIES, MODELS, numbers_of, table_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 every_model = pytest.mark.parametrize("name", MODELS)
 few = settings(max_examples=4)
 seeds = st.integers(0, 10**6)

@@ -92,6 +92,7 @@ SEARCHES |= {
 
 @pytest.mark.parametrize("name", SEARCHES)
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
 def test_100000_identical_rows_take_linear_memory(name):
     SEARCHES[name](IDENTICAL[:2000])  # compiling is not what is measured
     with at_most(150):

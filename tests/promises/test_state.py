@@ -221,6 +221,7 @@ def test_a_pickle_from_another_version_says_so(monkeypatch):
         pickle.loads(stored)
 
 
+@pytest.mark.slow
 def test_threads_follow_the_cores_that_the_process_may_use(monkeypatch):
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib counts this as it does a CPU quota
@@ -259,6 +260,7 @@ def test_a_long_call_without_a_bar_shows_a_clock_and_clears_it(monkeypatch):
     assert re.fullmatch(r"(\rlm: \d+ s)+\r +\r", screen.getvalue())
 
 
+@pytest.mark.slow
 def test_a_bootstrap_leaves_the_start_method_open():
     code = """
 import multiprocessing, rlocal as rl

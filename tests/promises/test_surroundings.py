@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 # Large enough to be shared among threads.
 THREADED = "knn", "knn, weighted", "bayes_knn", "npreg", "density, joint", "kda", "boot, median"
 QUICK_TO_COMPILE = ("boot",)
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
 def digest(names, n):
@@ -46,7 +46,8 @@ def printed(process):
 
 @pytest.mark.parametrize("workers", ["1", "5"])
 def test_the_number_of_threads_changes_no_digit(workers):
-    assert printed(started(THREADED, 4000, NUMBA_NUM_THREADS=workers))[0] == digest(THREADED, 4000)
+    process = started(THREADED, 4000, NUMBA_NUM_THREADS=workers, OPENBLAS_NUM_THREADS=workers)
+    assert printed(process)[0] == digest(THREADED, 4000)
 
 
 def test_nor_in_naive_bayes_on_many_rows():

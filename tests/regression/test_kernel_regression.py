@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import rlocal as rl
 from rlocal.regression.kernel_cv import RegressionCriterion
@@ -151,6 +151,7 @@ def test_the_triangular_kernel_follows_its_definition(wave, regtype):
 
 @pytest.mark.parametrize("ckertype", ["gaussian", "epanechnikov", "uniform", "triangular"])
 @pytest.mark.parametrize("regtype", ["lc", "ll"])
+@pytest.mark.slow
 def test_many_rows_agree_with_the_exact_sums(ckertype, regtype, rng):
     x = rng.uniform(size=70_000)
     table = pd.DataFrame({"x": x, "y": np.sin(6 * x) + rng.normal(0, 0.3, x.size)})
@@ -208,11 +209,12 @@ def test_a_long_search_shows_its_progress_and_can_be_interrupted(wave, monkeypat
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    before = threadpool_info()
     monkeypatch.setattr(RegressionCriterion, "with_gradient", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        rl.npregbw("y ~ x + I(x > 0.5)", wave)
-    assert threadpool_info() == before
+    with threadpool_limits(2):
+        before = threadpool_info()
+        with pytest.raises(KeyboardInterrupt):
+            rl.npregbw("y ~ x + I(x > 0.5)", wave)
+        assert threadpool_info() == before
 
 
 def test_slopes_that_are_lost_to_rounding_are_reported_only_if_they_matter():

@@ -73,6 +73,7 @@ def test_a_straight_lines_slope_has_about_the_error_of_least_squares():
 
 
 @pytest.mark.filterwarnings("ignore::rlocal.DiffersFromRWarning")
+@pytest.mark.slow
 def test_the_slope_of_a_line_is_covered(rng):
     covered = []
     for _ in range(100):

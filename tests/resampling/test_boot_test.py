@@ -104,6 +104,7 @@ def test_rows_without_weight_units_and_aliased_columns_change_nothing():
 
 
 @pytest.mark.filterwarnings("ignore:The estimate of")
+@pytest.mark.slow
 def test_with_twelve_unequal_clusters_it_keeps_its_size_where_the_t_test_does_not():
     rng = np.random.default_rng(1)
     fits = (rl.lm("y ~ x + z", firms(rng, 12)) for _ in range(300))

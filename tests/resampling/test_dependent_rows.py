@@ -169,6 +169,7 @@ def test_blocks_are_those_of_tsboot():
     assert by_block.se > 1.5 * by_block.update(block=None).se
 
 
+@pytest.mark.slow
 def test_intervals_cover_where_those_of_rows_do_not():
     covered = np.zeros((4, 150))
     for seed in range(150):

@@ -142,6 +142,7 @@ def test_varying_noise_brings_the_robust_scheme():
 
 
 @pytest.mark.filterwarnings("ignore::rlocal.DiffersFromRWarning")
+@pytest.mark.slow
 def test_it_keeps_its_size_and_has_power_after_cross_validation():
     def rejected(slope, count):
         samples = (sample("0.1 + z²", seed, slope) for seed in range(count))

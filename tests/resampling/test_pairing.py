@@ -99,6 +99,7 @@ BY_POSITION = {
 
 @labelled
 @pytest.mark.parametrize("name", BY_POSITION)
+@pytest.mark.slow
 def test_resampled_values_meet_the_others_by_position(name, data):
     found = check(data, *BY_POSITION[name])
     assert "by position" in " ".join(found.summary().as_text().split())

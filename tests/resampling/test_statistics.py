@@ -230,6 +230,7 @@ def test_nor_does_one_that_starts_late_or_is_made_by_ran_gen():
     assert_allclose(simulated, 101, atol=3)
 
 
+@pytest.mark.slow
 def test_sorting_large_data_in_place_works_on_workers_too(rng):
     x = rng.normal(size=150_000)
 

@@ -133,6 +133,7 @@ def survey(per_stratum):
 
 @pytest.mark.parametrize("per_stratum", [2, 3, 5])
 @pytest.mark.parametrize("simple", [False, True])
+@pytest.mark.slow
 def test_strata_of_few_clusters_give_the_designs_standard_error(per_stratum, simple):
     d = survey(per_stratum)
     scores = (d.y - np.average(d.y, weights=d.w)) * d.w / d.w.sum()

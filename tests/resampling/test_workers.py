@@ -86,6 +86,7 @@ def test_an_interrupt_stops_the_workers(tmp_path, request):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(tmp_path):
     from dask.distributed import Client, LocalCluster
 

@@ -137,6 +137,7 @@ def test_the_users_text_stays_text(result):
         assert not set(plain) & set("$_%^<")
 
 
+@pytest.mark.slow
 def test_it_plots_without_touching_global_settings(result):
     settings = dict(plt.rcParams)
     axes = np.ravel(result.plot())

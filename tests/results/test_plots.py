@@ -87,6 +87,7 @@ OF_GROUPS = {
 
 
 @pytest.mark.parametrize("name", OF_GROUPS)
+@pytest.mark.slow
 def test_the_largest_of_many_groups_are_named_and_the_rest_counted(name, many):
     axes = drawn(OF_GROUPS[name](many))
     legend, texts = entries(axes)
@@ -151,6 +152,7 @@ def test_a_large_confusion_table_shows_its_largest_classes(many):
         (lambda d: rl.npudens("~ .", d.iloc[:, :26], [1.0] * 26).plot(), "26"),
     ],
 )
+@pytest.mark.slow
 def test_a_few_of_many_predictors_get_panels(draw, total, wide):
     axes = draw(wide)
     assert axes.size == 12
@@ -158,6 +160,7 @@ def test_a_few_of_many_predictors_get_panels(draw, total, wide):
 
 
 @pytest.mark.parametrize("kind", ["surface", "voronoi", "metric"])
+@pytest.mark.slow
 def test_the_plane_of_many_predictors_has_a_coarse_grid(kind, wide, monkeypatch):
     fit, sizes, varying = rl.knn("x0 ~ .", wide, 3), [], rl.Rows.varying
 
