@@ -43,14 +43,15 @@ class OneBandwidth:
         self.span = x[-1] - x[0]
         self.finest = max(float(self.spacings.min()) / 10, 1e-9 * self.variable.unit, least)
         self.flat = FLAT * float(self.span)
-        self.first = min(max(first, self.finest), self.flat) if first else None
+        usual = FIRST_SCALE * self.variable.unit
+        self.first = min(max(first, self.finest), self.flat) if first else usual
         self._at = cache(lambda h: criterion(np.array([self.variable.precision(h)])))
 
     def search(self) -> Selection:
         """The bandwidth."""
         quick = self.criterion.thinned()
         rough = self if quick is self.criterion else OneBandwidth(quick, self.finest, self.first)
-        local = rough._from_usual_start()
+        local = rough.from_usual_start()
         best = min([local, self.flat, *rough._other_optima(local)], key=rough._value)
         local = self._polished(local, rough is self)
         if rough._excess(best, local) < -CLEARLY_BETTER / 2:
@@ -99,13 +100,20 @@ class OneBandwidth:
             optima += [self._refined(*around, _FINE) for around in minima[:_MOST_MINIMA]]
         return min(optima, key=self._value)
 
-    def _from_usual_start(self) -> float:
-        """Line searches with the usual first step, each from the last answer, until one stays."""
-        h, previous = self.first or FIRST_SCALE * self.variable.unit, math.inf
+    def from_usual_start(self) -> float:
+        """Powell's method in one dimension, from the last answer until that stays.
+
+        Where the same move again would still beat its start, it is the step of a second search.
+        """
+        h, previous = self.first, math.inf
         while abs(h - previous) > 0.02 * h:
-            around = brent.bracket(self._value, h, h + FIRST_STEP * self.variable.unit)
-            previous, h = h, self._refined(*around, _ROUGH)
+            previous, h = h, self._downhill(h, FIRST_STEP * self.variable.unit)
+            if self._value(2 * h - previous) < self._value(previous):
+                h = self._downhill(h, h - previous)
         return h
+
+    def _downhill(self, h: float, step: float) -> float:
+        return self._refined(*brent.bracket(self._value, h, h + step), _ROUGH)
 
     def _local_minima(
         self, lowest: float, highest: float, ratio: float

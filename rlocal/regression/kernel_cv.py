@@ -10,6 +10,10 @@ With the mean squared residual and the smoother matrix L, the corrected AIC ("cv
 
 .. math:: \log \hat\sigma^2 + \frac{n + \mathrm{tr} L}{n - \mathrm{tr} L - 2}.
 
+A local line reaches an isolated row by extrapolation, and that one error can outweigh all the
+others and force a straight line through a curve. So where the neighbours hardly determine a slope,
+and it moves m_{-i} by more than the response's standard deviation, m_{-i} is their weighted mean.
+
 A copy of a row, as in a bootstrap resample, would predict it perfectly. So where there are more
 copies than chance would give, m_{-i} leaves out row i's copies too, and the trace counts their
 weights with its own. A few copies count as separate rows if that raises the error by under 1%.
@@ -136,9 +140,14 @@ class Batch(NamedTuple):
         return Batch(self.data, self.request.only(at), *by_point)
 
     def fit(self, moments: Moments, no_slopes: Bools | bool = False) -> LocalFit:
-        """The fits at its points."""
-        n_slopes = len(self.request.features) - 1
-        return LocalFit(moments, self.request.queries[:, :n_slopes], no_slopes)
+        """The fits at its points, without any slope that is both hardly determined and wild."""
+        x = self.request.queries[:, : len(self.request.features) - 1]
+        fit = LocalFit(moments, x, no_slopes)
+        if x.size and (is_unsure := fit.is_ill_conditioned(_ROUNDING)).any():
+            is_wild = is_unsure & (abs(fit.shift) > self.data.y.std())
+            if is_wild.any():
+                return LocalFit(moments, x, no_slopes | is_wild)
+        return fit
 
 
 def _batches(whole: Batch, sizes: Ints) -> Iterator[Batch]:

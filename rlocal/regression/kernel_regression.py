@@ -90,6 +90,8 @@ class LocalFit:
         The estimate m(x).
     slopes : ndarray
         b, with a row for each regressor.
+    shift : ndarray
+        What the slopes add to the weighted mean.
     leverage : ndarray
         l_i(x) / K_i for a row that lies at x.
     is_singular : ndarray of bool
@@ -111,7 +113,8 @@ class LocalFit:
         self._variances = np.diagonal(system[:, :p]).T.copy()
         self.slopes, self._scaled_offset, self.is_singular = solve_local(system, no_slopes)
 
-        self.mean = origins[p] + (self._y_bar + (self.slopes * offset).sum(axis=0))
+        self.shift = (self.slopes * offset).sum(axis=0)
+        self.mean = origins[p] + (self._y_bar + self.shift)
         self.leverage = (1 + (self._scaled_offset * offset).sum(axis=0)) / total
 
     def is_ill_conditioned(self, least: float = 1e-8) -> Bools:

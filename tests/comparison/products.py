@@ -109,6 +109,17 @@ def npudens(case, fit):
     assert_allclose(fit.dens, np.exp(logs).mean(axis=1), 1e-8, 1e-300)
 
 
+def _judged_fit(x, y, point, logs):
+    """`local_fit`, or the weighted mean where a hardly determined slope leads far from that."""
+    line, mean = local_fit(x, y, point, logs), local_fit(x[:, :0], y, point[:0], logs)
+    if abs(line[0] - mean[0]) > np.std(y):
+        weights, nearest = special.softmax(logs), x[logs.argmax()]
+        centre = weights @ (x - nearest)
+        if (weights @ (x - nearest - centre) ** 2 < 1e-14 * (point - nearest - centre) ** 2).any():
+            return mean
+    return line
+
+
 def regression_criterion(options, bws, joins_copies=False):
     train, y, n = options["xdat"], options["ydat"], len(options["ydat"])
     logs, x = log_weights(train, train, bws, options), _regressors(train, options)
@@ -118,7 +129,7 @@ def regression_criterion(options, bws, joins_copies=False):
         labels = rows.groupby(list(rows), observed=True).ngroup().to_numpy()
         logs[labels[:, None] == labels if joins_copies else np.eye(n, dtype=bool)] = -np.inf
     fits, leverages = np.array(
-        [local_fit(x, y, point, own) for point, own in zip(x, logs, strict=True)]
+        [_judged_fit(x, y, point, own) for point, own in zip(x, logs, strict=True)]
     ).T
     mse, trace = np.mean((y - fits) ** 2), leverages.sum()
     if options.get("bwmethod") == "cv.aic":

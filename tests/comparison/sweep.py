@@ -22,11 +22,12 @@ from tests.comparison.running import DOCS, FAULT, HERE, as_markdown, solved_by_r
 from tests.comparison.verdicts import AGREES, BOTH_REFUSE, LAST_BIT, verdict
 from tests.reference.cases import floats
 
-SAME, R_FAILS, FAR, NEAR, REFUSED = OUTCOMES = (
+SAME, R_FAILS, FAR, NEAR, UNSAID, REFUSED = OUTCOMES = (
     "R's answer",
     "R fails",
     "R is off by over 2%",
     "R is off by less",
+    "Another optimum, no warning",
     "Refused",
 )
 MATERIAL = 0.02
@@ -51,7 +52,7 @@ def distance_from_r(case):
     ours, theirs = ours[np.isfinite(ours)], theirs[np.isfinite(ours)]
     if ours.size <= 4:
         return np.max(abs(theirs / ours - 1))
-    return np.max(abs(theirs - ours)) / np.ptp(ours)
+    return np.max(abs(theirs - ours)) / max(np.ptp(ours), 1e-6 * abs(ours).max())  # it can be flat
 
 
 def outcome(case, table):
@@ -62,7 +63,8 @@ def outcome(case, table):
             return REFUSED
         raise
     if found in (AGREES, LAST_BIT):
-        return SAME
+        is_searched = case.record["judged_as"] in ("npreg with its search", "npudensbw")
+        return UNSAID if is_searched and distance_from_r(case) > MATERIAL else SAME
     if found == BOTH_REFUSE:
         return REFUSED
     distance = distance_from_r(case) if case.expected else np.nan
@@ -77,7 +79,7 @@ def judged(functions, sets, job):
         again = f"--first {number} --count 1 '{label}' ({names[number - 1]})"
         try:
             rows.append((label, found := outcome(case, sets[names[number - 1]])))
-            if found in (NEAR, REFUSED):
+            if found in (NEAR, UNSAID, REFUSED):
                 print(f"{found}: {again}", file=sys.stderr)
         except Exception:
             rows.append((label, FAULT))
@@ -107,7 +109,7 @@ def main():
     labels, outcomes = zip(*rows, strict=True)
     table = pd.crosstab(list(labels), list(outcomes), colnames=["outcome"])
     table = table.reindex(columns=[*OUTCOMES, FAULT], fill_value=0)
-    shares = table[[R_FAILS, FAR, NEAR]].sum(axis=1) / options.count
+    shares = table[[R_FAILS, FAR, NEAR, UNSAID]].sum(axis=1) / options.count
     table.insert(0, "Departs", shares.map("{:.1%}".format))
     print(text := as_markdown(table.sort_index(key=lambda names: names.str.lower())))
     if options.write:

@@ -169,6 +169,17 @@ def test_fine_structure_is_found_among_many_rows(rng):
         assert rl.npregbw(xdat=x, ydat=y).bw[0] < 3e-4
 
 
+@pytest.mark.filterwarnings("ignore::rlocal.DiffersFromRWarning")
+@pytest.mark.parametrize("seed", [69, 176, 260, 312])
+def test_one_isolated_row_does_not_force_a_straight_line(seed):
+    rl.set_seed(seed)
+    x = rl.rlnorm(50)
+    y = np.sin(x) + rl.rnorm(50, sd=0.5)
+    fit = rl.npreg(rl.npregbw(xdat=x, ydat=y, regtype="ll"))
+    line = np.polyval(np.polyfit(x, y, 1), x)
+    assert np.mean((fit.mean - np.sin(x)) ** 2) < np.mean((line - np.sin(x)) ** 2) / 2
+
+
 def test_a_factors_gradient_has_the_error_of_a_difference(penguins):
     fit = rl.npreg("body_mass_g ~ sex", penguins, bws=0, exdat={"sex": ["female", "male"]})
     assert fit.gerr[:, 0].tolist() == pytest.approx([0, np.hypot(*fit.merr)])

@@ -56,6 +56,4 @@ def test_published_values(case):
 
 @r_cases("npreg", lambda case: "isolated" in case.record)
 def test_an_undetermined_slope_does_not_attract_the_search(case):
-    # np's rounding noise steers it past a poorer optimum, which rlocal visits and reports.
-    with pytest.warns(UserWarning, match="local optimum"):
-        case.check(bw=case.run().bw)
+    case.check(bw=case.run().bw)
