@@ -1,7 +1,7 @@
 """Every public function on ten times the rows, and on many levels, classes and columns.
 
 Each call, with its printout and its notebook output, runs in a forked process under a memory cap.
-One that is still running after some seconds is sent Ctrl-C. This needs Linux.
+Where the call or its output takes some seconds, it is sent Ctrl-C. This needs Linux.
 """
 
 import io
@@ -9,6 +9,7 @@ import multiprocessing
 import re
 import resource
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -71,16 +72,27 @@ def _output_size(result: Any) -> int:
     return max(len(repr(result)), len(html or ""))
 
 
+def _watch() -> float:
+    """Clear the terminal, and time a step from now."""
+    sys.stderr = _Terminal()
+    signal.setitimer(signal.ITIMER_REAL, PATIENCE)
+    return time.perf_counter()
+
+
 def _outcome(call: Callable, data: pd.DataFrame) -> Outcome:
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, PATIENCE)
-    sys.stderr, start, kind, detail = _Terminal(), time.perf_counter(), DONE, ""
+    start, kind, detail = time.perf_counter(), DONE, ""
     try:
-        if (size := _output_size(call(data))) > LONGEST_OUTPUT:
+        step_start = _watch()
+        result = call(data)
+        step_start = _watch()
+        if (size := _output_size(result)) > LONGEST_OUTPUT:
             kind, detail = FAULT, f"{size:,} characters of output"
     except KeyboardInterrupt:
         kind, detail = (STOPPED, "") if sys.stderr.getvalue() else (FAULT, "no progress is shown")
+        if time.perf_counter() - step_start > PATIENCE + TO_STOP:
+            kind, detail = FAULT, "Ctrl-C is heard late"
     except ValueError as error:
         kind, detail = REFUSED, str(error)
     except Exception as error:
@@ -95,7 +107,7 @@ def measured(call: Callable, data: pd.DataFrame) -> Outcome:
     answers, sender = forking.Pipe(False)
     process = forking.Process(target=lambda: sender.send(_outcome(call, data)))
     process.start()
-    has_answered = answers.poll(PATIENCE + TO_STOP)
+    has_answered = answers.poll(2 * PATIENCE + TO_STOP)
     outcome = answers.recv() if has_answered else Outcome(FAULT, np.inf, 0, "Ctrl-C is not heard")
     process.kill()
     process.join()
@@ -119,6 +131,12 @@ def tables() -> dict[str, tuple[pd.DataFrame, dict[str, Callable]]]:
 
 
 def report() -> None:
+    """From a new process, as a forked one counts its parent's memory."""
+    command = [sys.executable, "-W", "ignore", "-c", f"import {__name__} as g; g.print_table()"]
+    print(subprocess.check_output(command, text=True), end="")
+
+
+def print_table() -> None:
     for call in CALLS.values():  # loads the code once for all the processes
         _output_size(call(table_of()))
     kinds = DONE, REFUSED, STOPPED, FAULT

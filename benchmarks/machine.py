@@ -9,6 +9,8 @@ import tempfile
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 import rlocal as rl
 from benchmarks.timing import in_python
@@ -18,9 +20,10 @@ OPERATIONS_PER_PAIR = 33
 
 
 def multiply_adds(dtype: type) -> float:
-    """A second, in NumPy's BLAS on all cores."""
+    """A second, in NumPy's BLAS on one core, times the cores. Its threaded rate is erratic."""
     square = np.ones((2048, 2048), dtype)
-    return 2048**3 / in_python(lambda a: a @ a, square, 2).seconds
+    with threadpool_limits(1):
+        return cpu_count() * 2048**3 / in_python(lambda a: a @ a, square, 2).seconds
 
 
 def search_rate(n: int, dimension: int) -> float:
@@ -30,7 +33,7 @@ def search_rate(n: int, dimension: int) -> float:
 
 
 def pair_rate(n: int) -> float:
-    """With so wide a kernel that no pair is skipped."""
+    """With so wide a kernel that no pair is skipped, and too few pairs for the fast transform."""
     data = pd.DataFrame(np.random.default_rng(1).uniform(size=(n, 3)), columns=list("abc"))
     return n * n / in_python(rl.density("~ .", data, 1).predict, data, 2).seconds
 
@@ -64,7 +67,7 @@ def report() -> None:
             f"| Search, {n:,} x {dimension} | {rate / 1e9:.0f} multiply-adds | {rate / single:.0%} "
             "|"
         )
-    rate = pair_rate(15_000)
+    rate = pair_rate(7000)
     share = rate * OPERATIONS_PER_PAIR / double
     print(
         f"| Gaussian sum in three variables | {rate / 1e9:.2f} pairs | {share:.0%} |\n", flush=True
