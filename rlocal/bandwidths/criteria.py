@@ -18,6 +18,8 @@ class Criterion(ABC):
 
     data: KernelData
     can_be_flat = True  # whether a variable can be smoothed out
+    # Whether a line search may go on past its optimum. A density's could land on heaped values.
+    searches_onward = False
 
     @abstractmethod
     def __call__(self, precisions: Floats) -> float:

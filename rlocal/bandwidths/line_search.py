@@ -51,7 +51,7 @@ class OneBandwidth:
         """The bandwidth."""
         quick = self.criterion.thinned()
         rough = self if quick is self.criterion else OneBandwidth(quick, self.finest, self.first)
-        local = rough.from_usual_start()
+        local = rough._from_usual_start()
         best = min([local, self.flat, *rough._other_optima(local)], key=rough._value)
         local = self._polished(local, rough is self)
         if rough._excess(best, local) < -CLEARLY_BETTER / 2:
@@ -100,15 +100,16 @@ class OneBandwidth:
             optima += [self._refined(*around, _FINE) for around in minima[:_MOST_MINIMA]]
         return min(optima, key=self._value)
 
-    def from_usual_start(self) -> float:
+    def _from_usual_start(self) -> float:
         """Powell's method in one dimension, from the last answer until that stays.
 
-        Where the same move again would still beat its start, it is the step of a second search.
+        Where the same move again would still beat its start, it can be a second search's step.
         """
         h, previous = self.first, math.inf
         while abs(h - previous) > 0.02 * h:
             previous, h = h, self._downhill(h, FIRST_STEP * self.variable.unit)
-            if self._value(2 * h - previous) < self._value(previous):
+            onward = 2 * h - previous
+            if self.criterion.searches_onward and self._value(onward) < self._value(previous):
                 h = self._downhill(h, h - previous)
         return h
 

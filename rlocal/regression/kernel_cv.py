@@ -173,6 +173,7 @@ class RegressionCriterion(Criterion):
     """
 
     data: RegressionData
+    searches_onward = True
 
     def __init__(
         self, data: RegressionData, degree: int, method: str, joins_copies: bool = True
