@@ -43,8 +43,7 @@ class OneBandwidth:
         self.span = x[-1] - x[0]
         self.finest = max(float(self.spacings.min()) / 10, 1e-9 * self.variable.unit, least)
         self.flat = FLAT * float(self.span)
-        usual = FIRST_SCALE * self.variable.unit
-        self.first = min(max(first, self.finest), self.flat) if first else usual
+        self.first = min(max(first, self.finest), self.flat) if first else None
         self._at = cache(lambda h: criterion(np.array([self.variable.precision(h)])))
 
     def search(self) -> Selection:
@@ -105,7 +104,7 @@ class OneBandwidth:
 
         Where the same move again would still beat its start, it can be a second search's step.
         """
-        h, previous = self.first, math.inf
+        h, previous = self.first or FIRST_SCALE * self.variable.unit, math.inf
         while abs(h - previous) > 0.02 * h:
             previous, h = h, self._downhill(h, FIRST_STEP * self.variable.unit)
             onward = 2 * h - previous
